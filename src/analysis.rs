@@ -1,0 +1,146 @@
+//! The answer: what a command may change, and what was not understood.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// What happens to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Op {
+    /// It is created or rewritten.
+    Write,
+    /// It is removed, or moved away.
+    Delete,
+    /// Only its mode, owner or times change.
+    Metadata,
+}
+
+/// How much of an effect's path is meant.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Scope {
+    /// The one entry: a file, a symlink, or a directory's own existence and mode.
+    Entry,
+    /// The entry and everything below it.
+    Tree,
+    /// Those children of the directory whose names match, each with everything below it.
+    #[non_exhaustive]
+    Children {
+        /// A glob for one name, in which `*` also matches a leading dot. Literal `*`, `?` and `[`
+        /// stand in brackets.
+        pattern: String,
+    },
+    /// The files below the directory that git tracks or does not ignore.
+    Worktree,
+}
+
+/// One thing that one part of the command may do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Effect {
+    /// Absolute and physical. It may not exist yet.
+    pub path: PathBuf,
+    /// What happens there.
+    pub op: Op,
+    /// How much of `path` is meant.
+    pub scope: Scope,
+    /// The program, or the redirection operator, that does it.
+    pub by: String,
+    /// The part of the command that does it, in bytes.
+    pub span: Range<usize>,
+}
+
+/// Why a part of the command was not understood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// A program, or one of its options, is not known, or it runs the project's code.
+    Program,
+    /// A value that decides what is changed is only known once the command runs.
+    Value,
+    /// The command runs code that could not be read or followed.
+    Code,
+    /// The text is not bash that the parser accepts.
+    Syntax,
+    /// A budget ran out.
+    Limit,
+}
+
+/// A part of the command that may change paths which are not listed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Unknown {
+    /// The kind of cause.
+    pub reason: Reason,
+    /// The cause, for a person.
+    pub message: String,
+    /// The part of the command, in bytes.
+    pub span: Range<usize>,
+    /// Where that part runs, if that is known.
+    pub cwd: Option<PathBuf>,
+}
+
+/// What a command may change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Analysis {
+    files: Vec<PathBuf>,
+    dirs: Vec<PathBuf>,
+    effects: Vec<Effect>,
+    unknown: Vec<Unknown>,
+}
+
+impl Analysis {
+    pub(crate) fn new(effects: Vec<Effect>, unknown: Vec<Unknown>) -> Self {
+        let sorted_paths = |entries: bool| {
+            let chosen = effects.iter().filter(|effect| (effect.scope == Scope::Entry) == entries);
+            let mut paths: Vec<PathBuf> = chosen.map(|effect| effect.path.clone()).collect();
+            paths.sort_unstable();
+            paths
+        };
+        let (mut files, mut dirs) = (sorted_paths(true), sorted_paths(false));
+        // Paths compare by component, so whatever is below a directory follows it directly.
+        dirs.dedup_by(|later, kept| later.starts_with(kept));
+        dirs.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup();
+        files.retain(|file| !file.ancestors().any(|above| holds(&dirs, above)));
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        Self { files, dirs, effects, unknown }
+    }
+
+    /// Whether every path that the command can change is covered.
+    pub fn is_complete(&self) -> bool {
+        self.unknown.is_empty()
+    }
+
+    /// Single entries that may change, sorted by their bytes. None is at or below one of
+    /// [`Self::dirs`].
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Whole trees that may change, sorted by their bytes. None is below another.
+    pub fn dirs(&self) -> &[PathBuf] {
+        &self.dirs
+    }
+
+    /// What is done where, and by which part of the command.
+    pub fn effects(&self) -> &[Effect] {
+        &self.effects
+    }
+
+    /// The parts that were not understood.
+    pub fn unknown(&self) -> &[Unknown] {
+        &self.unknown
+    }
+
+    /// Whether an absolute, physical path is one of [`Self::files`], or at or below one of
+    /// [`Self::dirs`].
+    pub fn covers(&self, path: impl AsRef<Path>) -> bool {
+        let path: PathBuf = path.as_ref().components().collect();
+        holds(&self.files, &path) || path.ancestors().any(|above| holds(&self.dirs, above))
+    }
+}
+
+fn holds(sorted: &[PathBuf], path: &Path) -> bool {
+    sorted.binary_search_by(|entry| entry.as_os_str().cmp(path.as_os_str())).is_ok()
+}

@@ -1,0 +1,3 @@
+//! The `bashpaths` command.
+
+fn main() {}

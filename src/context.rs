@@ -1,0 +1,127 @@
+//! Where and how a command is about to run.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::file_system::{FileSystem, RealFileSystem};
+
+/// Which shell reads the command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shell {
+    /// Plain `bash -c`.
+    #[default]
+    Bash,
+    /// The user's bash or zsh, with unknown options from its rc files. The answer covers every
+    /// reading, and syntax that only zsh has is unknown.
+    User,
+}
+
+/// Whose versions of the standard programs are installed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Userland {
+    /// GNU's. The default on Linux.
+    Gnu,
+    /// Those of macOS and the BSDs.
+    Bsd,
+    /// Either: the answer covers both readings. The default on other systems.
+    Any,
+}
+
+impl Default for Userland {
+    fn default() -> Self {
+        if cfg!(target_os = "linux") { Self::Gnu } else { Self::Any }
+    }
+}
+
+/// Everything about a command's surroundings that decides what it changes.
+#[derive(Clone)]
+pub struct Context {
+    pub(crate) cwd: PathBuf,
+    pub(crate) shell: Shell,
+    pub(crate) userland: Userland,
+    env: Option<BTreeMap<OsString, OsString>>,
+    file_system: Option<Arc<dyn FileSystem>>,
+}
+
+impl Context {
+    /// A command that starts in `cwd`, under plain bash, on this machine's file system.
+    ///
+    /// A relative `cwd` is taken from this process's directory. Variables come from this process's
+    /// environment, and one that is absent there is unknown.
+    pub fn new(cwd: impl Into<PathBuf>) -> Self {
+        let cwd = cwd.into();
+        let cwd = if cwd.is_absolute() { cwd } else { std::path::absolute(&cwd).unwrap_or(cwd) };
+        Self {
+            cwd,
+            shell: Shell::default(),
+            userland: Userland::default(),
+            env: None,
+            file_system: None,
+        }
+    }
+
+    /// Gives the shell's whole environment: a name that is absent from it is unset.
+    #[must_use]
+    pub fn with_env<K, V>(mut self, env: impl IntoIterator<Item = (K, V)>) -> Self
+    where
+        K: Into<OsString>,
+        V: Into<OsString>,
+    {
+        self.env = Some(env.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        self
+    }
+
+    /// Says which shell reads the command.
+    #[must_use]
+    pub fn with_shell(mut self, shell: Shell) -> Self {
+        self.shell = shell;
+        self
+    }
+
+    /// Says whose versions of the standard programs are installed.
+    #[must_use]
+    pub fn with_userland(mut self, userland: Userland) -> Self {
+        self.userland = userland;
+        self
+    }
+
+    /// Analyzes against another file system than this machine's.
+    #[must_use]
+    pub fn with_file_system(mut self, file_system: Arc<dyn FileSystem>) -> Self {
+        self.file_system = Some(file_system);
+        self
+    }
+
+    pub(crate) fn file_system(&self) -> &dyn FileSystem {
+        self.file_system.as_deref().unwrap_or(&RealFileSystem)
+    }
+
+    /// Whether a name that [`Self::var`] does not find is surely unset.
+    pub(crate) fn has_whole_env(&self) -> bool {
+        self.env.is_some()
+    }
+
+    pub(crate) fn var(&self, name: &str) -> Option<Cow<'_, OsStr>> {
+        match &self.env {
+            Some(env) => env.get(OsStr::new(name)).map(|value| Cow::Borrowed(value.as_os_str())),
+            None => std::env::var_os(name).map(Cow::Owned),
+        }
+    }
+}
+
+// The environment is left out: it holds secrets.
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("cwd", &self.cwd)
+            .field("shell", &self.shell)
+            .field("userland", &self.userland)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! What the analyzer may ask of a file system, and the real one.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// What a directory entry is, without following it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// A regular file.
+    File,
+    /// A directory.
+    Dir,
+    /// A symbolic link.
+    Symlink,
+    /// A FIFO, a socket or a device.
+    Special,
+}
+
+/// The read-only questions that an analysis asks. Implement it to analyze against a remote or an
+/// in-memory tree.
+///
+/// Paths are absolute. Report a path that does not exist with [`io::ErrorKind::NotFound`]; most
+/// other errors make the answer incomplete.
+pub trait FileSystem: Send + Sync {
+    /// The kind of the entry at `path`. A symlink there is not followed.
+    fn kind(&self, path: &Path) -> io::Result<FileKind>;
+
+    /// The target of the symlink at `path`, as it is written.
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// At most `limit` of the entries of the directory at `path`, in any order.
+    fn read_dir(&self, path: &Path, limit: usize) -> io::Result<Vec<(OsString, FileKind)>>;
+
+    /// At most the first `limit` bytes of the regular file at `path`.
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
+}
+
+/// The file system of this machine.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct RealFileSystem;
+
+impl FileSystem for RealFileSystem {
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        Ok(kind_of(fs::symlink_metadata(path)?.file_type()))
+    }
+
+    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
+        fs::read_link(path)
+    }
+
+    fn read_dir(&self, path: &Path, limit: usize) -> io::Result<Vec<(OsString, FileKind)>> {
+        let describe = |entry: fs::DirEntry| Ok((entry.file_name(), kind_of(entry.file_type()?)));
+        fs::read_dir(path)?.take(limit).map(|entry| describe(entry?)).collect()
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        // Opening a FIFO or a device can block, or have effects of its own.
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let mut bytes = Vec::with_capacity(metadata.len().min(limit as u64) as usize);
+        fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+fn kind_of(kind: fs::FileType) -> FileKind {
+    if kind.is_file() {
+        FileKind::File
+    } else if kind.is_dir() {
+        FileKind::Dir
+    } else if kind.is_symlink() {
+        FileKind::Symlink
+    } else {
+        FileKind::Special
+    }
+}
