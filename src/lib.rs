@@ -5,6 +5,8 @@ mod context;
 mod file_system;
 mod limits;
 mod syntax;
+#[cfg(test)]
+mod testing;
 
 pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};
 pub use context::{Context, Shell, Userland};

@@ -1,0 +1,150 @@
+//! The test harness: compares an answer with the expected one, then holds every "complete" against
+//! what real bash does. `corpus/README.md` describes the notation of expected answers.
+
+mod audit;
+mod case_file;
+mod corpus;
+mod scratch;
+mod snapshot;
+mod summary;
+
+use crate::{Context, Shell, Userland, analyze};
+use scratch::Scratch;
+use summary::Summary;
+
+/// Checks the answer for `command` in the sample tree, and audits it if it is complete.
+#[track_caller]
+pub(crate) fn check(command: &str, expected: &str) {
+    case(command).check(expected);
+}
+
+/// Starts a case that needs more than [`check`] offers.
+pub(crate) fn case(command: &str) -> Case {
+    Case {
+        command: command.to_owned(),
+        setup: Vec::new(),
+        shell: Shell::Bash,
+        userland: Userland::Gnu,
+        env: Vec::new(),
+        process_env: false,
+        analysis_only: false,
+    }
+}
+
+/// A command and its surroundings.
+#[derive(Clone, Debug)]
+#[must_use = "a case does nothing until it is checked"]
+pub(crate) struct Case {
+    command: String,
+    setup: Vec<String>,
+    shell: Shell,
+    userland: Userland,
+    env: Vec<(String, String)>,
+    process_env: bool,
+    analysis_only: bool,
+}
+
+impl Case {
+    /// Runs `script` in the sample tree first. It must succeed.
+    pub(crate) fn setup(mut self, script: &str) -> Self {
+        self.setup.push(script.to_owned());
+        self
+    }
+
+    pub(crate) fn shell(mut self, shell: Shell) -> Self {
+        self.shell = shell;
+        self
+    }
+
+    /// Only GNU's programs are at hand, so a case for any others is not run.
+    pub(crate) fn userland(mut self, userland: Userland) -> Self {
+        self.userland = userland;
+        self
+    }
+
+    /// Adds a variable to the command's environment, or replaces one.
+    pub(crate) fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Gives the analyzer no environment, as a hook does. Bash still gets the scratch one.
+    pub(crate) fn process_env(mut self) -> Self {
+        self.process_env = true;
+        self
+    }
+
+    /// Never runs the command. For whatever could touch something outside the scratch root.
+    pub(crate) fn analysis_only(mut self) -> Self {
+        self.analysis_only = true;
+        self
+    }
+
+    #[track_caller]
+    pub(crate) fn check(self, expected: &str) {
+        if let Err(problem) = self.verify(expected) {
+            panic!("\n$ {}\n{problem}\n", self.command);
+        }
+    }
+
+    fn verify(&self, expected: &str) -> Result<(), String> {
+        let expected = Summary::parse(expected)?;
+        let scratch = self.scratch()?;
+        let analysis = analyze(&self.command, &self.context(&scratch));
+        let found = Summary::of(&analysis, &scratch);
+        if found != expected {
+            let mut problem = format!("expected: {expected}\n   found: {found}");
+            for unknown in analysis.unknown() {
+                problem += &format!("\n          {:?}: {}", unknown.span, unknown.message);
+            }
+            return Err(problem);
+        }
+        let effects = analysis.effects().iter().map(|effect| &effect.span);
+        let mut spans = effects.chain(analysis.unknown().iter().map(|unknown| &unknown.span));
+        if let Some(span) = spans.find(|&span| self.command.as_bytes().get(span.clone()).is_none())
+        {
+            return Err(format!("the span {span:?} is not within the command"));
+        }
+        if analysis.is_complete() && !self.analysis_only && self.userland == Userland::Gnu {
+            audit::audit(&self.command, &analysis, &scratch)?;
+        }
+        Ok(())
+    }
+
+    /// The answer as it stands. The command is not run, since nobody has vouched for it yet.
+    fn answer(&self) -> Result<Summary, String> {
+        let scratch = self.scratch()?;
+        Ok(Summary::of(&analyze(&self.command, &self.context(&scratch)), &scratch))
+    }
+
+    fn scratch(&self) -> Result<Scratch, String> {
+        let mut scratch = Scratch::new();
+        if self.setup.iter().chain([&self.command]).any(|text| text.contains("git")) {
+            scratch
+                .prepare("git init -q --template= -b main && git add -A && git commit -qm first")?;
+        }
+        for script in &self.setup {
+            scratch.prepare(script)?;
+        }
+        scratch.env.extend(self.env.iter().cloned());
+        Ok(scratch)
+    }
+
+    fn context(&self, scratch: &Scratch) -> Context {
+        let context =
+            Context::new(&scratch.cwd).with_shell(self.shell).with_userland(self.userland);
+        if self.process_env { context } else { context.with_env(&scratch.env) }
+    }
+}
+
+#[test]
+#[should_panic(expected = "expected: never-written")]
+fn a_different_answer_fails() {
+    check("true", "never-written");
+}
+
+#[test]
+#[should_panic(expected = "the set-up failed")]
+fn a_failed_setup_fails() {
+    case("true").setup("false").check("");
+}

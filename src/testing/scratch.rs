@@ -1,0 +1,167 @@
+//! A throwaway home, project and temporary directory, and bash confined to them by its environment.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use tempfile::TempDir;
+
+const TIME_OUT: Duration = Duration::from_secs(30);
+const OUTPUT_KEPT: u64 = 16 << 10;
+/// Longer than the tick of the clock that stamps files.
+const CLOCK_TICK: Duration = Duration::from_millis(11);
+/// The start of 2020, so that any write changes a sample file's time.
+const SAMPLE_TIME: Duration = Duration::from_secs(1_577_836_800);
+
+/// Relative to the project.
+const SAMPLE_FILES: &[(&str, &str)] = &[
+    ("a.txt", "alpha\nfoo one\nbeta\n"),
+    ("b.txt", "bravo\nfoo two\n"),
+    ("c.txt", "charlie\n"),
+    ("my file.txt", "spaced foo\n"),
+    ("notes.md", "# Notes\n\nTODO: foo\n"),
+    ("README.md", "# Project\n\nversion 1.0.0\n"),
+    ("config.json", "{\"name\": \"demo\", \"version\": \"1.0.0\"}\n"),
+    ("data.csv", "id,name\n2,bob\n1,ann\n"),
+    (".env", "PORT=8080\nDEBUG=0\n"),
+    (".gitignore", "build/\nlogs/\n.env\n"),
+    ("list.txt", "b.txt\nc.txt\n"),
+    ("src/main.py", "import os\n\ndef main():\n    return \"foo\"\n"),
+    ("src/util.py", "def helper():\n    return 1\n"),
+    ("src/lib/core.py", "def core():\n    return \"foo\"\n"),
+    ("src/app.js", "const foo = 1;\n"),
+    ("docs/guide.md", "# Guide\nfoo\n"),
+    ("docs/api.md", "# API\n"),
+    ("build/app.o", "obj\0"),
+    ("build/app.bin", "bin\0"),
+    ("logs/app.log", "started\n"),
+    ("logs/old.log", "stopped\n"),
+    ("../.bashrc", "export EDITOR=vi\n"),
+    ("../notes.txt", "home notes\n"),
+    ("../.config/tool/config.toml", "color = true\n"),
+    ("../../tmp/scratch.txt", "scratch\n"),
+];
+
+pub(super) struct Scratch {
+    pub root: PathBuf,
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    pub tmp: PathBuf,
+    pub env: BTreeMap<String, String>,
+    _removed_on_drop: TempDir,
+}
+
+pub(super) struct Finished {
+    pub succeeded: bool,
+    /// The start of standard output and standard error.
+    pub output: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        let dir = TempDir::with_prefix("bashpaths-").expect("a scratch directory");
+        let root = dir.path().canonicalize().expect("the scratch directory's physical path");
+        let (home, cwd, tmp) = (root.join("home"), root.join("home/project"), root.join("tmp"));
+        write_sample_tree(&cwd).expect("the sample tree");
+        let text = |path: &Path| path.to_str().expect("a UTF-8 scratch path").to_owned();
+        let env = [
+            ("HOME", text(&home)),
+            ("PWD", text(&cwd)),
+            ("TMPDIR", text(&tmp)),
+            ("LOG_FILE", text(&cwd.join("logs/app.log"))),
+            ("OUT_DIR", "out".into()),
+            ("USER", "user".into()),
+            ("PATH", "/usr/bin:/bin".into()),
+            ("LANG", "C.UTF-8".into()),
+            ("GIT_AUTHOR_NAME", "user".into()),
+            ("GIT_AUTHOR_EMAIL", "user@example.com".into()),
+            ("GIT_COMMITTER_NAME", "user".into()),
+            ("GIT_COMMITTER_EMAIL", "user@example.com".into()),
+        ];
+        let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        Self { root, home, cwd, tmp, env, _removed_on_drop: dir }
+    }
+
+    /// A program that starts in the project, with nothing of this process's environment or input.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.cwd).env_clear().envs(&self.env).stdin(Stdio::null());
+        command
+    }
+
+    pub fn prepare(&self, script: &str) -> Result<(), String> {
+        let finished = self.bash(script)?;
+        // Otherwise a rewrite of a file that the script made could get the same time.
+        thread::sleep(CLOCK_TICK);
+        if finished.succeeded {
+            Ok(())
+        } else {
+            Err(format!("the set-up failed: {script}\n{}", finished.output))
+        }
+    }
+
+    /// Runs `script`, and waits for its background jobs too.
+    pub fn bash(&self, script: &str) -> Result<Finished, String> {
+        // Jobs inherit the spare descriptor wherever their output goes, so the pipe outlives them.
+        const WRAPPER: &str = r#"ulimit -f 50000; exec "$BASH" -c -- "$0" bash 2>&1 217>&1"#;
+        let mut child = (self.command("/usr/bin/env").args(["bash", "-c", WRAPPER, script]))
+            .stdout(Stdio::piped())
+            .process_group(0)
+            .spawn()
+            .map_err(|error| format!("cannot start bash: {error}"))?;
+        let group = child.id();
+        let mut pipe = child.stdout.take().expect("stdout is piped");
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || {
+            let mut kept = Vec::new();
+            let finished = (pipe.by_ref().take(OUTPUT_KEPT).read_to_end(&mut kept))
+                .and_then(|_| io::copy(&mut pipe, &mut io::sink()))
+                .and_then(|_| child.wait())
+                .map(|status| Finished {
+                    succeeded: status.success(),
+                    output: String::from_utf8_lossy(&kept).into_owned(),
+                });
+            // Nobody listens after a time-out.
+            sender.send(finished).ok();
+        });
+        match receiver.recv_timeout(TIME_OUT) {
+            Ok(finished) => finished.map_err(|error| format!("cannot wait for bash: {error}")),
+            Err(_) => {
+                let kill = format!("kill -KILL -- -{group}");
+                Command::new("bash").args(["-c", &kill]).status().ok();
+                Err(format!(
+                    "still running after {TIME_OUT:?}; if it never ends, use analysis_only"
+                ))
+            }
+        }
+    }
+}
+
+fn write_sample_tree(project: &Path) -> io::Result<()> {
+    let write = |name: &str, content: &str| {
+        let path = project.join(name);
+        fs::create_dir_all(path.parent().expect("a file has a parent"))?;
+        fs::write(&path, content)?;
+        File::open(&path)?.set_modified(SystemTime::UNIX_EPOCH + SAMPLE_TIME)
+    };
+    for (name, content) in SAMPLE_FILES {
+        write(name, content)?;
+    }
+    for number in 1..=20 {
+        write(&format!("vendor/dep{number}.dat"), &format!("dep {number}\n"))?;
+    }
+    fs::create_dir(project.join("out"))?;
+    symlink("a.txt", project.join("link.lnk"))?;
+    symlink("src/lib", project.join("liblink"))?;
+    for dir in [".", "src", "src/lib", "docs", "build", "logs", "out", "vendor"] {
+        File::open(project.join(dir))?.set_modified(SystemTime::UNIX_EPOCH + SAMPLE_TIME)?;
+    }
+    Ok(())
+}
