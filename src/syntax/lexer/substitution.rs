@@ -1,0 +1,211 @@
+//! What `$`, backticks, `<(` and `((` start.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::excerpt::Excerpt;
+use super::list::ListState;
+use super::word::Context;
+use super::{Lexer, ansi_c};
+use crate::syntax::token::{Token, TokenKind};
+use crate::syntax::{List, Parsed, Part, RedirectOp, Word, lower};
+
+impl Lexer<'_> {
+    pub(super) fn dollar(&mut self, parts: &mut Vec<Part>, context: Context) -> Parsed<()> {
+        let start = self.position;
+        self.position += 1;
+        match self.peek() {
+            Some(b'(') if self.peek_second() == Some(b'(') => {
+                parts.extend(self.nested(|lexer| lexer.double_parentheses(start))?);
+            }
+            Some(b'(') => parts.push(self.substitution(start, "$(", Part::Command)?),
+            Some(b'[') => parts.push(self.nested(|lexer| lexer.bracket_arithmetic(start))?),
+            Some(b'{') => parts.push(self.nested(|lexer| lexer.braced_parameter(start, context))?),
+            Some(b'"') if !context.ignores_single_quotes() => {
+                parts.push(self.double_quotes(context)?);
+            }
+            Some(b'\'') if !context.ignores_single_quotes() => {
+                self.ansi_c_quotes(parts, context, start)?;
+            }
+            _ => match self.plain_parameter() {
+                Some(parameter) => parts.push(parameter),
+                None => context.push_plain(parts, b"$"),
+            },
+        }
+        Ok(())
+    }
+
+    fn ansi_c_quotes(
+        &mut self,
+        parts: &mut Vec<Part>,
+        context: Context,
+        start: usize,
+    ) -> Parsed<()> {
+        self.position += 1;
+        let inside = self.position;
+        while self.find_escape_or(b'\'')?.ok_or_else(|| self.unclosed(start, "$'", "'"))? != b'\'' {
+            self.position += 2;
+        }
+        self.position += 1;
+        match ansi_c::decode(&self.text[inside..self.position - 1]) {
+            Some(text) => self.push_literal(parts, &text, context, start),
+            None => parts.push(self.invalid_part(start, "this escape names no character")),
+        }
+        Ok(())
+    }
+
+    /// Moves to `closer` or to a backslash that has a byte after it, and returns which.
+    fn find_escape_or(&mut self, closer: u8) -> Parsed<Option<u8>> {
+        self.spend(1)?;
+        let rest = &self.text[self.position..];
+        let found = memchr::memchr2(b'\\', closer, rest);
+        let found = found.filter(|&index| rest[index] == closer || index + 1 < rest.len());
+        self.position += found.unwrap_or(0);
+        Ok(found.map(|index| rest[index]))
+    }
+
+    pub(super) fn backticks(&mut self, context: Context) -> Parsed<Vec<Part>> {
+        let start = self.position;
+        self.position += 1;
+        let mut excerpt = Excerpt::new(self.text, self.position);
+        let mut ambiguous = false;
+        while self.find_escape_or(b'`')?.ok_or_else(|| self.unclosed(start, "`", "`"))? != b'`' {
+            let backslash = self.position;
+            self.position += 2;
+            match (self.text[backslash + 1], context) {
+                (b'$' | b'`' | b'\\', _) | (b'"', Context::DoubleQuotes) => {
+                    excerpt.omit(backslash..backslash + 1);
+                }
+                (b'\n', _) => excerpt.omit(backslash..backslash + 2),
+                (b'"', Context::Word | Context::Body) => {}
+                (b'"', _) | (_, Context::InnerQuotes) => ambiguous = true,
+                _ => {}
+            }
+        }
+        self.position += 1;
+        if ambiguous {
+            let message = "backslashes in backticks are unreliable here; use `$(…)`";
+            return Ok(vec![self.invalid_part(start, message)]);
+        }
+        self.deferred_commands(excerpt, self.position - 1)
+    }
+
+    /// Commands that bash parses only when it runs them.
+    fn deferred_commands(&self, excerpt: Excerpt, end: usize) -> Parsed<Vec<Part>> {
+        self.read_excerpt(excerpt, end, |lexer| {
+            lexer.read_list()?;
+            let list = lower::list(mem::take(&mut lexer.list.tokens))?;
+            Ok(vec![Part::Command(Rc::new(list))])
+        })
+    }
+
+    pub(super) fn is_process_substitution(&self, position: usize) -> bool {
+        matches!(self.text.get(position), Some(b'<' | b'>'))
+            && self.text.get(self.past_continuations(position + 1)) == Some(&b'(')
+    }
+
+    pub(super) fn process_substitution(&mut self, context: Context) -> Parsed<Part> {
+        let start = self.position;
+        let reads = self.text[start] == b'>';
+        self.position += 1;
+        let opener = if reads { ">(" } else { "<(" };
+        let part = self.substitution(start, opener, |list| Part::Process { reads, list })?;
+        Ok(match context {
+            Context::Word | Context::Regex | Context::Operand | Context::ReplacedPattern => part,
+            _ => self.invalid_part(start, "bash reads this both as text and as a command"),
+        })
+    }
+
+    /// Reads a list in parentheses.
+    fn substitution(
+        &mut self,
+        start: usize,
+        opener: &str,
+        part: impl FnOnce(Rc<List>) -> Part,
+    ) -> Parsed<Part> {
+        self.eat(b'(');
+        let outer = mem::take(&mut self.list);
+        self.list.in_substitution = true;
+        let result = self.nested(Self::read_list);
+        let ListState { tokens, pending_bodies, .. } = mem::replace(&mut self.list, outer);
+        result?;
+        if !self.eat(b')') {
+            return Err(self.unclosed(start, opener, ")"));
+        }
+        if !pending_bodies.is_empty() {
+            return Err(self.error(start, "put the here-document's body before the closing `)`"));
+        }
+        if loses_separator(&tokens) {
+            let message = "bash 5.2 can misread commands after a here-document in a substitution";
+            return Ok(self.invalid_part(start, message));
+        }
+        Ok(part(Rc::new(lower::list(tokens)?)))
+    }
+
+    fn bracket_arithmetic(&mut self, start: usize) -> Parsed<Part> {
+        self.position += 1;
+        let expression = self.word_in(Context::BracketArithmetic)?;
+        if !self.eat(b']') {
+            return Err(self.unclosed(start, "$[", "]"));
+        }
+        Ok(Part::Arithmetic(Rc::new(expression)))
+    }
+
+    /// After `$`: arithmetic, or commands that start with a subshell, as in `$((a); b)`.
+    fn double_parentheses(&mut self, start: usize) -> Parsed<Vec<Part>> {
+        self.position += 1;
+        let inside = self.position;
+        if let Some(expression) = self.arithmetic(start)? {
+            return Ok(vec![Part::Arithmetic(Rc::new(expression))]);
+        }
+        // Bash finds the end by counting parentheses, whatever they turn out to mean.
+        self.parts(Context::Arithmetic)?;
+        if !self.eat(b')') {
+            return Err(self.unclosed(start, "$(", ")"));
+        }
+        self.deferred_commands(Excerpt::new(self.text, inside), self.position - 1)
+    }
+
+    /// After `(` in command position: the rest of `((…))`, or nothing if that opened a subshell.
+    pub(super) fn arithmetic_command(&mut self) -> Parsed<Option<Word>> {
+        let inside = self.position;
+        if self.peek() != Some(b'(') {
+            return Ok(None);
+        }
+        let expression = self.arithmetic(inside - 1)?;
+        if expression.is_none() {
+            let text = &self.text[inside..self.position];
+            self.spend_on_rereading(text.len())?;
+            // Bash reads this text again from a copy, but takes bodies from the lines after it.
+            let has_body =
+                !self.list.pending_bodies.is_empty() || memchr::memmem::find(text, b"<<").is_some();
+            if has_body && text.contains(&b'\n') {
+                return Err(self.error(inside - 1, "write `( (` to open two subshells here"));
+            }
+            self.position = inside;
+        }
+        Ok(expression)
+    }
+
+    /// Reads `(…)`, which is an expression if a second `)` follows directly.
+    fn arithmetic(&mut self, start: usize) -> Parsed<Option<Word>> {
+        self.eat(b'(');
+        let expression = self.word_in(Context::Arithmetic)?;
+        if !self.eat(b')') {
+            return Err(self.unclosed(start, "((", "))"));
+        }
+        Ok(self.eat(b')').then_some(expression))
+    }
+}
+
+/// Bash 5.2 prints a substitution's commands and parses that text again. After a here-document it
+/// can leave out a `;`, and so join two commands. Pipes, `&&` and `||` survive.
+fn loses_separator(tokens: &[Token]) -> bool {
+    let has_body =
+        |token: &Token| token.redirects.iter().any(|each| each.op == RedirectOp::HereDocument);
+    let Some((_, all_but_last)) = tokens.split_last() else { return false };
+    all_but_last
+        .iter()
+        .skip_while(|token| !has_body(token))
+        .any(|token| matches!(token.kind, TokenKind::Semicolon | TokenKind::Ampersand))
+}
