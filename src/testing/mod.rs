@@ -4,6 +4,7 @@
 mod audit;
 mod case_file;
 mod corpus;
+mod sample_tree;
 mod scratch;
 mod snapshot;
 mod summary;

@@ -1,0 +1,127 @@
+//! Time per command, beside a bare tree-sitter parse of the same text. No command is ever run.
+//!
+//! `cargo bench` takes the corpus's commands, and `cargo bench -- FILE` those of a file with one
+//! `{"command": …}` a line.
+
+#[path = "../src/testing/case_file.rs"]
+mod case_file;
+#[path = "../src/testing/sample_tree.rs"]
+mod sample_tree;
+
+use std::error::Error;
+use std::hint::black_box;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use bashpaths::{Context, analyze};
+use serde::Deserialize;
+
+/// A command's time is the median of this many runs, after one that is not timed. It is even, so
+/// that each contestant goes first equally often.
+const ROUNDS: usize = 6;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    run().map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run() -> Result<()> {
+    let mut commands = match env::args().skip(1).find(|argument| !argument.starts_with("--")) {
+        Some(file) => commands_in(&file).map_err(|error| format!("{file}: {error}"))?,
+        None => corpus_commands()?,
+    };
+    let left_out = commands.extract_if(.., |command| may_crash_bare_parser(command)).count();
+    if commands.is_empty() {
+        return Err("no commands to time".into());
+    }
+
+    let root = tempfile::tempdir()?;
+    let (home, project) = (root.path().join("home"), root.path().join("home/project"));
+    sample_tree::write_sample_tree(&project)?;
+    let context =
+        Context::new(project).with_env([("HOME", home), ("PATH", "/usr/bin:/bin".into())]);
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
+    let complete =
+        commands.iter().filter(|command| analyze(command, &context).is_complete()).count();
+
+    // The two alternate, so that a busy machine slows both alike.
+    let mut samples = vec![(Vec::new(), Vec::new()); commands.len()];
+    for round in 0..=ROUNDS {
+        for (command, (analyses, parses)) in commands.iter().zip(&mut samples) {
+            // Whichever goes second finds the grammar's tables in the cache, so they take turns.
+            for analyzing in [round % 2 == 0, round % 2 != 0] {
+                let (times, elapsed) = match analyzing {
+                    true => (&mut *analyses, time(|| analyze(command, &context))),
+                    false => (&mut *parses, time(|| parser.parse(command, None))),
+                };
+                times.extend((round > 0).then_some(elapsed));
+            }
+        }
+    }
+    let median = |times: &[Duration]| percentile(times, 50);
+    let (analyses, parses): (Vec<_>, Vec<_>) =
+        samples.iter().map(|(analyses, parses)| (median(analyses), median(parses))).unzip();
+
+    let total = commands.len();
+    println!("{total} commands, {complete} complete; {left_out} more may crash the bare parser\n");
+    print_table(&analyses, &parses);
+    Ok(())
+}
+
+fn print_table(analyses: &[Duration], parses: &[Duration]) {
+    println!("{:16}{:>14}{:>14}{:>8}", "", "analysis", "bare parse", "ratio");
+    for (name, rank) in [("median", 50), ("99th percentile", 99), ("slowest", 100)] {
+        let [analysis, parse] =
+            [analyses, parses].map(|times| percentile(times, rank).as_secs_f64() * 1e6);
+        println!("{name:16}{analysis:>11.1} µs{parse:>11.1} µs{:>8.2}", analysis / parse);
+    }
+}
+
+/// Includes the time to drop the result.
+fn time<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    drop(black_box(work()));
+    start.elapsed()
+}
+
+fn percentile(times: &[Duration], rank: usize) -> Duration {
+    *times.to_vec().select_nth_unstable((times.len() * rank).div_ceil(100) - 1).1
+}
+
+/// In what may be a range like `{1..9}`, the grammar's scanner hands a code point to C's `isdigit`,
+/// which indexes a table of 256 with it.
+fn may_crash_bare_parser(command: &str) -> bool {
+    command.split('{').skip(1).any(|rest| {
+        rest.chars().find(|&c| !c.is_ascii_digit() && c != '.').is_some_and(|c| c > '\u{ff}')
+    })
+}
+
+fn commands_in(file: &str) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Line {
+        command: String,
+    }
+    let text = fs::read_to_string(file)?;
+    let lines =
+        serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Line>();
+    lines.map(|line| Ok(line?.command)).collect()
+}
+
+fn corpus_commands() -> Result<Vec<String>> {
+    let mut commands = Vec::new();
+    for file in case_file::corpus_files() {
+        let entries = case_file::parse(&fs::read_to_string(&file)?)
+            .map_err(|problem| format!("{}:{problem}", file.display()))?;
+        commands.extend(entries.into_iter().map(|entry| entry.command));
+    }
+    Ok(commands)
+}
