@@ -4,9 +4,13 @@ mod analysis;
 mod context;
 mod file_system;
 mod limits;
+mod programs;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod value;
+mod view;
+mod world;
 
 pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};
 pub use context::{Context, Shell, Userland};

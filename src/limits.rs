@@ -23,3 +23,42 @@ pub(crate) const MAX_LEXER_STEPS: usize = 600_000;
 /// Backticks and here-documents are read twice, and so is a `((` that turns out to open subshells.
 /// This rate lets the longest command be one here-document.
 pub(crate) const REREAD_BYTES_PER_STEP: usize = 32;
+
+/// The longest value, output or file that is kept. What is beyond it is unknown.
+pub(crate) const MAX_VALUE_BYTES: usize = 4 << 20;
+
+/// Work for one match of one pattern. Past it, the pattern may or may not match.
+pub(crate) const MAX_PATTERN_STEPS: usize = 1 << 20;
+
+/// Directory entries looked at.
+pub(crate) const MAX_DIRECTORY_ENTRIES: usize = 500_000;
+
+/// Bytes read from files.
+pub(crate) const MAX_BYTES_READ: usize = 128 << 20;
+
+/// Contents, or symlink targets, that the command may have given one path. More are unknown.
+pub(crate) const MAX_FILE_VERSIONS: usize = 4;
+
+/// Places that one path may have been copied or moved from.
+pub(crate) const MAX_COPY_SOURCES: usize = 32;
+
+/// Symlinks followed for one path, over all the ways that it may go.
+pub(crate) const MAX_LINKS_FOLLOWED: usize = 256;
+
+/// No system takes a longer path.
+pub(crate) const MAX_PATH_BYTES: usize = 4096;
+
+/// Directories below one another that a walk enters.
+pub(crate) const MAX_TREE_DEPTH: usize = 128;
+
+/// Effects listed.
+pub(crate) const MAX_EFFECTS: usize = 100_000;
+
+/// Unknowns listed. Further ones are left out; the answer is incomplete anyway.
+pub(crate) const MAX_UNKNOWNS: usize = 200;
+
+/// Commands interpreted, words expanded and paths resolved, in each reading of a command.
+pub(crate) const MAX_STEPS: usize = 500_000;
+
+/// Times that something which feeds on its own effects is repeated before it counts as unknown.
+pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;

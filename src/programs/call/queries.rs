@@ -1,0 +1,107 @@
+//! What a program finds in the tree. Nothing here makes the answer incomplete.
+
+use super::{Call, Outcome, Stop};
+use crate::limits::MAX_TREE_DEPTH;
+use crate::value::{Text, Truth};
+use crate::view::{DirEntry, Follow, Kinds, Place};
+
+impl Call<'_, '_> {
+    /// What may be at `path`. One that is not known is [`Kinds::OPAQUE`].
+    pub fn kinds(&mut self, path: &Text, follow: Follow) -> Kinds {
+        self.host.world().view.kinds_at(&self.cwd, path, follow)
+    }
+
+    /// The entries of a directory, by name: none if it is not one, `None` if they are unknown.
+    pub fn list(&mut self, path: &Text) -> Option<Vec<DirEntry>> {
+        self.host.world().view.list_at(&self.cwd, path)
+    }
+
+    /// The absolute paths, free of symlinks, that `path` may mean, if those are all known.
+    pub fn physical(&mut self, path: &Text, follow: Follow) -> Option<Vec<Text>> {
+        Some(self.sure_places(path, follow)?.iter().map(Place::to_text).collect())
+    }
+
+    /// The targets that `path` may have as a symlink, as they are written.
+    pub fn link_targets(&mut self, path: &Text) -> Vec<Text> {
+        if self.kinds(path, Follow::No).has(Kinds::OPAQUE) {
+            return vec![Text::any()];
+        }
+        let places = self.sure_places(path, Follow::No).unwrap_or_default();
+        places.iter().flat_map(|place| self.view().links(place)).collect()
+    }
+
+    /// Whether the command may have written `path` before now.
+    pub fn was_written(&mut self, path: &Text) -> bool {
+        let places = self.sure_places(path, Follow::Yes);
+        places.is_none_or(|places| places.iter().any(|place| self.view().was_written(place)))
+    }
+
+    /// Whether the command may have made an entry of this name in any directory.
+    pub fn made_entry_named(&mut self, name: &[u8]) -> bool {
+        self.view().has_entry_named(name)
+    }
+
+    /// Every content that the file may have: none if it is surely not a readable file.
+    pub fn contents(&mut self, path: &Text) -> Vec<Text> {
+        let Some(places) = self.sure_places(path, Follow::Yes) else { return vec![Text::any()] };
+        let mut versions = Vec::new();
+        for place in &places {
+            match place.descriptor() {
+                Some(descriptor) => versions.push(self.host.read_descriptor(descriptor)),
+                None if place.as_bytes() == b"/dev/null" => versions.push(Text::default()),
+                None if place.is_system() => versions.push(Text::any()),
+                None => versions.append(&mut self.view().contents(place)),
+            }
+        }
+        versions
+    }
+
+    /// The file's content, or `None` if there is no such file. Each possibility gets a run.
+    #[track_caller]
+    pub fn read(&mut self, path: &Text) -> Option<Text> {
+        let mut versions: Vec<_> = self.contents(path).into_iter().map(Some).collect();
+        if self.kinds(path, Follow::Yes).has(Kinds::MISSING | Kinds::DIR) {
+            versions.push(None);
+        }
+        self.pick(versions).flatten()
+    }
+
+    /// The text of a script or a patch that the program will act on. Each version gets a run.
+    /// A file that is not there counts as unknown: the command was meant for a tree that has it.
+    #[track_caller]
+    pub fn read_code(&mut self, path: &Text) -> Outcome<Vec<u8>> {
+        let versions = self.contents(path);
+        let why = match self.pick(versions) {
+            Some(text) => match text.known() {
+                Some(bytes) => return Ok(bytes.to_vec()),
+                None => "cannot be read before the command runs",
+            },
+            None => "was not found",
+        };
+        Err(Stop::code(format!("{}: {path} {why}", self.name)))
+    }
+
+    /// Whether there is a symlink anywhere below the directory.
+    pub fn holds_links(&mut self, path: &Text) -> Truth {
+        let mut pending = vec![(path.clone(), 0)];
+        while let Some((directory, depth)) = pending.pop() {
+            let Some(entries) = self.list(&directory).filter(|_| depth < MAX_TREE_DEPTH) else {
+                return Truth::Maybe;
+            };
+            for entry in entries {
+                if entry.kinds.may_be(Kinds::LINK) {
+                    return entry.kinds.is(Kinds::LINK);
+                }
+                if entry.kinds.may_be(Kinds::DIR) {
+                    pending.push((directory.child(entry.name), depth + 1));
+                }
+            }
+        }
+        Truth::No
+    }
+
+    pub(super) fn sure_places(&mut self, path: &Text, follow: Follow) -> Option<Vec<Place>> {
+        let resolved = self.host.world().view.resolve(&self.cwd, path, follow)?;
+        (!resolved.doubtful).then_some(resolved.places)
+    }
+}

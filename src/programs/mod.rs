@@ -1,0 +1,28 @@
+//! What each known program does to the tree. One family a file.
+
+mod call;
+mod getopt;
+mod launch;
+
+pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
+pub(crate) use getopt::{Options, Parsed};
+pub(crate) use launch::launch;
+
+/// A program that is understood.
+pub(crate) struct Program {
+    pub names: &'static [&'static str],
+    /// What is understood of it, for the list in the docs.
+    #[cfg_attr(not(test), expect(dead_code, reason = "read by the test that writes the docs"))]
+    pub about: &'static str,
+    /// Its table of options, for the test that holds that against the installed program's help.
+    #[cfg_attr(not(test), expect(dead_code, reason = "read by that test"))]
+    pub options: Option<&'static Options>,
+    pub run: fn(&mut Call) -> Outcome,
+}
+
+/// Every family's programs, under its heading in the docs.
+const FAMILIES: &[(&str, &[Program])] = &[];
+
+fn find(name: &str) -> Option<&'static Program> {
+    FAMILIES.iter().flat_map(|family| family.1).find(|program| program.names.contains(&name))
+}

@@ -1,0 +1,264 @@
+//! The file-system view: the real tree, plus what earlier parts of the command may have done to it.
+
+mod disk;
+mod kinds;
+mod overlay;
+mod place;
+mod resolve;
+
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+
+use disk::Disk;
+pub(crate) use kinds::Kinds;
+pub(crate) use overlay::Change;
+use overlay::Node;
+pub(crate) use place::{Place, glob_for};
+pub(crate) use resolve::{Cwd, Follow, Resolved};
+
+use crate::context::Context;
+use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};
+use crate::value::Text;
+
+/// One name in a directory. It may be missing, if the command has made or removed it.
+#[derive(Clone, Debug)]
+pub(crate) struct DirEntry {
+    pub name: Text,
+    pub kinds: Kinds,
+}
+
+pub(crate) struct View<'c> {
+    disk: Disk<'c>,
+    overlay: Node,
+    start_path: &'c [u8],
+    start: Option<Cwd>,
+    /// The last name of every entry in the overlay.
+    names: BTreeSet<Vec<u8>>,
+    version: usize,
+}
+
+/// Everywhere that an entry's state can come from.
+#[derive(Default)]
+struct Origins<'v> {
+    /// The place itself, and those that it may be a copy of.
+    places: Vec<Place>,
+    nodes: Vec<&'v Node>,
+    /// What changes to the directories above add.
+    inherited: Kinds,
+}
+
+impl<'v> Origins<'v> {
+    fn of(root: &'v Node, place: &Place) -> Self {
+        let mut origins = Self::default();
+        origins.add(root, place.clone(), &mut Vec::new());
+        origins
+    }
+
+    fn add(&mut self, root: &'v Node, place: Place, via: &mut Vec<&'v overlay::Copy>) {
+        if self.places.len() >= MAX_COPY_SOURCES {
+            self.inherited |= Kinds::OPAQUE;
+            return;
+        }
+        self.places.push(place.clone());
+        let names: Vec<&[u8]> = place.names().collect();
+        let mut level = vec![root];
+        for depth in 0..=names.len() {
+            let rest = &names[depth..];
+            for node in &level {
+                if !rest.is_empty() {
+                    self.inherited |= node.below;
+                }
+                if node.worktree && rest.first().is_some_and(|name| *name != b".git") {
+                    self.inherited |= Kinds::OPAQUE;
+                }
+                for copy in &node.copies {
+                    let source = rest.iter().fold(copy.source.clone(), |at, name| at.child(name));
+                    if !via.iter().any(|used| std::ptr::eq(*used, copy)) {
+                        via.push(copy);
+                        self.add(root, source, via);
+                        via.pop();
+                    } else if copy.repeated && !self.places.contains(&source) {
+                        self.inherited |= Kinds::OPAQUE;
+                    }
+                }
+            }
+            match rest.first() {
+                Some(name) => level = level.iter().flat_map(|node| node.matching(name)).collect(),
+                None => self.nodes.extend(&level),
+            }
+            if level.is_empty() {
+                break;
+            }
+        }
+    }
+}
+
+impl<'c> View<'c> {
+    pub fn new(context: &'c Context) -> Self {
+        Self {
+            disk: Disk::new(context.file_system()),
+            overlay: Node::default(),
+            start_path: context.cwd.as_os_str().as_bytes(),
+            start: None,
+            names: BTreeSet::new(),
+            version: 0,
+        }
+    }
+
+    /// Grows whenever the view gains a possibility. A loop is settled once it stays the same.
+    pub fn version(&self) -> usize {
+        self.version
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.disk.is_exhausted()
+    }
+
+    /// What the entry may be, without following it.
+    pub fn kinds(&mut self, place: &Place) -> Kinds {
+        if self.overlay.is_empty() && place.as_path().is_some() {
+            return self.disk.kind(place);
+        }
+        let origins = Origins::of(&self.overlay, place);
+        let mut kinds = origins.inherited;
+        for (index, origin) in origins.places.iter().enumerate() {
+            let on_disk = self.disk.kind(origin);
+            let was_never_missing = index > 0 || origins.nodes.iter().any(|node| node.fresh);
+            kinds |= if was_never_missing { on_disk.without(Kinds::MISSING) } else { on_disk };
+            if place::is_wild(origin.as_bytes()) {
+                kinds |= Kinds::FILE | Kinds::DIR;
+            }
+        }
+        origins.nodes.iter().fold(kinds, |kinds, node| kinds | node.kinds)
+    }
+
+    /// The targets that the entry may have, if it is a symlink.
+    pub fn links(&mut self, place: &Place) -> Vec<Text> {
+        let origins = Origins::of(&self.overlay, place);
+        let mut links: Vec<Text> = origins.nodes.iter().flat_map(|it| it.links.clone()).collect();
+        for origin in &origins.places {
+            if self.disk.kind(origin) == Kinds::LINK {
+                links.push(self.disk.link(origin).map_or_else(Text::any, Text::from));
+            }
+        }
+        links.sort_unstable();
+        links.dedup();
+        links
+    }
+
+    /// The contents that the entry may have, if it is a file.
+    pub fn contents(&mut self, place: &Place) -> Vec<Text> {
+        let unreadable = self.kinds(place).may_be(Kinds::SPECIAL);
+        let origins = Origins::of(&self.overlay, place);
+        let is_wild = origins.places.iter().any(|origin| place::is_wild(origin.as_bytes()));
+        if unreadable || is_wild || origins.nodes.iter().any(|node| node.writers > 0) {
+            return vec![Text::any()];
+        }
+        let mut versions = Vec::new();
+        for origin in &origins.places {
+            if self.disk.kind(origin) == Kinds::FILE {
+                versions.push(self.disk.read(origin));
+            }
+        }
+        versions.extend(origins.nodes.iter().flat_map(|node| node.contents.clone()));
+        versions.sort_unstable();
+        versions.dedup();
+        if versions.len() > MAX_FILE_VERSIONS + 1 { vec![Text::any()] } else { versions }
+    }
+
+    /// The directory's entries by name, or `None` if they cannot be known.
+    pub fn list(&mut self, place: &Place) -> Option<Vec<DirEntry>> {
+        if place.is_system() {
+            return None;
+        }
+        let origins = Origins::of(&self.overlay, place);
+        let hides = |node: &&Node| node.worktree || node.below.has(Kinds::OPAQUE);
+        let is_wild = origins.places.iter().any(|origin| place::is_wild(origin.as_bytes()));
+        if is_wild || origins.inherited.has(Kinds::OPAQUE) || origins.nodes.iter().any(hides) {
+            return None;
+        }
+        if origins.nodes.is_empty() && origins.places.len() == 1 {
+            let listing = self.disk.list(place)?;
+            let describe = |(name, kinds): &(Vec<u8>, Kinds)| DirEntry {
+                name: name.as_slice().into(),
+                kinds: *kinds | origins.inherited,
+            };
+            let affordable = self.disk.spend_entries(listing.len() + 1);
+            return affordable.then(|| listing.iter().map(describe).collect());
+        }
+        let mut names: BTreeSet<Vec<u8>> =
+            origins.nodes.iter().flat_map(|node| node.children.keys().cloned()).collect();
+        for origin in &origins.places {
+            names.extend(self.disk.list(origin)?.iter().map(|entry| entry.0.clone()));
+        }
+        // Each of these takes a look-up of its own.
+        if !self.disk.spend_entries(2 * names.len() + 1) {
+            return None;
+        }
+        let describe = |name: &Vec<u8>| DirEntry {
+            name: place::decode(name),
+            kinds: self.kinds(&place.child(name)),
+        };
+        Some(names.iter().map(describe).filter(|it| it.kinds != Kinds::MISSING).collect())
+    }
+
+    /// The other names that the command may have given the file, or that it is a new name of.
+    pub fn hard_links(&self, place: &Place) -> Vec<Place> {
+        let mut all = vec![place.clone()];
+        let mut next = 0;
+        while let Some(place) = all.get(next).filter(|_| !self.overlay.is_empty()) {
+            let nodes = Origins::of(&self.overlay, place).nodes;
+            for other in nodes.iter().flat_map(|node| &node.hard_links) {
+                if !all.contains(other) {
+                    all.push(other.clone());
+                }
+            }
+            next += 1;
+        }
+        all.split_off(1)
+    }
+
+    /// Whether the command may have written the entry.
+    pub fn was_written(&self, place: &Place) -> bool {
+        let origins = Origins::of(&self.overlay, place);
+        let written = |kinds: Kinds| !kinds.must_be(Kinds::MISSING);
+        origins.places.len() > 1
+            || written(origins.inherited)
+            || origins.nodes.iter().any(|node| written(node.kinds))
+    }
+
+    /// Whether the entry is one that [`Self::make_fresh`] made as scratch.
+    pub fn is_scratch(&self, place: &Place) -> bool {
+        self.overlay.get(place).is_some_and(|node| node.scratch)
+    }
+
+    pub fn apply(&mut self, place: &Place, change: Change) {
+        // Where the command starts is settled by the tree as it was.
+        self.start();
+        if self.overlay.make(place).apply(change) {
+            self.version += 1;
+            self.names.extend(place.names().last().map(<[u8]>::to_vec));
+        }
+    }
+
+    /// Whether the command may have changed an entry of this name, in any directory.
+    pub fn has_entry_named(&self, name: &[u8]) -> bool {
+        self.names.contains(name)
+    }
+
+    /// Records an entry that `mktemp` made.
+    pub fn make_fresh(&mut self, place: &Place, change: Change, scratch: bool) {
+        self.apply(place, change);
+        let node = self.overlay.make(place);
+        (node.fresh, node.scratch) = (true, scratch);
+    }
+
+    /// Marks a file as being written, or as closed again. Meanwhile its contents are unknown.
+    pub fn set_open(&mut self, place: &Place, open: bool) {
+        self.start();
+        let node = self.overlay.make(place);
+        node.writers = if open { node.writers + 1 } else { node.writers.saturating_sub(1) };
+        self.version += usize::from(!node.kinds.has(Kinds::FILE));
+        node.kinds |= Kinds::FILE;
+    }
+}

@@ -1,0 +1,149 @@
+//! What the command may have done to the tree so far. Possibilities are only ever added, so the
+//! overlay holds whichever branches were taken and whichever programs failed.
+
+use std::collections::BTreeMap;
+
+use super::place::{is_wild, may_be_same};
+use super::{Kinds, Place};
+use crate::limits::MAX_FILE_VERSIONS;
+use crate::value::Text;
+
+/// Something that may have happened to an entry.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    /// It is a file with these contents.
+    File(Text),
+    Dir,
+    /// It is a symlink with this target.
+    Link(Text),
+    Special,
+    /// It is one more name of that file.
+    HardLink(Place),
+    /// It is gone, with all below it.
+    Removed,
+    /// It is somewhere else now, with any process that was inside it.
+    Moved,
+    /// It, and all below it, is as it is there.
+    CopyOf(Place),
+    /// Anything may be below it.
+    OpaqueBelow,
+    /// Anything may be below it, except in its `.git`.
+    OpaqueWorktree,
+    /// It is anything.
+    Opaque,
+}
+
+#[derive(Default)]
+pub(super) struct Node {
+    pub kinds: Kinds,
+    pub contents: Vec<Text>,
+    pub links: Vec<Text>,
+    pub hard_links: Vec<Place>,
+    pub copies: Vec<Copy>,
+    /// What every entry below may also be.
+    pub below: Kinds,
+    pub worktree: bool,
+    pub moved: bool,
+    /// Made by `mktemp`, so it was never missing while its name was known.
+    pub fresh: bool,
+    /// Made by `mktemp` where the promise leaves it out.
+    pub scratch: bool,
+    /// How many redirections are writing to it now.
+    pub writers: usize,
+    pub children: BTreeMap<Vec<u8>, Node>,
+    wild_names: Vec<Vec<u8>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Copy {
+    pub source: Place,
+    /// It was made more than once, so what it copied may hold an earlier copy.
+    pub repeated: bool,
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
+    let is_new = !list.contains(&item);
+    if is_new {
+        list.push(item);
+    }
+    is_new
+}
+
+/// Adds a candidate. Past the limit, all of them give way to an unknown one.
+fn add_version(versions: &mut Vec<Text>, text: Text) -> bool {
+    if versions.first() == Some(&Text::any()) {
+        return false;
+    }
+    let is_new = add_new(versions, text);
+    if versions.len() > MAX_FILE_VERSIONS || versions.last() == Some(&Text::any()) {
+        *versions = vec![Text::any()];
+    }
+    is_new
+}
+
+impl Node {
+    pub fn is_empty(&self) -> bool {
+        self.children.is_empty()
+            && self.below == Kinds::NONE
+            && self.copies.is_empty()
+            && !self.worktree
+    }
+
+    pub fn get(&self, place: &Place) -> Option<&Self> {
+        place.names().try_fold(self, |node, name| node.children.get(name))
+    }
+
+    pub fn make(&mut self, place: &Place) -> &mut Self {
+        place.names().fold(self, |node, name| {
+            if is_wild(name) {
+                add_new(&mut node.wild_names, name.to_vec());
+            }
+            node.children.entry(name.to_vec()).or_default()
+        })
+    }
+
+    /// The children that may be the entry called `name`.
+    pub fn matching<'a>(&'a self, name: &[u8]) -> impl Iterator<Item = &'a Self> {
+        let wild =
+            self.wild_names.iter().filter(move |wild| *wild != name && may_be_same(wild, name));
+        self.children.get(name).into_iter().chain(wild.filter_map(|wild| self.children.get(wild)))
+    }
+
+    /// Records a change, and says whether it added a possibility.
+    pub fn apply(&mut self, change: Change) -> bool {
+        let before = (self.kinds, self.below, self.worktree, self.moved);
+        let mut grew = false;
+        match change {
+            Change::File(contents) => {
+                self.kinds |= Kinds::FILE;
+                grew = add_version(&mut self.contents, contents);
+            }
+            Change::Dir => self.kinds |= Kinds::DIR,
+            Change::Link(target) => {
+                self.kinds |= Kinds::LINK;
+                grew = add_version(&mut self.links, target);
+            }
+            Change::Special => self.kinds |= Kinds::SPECIAL,
+            Change::HardLink(other) => grew = add_new(&mut self.hard_links, other),
+            Change::Removed | Change::Moved => {
+                self.kinds |= Kinds::MISSING;
+                self.below |= Kinds::MISSING;
+                self.moved |= matches!(change, Change::Moved);
+            }
+            Change::CopyOf(source) => match self.copies.iter_mut().find(|it| it.source == source) {
+                Some(copy) => grew = !std::mem::replace(&mut copy.repeated, true),
+                None => {
+                    self.copies.push(Copy { source, repeated: false });
+                    grew = true;
+                }
+            },
+            Change::OpaqueBelow => self.below |= Kinds::OPAQUE,
+            Change::OpaqueWorktree => self.worktree = true,
+            Change::Opaque => {
+                self.kinds |= Kinds::OPAQUE;
+                self.below |= Kinds::OPAQUE;
+            }
+        }
+        grew || before != (self.kinds, self.below, self.worktree, self.moved)
+    }
+}

@@ -1,0 +1,250 @@
+//! From a path as written to the places that it may mean, through symlinks and `..`.
+
+use super::place::{encode, is_wild, may_be_same};
+use super::{Kinds, Place, View};
+use crate::limits::{MAX_LINKS_FOLLOWED, MAX_PATH_BYTES};
+use crate::value::Text;
+
+/// A physical working directory.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cwd {
+    /// Where the command starts. Looked up only when needed, as most commands change nothing.
+    Start,
+    At(Place),
+    /// There, unless something that the view cannot see into redirected the way.
+    Probably(Place),
+    Unknown,
+}
+
+/// Whether a symlink at the end of a path is followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Follow {
+    Yes,
+    No,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Resolved {
+    pub places: Vec<Place>,
+    /// It may also lead somewhere else.
+    pub doubtful: bool,
+}
+
+impl Resolved {
+    /// Each place as a directory to work in.
+    pub fn into_cwds(self) -> Vec<Cwd> {
+        let make = if self.doubtful { Cwd::Probably } else { Cwd::At };
+        match self.places.is_empty() {
+            true => vec![Cwd::Unknown],
+            false => self.places.into_iter().map(make).collect(),
+        }
+    }
+}
+
+/// One way through the tree: where it has got to, and the rest of the path.
+struct Way {
+    at: Place,
+    rest: Vec<u8>,
+    links: usize,
+}
+
+/// The kernel gives up on a path after this many symlinks.
+const LINK_LOOP: usize = 40;
+
+impl View<'_> {
+    /// Where the command starts, resolved.
+    pub fn start(&mut self) -> Cwd {
+        if self.start.is_none() {
+            let path = Text::from(self.start_path);
+            let resolved = self.resolve(&Cwd::Unknown, &path, Follow::Yes);
+            self.start = resolved.and_then(|it| it.into_cwds().pop()).or(Some(Cwd::Unknown));
+        }
+        self.start.clone().unwrap_or(Cwd::Unknown)
+    }
+
+    /// The directory's place, if it is known at all, and whether that is in doubt.
+    pub fn locate(&mut self, cwd: &Cwd) -> Option<(Place, bool)> {
+        match if *cwd == Cwd::Start { self.start() } else { cwd.clone() } {
+            Cwd::At(place) => Some((place, false)),
+            Cwd::Probably(place) => Some((place, true)),
+            Cwd::Start | Cwd::Unknown => None,
+        }
+    }
+
+    /// The places that `path` may mean, or `None` if it, or the directory that it is relative to,
+    /// is not known well enough. Names that do not exist are taken as written.
+    pub fn resolve(&mut self, cwd: &Cwd, path: &Text, follow: Follow) -> Option<Resolved> {
+        let rest = encode(path)?;
+        let mut resolved = Resolved::default();
+        // The kernel refuses both.
+        if rest.is_empty() || rest.len() > MAX_PATH_BYTES {
+            return Some(resolved);
+        }
+        let mut at = Place::root();
+        if !rest.starts_with(b"/") {
+            (at, resolved.doubtful) = self.locate(cwd)?;
+            resolved.doubtful |= rest.windows(2).any(|pair| pair == b"..") && self.was_moved(&at);
+        }
+        let mut ways = vec![Way { at, rest, links: 0 }];
+        let mut followed = 0;
+        while let Some(way) = ways.pop() {
+            followed += 1;
+            if followed > MAX_LINKS_FOLLOWED {
+                resolved.doubtful = true;
+                break;
+            }
+            self.walk(way, follow, &mut ways, &mut resolved);
+        }
+        resolved.places.sort_unstable();
+        resolved.places.dedup();
+        Some(resolved)
+    }
+
+    /// What may be at `path`. A path that is not known is opaque.
+    pub fn kinds_at(&mut self, cwd: &Cwd, path: &Text, follow: Follow) -> Kinds {
+        let Some(resolved) = self.resolve(cwd, path, follow) else { return Kinds::OPAQUE };
+        let mut kinds = if resolved.doubtful { Kinds::OPAQUE } else { Kinds::NONE };
+        for place in &resolved.places {
+            kinds |= if place.is_system() { Kinds::OPAQUE } else { self.kinds(place) };
+        }
+        if follow == Follow::Yes {
+            kinds = kinds.without(Kinds::LINK);
+        }
+        // A symlink on the way that the command makes or removes may not be there.
+        let may_break = resolved.places.len() > 1 || self.crosses_changed_link(cwd, path);
+        if kinds == Kinds::NONE || may_break { kinds | Kinds::MISSING } else { kinds }
+    }
+
+    /// The entries of the directory at `path`: none if it is not one, `None` if they are unknown.
+    pub fn list_at(&mut self, cwd: &Cwd, path: &Text) -> Option<Vec<super::DirEntry>> {
+        let resolved = self.resolve(cwd, path, Follow::Yes).filter(|it| !it.doubtful)?;
+        let unsure = resolved.places.len() > 1 || self.crosses_changed_link(cwd, path);
+        let mut entries = Vec::new();
+        for place in &resolved.places {
+            entries.append(&mut self.list(place)?);
+        }
+        if unsure {
+            entries.sort_by(|a, b| a.name.cmp(&b.name));
+            entries.dedup_by(|later, kept| {
+                let same = later.name == kept.name;
+                kept.kinds |= if same { later.kinds } else { Kinds::NONE };
+                same
+            });
+            entries.iter_mut().for_each(|entry| entry.kinds |= Kinds::MISSING);
+        }
+        Some(entries)
+    }
+
+    fn crosses_changed_link(&mut self, cwd: &Cwd, path: &Text) -> bool {
+        if self.overlay.is_empty() {
+            return false;
+        }
+        let ends = path.outline().iter().enumerate().filter(|(at, byte)| *at > 0 && **byte == b'/');
+        ends.map(|(at, _)| at).chain([path.len()]).any(|end| {
+            let places =
+                self.resolve(cwd, &path.slice(0..end), Follow::No).unwrap_or_default().places;
+            places.iter().any(|place| {
+                let kinds = self.kinds(place);
+                kinds.has(Kinds::LINK) && kinds != Kinds::LINK
+            })
+        })
+    }
+
+    fn was_moved(&self, place: &Place) -> bool {
+        let nodes = place.names().scan(&self.overlay, |node, name| {
+            *node = node.children.get(name)?;
+            Some(node.moved)
+        });
+        nodes.into_iter().any(|moved| moved)
+    }
+
+    /// Follows one way to its end, and queues the others that branch off it.
+    fn walk(&mut self, way: Way, follow: Follow, ways: &mut Vec<Way>, resolved: &mut Resolved) {
+        let Way { mut at, rest: path, links } = way;
+        let mut rest = path.as_slice();
+        while !rest.is_empty() {
+            let end = rest.iter().position(|&byte| byte == b'/').unwrap_or(rest.len());
+            let (name, after) = rest.split_at(end);
+            rest = after.get(1..).unwrap_or_default();
+            match name {
+                b"" | b"." => continue,
+                b".." => {
+                    at.pop();
+                    continue;
+                }
+                _ => {}
+            }
+            let is_last = rest.iter().all(|&byte| byte == b'/');
+            // A trailing slash makes some programs follow the link, and others not.
+            let follows = follow == Follow::Yes || !after.is_empty();
+            if is_wild(name) && follows {
+                self.branch_on_matches(&at, name, after, links, ways, resolved);
+            }
+            let parent_len = at.as_bytes().len();
+            at.push(name);
+            if at.is_system() {
+                // These lead back out, to places that depend on the process.
+                let is_portal = matches!(name, b"cwd" | b"root" | b"exe" | b"map_files");
+                let in_fds = at.as_bytes()[..parent_len].ends_with(b"/fd");
+                resolved.doubtful |= is_portal || in_fds && (!is_last || at.descriptor().is_none());
+                continue;
+            }
+            if !follows {
+                break;
+            }
+            let kinds = self.kinds(&at);
+            resolved.doubtful |= kinds.has(Kinds::OPAQUE);
+            if !kinds.has(Kinds::LINK) {
+                continue;
+            }
+            for target in self.links(&at).iter().filter(|_| links < LINK_LOOP) {
+                let Some(mut rest) = encode(target) else {
+                    resolved.doubtful = true;
+                    continue;
+                };
+                let mut from = if rest.starts_with(b"/") { Place::root() } else { at.clone() };
+                from.pop();
+                rest.extend_from_slice(after);
+                ways.push(Way { at: from, rest, links: links + 1 });
+            }
+            let goes_on = match is_last {
+                true => kinds != Kinds::LINK || follow == Follow::No,
+                false => kinds.may_be(Kinds::DIR),
+            };
+            if !goes_on {
+                return;
+            }
+        }
+        resolved.places.push(at);
+    }
+
+    /// A partly known name may be that of a symlink, or of a directory that holds one.
+    fn branch_on_matches(
+        &mut self,
+        directory: &Place,
+        name: &[u8],
+        after: &[u8],
+        links: usize,
+        ways: &mut Vec<Way>,
+        resolved: &mut Resolved,
+    ) {
+        if directory.is_system() || is_wild(directory.as_bytes()) {
+            resolved.doubtful |= directory.is_system();
+            return;
+        }
+        let Some(entries) = self.list(directory) else {
+            resolved.doubtful = true;
+            return;
+        };
+        let leads_on = if after.is_empty() { Kinds::LINK } else { Kinds::LINK | Kinds::DIR };
+        for entry in entries.iter().filter(|entry| entry.kinds.may_be(leads_on)) {
+            match entry.name.known() {
+                Some(known) if may_be_same(known, name) => {
+                    ways.push(Way { at: directory.clone(), rest: [known, after].concat(), links });
+                }
+                None if entry.kinds.may_be(Kinds::LINK) => resolved.doubtful = true,
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! What one reading of a command shares across all its branches: the view, the findings so far
+//! and the budget.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::analysis::{Effect, Op, Reason, Scope, Unknown};
+use crate::context::Context;
+use crate::limits::{MAX_EFFECTS, MAX_STEPS, MAX_UNKNOWNS};
+use crate::syntax::Span;
+use crate::value::{Hole, Text};
+use crate::view::{Change, Cwd, Kinds, Place, View, glob_for};
+
+/// How much work goes into values that may turn out not to matter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Globs and programs' output are left unknown. That settles most commands without a look at
+    /// the disk.
+    Quick,
+    Full,
+}
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub effects: Vec<Effect>,
+    pub unknown: Vec<Unknown>,
+    seen: BTreeSet<(usize, Op, Scope, Vec<u8>)>,
+}
+
+pub(crate) struct World<'c> {
+    pub context: &'c Context,
+    pub view: View<'c>,
+    pub findings: Findings,
+    effort: Effort,
+    /// Something was left unknown only for want of effort.
+    pub skimped: bool,
+    /// How many constructs around here stand for any number of rounds.
+    pub repeating: usize,
+    /// Inside code from a string or a file, the part of the command that runs it.
+    pub outer_span: Option<Span>,
+    steps_left: usize,
+}
+
+impl<'c> World<'c> {
+    pub fn new(context: &'c Context, effort: Effort, findings: Findings) -> Self {
+        Self {
+            context,
+            view: View::new(context),
+            findings,
+            effort,
+            skimped: false,
+            repeating: 0,
+            outer_span: None,
+            steps_left: MAX_STEPS,
+        }
+    }
+
+    /// Whether a costly value is to be worked out. If not, the caller leaves it unknown.
+    pub fn goes_deep(&mut self) -> bool {
+        self.skimped |= self.effort == Effort::Quick;
+        self.effort == Effort::Full
+    }
+
+    /// Counts work. Once the budget is gone, says so and returns false: the caller must give up.
+    pub fn spend(&mut self, steps: usize, span: Span) -> bool {
+        if self.steps_left > steps {
+            self.steps_left -= steps;
+            return true;
+        }
+        if std::mem::take(&mut self.steps_left) > 0 {
+            let message = format!("analysis stopped here, after {MAX_STEPS} steps");
+            self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
+        }
+        false
+    }
+
+    /// Records what a file holds after a write.
+    pub fn store(&mut self, place: &Place, text: &Text, append: bool) {
+        if !append || text.is_empty() && self.view.kinds(place) == Kinds::MISSING {
+            return self.view.apply(place, Change::File(text.clone()));
+        }
+        if self.repeating > 0 || text.as_hole() == Some(&Hole::Any) || !self.goes_deep() {
+            return self.view.apply(place, Change::File(Text::any()));
+        }
+        let mut versions = self.view.contents(place);
+        if self.view.kinds(place).may_be(Kinds::MISSING) {
+            versions.push(Text::default());
+        }
+        for old in versions {
+            self.view.apply(place, Change::File(old.plus(text)));
+        }
+    }
+
+    pub fn effect(&mut self, place: &Place, op: Op, scope: Scope, by: &str, span: Span) {
+        let (place, scope) = match place.split_at_symbol() {
+            Some((parent, name)) if self.view.is_scratch(&parent.child(name)) => return,
+            Some((parent, name)) => (parent, Scope::Children { pattern: glob_for(name) }),
+            None => (place.clone(), scope),
+        };
+        let Some(path) = place.as_path() else { return };
+        if self.findings.effects.len() >= MAX_EFFECTS {
+            let message = format!("more than {MAX_EFFECTS} paths are changed");
+            return self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
+        }
+        let span = self.outer_span.unwrap_or(span);
+        if self.findings.seen.insert((span.start, op, scope.clone(), place.as_bytes().to_vec())) {
+            let (path, by, span) = (path.to_owned(), by.to_owned(), span.start..span.end);
+            self.findings.effects.push(Effect { path, op, scope, by, span });
+        }
+    }
+
+    pub fn unknown(&mut self, reason: Reason, mut message: String, span: Span, cwd: &Cwd) {
+        let mut reason = reason;
+        if reason == Reason::Value && self.view.is_exhausted() {
+            reason = Reason::Limit;
+            message.push_str(" (the budget for reading the file system ran out)");
+        }
+        let place = self.view.locate(cwd).map(|(place, _)| place);
+        let cwd: Option<PathBuf> = place.and_then(|place| Some(place.as_path()?.to_owned()));
+        let span = self.outer_span.unwrap_or(span);
+        let span = span.start..span.end;
+        let unknown = &mut self.findings.unknown;
+        // One cause is enough for each part of the command, in each directory.
+        let is_told =
+            |told: &Unknown| told.span == span && told.reason == reason && told.cwd == cwd;
+        if unknown.len() < MAX_UNKNOWNS && !unknown.iter().any(is_told) {
+            unknown.push(Unknown { reason, message, span, cwd });
+        }
+    }
+}
