@@ -13,11 +13,11 @@ pub(crate) const MAX_SYNTAX_NESTING: usize = 64;
 pub(crate) const MAX_TOKENS: usize = 50_000;
 
 /// How many pipes one chain of `&&` and `||` may hold. The grammar reads pipes ambiguously, and
-/// slows down on long runs of them.
-pub(crate) const MAX_PIPES: usize = 500;
+/// its time can grow with the square of their number.
+pub(crate) const MAX_PIPES: usize = 100;
 
-/// How much work the lexer may do. A step is a run of plain text, a quote, an escape or an
-/// expansion, or [`REREAD_BYTES_PER_STEP`] bytes that have to be read once more.
+/// How much work the lexer may do. A step is a run of plain text, a quote, an escape, an
+/// expansion, a line, or [`REREAD_BYTES_PER_STEP`] bytes that have to be read once more.
 pub(crate) const MAX_LEXER_STEPS: usize = 600_000;
 
 /// Backticks and here-documents are read twice, and so is a `((` that turns out to open subshells.
@@ -62,3 +62,4 @@ pub(crate) const MAX_STEPS: usize = 500_000;
 
 /// Times that something which feeds on its own effects is repeated before it counts as unknown.
 pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;
+pub(crate) const REREAD_BYTES_PER_STEP: usize = 64;

@@ -9,6 +9,8 @@
 mod grammar;
 mod lexer;
 mod lower;
+#[cfg(test)]
+mod tests;
 mod token;
 mod tree;
 
@@ -19,10 +21,16 @@ type Parsed<T> = Result<T, Box<SyntaxError>>;
 
 /// Parses a command or a script.
 pub(crate) fn parse(text: &[u8]) -> Script {
-    match refuse_nul(text) {
-        Ok(()) => lexer::script(text),
-        Err(error) => Script { list: Vec::new(), error: Some(*error) },
+    if let Err(error) = refuse_nul(text) {
+        return Script { list: Vec::new(), error: Some(*error) };
     }
+    let mut script = lexer::script(text);
+    if let Some(error @ SyntaxError { over_limit: false, .. }) = &mut script.error
+        && memchr::memmem::find(text, b"\r\n").is_some()
+    {
+        error.message.push_str(" (lines end in CRLF, and bash takes the CR for part of a word)");
+    }
+    script
 }
 
 /// Reads `text` like the inside of double quotes, as bash does with an array's subscript. Text that

@@ -1,5 +1,7 @@
 //! The reserved words of compound commands, and the headers that follow them.
 
+use std::mem;
+
 use super::keyword::{Keyword, Opener};
 use super::list::Place;
 use super::word::{Context, bare_text};
@@ -12,6 +14,8 @@ pub(super) struct Frame {
     opener: &'static str,
     start: usize,
     section: Section,
+    /// How many pipes the chain around the command had before it.
+    outer_pipes: usize,
 }
 
 /// Which of a compound command's lists is being read.
@@ -76,13 +80,13 @@ impl Lexer<'_> {
             }
         };
         self.push(TokenKind::Mark(mark), start)?;
-        self.push_frame(Frame { opener: mark, start, section })
+        self.push_frame(mark, start, section)
     }
 
     /// Reads `word`, which ends at `end` and must end the innermost section.
     pub(super) fn close(&mut self, word: &'static str, end: usize) -> Parsed<()> {
         let Some(mut frame) = self.list.frames.pop() else {
-            let start = std::mem::replace(&mut self.position, end);
+            let start = mem::replace(&mut self.position, end);
             return Err(self.error(start, format!("`{word}` has nothing to close or continue")));
         };
         let next = frame.section.followed_by(word);
@@ -90,17 +94,18 @@ impl Lexer<'_> {
             return Err(self.unexpected(&format!("`{}`", frame.section.closer())));
         }
         self.end_chain()?;
-        let start = std::mem::replace(&mut self.position, end);
+        let start = mem::replace(&mut self.position, end);
         if let Some(next) = next {
             frame.section = next;
             self.list.frames.push(frame);
             self.list.place = Place::BeforePipeline;
             return self.push(TokenKind::Mark(word), start);
         }
-        if frame.section == Section::CaseArm {
+        if frame.section == Section::CaseArm && self.in_arm() {
             self.push(TokenKind::ArmEnd(ArmEnd::Break), start)?;
         }
         self.depth -= 1;
+        self.list.pipes = frame.outer_pipes;
         let mark = if frame.section == Section::BracedLoopBody { "done" } else { word };
         self.push_ending(TokenKind::Mark(mark), start)
     }
@@ -109,8 +114,9 @@ impl Lexer<'_> {
         self.unclosed(frame.start, frame.opener, frame.section.closer())
     }
 
-    fn push_frame(&mut self, frame: Frame) -> Parsed<()> {
-        self.list.frames.push(frame);
+    fn push_frame(&mut self, opener: &'static str, start: usize, section: Section) -> Parsed<()> {
+        let outer_pipes = mem::take(&mut self.list.pipes);
+        self.list.frames.push(Frame { opener, start, section, outer_pipes });
         self.list.place = Place::BeforePipeline;
         self.descend()
     }
@@ -154,7 +160,7 @@ impl Lexer<'_> {
             return Err(self.unexpected("`do`"));
         };
         self.push(TokenKind::Mark("do"), body)?;
-        self.push_frame(Frame { opener: if select { "select" } else { "for" }, start, section })
+        self.push_frame(if select { "select" } else { "for" }, start, section)
     }
 
     fn arithmetic_header(&mut self) -> Parsed<LoopHeader> {
@@ -208,8 +214,14 @@ impl Lexer<'_> {
             return Err(self.unexpected("`in`"));
         }
         self.push(TokenKind::Mark("in"), start)?;
-        self.push_frame(Frame { opener: "case", start, section: Section::CaseArm })?;
+        self.push_frame("case", start, Section::CaseArm)?;
         self.start_arm()
+    }
+
+    /// Inside `case`: whether an arm has begun and lacks its terminator.
+    fn in_arm(&self) -> bool {
+        let last = self.list.tokens.last().map(|token| &token.kind);
+        !matches!(last, Some(TokenKind::ArmEnd(_) | TokenKind::Mark("in")))
     }
 
     /// Goes on after `;;`, `;&` or `;;&`.
@@ -224,12 +236,11 @@ impl Lexer<'_> {
     /// Reads an arm's patterns, or `esac`.
     fn start_arm(&mut self) -> Parsed<()> {
         self.skip_lines()?;
-        let start = self.position;
-        if self.eat_word("esac") {
-            self.list.frames.pop();
-            self.depth -= 1;
-            return self.push_ending(TokenKind::Mark("esac"), start);
+        self.list.place = Place::BetweenChains;
+        if let Some((Keyword::Closer("esac"), end)) = self.peek_keyword() {
+            return self.close("esac", end);
         }
+        let start = self.position;
         self.eat(b'(');
         let mut patterns = vec![self.required_word("a pattern or `esac`")?];
         while self.skip_blanks() == Some(b'|') {
@@ -239,14 +250,13 @@ impl Lexer<'_> {
         if !self.eat(b')') {
             return Err(self.unexpected("`)` after the pattern"));
         }
-        self.list.place = Place::BetweenChains;
         self.push(TokenKind::CasePatterns(patterns), start)?;
         self.push(TokenKind::Mark(")"), start)
     }
 
     /// Reads a definition that starts with `function`, which ends at `end`.
     pub(super) fn function_keyword(&mut self, end: usize) -> Parsed<()> {
-        let start = std::mem::replace(&mut self.position, end);
+        let start = mem::replace(&mut self.position, end);
         let name = self.required_word("a function's name")?;
         self.eat_empty_parentheses();
         self.function_body(&name, start)
@@ -274,7 +284,7 @@ impl Lexer<'_> {
 
     /// Reads the command after `coproc`, which ends at `end`.
     pub(super) fn coproc(&mut self, end: usize) -> Parsed<()> {
-        let start = std::mem::replace(&mut self.position, end);
+        let start = mem::replace(&mut self.position, end);
         self.push(TokenKind::Coproc, start)?;
         let mut keyword = self.peek_keyword();
         let command = self.position;

@@ -63,7 +63,9 @@ impl Origin<'_> {
             Some(gap) => gap.resume + (offset - gap.offset),
             None => self.start + offset,
         };
-        let span = Span { start: locate(span.start), end: locate(span.end) };
+        let start = locate(span.start);
+        let end = if span.end > span.start { locate(span.end - 1) + 1 } else { start };
+        let span = Span { start, end };
         self.parent.map_or(span, |parent| parent.locate(span))
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct ListState {
     /// The list ends at a `)`.
     pub in_substitution: bool,
     /// How many pipes the current chain has.
-    pipes: usize,
+    pub pipes: usize,
     /// How many of the tokens make up complete top-level lines.
     complete: usize,
 }

@@ -167,7 +167,10 @@ impl<'a> Lexer<'a> {
 
     fn unclosed(&mut self, start: usize, opener: &str, closer: &str) -> Box<SyntaxError> {
         self.position = self.text.len();
-        self.error(start, format!("`{opener}` has no closing `{closer}`"))
+        match opener {
+            "`" => self.error(start, "this backtick is never closed"),
+            _ => self.error(start, format!("`{opener}` has no closing `{closer}`")),
+        }
     }
 
     /// Complains of the word or operator that comes next.

@@ -123,7 +123,9 @@ impl Lexer<'_> {
         };
         self.position += 1;
         let word = self.word_in(match outer {
-            Context::Body | Context::BodyOperand | Context::Expansions => Context::BodyOperand,
+            Context::Body | Context::BodyOperand | Context::InnerQuotes | Context::Expansions => {
+                Context::BodyOperand
+            }
             _ if outer.is_unquoted() => Context::Operand,
             _ => Context::QuotedOperand,
         })?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::excerpt::Excerpt;
 use super::list::ListState;
 use super::word::Context;
-use super::{Lexer, ansi_c};
+use super::{Lexer, ansi_c, is_name_byte};
 use crate::syntax::token::{Token, TokenKind};
 use crate::syntax::{List, Parsed, Part, RedirectOp, Word, lower};
 
@@ -21,18 +21,32 @@ impl Lexer<'_> {
             Some(b'(') => parts.push(self.substitution(start, "$(", Part::Command)?),
             Some(b'[') => parts.push(self.nested(|lexer| lexer.bracket_arithmetic(start))?),
             Some(b'{') => parts.push(self.nested(|lexer| lexer.braced_parameter(start, context))?),
-            Some(b'"') if !context.ignores_single_quotes() => {
+            Some(b'"') if context.is_unquoted() => {
                 parts.push(self.double_quotes(context)?);
             }
             Some(b'\'') if !context.ignores_single_quotes() => {
                 self.ansi_c_quotes(parts, context, start)?;
             }
             _ => match self.plain_parameter() {
+                parameter if self.joins_across_quotes(context, parameter.is_some()) => {
+                    parts.push(self.invalid_part(start, "write `${name}` or `\\$` here"));
+                }
                 Some(parameter) => parts.push(parameter),
                 None => context.push_plain(parts, b"$"),
             },
         }
         Ok(())
+    }
+
+    /// Bash strips the inner quotes of `"${x:-"$a"b}"` before it expands the word, and so finds
+    /// `$ab`. Says whether that may happen to the `$` or `$name` just read.
+    fn joins_across_quotes(&self, context: Context, has_name: bool) -> bool {
+        if !context.is_quoted_operand() && context != Context::InnerQuotes {
+            return false;
+        }
+        let rest = &self.text[self.position..];
+        let stripped = rest.iter().take_while(|byte| b"\"\\\n".contains(byte)).count();
+        stripped > 0 && rest.get(stripped).is_some_and(|&byte| !has_name || is_name_byte(byte))
     }
 
     fn ansi_c_quotes(
@@ -135,7 +149,7 @@ impl Lexer<'_> {
         if !pending_bodies.is_empty() {
             return Err(self.error(start, "put the here-document's body before the closing `)`"));
         }
-        if loses_separator(&tokens) {
+        if is_misprinted(&tokens) {
             let message = "bash 5.2 can misread commands after a here-document in a substitution";
             return Ok(self.invalid_part(start, message));
         }
@@ -199,13 +213,17 @@ impl Lexer<'_> {
 }
 
 /// Bash 5.2 prints a substitution's commands and parses that text again. After a here-document it
-/// can leave out a `;`, and so join two commands. Pipes, `&&` and `||` survive.
-fn loses_separator(tokens: &[Token]) -> bool {
+/// can leave out a `;` or put an operator on the wrong line. It gets two places right: the last
+/// command, and the first if the whole list is one chain.
+fn is_misprinted(tokens: &[Token]) -> bool {
     let has_body =
         |token: &Token| token.redirects.iter().any(|each| each.op == RedirectOp::HereDocument);
-    let Some((_, all_but_last)) = tokens.split_last() else { return false };
-    all_but_last
-        .iter()
-        .skip_while(|token| !has_body(token))
-        .any(|token| matches!(token.kind, TokenKind::Semicolon | TokenKind::Ampersand))
+    let ends_chain =
+        |token: &Token| matches!(token.kind, TokenKind::Semicolon | TokenKind::Ampersand);
+    match tokens {
+        [first, between @ .., _last, _terminator] => {
+            between.iter().any(has_body) || (has_body(first) && between.iter().any(ends_chain))
+        }
+        _ => false,
+    }
 }

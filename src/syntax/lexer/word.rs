@@ -21,7 +21,7 @@ pub(super) enum Context {
     ReplacedPattern,
     /// The word of `"${name:-…}"`, which stays quoted.
     QuotedOperand,
-    /// The same in a here-document, where bash does not decode `$'…'`.
+    /// The same where it may be in a here-document, in which bash does not decode `$'…'`.
     BodyOperand,
     DoubleQuotes,
     /// `"…"` inside a quoted operand, where a backslash escapes any byte.
@@ -40,6 +40,8 @@ pub(super) enum Context {
     SliceOffset,
     SliceLength,
 }
+
+const UNPROTECTED: &str = "these quotes may not protect their text here";
 
 /// For each byte, whether it interrupts a run of plain text.
 type Specials = [bool; 256];
@@ -70,7 +72,7 @@ impl Context {
         matches!(self, Self::Subscript | Self::ParameterSubscript)
     }
 
-    fn is_quoted_operand(self) -> bool {
+    pub fn is_quoted_operand(self) -> bool {
         matches!(self, Self::QuotedOperand | Self::BodyOperand)
     }
 
@@ -116,7 +118,7 @@ impl Context {
             Self::DoubleQuotes | Self::InnerQuotes => byte == b'"',
             Self::Body | Self::Expansions => false,
             Self::Arithmetic => open == 0 && byte == b')',
-            Self::LoopExpression => byte == b';' || (open == 0 && byte == b')'),
+            Self::LoopExpression => open == 0 && matches!(byte, b';' | b')'),
             Self::SliceOffset => byte == b'}' || (open == 0 && byte == b':'),
         }
     }
@@ -278,10 +280,12 @@ impl Lexer<'_> {
         self.position = end + 1;
         if context.is_unquoted() {
             self.push_literal(parts, &self.text[start + 1..end], context, start);
+        } else if memchr::memchr2(b'"', b'\\', &self.text[start..end]).is_some() {
+            parts.push(self.invalid_part(start, UNPROTECTED));
         } else {
             // Here the quotes only hide the closing byte. They stay, and what they hold is expanded.
             let excerpt = Excerpt::new(self.text, start);
-            let read = |lexer: &mut Lexer| lexer.parts(Context::Expansions);
+            let read = |lexer: &mut Lexer| lexer.parts(Context::Body);
             append(parts, self.read_excerpt(excerpt, end + 1, read)?);
         }
         Ok(())
@@ -301,7 +305,7 @@ impl Lexer<'_> {
             _ => b"$`\"'\\}",
         };
         if context == Context::BodyOperand || live.iter().any(|byte| text.contains(byte)) {
-            parts.push(self.invalid_part(start, "these quotes may not protect their text here"));
+            parts.push(self.invalid_part(start, UNPROTECTED));
         } else {
             push_quoted(parts, text);
         }
