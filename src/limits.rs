@@ -22,7 +22,7 @@ pub(crate) const MAX_LEXER_STEPS: usize = 600_000;
 
 /// Backticks and here-documents are read twice, and so is a `((` that turns out to open subshells.
 /// This rate lets the longest command be one here-document.
-pub(crate) const REREAD_BYTES_PER_STEP: usize = 32;
+pub(crate) const REREAD_BYTES_PER_STEP: usize = 64;
 
 /// The longest value, output or file that is kept. What is beyond it is unknown.
 pub(crate) const MAX_VALUE_BYTES: usize = 4 << 20;
@@ -62,4 +62,3 @@ pub(crate) const MAX_STEPS: usize = 500_000;
 
 /// Times that something which feeds on its own effects is repeated before it counts as unknown.
 pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;
-pub(crate) const REREAD_BYTES_PER_STEP: usize = 64;
