@@ -30,6 +30,9 @@ pub(crate) const MAX_VALUE_BYTES: usize = 4 << 20;
 /// Work for one match of one pattern. Past it, the pattern may or may not match.
 pub(crate) const MAX_PATTERN_STEPS: usize = 1 << 20;
 
+/// The longest regular expression that is evaluated.
+pub(crate) const MAX_REGEX_BYTES: usize = 4096;
+
 /// Directory entries looked at.
 pub(crate) const MAX_DIRECTORY_ENTRIES: usize = 500_000;
 

@@ -3,6 +3,7 @@
 mod call;
 mod getopt;
 mod launch;
+mod posix_regex;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};
