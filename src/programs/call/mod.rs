@@ -124,6 +124,16 @@ impl<'a, 'c> Call<'a, 'c> {
         self.userland == Userland::Bsd
     }
 
+    /// For a name, such as Homebrew's `gcp`, that means the GNU version on every system.
+    pub fn assume_gnu(&mut self) {
+        self.userland = Userland::Gnu;
+    }
+
+    /// Whether this one call stands for any number of them, as in a loop that is not unrolled.
+    pub fn may_repeat(&mut self) -> bool {
+        self.host.world().repeating > 0
+    }
+
     /// Takes the first operand, for programs that give it a role of its own. Where the list starts
     /// with loose ones, each that may be first gets a run.
     pub fn take_first(&mut self, operands: &mut Vec<Arg>) -> Option<Arg> {
