@@ -1,9 +1,14 @@
 //! What each known program does to the tree. One family a file.
 
 mod call;
+mod files;
 mod getopt;
+#[cfg(test)]
+mod help_check;
 mod launch;
 mod posix_regex;
+mod readers;
+mod text;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};
@@ -22,7 +27,11 @@ pub(crate) struct Program {
 }
 
 /// Every family's programs, under its heading in the docs.
-const FAMILIES: &[(&str, &[Program])] = &[];
+const FAMILIES: &[(&str, &[Program])] = &[
+    ("Files", files::PROGRAMS),
+    ("Readers", readers::PROGRAMS),
+    ("Text and reports", text::PROGRAMS),
+];
 
 fn find(name: &str) -> Option<&'static Program> {
     FAMILIES.iter().flat_map(|family| family.1).find(|program| program.names.contains(&name))

@@ -1,0 +1,200 @@
+//! `cp`.
+
+use super::backup::Backup;
+use super::transfer::{Destination, Layout, Transfer, is_spared, last_name, stripped_operands};
+use super::{prompts_with, silent_unless};
+use crate::limits::MAX_TREE_DEPTH;
+use crate::programs::{Call, Copying, Options, Outcome, Parsed, Program, Stop};
+use crate::value::Text;
+use crate::view::{Follow, Kinds};
+
+pub(super) const CP: Program = Program {
+    names: &["cp"],
+    about: "each copy, file by file where it merges into a directory, and backups",
+    options: Some(&OPTIONS),
+    run: cp,
+};
+
+const OPTIONS: Options = Options::standard(
+    "-a --archive, --attributes-only, --backup[=], -b, -c, --copy-contents, -d, --debug,
+     -f --force, -i --interactive, -H, --keep-directory-symlink, -l --link, -L --dereference,
+     -n --no-clobber, -N, -P --no-dereference, -p, --preserve[=], --no-preserve=, --parents,
+     -R --recursive, -r, --reflink[=], --remove-destination, --sparse=, --strip-trailing-slashes,
+     -s --symbolic-link, -S --suffix=, -t --target-directory=, -T --no-target-directory, -u,
+     --update[=], -v --verbose, -x --one-file-system, -X, -Z, --context[=]",
+);
+
+fn cp(call: &mut Call) -> Outcome {
+    let parsed = OPTIONS.parse(call)?;
+    if parsed.has("-S") && call.is_bsd() {
+        call.report(Stop::program("cp: -S has another meaning on macOS"));
+    }
+    silent_unless(call, &parsed, "-v --debug");
+    prompts_with(call, &parsed, "-i");
+    let backup = Backup::of(call, &parsed);
+    let how = copying(call, &parsed, backup.is_some());
+    for Transfer { from, to } in layout(call, &parsed).transfers(call, stripped_operands(&parsed)) {
+        if !parsed.has("--update") && is_spared(call, &parsed, &to) {
+            continue;
+        }
+        if parsed.has("--parents") {
+            make_parents(call, &from, &to, how.preserve);
+        }
+        if backup.is_some() || parsed.has("-f") {
+            clear_the_way(call, &from, &to, how, backup.as_ref());
+        }
+        copy(call, &parsed, &from, &to, how);
+    }
+    Ok(())
+}
+
+fn copying(call: &mut Call, parsed: &Parsed, backs_up: bool) -> Copying {
+    let recursive = parsed.has("-R -r -a");
+    let (follows_named, follows_inner) = match parsed.last_of("-L -H -P -d -a") {
+        Some("-L") => (true, true),
+        Some("-H") => (true, false),
+        // BSD's `-P` counts only in some versions unless the copy is recursive.
+        Some(_) => (!recursive && call.is_bsd() && call.either(), false),
+        None => {
+            let follows = !recursive || parsed.has("-l") || parsed.has("-r") && call.is_bsd();
+            (follows, follows)
+        }
+    };
+    Copying {
+        recursive,
+        keep_named_link: !follows_named,
+        follow_inner_links: follows_inner,
+        replace: backs_up || parsed.has("--remove-destination -l"),
+        preserve: parsed.has("-a -p --preserve --no-preserve"),
+    }
+}
+
+fn layout(call: &mut Call, parsed: &Parsed) -> Layout {
+    let makes_directories = parsed.has("-R -r -a");
+    let mut layout =
+        Layout { makes_directories, ..Layout::new(Destination::of(parsed, Follow::Yes)) };
+    let has_slash = parsed.operands.iter().rev().skip(1).any(|source| source.ends_with("/"));
+    if parsed.has("--parents") {
+        layout.name = Text::clone;
+        if !parsed.has("-t") {
+            layout.destination = Destination::LastDirectory;
+        }
+    } else if has_slash && call.is_bsd() {
+        layout.name = |source| if source.ends_with("/") { ".".into() } else { last_name(source) };
+    }
+    layout
+}
+
+fn copy(call: &mut Call, parsed: &Parsed, from: &Text, to: &Text, how: Copying) {
+    let follow = if how.keep_named_link { Follow::No } else { Follow::Yes };
+    if parsed.has("-s") {
+        let kinds = call.kinds(from, follow);
+        if how.recursive && kinds.may_be(Kinds::DIR) {
+            call.write_tree(to);
+        }
+        if kinds != Kinds::DIR {
+            call.symlink(to, from);
+        }
+    } else if parsed.has("-l") && !call.kinds(from, follow).may_be(Kinds::DIR) {
+        call.hard_link(to, from, follow);
+    } else {
+        call.copy(from, to, how);
+        // A new file is left empty, and one that is there keeps its contents.
+        if parsed.has("--attributes-only") {
+            match how.recursive && call.kinds(from, follow).may_be(Kinds::DIR) {
+                true => call.write_tree(to),
+                false => call.write(to),
+            }
+        }
+    }
+}
+
+/// `--parents` makes the directories that the source's path names, and may give them its modes.
+fn make_parents(call: &mut Call, from: &Text, to: &Text, preserve: bool) {
+    call.create_dirs(&to.dirname());
+    let depth = from.split(b'/').filter(|name| !name.is_empty()).count();
+    let parents = std::iter::successors(Some(to.dirname()), |path| Some(path.dirname()));
+    for parent in parents.take(if preserve { depth.saturating_sub(1) } else { 0 }) {
+        call.change_metadata(&parent, Follow::Yes);
+    }
+}
+
+/// Deals with each entry that the copy runs into. It is backed up; or else, under `-f`, a symlink
+/// to a file that cannot be opened is replaced.
+fn clear_the_way(call: &mut Call, from: &Text, to: &Text, how: Copying, backup: Option<&Backup>) {
+    let mut pending = vec![(from.clone(), to.clone(), 0)];
+    let mut obstacles = Vec::new();
+    while let Some((from, to, depth)) = pending.pop() {
+        let there = call.kinds(&to, Follow::No);
+        if there == Kinds::MISSING || !call.spend(1) {
+            continue;
+        }
+        // What cannot be listed is copied as a whole tree, which covers all that is done here.
+        if how.recursive && depth < MAX_TREE_DEPTH && there.may_be(Kinds::DIR | Kinds::LINK) {
+            let entries = call.list(&from).unwrap_or_default();
+            let inside = entries.iter().map(|it| (from.child(&it.name), to.child(&it.name)));
+            pending.extend(inside.map(|(from, to)| (from, to, depth + 1)));
+        }
+        if there != Kinds::DIR && !to.ends_with("/.") {
+            obstacles.push((to, there));
+        }
+    }
+    for (path, kinds) in obstacles {
+        match backup {
+            Some(backup) => backup.make(call, &path),
+            None if kinds.has(Kinds::LINK) => call.replace(&path),
+            None => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Userland;
+    use crate::testing::{case, check};
+
+    #[test]
+    fn a_symlink_at_the_destination_is_written_through() {
+        check("cp b.txt link.lnk", "a.txt");
+        check("cp -f b.txt link.lnk", "a.txt link.lnk");
+        check("cp --remove-destination b.txt link.lnk", "link.lnk");
+        case("cp -r docs/. out").setup("ln -s ../a.txt out/api.md").check("a.txt out/guide.md");
+    }
+
+    #[test]
+    fn a_symlink_as_the_source_is_kept_only_when_asked() {
+        check("cp link.lnk new; echo x > new", "new");
+        check("cp -P link.lnk new; echo x > new", "a.txt new");
+        check("cp -r liblink new", "new");
+        check("cp -rH liblink new", "new/");
+    }
+
+    #[test]
+    fn directories_are_merged() {
+        check("cp docs out", "");
+        check("cp -r docs out", "out/docs/");
+        check("cp -rT docs out", "out/api.md out/guide.md");
+        check("cp -a docs/. out", "out out/api.md out/guide.md");
+        check("cp -r src/lib/.. out", "out/app.js out/lib/ out/main.py out/util.py");
+        let merged = "out/api.md out/api.md~ out/guide.md";
+        case("cp -rb docs/. out").setup("touch out/api.md").check(merged);
+    }
+
+    #[test]
+    fn bsd_copies_the_contents_of_a_source_with_a_slash() {
+        check("cp -R docs/ out", "out/docs/");
+        case("cp -R docs/ out").userland(Userland::Bsd).check("out/api.md out/guide.md");
+    }
+
+    #[test]
+    fn parents_are_made() {
+        check("cp --parents src/lib/core.py out", "out/src out/src/lib out/src/lib/core.py");
+    }
+
+    #[test]
+    fn links_lead_back_to_the_source() {
+        check("cp -s b.txt new; echo x > new", "b.txt new");
+        check("cp -l b.txt new; echo x > new", "b.txt new");
+        check("cp -rs \"$PWD/docs\" new; echo x > new/api.md", "new/ ?value");
+    }
+}

@@ -1,0 +1,132 @@
+//! Programs that can neither write a file nor run other code, whatever their arguments.
+//! The lists differ only in when standard input is read.
+
+use super::{Call, Outcome, Program};
+use crate::value::Arg;
+use crate::view::{Follow, Kinds};
+
+pub(super) const PROGRAMS: &[Program] = &[
+    reader(INSPECTORS, "read-only: files, processes and the system", |_| Ok(())),
+    reader(FILE_FILTERS, "read-only: filters and checksums", |call| filter(call, 0)),
+    reader(SEARCHERS, "read-only: searches and queries", |call| filter(call, 1)),
+    reader(CONSUMERS, "read-only: other text tools", |call| {
+        call.stdin();
+        Ok(())
+    }),
+];
+
+const fn reader(
+    names: &'static [&'static str],
+    about: &'static str,
+    run: fn(&mut Call) -> Outcome,
+) -> Program {
+    Program { names, about, options: None, run }
+}
+
+/// These never read standard input.
+#[rustfmt::skip]
+const INSPECTORS: &[&str] = &[
+    // Files and paths.
+    "ls", "dir", "vdir", "gls", "stat", "gstat", "df", "basename", "dirname", "readlink",
+    "greadlink", "realpath", "grealpath", "pathchk", "pwd", "namei", "lsattr", "mountpoint",
+    "findmnt", "which", "whereis", "test", "[", "mdls", "mdfind", "sync",
+    // Numbers and time.
+    "seq", "gseq", "jot", "expr", "yes", "sleep", "gsleep", "usleep", "cal", "ncal", "uuidgen",
+    "mcookie", "getopt", "zdump",
+    // Users.
+    "id", "whoami", "groups", "logname", "users", "who", "w", "pinky", "last", "getent", "tty",
+    // The system.
+    "uname", "nproc", "hostid", "uptime", "free", "getconf", "locale", "printenv", "lsb_release",
+    "lscpu", "lsblk", "lsmem", "lsmod", "lsusb", "lsipc", "lslocks", "lsns", "ipcs", "vmstat",
+    "iostat", "mpstat", "systemd-detect-virt", "sw_vers", "vm_stat", "system_profiler", "ioreg",
+    "hostinfo", "machine", "pagesize", "pbpaste", "clear",
+    // Processes.
+    "ps", "pgrep", "pidof", "pstree", "pmap", "pwdx", "kill", "pkill", "killall", "renice",
+    // Networks.
+    "netstat", "ping", "ping6", "traceroute", "traceroute6", "tracepath", "host", "whois",
+];
+
+/// These read standard input only when they are given no file, or `-`. No option of theirs takes
+/// a value that looks like a file's name, except to name more input.
+#[rustfmt::skip]
+const FILE_FILTERS: &[&str] = &[
+    "head", "ghead", "tail", "gtail", "wc", "gwc", "cut", "gcut", "rev", "fold", "expand",
+    "unexpand", "od", "strings", "comm", "diff", "du", "tsort", "base32", "basenc", "zcat",
+    "gzcat", "bzcat", "sum", "cksum", "b2sum", "md5sum", "sha1sum", "sha224sum", "sha256sum",
+    "sha384sum", "sha512sum", "shasum", "crc32", "readelf", "size", "zipinfo",
+];
+
+/// As [`FILE_FILTERS`], but the first operand is a pattern or a query.
+const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "ggrep", "jq"];
+
+/// These are taken to read standard input always.
+#[rustfmt::skip]
+const CONSUMERS: &[&str] = &[
+    "tr", "gtr", "tac", "gtac", "nl", "paste", "join", "fmt", "pr", "column", "col", "colrm",
+    "colcrt", "ul", "lam", "hexdump", "hd", "cmp", "md5", "sha1", "sha256",
+    "sha512", "b3sum", "xxhsum", "factor", "numfmt", "bc", "envsubst", "c++filt", "addr2line",
+    "otool", "getfacl", "getfattr", "getcap", "tput", "stty", "pbcopy", "dig", "nslookup", "banner",
+    "figlet",
+];
+
+/// Letters of options that take no value in any of the [`SEARCHERS`].
+const SWITCHES: &[u8] = b"EFHPchilnoqrsvwx";
+
+/// `leading` operands come before the files.
+fn filter(call: &mut Call, leading: usize) -> Outcome {
+    if call.stdin_matters() && !ends_in_file(call, leading) {
+        call.stdin();
+    }
+    Ok(())
+}
+
+/// Whether the last argument is surely an operand that names a file, and none names the input.
+fn ends_in_file(call: &mut Call, leading: usize) -> bool {
+    let args = call.args;
+    let Some((file, before)) = args.split_last() else { return false };
+    let is_switches = |arg: &Arg| {
+        let letters = arg.known().and_then(|word| word.strip_prefix(b"-"));
+        letters.is_some_and(|letters| letters.iter().all(|letter| SWITCHES.contains(letter)))
+    };
+    let operands = before.iter().skip_while(|arg| is_switches(arg));
+    let is_operand = match leading {
+        // A number or one character may be an option's value.
+        0 => file.len() > 1 && !file.outline()[0].is_ascii_digit() && !file.starts_with("+"),
+        _ => {
+            operands.clone().all(|arg| !arg.may_start_with_dash())
+                && operands.filter(|arg| !arg.loose).count() >= leading
+        }
+    };
+    is_operand
+        && !file.loose
+        && !file.may_start_with_dash()
+        && !args.iter().any(may_name_stdin)
+        && call.kinds(file, Follow::Yes).without(Kinds::MISSING) == Kinds::FILE
+}
+
+/// Whether a program may take the argument, or the value in it, for standard input.
+pub(super) fn may_name_stdin(arg: &Arg) -> bool {
+    let is_dash = arg.ends_with("-") && !arg.is("--") && (arg.len() == 1 || arg.starts_with("-"));
+    is_dash || !arg.is_tame() || arg.ends_with("/stdin") || arg.ends_with("/fd/0")
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::check;
+
+    #[test]
+    fn any_arguments_are_harmless() {
+        check("ls $(id -un) --odd; grep -r \"$(uname)\" . | wc -l; diff a.txt b.txt", "");
+    }
+
+    #[test]
+    fn input_is_left_alone_only_when_that_is_sure() {
+        let after = |reader: &str| format!("{{ {reader}; read f; rm \"$f\"; }} < list.txt");
+        for reader in ["ls", "wc -l a.txt", "grep -q foo a.txt"] {
+            check(&after(reader), "b.txt");
+        }
+        for reader in ["head -n 1", "diff - a.txt", "grep a.txt", "grep -m 1 a.txt", "tr a b"] {
+            check(&after(reader), "?value");
+        }
+    }
+}
