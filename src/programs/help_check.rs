@@ -6,7 +6,13 @@ use super::getopt::Takes;
 use super::{FAMILIES, Options};
 
 /// Options that a table leaves out on purpose, or whose help hides whether they take a value.
-const EXCEPTIONS: &[(&str, &str)] = &[];
+const EXCEPTIONS: &[(&str, &str)] = &[
+    ("file", "-P --parameter"),
+    ("hostname", "-F --file"),
+    ("sort", "-c -C --check"),
+    ("ss", "-N --net"),
+    ("xxd", "-s"),
+];
 
 /// An option as the help shows it.
 #[derive(Debug, PartialEq, Eq)]

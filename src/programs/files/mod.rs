@@ -10,6 +10,7 @@ mod ln;
 mod mktemp;
 mod mv;
 mod remove;
+mod rename;
 mod transfer;
 
 use super::{Call, Outcome, Parsed, Program, Stop};
@@ -19,6 +20,7 @@ pub(super) const PROGRAMS: &[Program] = &[
     remove::RMDIR,
     remove::UNLINK,
     mv::MV,
+    rename::RENAME,
     cp::CP,
     ln::LN,
     ln::LINK,
