@@ -65,3 +65,9 @@ pub(crate) const MAX_STEPS: usize = 500_000;
 
 /// Times that something which feeds on its own effects is repeated before it counts as unknown.
 pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;
+
+/// Commands in a sed script whose output is worked out.
+pub(crate) const MAX_SCRIPT_COMMANDS: usize = 64;
+
+/// How deep Perl code may stand inside the quotes of other Perl code.
+pub(crate) const MAX_QUOTED_CODE_DEPTH: usize = 4;

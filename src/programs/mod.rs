@@ -1,13 +1,18 @@
 //! What each known program does to the tree. One family a file.
 
+mod awk;
 mod call;
+mod ed;
+mod editing;
 mod files;
 mod getopt;
 #[cfg(test)]
 mod help_check;
 mod launch;
+mod perl;
 mod posix_regex;
 mod readers;
+mod sed;
 mod text;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
@@ -29,6 +34,10 @@ pub(crate) struct Program {
 /// Every family's programs, under its heading in the docs.
 const FAMILIES: &[(&str, &[Program])] = &[
     ("Files", files::PROGRAMS),
+    ("sed", sed::PROGRAMS),
+    ("awk", awk::PROGRAMS),
+    ("Perl", perl::PROGRAMS),
+    ("ed", ed::PROGRAMS),
     ("Readers", readers::PROGRAMS),
     ("Text and reports", text::PROGRAMS),
 ];
