@@ -66,6 +66,8 @@ fn gnu(call: &mut Call, options: &'static Options) -> Outcome {
         return Ok(());
     }
     let is_plain = !parsed.has("--debug --posix --help --version");
+    let mut late = parsed.given("-E -z -e -f").skip_while(|given| given.option.is("-E -z"));
+    let is_plain = is_plain && late.all(|given| given.option.is("-e -f"));
     let is_plain = is_plain && call.setting("POSIXLY_CORRECT").is_none();
     let end = if parsed.has("-z") { 0 } else { b'\n' };
     filter(call, &parsed, &source, &script, is_plain.then_some((true, end)));
