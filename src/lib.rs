@@ -2,6 +2,7 @@
 
 mod analysis;
 mod context;
+mod expansion;
 mod file_system;
 mod limits;
 mod programs;

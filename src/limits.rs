@@ -30,6 +30,16 @@ pub(crate) const MAX_VALUE_BYTES: usize = 4 << 20;
 /// Work for one match of one pattern. Past it, the pattern may or may not match.
 pub(crate) const MAX_PATTERN_STEPS: usize = 1 << 20;
 
+/// Work for one brace expansion, glob, arithmetic expression or `${…}` edit. A step is about one
+/// byte looked at.
+pub(crate) const MAX_EXPANSION_STEPS: usize = 1 << 24;
+
+/// Words that the braces of one word expand to.
+pub(crate) const MAX_BRACE_WORDS: usize = 50_000;
+
+/// Matches of one glob, and directories on the way to them.
+pub(crate) const MAX_GLOB_PATHS: usize = 250_000;
+
 /// The longest regular expression that is evaluated.
 pub(crate) const MAX_REGEX_BYTES: usize = 4096;
 

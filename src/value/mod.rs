@@ -11,8 +11,9 @@ pub(crate) use pattern::{Pattern, Syntax};
 pub(crate) use text::{Hole, Text, Unit};
 
 /// The answer to a question about something that may not be known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Truth {
+    #[default]
     No,
     Maybe,
     Yes,
