@@ -118,7 +118,12 @@ impl Machine<'_> {
 
     fn assignment(&mut self, tokens: &mut Tokens) -> Evaluated {
         let Some((target, operator)) = tokens.assignment()? else {
-            return self.conditional(tokens);
+            let value = self.conditional(tokens)?;
+            return if let Token::Assign(_) = tokens.next {
+                Err(Failure::Error)
+            } else {
+                Ok(value)
+            };
         };
         let Some(operator) = operator else {
             let value = self.under(Truth::Yes, |machine| machine.assignment(tokens))?;
@@ -213,12 +218,10 @@ impl Machine<'_> {
                 let Token::Name(target) = tokens.take()? else { return Err(Failure::Error) };
                 let index = self.subscript(&target)?;
                 let new = self.load(&target, index.as_ref())?.map(|old| old.wrapping_add(step));
-                if !matches!(tokens.next, Token::After(_)) {
-                    self.store(&target, index.as_ref(), new);
-                }
-                Ok(new)
+                self.store(&target, index.as_ref(), new);
+                if let Token::After(_) = tokens.next { Err(Failure::Error) } else { Ok(new) }
             }
-            Token::Name(target) => {
+            Token::Name(target) if tokens.next != Token::Assign(None) => {
                 let index = self.subscript(&target)?;
                 let old = self.load(&target, index.as_ref())?;
                 if let Token::After(step) = tokens.next {

@@ -173,7 +173,7 @@ fn occurrences(
     place: ReplacePlace,
     syntax: Syntax,
 ) -> Option<Vec<Range<usize>>> {
-    let source = source(pattern)?;
+    let source = source(pattern).filter(|source| !is_misjudged(source, value))?;
     let most = match place {
         ReplacePlace::First => 1,
         ReplacePlace::All => usize::MAX,
@@ -182,6 +182,8 @@ fn occurrences(
             let range = |len| if suffix { value.len() - len..value.len() } else { 0..len };
             return match match_at_end(value, pattern, suffix, true, syntax) {
                 Reach::Nothing => Some(Vec::new()),
+                // Whether a group may match nothing at an end depends on how bash searches.
+                Reach::Exactly(0) if source.contains(&b'(') => None,
                 Reach::Exactly(len) => Some(vec![range(len)]),
                 Reach::AtMost(_) => None,
             };
@@ -201,6 +203,21 @@ fn occurrences(
     }
     let starts = memchr::memmem::find_iter(value.outline(), literal).take(most);
     Some(starts.map(|start| start..start + literal.len()).collect())
+}
+
+/// Before it searches, bash guesses a match's length and first character, and for these it errs.
+fn is_misjudged(source: &[u8], value: &Text) -> bool {
+    let holds = |piece: &[u8]| memchr::memmem::find(source, piece).is_some();
+    let bare =
+        |at: &usize| source[..*at].iter().rev().take_while(|it| **it == b'\\').count() % 2 == 0;
+    let last = |byte| memchr::memrchr_iter(byte, source).find(bare);
+    let unclosed = last(b'[').is_some_and(|open| last(b']').is_none_or(|close| close < open + 2));
+    let seems_starred = source.starts_with(b"*") && source.ends_with(b"\\*");
+    unclosed
+        || seems_starred
+        || holds(b"[!]")
+        || holds(b"[^]")
+        || holds(b"(") && value.least_len() == 0
 }
 
 /// The longest match at each place, from the left.
@@ -225,7 +242,6 @@ fn search(value: &[u8], source: &[u8], most: usize, syntax: Syntax) -> Option<Ve
 /// `:offset` and `:offset:length`. A number that is `None` is not known.
 pub(crate) fn slice(value: &Text, offset: Option<i64>, length: Option<Option<i64>>) -> Text {
     let part = match (offset, length) {
-        _ if value.is_empty() => Some(Text::default()),
         (Some(offset), None) => slice_at(value, offset, None),
         (Some(offset), Some(Some(length))) => slice_at(value, offset, Some(length)),
         _ => None,

@@ -180,7 +180,12 @@ impl Walk<'_, '_> {
             let is_wild = has_wildcard(component, self.how.extglob);
             // Bash keeps doubled slashes only before the first wildcard.
             let is_spare = component.is_empty() && (after_wildcard || is_last);
+            // Beside `**` they change the matches, in no way that has a rule.
+            if is_spare && !is_last && components.iter().any(recurses) {
+                return None;
+            }
             if is_spare || recurses(component) && next == Some(component) {
+                after_wildcard = true;
                 continue;
             }
             let test = if is_wild { Some(NameTest::new(component, self.how)?) } else { None };

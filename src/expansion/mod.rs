@@ -5,6 +5,8 @@ pub(crate) mod braces;
 pub(crate) mod edits;
 pub(crate) mod fields;
 pub(crate) mod glob;
+#[cfg(test)]
+mod tests;
 
 use crate::limits::MAX_EXPANSION_STEPS;
 use crate::value::{Text, Unit};

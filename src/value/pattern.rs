@@ -185,7 +185,11 @@ impl Parser<'_> {
                 (Some(kind @ (b'?' | b'*' | b'+' | b'@' | b'!')), Some(b'('))
                     if self.syntax.extended =>
                 {
-                    Some(self.group(kind, depth))
+                    let group = self.group(kind, depth);
+                    // After a star, bash mishandles a group that matches nothing.
+                    let before = tokens.iter().rfind(|token| **token != Token::One);
+                    self.unsure |= before == Some(&Token::Star) && may_be_empty(&group);
+                    Some(group)
                 }
                 (Some(wildcard @ (b'*' | b'?')), _) => {
                     self.at += 1;
@@ -247,6 +251,15 @@ impl Parser<'_> {
         self.unsure |= mark != b':' || in_class(&name, b'a').is_none();
         self.at += end + 2;
         Some(Member::Class(name))
+    }
+}
+
+fn may_be_empty(token: &Token) -> bool {
+    match token {
+        Token::Group { kind: b'@' | b'+', options } => {
+            options.iter().any(|option| option.iter().all(may_be_empty))
+        }
+        other => matches!(other, Token::Star | Token::Group { .. }),
     }
 }
 
