@@ -1,4 +1,33 @@
 //! Reads a bash command before it runs and names the files and directories it may change.
+//!
+//! ```
+//! use bashpaths::{Context, Reason, analyze};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let project = folder.path().canonicalize()?;
+//! std::fs::create_dir_all(project.join("build"))?;
+//! std::fs::write(project.join("a.md"), "")?;
+//! let context = Context::new(&project);
+//!
+//! let analysis = analyze(r#"for f in *.md; do cp "$f" "$f.bak"; done; rm -r build"#, &context);
+//! assert!(analysis.is_complete());
+//! assert_eq!(analysis.files(), [project.join("a.md.bak")]);
+//! assert_eq!(analysis.dirs(), [project.join("build")]);
+//! assert!(analysis.covers(project.join("build/app.o")));
+//!
+//! // What cannot be known is said, and the rest is still listed.
+//! let analysis = analyze("make > make.log", &context);
+//! assert_eq!(analysis.unknown()[0].reason, Reason::Program);
+//! assert_eq!(analysis.files(), [project.join("make.log")]);
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! If the answer [is complete](Analysis::is_complete), every path that the command creates, removes,
+//! rewrites, touches or changes the mode of is [covered](Analysis::covers), whichever branches it
+//! takes and whichever programs fail. `docs/promise.md` says what that assumes and leaves out.
+//!
+//! [`analyze`] reads the file system, through [`FileSystem`]. It never writes, never starts a
+//! process and never fails, and it may be called from many threads at once.
 
 mod analysis;
 mod context;
@@ -6,6 +35,7 @@ mod expansion;
 mod file_system;
 mod limits;
 mod programs;
+mod shell;
 mod syntax;
 #[cfg(test)]
 mod testing;
@@ -20,8 +50,13 @@ pub use limits::MAX_COMMAND_BYTES;
 
 /// Names every path that `command` may change, or says which parts were not understood.
 pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
-    let span = 0..command.as_ref().len();
-    let message = "the interpreter is not written yet".to_owned();
-    let cwd = Some(context.cwd.clone());
-    Analysis::new(Vec::new(), vec![Unknown { reason: Reason::Program, message, span, cwd }])
+    let command = command.as_ref();
+    if command.len() > MAX_COMMAND_BYTES {
+        let message = format!("the command is longer than {MAX_COMMAND_BYTES} bytes");
+        let (span, cwd) = (0..command.len(), Some(context.cwd.clone()));
+        let unknown = Unknown { reason: Reason::Limit, message, span, cwd };
+        return Analysis::new(Vec::new(), vec![unknown]);
+    }
+    let findings = shell::interpret(command, context);
+    Analysis::new(findings.effects, findings.unknown)
 }

@@ -81,3 +81,27 @@ pub(crate) const MAX_SCRIPT_COMMANDS: usize = 64;
 
 /// How deep Perl code may stand inside the quotes of other Perl code.
 pub(crate) const MAX_QUOTED_CODE_DEPTH: usize = 4;
+
+/// Commands, function calls and child processes inside one another.
+pub(crate) const MAX_RUN_DEPTH: usize = 100;
+
+/// Ways that the shell may be at one point, before they are joined into fewer.
+pub(crate) const MAX_STATES: usize = 32;
+
+/// Values that one variable may have, before they are widened into one that is partly unknown.
+pub(crate) const MAX_CANDIDATES: usize = 1024;
+
+/// The same, inside a loop that stands for any number of rounds.
+pub(crate) const MAX_CANDIDATES_IN_LOOPS: usize = 16;
+
+/// Combinations of candidates that one command is run for.
+pub(crate) const MAX_COMBINATIONS: usize = 4096;
+
+/// Lines of output, or elements of arrays, that go into one join.
+pub(crate) const MAX_JOINED_RECORDS: usize = 1 << 20;
+
+/// Rounds of a `while` loop that are run one by one. The rest are covered all at once.
+pub(crate) const MAX_LOOP_ROUNDS: usize = 1000;
+
+/// The same for any loop, as long as it is not known whether the single rounds matter.
+pub(crate) const MAX_QUICK_ROUNDS: usize = 8;

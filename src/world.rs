@@ -33,7 +33,7 @@ pub(crate) struct World<'c> {
     pub findings: Findings,
     effort: Effort,
     /// Something was left unknown only for want of effort.
-    pub skimped: bool,
+    skimped: bool,
     /// How many constructs around here stand for any number of rounds.
     pub repeating: usize,
     /// Inside code from a string or a file, the part of the command that runs it.
@@ -42,11 +42,11 @@ pub(crate) struct World<'c> {
 }
 
 impl<'c> World<'c> {
-    pub fn new(context: &'c Context, effort: Effort, findings: Findings) -> Self {
+    pub fn new(context: &'c Context, effort: Effort) -> Self {
         Self {
             context,
             view: View::new(context),
-            findings,
+            findings: Findings::default(),
             effort,
             skimped: false,
             repeating: 0,
@@ -59,6 +59,19 @@ impl<'c> World<'c> {
     pub fn goes_deep(&mut self) -> bool {
         self.skimped |= self.effort == Effort::Quick;
         self.effort == Effort::Full
+    }
+
+    /// Whether working out what was left unknown could make the answer tighter.
+    pub fn effort_mattered(&self) -> bool {
+        let Findings { effects, unknown, .. } = &self.findings;
+        self.skimped
+            && (unknown.iter().any(|it| !matches!(it.reason, Reason::Program | Reason::Syntax))
+                || effects.iter().any(|it| matches!(it.scope, Scope::Children { .. })))
+    }
+
+    /// Whether nothing so far was unknown. After an unknown part, the view may be out of date.
+    pub fn is_complete(&self) -> bool {
+        self.findings.unknown.is_empty()
     }
 
     /// Counts work. Once the budget is gone, says so and returns false: the caller must give up.
@@ -76,6 +89,9 @@ impl<'c> World<'c> {
 
     /// Records what a file holds after a write.
     pub fn store(&mut self, place: &Place, text: &Text, append: bool) {
+        if self.view.is_open(place) {
+            return self.view.apply(place, Change::File(Text::any()));
+        }
         if !append || text.is_empty() && self.view.kinds(place) == Kinds::MISSING {
             return self.view.apply(place, Change::File(text.clone()));
         }

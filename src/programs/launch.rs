@@ -85,7 +85,8 @@ fn run_file(call: &mut Call, file: &Text) -> Outcome {
     if file.starts_with("/") && !call.kinds(file, Follow::Yes).may_be(Kinds::FILE) {
         return Err(opaque());
     }
-    let source = call.read_code(file).map_err(|_| opaque())?;
+    let was_written = call.was_written(file);
+    let source = call.read_code(file).map_err(|stop| if was_written { stop } else { opaque() })?;
     let first_line = source.split(|&byte| byte == b'\n').next().unwrap_or_default();
     if first_line.contains(&0) {
         return Err(opaque());

@@ -13,6 +13,7 @@ mod lower;
 mod tests;
 mod token;
 mod tree;
+mod word;
 
 pub(crate) use tree::*;
 

@@ -7,7 +7,7 @@ use super::{Hole, Text, Unit};
 use crate::syntax::Span;
 
 /// One member of a list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Item {
     pub text: Text,
     /// It may stand any number of times, or not at all, and in any order among the loose items
@@ -27,6 +27,14 @@ impl Item {
     /// Any list at all.
     pub fn anything() -> Self {
         Self::loose(Hole::Any)
+    }
+
+    /// The items with their number and order forgotten.
+    pub fn all_loose(items: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut all: Vec<Self> = items.into_iter().map(|item| Self::loose(item.text)).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
     }
 
     pub fn at(self, span: Span) -> Arg {
@@ -163,10 +171,12 @@ impl Text {
         Self::from_records(self.records(end).into_iter().map(|it| Item::loose(it.text)), end)
     }
 
-    /// A description that fits both streams, and keeps their records where it can.
-    pub fn join_streams(&self, other: &Self) -> Self {
-        if self == other {
-            return self.clone();
+    /// A description that fits all the streams, and keeps their records where it can.
+    pub fn join_streams(streams: impl IntoIterator<Item = Self>) -> Self {
+        let mut streams: Vec<Self> = streams.into_iter().collect();
+        streams.dedup();
+        if streams.len() <= 1 {
+            return streams.pop().unwrap_or_default();
         }
         let is_whole = |stream: &Self, end: u8| match stream.units().last() {
             None => true,
@@ -174,8 +184,8 @@ impl Text {
             Some(Unit::Hole(Hole::Records { end: own, trimmed, .. })) => *own == end && !trimmed,
             Some(Unit::Hole(_)) => false,
         };
-        match [b'\n', 0].into_iter().find(|&end| is_whole(self, end) && is_whole(other, end)) {
-            Some(end) => self.plus(other).loosened(end),
+        match [b'\n', 0].into_iter().find(|&end| streams.iter().all(|it| is_whole(it, end))) {
+            Some(end) => Self::joined(&streams, b"").loosened(end),
             None => Self::any(),
         }
     }
@@ -219,8 +229,8 @@ mod tests {
 
     #[test]
     fn joined_streams_keep_their_lines() {
-        let joined = Text::from("a\n").join_streams(&"b\n".into());
+        let joined = Text::join_streams(["a\n".into(), "b\n".into()]);
         assert_eq!(joined.records(b'\n'), [Item::loose("a"), Item::loose("b")]);
-        assert_eq!(Text::from("a").join_streams(&"b".into()), Text::any());
+        assert_eq!(Text::join_streams(["a".into(), "b".into()]), Text::any());
     }
 }

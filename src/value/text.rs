@@ -29,6 +29,14 @@ impl Hole {
     pub fn is_tame(&self) -> bool {
         matches!(self, Self::Digits | Self::Name | Self::Fresh(_))
     }
+
+    /// Whether it is tame, and surely holds none of these bytes.
+    pub fn is_free_of(&self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Digits => !bytes.iter().any(|byte| byte.is_ascii_digit() || *byte == b'-'),
+            hole => hole.is_tame() && bytes.iter().all(|byte| b" \t\n/".contains(byte)),
+        }
+    }
 }
 
 /// One position of a [`Text`].
@@ -106,6 +114,18 @@ impl Text {
         self.bytes.iter().enumerate().map(move |(at, &byte)| {
             holes.next_if(|hole| hole.0 == at).map_or(Unit::Byte(byte), |hole| Unit::Hole(&hole.1))
         })
+    }
+
+    pub fn at(&self, position: usize) -> Option<Unit<'_>> {
+        match self.holes.binary_search_by_key(&position, |hole| hole.0) {
+            Ok(index) => Some(Unit::Hole(&self.holes[index].1)),
+            Err(_) => self.bytes.get(position).copied().map(Unit::Byte),
+        }
+    }
+
+    /// What a variable keeps of it.
+    pub fn before_nul(&self) -> Self {
+        self.slice(0..self.bytes.iter().position(|&byte| byte == 0).unwrap_or(self.len()))
     }
 
     /// The bytes before the first hole.
@@ -235,6 +255,17 @@ impl Text {
     /// The fewest bytes that it can have.
     pub fn least_len(&self) -> usize {
         self.len() - self.holes().filter(|hole| !hole.is_tame()).count()
+    }
+
+    /// How long it is if each record stands once, when all of those are known.
+    pub fn most_len(&self) -> Option<usize> {
+        let size = |hole: &Hole| match hole {
+            Hole::Records { items, .. } => {
+                items.iter().map(|it| Some(it.known()?.len() + 1)).sum::<Option<usize>>()
+            }
+            _ => None,
+        };
+        Some(self.len() + self.holes().map(size).sum::<Option<usize>>()?)
     }
 
     /// A description that fits both texts.

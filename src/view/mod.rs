@@ -253,6 +253,10 @@ impl<'c> View<'c> {
         (node.fresh, node.scratch) = (true, scratch);
     }
 
+    pub fn is_open(&self, place: &Place) -> bool {
+        self.overlay.get(place).is_some_and(|node| node.writers > 0)
+    }
+
     /// Marks a file as being written, or as closed again. Meanwhile its contents are unknown.
     pub fn set_open(&mut self, place: &Place, open: bool) {
         self.start();

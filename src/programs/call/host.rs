@@ -53,8 +53,10 @@ pub(crate) enum Code {
         /// `$0`
         name: Text,
         args: Vec<Arg>,
-        /// Options of `set -o` and `shopt` by name, each on or off.
+        /// Options of `set -o` and `shopt` by name, or of `set` by letter, each on or off.
         options: Vec<(String, bool)>,
+        /// The source is that of the file `name`.
+        is_file: bool,
     },
 }
 
@@ -78,7 +80,8 @@ impl Spawn {
     /// What `system` and `popen` do with a string.
     pub fn sh(source: impl Into<Vec<u8>>) -> Self {
         let (source, interpreter, name) = (source.into(), Interpreter::Sh, "sh".into());
-        Self::new(Code::Script { source, interpreter, name, args: Vec::new(), options: Vec::new() })
+        let (args, options) = (Vec::new(), Vec::new());
+        Self::new(Code::Script { source, interpreter, name, args, options, is_file: false })
     }
 
     pub fn with_stdin(self, stdin: impl Into<Text>) -> Self {

@@ -83,7 +83,7 @@ impl<'a, 'c> Call<'a, 'c> {
 
     /// Whether nothing so far was unknown. After an unknown part, the view may be out of date.
     pub fn all_known_so_far(&mut self) -> bool {
-        self.host.world().findings.unknown.is_empty()
+        self.host.world().is_complete()
     }
 
     /// Counts work against the analysis's budget. On false, give up: the limit has been reported.

@@ -63,8 +63,7 @@ fn concatenate(call: &mut Call, files: &[Arg]) -> Text {
         if file.loose || may_fail {
             versions.push(Text::default());
         }
-        let joined = versions.into_iter().reduce(|a, b| a.join_streams(&b));
-        output.push_text(&joined.unwrap_or_default());
+        output.push_text(&Text::join_streams(versions));
     }
     output
 }

@@ -1,0 +1,276 @@
+//! `declare` and its kin, `unset` and `let`.
+
+use std::rc::Rc;
+
+use super::{Flags, Target, not_followed, target, unknown_argument};
+use crate::expansion::arithmetic::Subscript;
+use crate::shell::Shell;
+use crate::shell::expand::{Element, Elements, position};
+use crate::shell::state::{Flow, Nature, Value, Variable};
+use crate::value::{Arg, Item, Text, Truth};
+
+/// What one call of `declare`, `typeset`, `local`, `export` or `readonly` does to each name.
+struct Declaring<'a> {
+    by: &'a str,
+    on: Vec<u8>,
+    off: Vec<u8>,
+    /// The frame in which the names become local.
+    frame: Option<usize>,
+}
+
+pub(in crate::shell) fn declare(
+    shell: &mut Shell,
+    by: &str,
+    mut args: &[Arg],
+    arrays: &Elements,
+) -> Truth {
+    let mut how = Declaring { by, on: Vec::new(), off: Vec::new(), frame: None };
+    while let [arg, rest @ ..] = args
+        && let Some([sign @ (b'-' | b'+'), letters @ ..]) = arg.known().filter(|_| !arg.loose)
+    {
+        args = rest;
+        if letters == b"-" {
+            break;
+        }
+        if letters.is_empty() {
+            return not_followed(shell, &format!("{by} -"));
+        }
+        if *sign == b'-' { &mut how.on } else { &mut how.off }.extend(letters);
+    }
+    let allowed: &[u8] = match by {
+        "export" => b"fnp",
+        "readonly" => b"aAp",
+        _ => b"aAfFgilprtux",
+    };
+    if let Some(letter) = how.on.iter().chain(&how.off).find(|it| !allowed.contains(it)) {
+        return not_followed(shell, &format!("{by} -{}", char::from(*letter)));
+    }
+    if how.has(b'f') || how.has(b'F') {
+        return how.functions(shell, args);
+    }
+    if args.iter().all(|arg| arg.loose) || how.has(b'p') {
+        shell.print(Text::any());
+    }
+    match by {
+        "export" if how.has(b'n') => how.off.push(b'x'),
+        "export" => how.on.push(b'x'),
+        "readonly" => how.on.push(b'r'),
+        _ if how.has(b'p') => return Truth::Maybe,
+        _ => how.frame = shell.state.variables.function_frame().filter(|_| !how.has(b'g')),
+    }
+    // Bash refuses that, and zsh takes it for a plain assignment.
+    if by == "local" && shell.state.variables.function_frame().is_none() && !shell.as_zsh() {
+        return Truth::No;
+    }
+    let mut status = Truth::Yes;
+    for arg in args {
+        let earlier = Rc::clone(&shell.state.variables);
+        let elements = arrays.iter().find(|(span, _)| *span == arg.span).map(|(_, it)| &it[..]);
+        if !how.operand(shell, arg, elements) {
+            status = Truth::Maybe;
+        }
+        if arg.loose {
+            shell.doubt_changes_since(&earlier);
+        }
+    }
+    status
+}
+
+impl Declaring<'_> {
+    fn has(&self, letter: u8) -> bool {
+        self.on.contains(&letter)
+    }
+
+    fn functions(&self, shell: &mut Shell, names: &[Arg]) -> Truth {
+        if self.has(b'r') || self.has(b'n') || !self.off.is_empty() {
+            return not_followed(shell, self.by);
+        }
+        shell.print(Text::any());
+        for name in names.iter().filter(|_| self.by == "export" || self.has(b'x')) {
+            let Some(name) = name.known() else { return unknown_argument(shell, self.by) };
+            if let Some(function) = shell.state.definitions_mut().functions.get_mut(name) {
+                function.exported = true;
+            }
+        }
+        Truth::Maybe
+    }
+
+    fn operand(&self, shell: &mut Shell, arg: &Text, elements: Option<&[Element]>) -> bool {
+        let (left, value) = split_assignment(arg);
+        let appended_to = left.strip_suffix("+").filter(|_| value.is_some());
+        let append = appended_to.is_some();
+        let Some(Target { name, index }) = target(shell, self.by, &appended_to.unwrap_or(left))
+        else {
+            return false;
+        };
+        if self.has(b'g') && shell.state.variables.frames.iter().any(|it| it.hides(&name)) {
+            not_followed(shell, &format!("{} -g, beside a local {name},", self.by));
+        }
+        let is_readonly = shell.variable(&name).nature == Nature::Readonly;
+        if is_readonly && (value.is_some() || self.frame.is_some()) {
+            // A local may hide another that is read-only, but not a global.
+            if self.frame.is_some() || elements.is_some() {
+                not_followed(shell, &format!("{} of the read-only {name}", self.by));
+            }
+            return false;
+        }
+        self.prepare(shell, &name, value.is_some());
+        let is_array = shell.variable(&name).value.is_array();
+        let is_done = match (elements, value) {
+            (Some(elements), _) => shell.set_array(&name, elements, append),
+            (None, Some(text)) if is_array && (text.starts_with("(") || !text.is_tame()) => {
+                not_followed(shell, &format!("{} of an array from a string", self.by));
+                shell.set_value(&name, Value::Unknown)
+            }
+            (None, Some(text)) => shell.assign_text(&name, index.as_ref(), text, append),
+            (None, None) => true,
+        };
+        let mut variable = shell.variable(&name);
+        if self.has(b'x') || self.off.contains(&b'x') {
+            variable.exported = (!self.off.contains(&b'x')).into();
+        }
+        if self.has(b'r') {
+            variable.nature = Nature::Readonly;
+        }
+        shell.state.variables_mut().put(&name, Some(variable));
+        is_done
+    }
+
+    /// Gives the name its scope, and the attributes that bear on what is assigned.
+    fn prepare(&self, shell: &mut Shell, name: &str, has_value: bool) {
+        let mut variable = shell.variable(name);
+        if let Some(frame) = self.frame
+            && shell.state.variables_mut().hide(name, frame)
+        {
+            // A new local is unset in bash, empty in zsh, and keeps its value in dash. One that
+            // was assigned in front of the function's name keeps it in bash too.
+            let frames = &shell.state.variables.frames;
+            let was_given = frames.iter().any(|it| !it.is_function && it.hides(name));
+            let mut values = vec![Value::Unset];
+            if !has_value && (was_given || !shell.is_bash() && !shell.may_be_zsh()) {
+                values.push(variable.value.clone());
+            }
+            if !has_value && shell.may_be_zsh() && !self.has(b'a') && !self.has(b'A') {
+                values.push(Value::scalar(if self.has(b'i') { "0" } else { "" }));
+            }
+            let exported = if has_value && shell.is_bash() {
+                variable.exported
+            } else {
+                variable.exported.and(Truth::Maybe)
+            };
+            variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
+        }
+        for (letter, nature) in
+            [(b'i', Nature::Integer), (b'l', Nature::Lower), (b'u', Nature::Upper)]
+        {
+            if self.has(letter) && variable.nature != nature {
+                variable.nature =
+                    if variable.nature == Nature::Plain { nature } else { Nature::Unsure };
+            } else if self.off.contains(&letter) && variable.nature == nature {
+                variable.nature = Nature::Plain;
+            }
+        }
+        variable.value = match variable.value {
+            Value::Unset if self.has(b'A') => Value::Keyed(Rc::default()),
+            value if value.is_array() => value,
+            value if self.has(b'A') => Value::bag(value.items(), true),
+            value if self.has(b'a') => Value::list(value.items()),
+            value => value,
+        };
+        shell.state.variables_mut().put(name, Some(variable));
+    }
+}
+
+/// Cuts at the first `=` that is not in a subscript.
+fn split_assignment(arg: &Text) -> (Text, Option<Text>) {
+    let mut depth = 0_usize;
+    let equals = arg.outline().iter().position(|&byte| {
+        depth = (depth + usize::from(byte == b'[')).saturating_sub(usize::from(byte == b']'));
+        byte == b'=' && depth == 0
+    });
+    equals.map_or((arg.clone(), None), |at| (arg.slice(0..at), Some(arg.slice(at + 1..arg.len()))))
+}
+
+pub(super) fn unset(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
+    let Some(flags) = Flags::parse(args, "fv") else { return unknown_argument(shell, by) };
+    for arg in flags.operands {
+        if arg.loose && shell.choose(2) == 0 {
+            continue;
+        }
+        let is_function =
+            arg.known().is_some_and(|it| shell.state.definitions.functions.contains_key(it));
+        // With neither option, a function goes only if there is no variable of its name.
+        let drops_function = is_function
+            && !flags.has("v")
+            && (flags.has("f") || {
+                let is_unset = shell.variable(&arg.to_string()).value == Value::Unset;
+                shell.decide(if is_unset && shell.is_bash() { Truth::Yes } else { Truth::Maybe })
+            });
+        if drops_function {
+            shell.state.definitions_mut().functions.remove(arg.outline());
+        } else if flags.has("f") && arg.known().is_some() {
+            continue;
+        } else if let Some(Target { name, index }) = target(shell, by, arg) {
+            match index {
+                _ if shell.variable(&name).nature == Nature::Readonly => {}
+                Some(index) => unset_element(shell, &name, &index),
+                None => unset_variable(shell, &name),
+            }
+        }
+    }
+    Truth::Maybe
+}
+
+fn unset_variable(shell: &mut Shell, name: &str) {
+    shell.set_value(name, Value::Unset);
+    let variables = &shell.state.variables;
+    let hiding = variables.frames.iter().rposition(|frame| frame.hides(name));
+    // Bash uncovers what a caller's local was hiding.
+    let uncovers = hiding.filter(|frame| Some(*frame) != variables.function_frame());
+    if let Some(frame) = uncovers
+        && (shell.is_bash() || shell.choose(2) == 0)
+    {
+        let variables = shell.state.variables_mut();
+        let hidden = variables.frames[frame].hidden.remove(name).flatten();
+        return variables.put(name, hidden);
+    }
+    shell.state.variables_mut().put(name, Some(Variable::plain(Value::Unset)));
+}
+
+fn unset_element(shell: &mut Shell, name: &str, index: &Text) {
+    let is_all = index.is("@") || index.is("*");
+    let index = if is_all { Subscript::Number(None) } else { shell.index_into(name, index) };
+    let value = match (shell.value(name), index) {
+        (Value::Indexed(mut map), Subscript::Number(Some(number))) if !shell.as_zsh() => {
+            if let Some(at) = position(&map, number) {
+                Rc::make_mut(&mut map).remove(&at);
+            }
+            Value::Indexed(map)
+        }
+        (Value::Keyed(mut map), Subscript::Key(key)) if key.known().is_some() => {
+            Rc::make_mut(&mut map).remove(key.outline());
+            Value::Keyed(map)
+        }
+        (value, _) => {
+            let emptied = shell.may_be_zsh().then(|| Item::loose(""));
+            Value::bag(value.items().into_iter().chain(emptied), value.is_keyed())
+        }
+    };
+    shell.set_value(name, value);
+}
+
+/// `let`
+pub(super) fn evaluate(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
+    let mut status = Truth::No;
+    for (index, arg) in args.iter().enumerate() {
+        if arg.loose {
+            return unknown_argument(shell, by);
+        }
+        // An error skips the rest.
+        if index > 0 && status == Truth::Maybe {
+            shell.may_leave(Flow::Next, Truth::No);
+        }
+        status = shell.arithmetic_status(arg);
+    }
+    status
+}

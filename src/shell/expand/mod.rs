@@ -1,0 +1,261 @@
+//! From words to values, in bash's order: braces, then `~` and `$`, then splitting and globs.
+
+mod arithmetic;
+mod assign;
+mod fields;
+mod operation;
+mod parameter;
+mod tilde;
+mod zsh;
+
+pub(super) use assign::{Element, Elements, position};
+use tilde::Tildes;
+
+use super::builtins;
+use super::state::Opt;
+use super::{Attempt, Shell};
+use crate::analysis::Reason;
+use crate::expansion::braces::{self, Braces};
+use crate::syntax::{Part, Word};
+use crate::value::{Arg, Item, Text, Unit};
+
+/// A stretch of a word, once its expansions are done.
+#[derive(Clone, Debug)]
+enum Chunk {
+    /// Globs are live in it.
+    Bare(Text),
+    Quoted(Text),
+    /// The result of an unquoted expansion, which is split into fields.
+    Split {
+        text: Text,
+        globs: bool,
+    },
+    /// `"$@"`, or `$@` if it `splits`.
+    Items {
+        items: Vec<Item>,
+        splits: bool,
+    },
+}
+
+impl Chunk {
+    fn into_text(self) -> Text {
+        match self {
+            Self::Bare(text) | Self::Quoted(text) | Self::Split { text, .. } => text,
+            Self::Items { items, .. } => join_items(&items, b" "),
+        }
+    }
+}
+
+fn join_items(items: &[Item], separator: &[u8]) -> Text {
+    match items.iter().any(|item| item.loose) {
+        true => Text::any(),
+        false => Text::joined(items.iter().map(|item| &item.text), separator),
+    }
+}
+
+/// Appends text to a pattern, in which it matches only itself.
+fn push_literal(pattern: &mut Text, text: &Text) {
+    for unit in text.units() {
+        if matches!(unit, Unit::Byte(byte) if byte.is_ascii_punctuation() && byte != b'/') {
+            pattern.push(Unit::Byte(b'\\'));
+        }
+        pattern.push(unit);
+    }
+}
+
+impl Shell<'_, '_> {
+    pub(super) fn expand_words(&mut self, words: &[Word]) -> Attempt<Vec<Arg>> {
+        let mut args = Vec::with_capacity(words.len());
+        for word in words {
+            self.with_braces(word, &mut args, Self::expand_fields)?;
+        }
+        Ok(args)
+    }
+
+    /// The words of a simple command. Those of `declare` and the like may be assignments.
+    pub(super) fn expand_command(&mut self, words: &[Word]) -> Attempt<(Vec<Arg>, Elements)> {
+        let mut arrays = Elements::new();
+        if !words.first().and_then(Word::as_bare).is_some_and(builtins::is_declaration) {
+            return Ok((self.expand_words(words)?, arrays));
+        }
+        let mut args = Vec::with_capacity(words.len());
+        for word in words {
+            self.with_braces(word, &mut args, |shell, word, args| {
+                if !word.is_assignment() {
+                    return shell.expand_fields(word, args);
+                }
+                let mut parts = word.parts.as_slice();
+                if let [before @ .., Part::Array(elements)] = parts {
+                    arrays.push((word.span, shell.expand_elements(elements)?));
+                    parts = before;
+                }
+                let text = shell.text_of(parts, Tildes::AfterEquals)?;
+                args.push(Item::sure(text).at(word.span));
+                Ok(())
+            })?;
+        }
+        Ok((args, arrays))
+    }
+
+    fn with_braces(
+        &mut self,
+        word: &Word,
+        args: &mut Vec<Arg>,
+        mut each: impl FnMut(&mut Self, &Word, &mut Vec<Arg>) -> Attempt<()>,
+    ) -> Attempt<()> {
+        let expanded = braces::expand(word);
+        if matches!(expanded, Braces::Unchanged) || !self.decide(self.option(Opt::BraceExpand)) {
+            return each(self, word, args);
+        }
+        if let Braces::Words(words) = &expanded
+            && self.spend(words.len())
+        {
+            return words.iter().try_for_each(|word| each(self, word, args));
+        }
+        if matches!(expanded, Braces::TooMany) {
+            self.unknown(Reason::Limit, "these braces make too many words");
+        }
+        let earlier = self.state.variables.clone();
+        each(self, word, &mut Vec::new())?;
+        if earlier != self.state.variables || word.has_substitution() {
+            self.unknown(Reason::Value, "what these braces repeat is not followed");
+        }
+        args.push(Item::anything().at(word.span));
+        Ok(())
+    }
+
+    fn expand_fields(&mut self, word: &Word, args: &mut Vec<Arg>) -> Attempt<()> {
+        if let Some(text) = word.as_plain().filter(|_| !self.may_be_zsh() || zsh::is_plain(word)) {
+            args.push(Item::sure(text).at(word.span));
+            return Ok(());
+        }
+        let may_assign = word.is_assignment() && word.bare_start().contains(&b'~');
+        // Outside POSIX mode, bash treats any word that looks like an assignment as one.
+        let is_assignment = may_assign && (self.is_bash() || self.choose(2) == 1);
+        let tildes = if is_assignment { Tildes::AfterEquals } else { Tildes::AtStart };
+        let mut chunks = Vec::new();
+        self.push_chunks(&word.parts, false, tildes, &mut chunks)?;
+        args.extend(self.fields(chunks).into_iter().map(|item| item.at(word.span)));
+        Ok(())
+    }
+
+    /// A word that is neither split nor matched against files.
+    pub(super) fn expand_text(&mut self, word: &Word) -> Attempt<Text> {
+        self.text_of(&word.parts, Tildes::AtStart)
+    }
+
+    /// The right side of an assignment.
+    pub(super) fn expand_assigned(&mut self, word: &Word) -> Attempt<Text> {
+        self.text_of(&word.parts, Tildes::InList)
+    }
+
+    fn text_of(&mut self, parts: &[Part], tildes: Tildes) -> Attempt<Text> {
+        let mut chunks = Vec::new();
+        self.push_chunks(parts, false, tildes, &mut chunks)?;
+        let mut texts = chunks.into_iter().map(Chunk::into_text);
+        let mut all = texts.next().unwrap_or_default();
+        texts.for_each(|text| all.push_text(&text));
+        Ok(all)
+    }
+
+    /// A word as a pattern: what was quoted has backslashes.
+    pub(super) fn expand_pattern(&mut self, word: &Word) -> Attempt<Text> {
+        let mut chunks = Vec::new();
+        self.push_chunks(&word.parts, false, Tildes::AtStart, &mut chunks)?;
+        let mut pattern = Text::default();
+        for chunk in chunks {
+            match chunk {
+                Chunk::Quoted(_) | Chunk::Items { splits: false, .. } => {
+                    push_literal(&mut pattern, &chunk.into_text());
+                }
+                live => pattern.push_text(&live.into_text()),
+            }
+        }
+        Ok(pattern)
+    }
+
+    fn push_chunks(
+        &mut self,
+        parts: &[Part],
+        quoted: bool,
+        tildes: Tildes,
+        chunks: &mut Vec<Chunk>,
+    ) -> Attempt<()> {
+        let first = chunks.len();
+        for (index, part) in parts.iter().enumerate() {
+            match part {
+                Part::Bare(bytes) => {
+                    self.push_bare(bytes, tildes, index == 0, index + 1 == parts.len(), chunks);
+                }
+                Part::Quoted(bytes) => chunks.push(Chunk::Quoted(bytes.as_slice().into())),
+                Part::DoubleQuoted(inner) => self.push_double_quoted(inner, chunks)?,
+                Part::Parameter(parameter) => self.push_parameter(parameter, quoted, chunks)?,
+                Part::Command(list) => {
+                    let text = self.substitute_command(list)?;
+                    let globs = !quoted && !(zsh::may_glob(&text) && self.as_zsh());
+                    chunks.push(if quoted {
+                        Chunk::Quoted(text)
+                    } else {
+                        Chunk::Split { text, globs }
+                    });
+                }
+                Part::Process { reads, list } => {
+                    chunks.push(Chunk::Quoted(self.substitute_process(list, *reads)?));
+                }
+                Part::Arithmetic(expression) => {
+                    let expression = self.expand_text(expression)?;
+                    let text = self.arithmetic_text(&expression);
+                    self.push_value(text, quoted, chunks);
+                }
+                Part::Array(elements) => {
+                    self.expand_elements(elements)?;
+                    chunks.push(Chunk::Quoted(Text::any()));
+                }
+                Part::Invalid(error) => {
+                    self.report_syntax(error, &self.state.directory.clone().physical);
+                    self.push_value(Text::any(), quoted, chunks);
+                }
+            }
+        }
+        if self.may_be_zsh() && self.zsh_reads_otherwise(parts, quoted) {
+            chunks.truncate(first);
+            chunks.push(Chunk::Items { items: vec![Item::anything()], splits: false });
+        }
+        self.spend(parts.len() / 8 + chunks[first..].iter().map(Chunk::size).sum::<usize>());
+        Ok(())
+    }
+
+    fn push_double_quoted(&mut self, parts: &[Part], chunks: &mut Vec<Chunk>) -> Attempt<()> {
+        let mut inner = Vec::new();
+        self.push_chunks(parts, true, Tildes::AtStart, &mut inner)?;
+        // With nothing in "$@", the quotes around it make no field.
+        if inner.iter().any(|chunk| matches!(chunk, Chunk::Items { .. })) {
+            inner.retain(|chunk| !matches!(chunk, Chunk::Quoted(text) if text.is_empty()));
+        } else if inner.is_empty() {
+            inner.push(Chunk::Quoted(Text::default()));
+        }
+        chunks.append(&mut inner);
+        Ok(())
+    }
+
+    /// The value of a parameter, which zsh neither splits nor matches.
+    fn push_value(&mut self, text: Text, quoted: bool, chunks: &mut Vec<Chunk>) {
+        let is_whole = quoted || self.may_be_zsh() && self.may_split(&text) && self.as_zsh();
+        chunks.push(if is_whole {
+            Chunk::Quoted(text)
+        } else {
+            Chunk::Split { text, globs: true }
+        });
+    }
+}
+
+impl Chunk {
+    /// What it costs, in steps.
+    fn size(&self) -> usize {
+        match self {
+            Self::Bare(text) | Self::Quoted(text) => text.len() / 8192,
+            Self::Split { text, .. } => text.len() / 128,
+            Self::Items { items, .. } => items.len() / 16,
+        }
+    }
+}

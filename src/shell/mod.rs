@@ -1,0 +1,192 @@
+//! The abstract interpreter: variables, expansion, the working directory and control flow.
+//!
+//! Commands map a set of [`State`]s to a set of states. Inside one command, the code works on one
+//! state and asks [`Shell::choose`] wherever several things may happen; the command is then run
+//! again for each other answer.
+
+mod builtins;
+mod choice;
+mod expand;
+mod host;
+mod run;
+mod state;
+mod streams;
+mod variables;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use choice::Tape;
+use state::{Opt, State};
+
+use crate::analysis::Reason;
+use crate::context::{self, Context};
+use crate::limits::MAX_SETTLING_ROUNDS;
+use crate::programs::{Call, Outcome};
+use crate::syntax::{self, Script, Span};
+use crate::value::{Text, Truth};
+use crate::world::{Effort, Findings, World};
+
+/// Which shell may be reading the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Dialect {
+    Bash,
+    /// Bash or zsh, with options from its rc files.
+    User,
+    /// Bash in POSIX mode, or dash.
+    Sh,
+}
+
+/// What encloses the command that is being run.
+#[derive(Clone, Copy, Debug)]
+struct Nesting {
+    dialect: Dialect,
+    depth: usize,
+    /// Loops in the same function and process.
+    loops: usize,
+    /// There is a loop further out, which only some shells let `break` reach.
+    has_outer_loop: bool,
+    can_return: bool,
+    in_trap: bool,
+    /// The nearest command that is a stage of a pipeline.
+    stage: Option<Span>,
+}
+
+impl Nesting {
+    fn new(dialect: Dialect, depth: usize) -> Self {
+        Self {
+            dialect,
+            depth,
+            loops: 0,
+            has_outer_loop: false,
+            can_return: false,
+            in_trap: false,
+            stage: None,
+        }
+    }
+
+    /// For the inside of a function or a subshell.
+    fn apart(self) -> Self {
+        Self { loops: 0, has_outer_loop: self.in_loop(), ..self }
+    }
+
+    fn in_loop(self) -> bool {
+        self.has_outer_loop || self.loops > 0
+    }
+}
+
+/// The shell gave up on the command after an error, as for `${unset:?}`.
+struct Aborted;
+
+type Attempt<T> = Result<T, Aborted>;
+
+struct Shell<'w, 'c> {
+    world: &'w mut World<'c>,
+    /// The one state that the current command works on.
+    state: State,
+    tape: Tape,
+    /// The current command.
+    span: Span,
+    nesting: Nesting,
+    /// Code from strings and files, so that a loop parses it once and defines the same functions.
+    scripts: BTreeMap<Vec<u8>, Rc<Script>>,
+    /// The view's version when something first began to run beside the rest of the command.
+    concurrent_since: Option<usize>,
+    /// The view's version when the last stage of a pipeline first read from its pipe.
+    first_read: Option<usize>,
+}
+
+/// Finds all that `command` may do.
+pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
+    let script = syntax::parse(command);
+    let mut world = World::new(context, Effort::Quick);
+    read(command, &script, &mut world);
+    if world.effort_mattered() {
+        world = World::new(context, Effort::Full);
+        read(command, &script, &mut world);
+    }
+    world.findings
+}
+
+fn read(command: &[u8], script: &Script, world: &mut World) {
+    let dialect = match world.context.shell {
+        context::Shell::User => Dialect::User,
+        context::Shell::Bash if world.context.var("POSIXLY_CORRECT").is_some() => Dialect::Sh,
+        context::Shell::Bash => Dialect::Bash,
+    };
+    let start = State::new(dialect, world.context.has_whole_env());
+    let mut shell = Shell {
+        world,
+        state: start.clone(),
+        tape: Tape::default(),
+        span: Span { start: 0, end: command.len() },
+        nesting: Nesting::new(dialect, 0),
+        scripts: BTreeMap::new(),
+        concurrent_since: None,
+        first_read: None,
+    };
+    // A background job may see what later commands do. The view keeps that for another reading.
+    for _ in 0..MAX_SETTLING_ROUNDS {
+        shell.run_shell(command, script, start.clone());
+        let since = shell.concurrent_since.take();
+        if since.is_none_or(|since| since == shell.version()) || !shell.world.is_complete() {
+            return;
+        }
+        shell.world.repeating = 1;
+    }
+    shell.unknown(Reason::Value, "commands that run side by side keep making files for each other");
+}
+
+impl<'c> Shell<'_, 'c> {
+    /// Records that the current command is not understood.
+    fn unknown(&mut self, reason: Reason, message: impl Into<String>) {
+        self.world.unknown(reason, message.into(), self.span, &self.state.directory.physical);
+    }
+
+    fn spend(&mut self, steps: usize) -> bool {
+        self.world.spend(steps, self.span)
+    }
+
+    fn version(&self) -> usize {
+        self.world.view.version()
+    }
+
+    fn option(&self, option: Opt) -> Truth {
+        self.state.options.get(option)
+    }
+
+    fn is_bash(&self) -> bool {
+        self.nesting.dialect == Dialect::Bash
+    }
+
+    fn may_be_zsh(&self) -> bool {
+        self.nesting.dialect == Dialect::User
+    }
+
+    fn within<T>(&mut self, nesting: Nesting, body: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.nesting, nesting);
+        let result = body(self);
+        self.nesting = outer;
+        result
+    }
+
+    /// Lets the shell itself use the file system as a program does. `by` names it in the answer.
+    fn as_program<T>(
+        &mut self,
+        by: &str,
+        body: impl FnOnce(&mut Call<'_, 'c>) -> Outcome<T>,
+    ) -> Option<T> {
+        let span = self.span;
+        let mut call = Call::new(self, by, &[], span);
+        body(&mut call).map_err(|stop| call.report(stop)).ok()
+    }
+
+    /// The current state, as the only result of a command.
+    fn finish(&mut self, status: Truth) -> Vec<State> {
+        vec![self.state.clone().with_status(status)]
+    }
+
+    fn print(&mut self, text: impl Into<Text>) {
+        self.write_descriptor(1, &text.into());
+    }
+}

@@ -1,0 +1,111 @@
+//! Defining and calling functions, and running a file as `source` does.
+
+use std::rc::Rc;
+
+use crate::analysis::Reason;
+use crate::shell::state::{Flow, Function, Opt, State, Value, Variable};
+use crate::shell::{Nesting, Shell};
+use crate::syntax::Command;
+use crate::value::{Arg, Text, Truth};
+
+/// Functions that the shell calls of its own accord.
+const HOOKS: &[&[u8]] =
+    &[b"command_not_found_handle", b"command_not_found_handler", b"chpwd", b"zshexit"];
+
+const SOURCE: &str = "BASH_SOURCE";
+
+impl Shell<'_, '_> {
+    pub(super) fn define_function(&mut self, name: &[u8], body: &Rc<Command>) -> Vec<State> {
+        if HOOKS.contains(&name) || self.may_be_zsh() && name.starts_with(b"TRAP") {
+            let name = Text::from(name);
+            self.unknown(Reason::Code, format!("the shell itself may call {name} at any time"));
+        }
+        let was_exported = self.state.definitions.functions.get(name).is_some_and(|it| it.exported);
+        let function = Function {
+            body: Rc::clone(body),
+            is_foreign: self.world.outer_span.is_some(),
+            source: self.state.variables.visible.get(SOURCE).cloned(),
+            exported: was_exported || self.option(Opt::AllExport).is_possible(),
+        };
+        self.spend(self.state.definitions.functions.len() / 32);
+        self.state.definitions_mut().functions.insert(name.to_vec(), function);
+        self.finish(Truth::Yes)
+    }
+
+    pub(super) fn call_function(&mut self, function: &Function, args: &[Arg]) -> Vec<State> {
+        let caller = self.state.clone();
+        let mut start = caller.clone();
+        start.arguments = Rc::new(args.iter().map(Arg::item).collect());
+        start.variables_mut().enter(true);
+        start.variables_mut().put(SOURCE, function.source.clone());
+        let nesting = Nesting { can_return: true, ..self.nesting.apart() };
+        let mut ends = self.within(nesting, |shell| match function.is_foreign {
+            true => shell.put_down_to_here(|shell| shell.run_command(&function.body, vec![start])),
+            false => shell.run_command(&function.body, vec![start]),
+        });
+        if self.may_be_zsh() {
+            // There, a function's trap on EXIT runs when the function returns.
+            let has_own = |end: &&State| end.definitions.traps != caller.definitions.traps;
+            let returning: Vec<State> = ends.iter().filter(has_own).cloned().collect();
+            let trapped = self.run_exit_traps(returning);
+            ends.extend(trapped.into_iter().map(|end| State {
+                definitions: Rc::clone(&caller.definitions),
+                ..end.with_flow(Flow::Next)
+            }));
+        }
+        let mut returned = Vec::with_capacity(ends.len());
+        for mut end in ends {
+            // A trap on EXIT may still see the function's locals.
+            if end.flow == Flow::Exit && !end.definitions.traps.is_empty() {
+                let mut inside = end.clone();
+                inside.variables_mut().frames.pop();
+                returned.push(inside);
+            }
+            end.variables_mut().leave();
+            end.arguments = Rc::clone(&caller.arguments);
+            returned.push(come_back(end, &caller));
+        }
+        returned
+    }
+
+    /// Runs a file's code in this shell, with `args` as its arguments if it has its own.
+    pub(in crate::shell) fn run_file(
+        &mut self,
+        file: &Text,
+        args: Option<&[Arg]>,
+        by: &str,
+    ) -> Vec<State> {
+        let Some(source) = self.as_program(by, |call| call.read_code(file)) else {
+            self.expect_unseen_variables();
+            return self.finish(Truth::Maybe);
+        };
+        let caller = self.state.clone();
+        if let Some(args) = args {
+            self.state.arguments = Rc::new(args.iter().map(Arg::item).collect());
+        }
+        let given = Rc::clone(&self.state.arguments);
+        let name = if self.is_bash() { Value::scalar(file) } else { Value::Unknown };
+        self.state.variables_mut().put(SOURCE, Some(Variable::plain(name)));
+        let nesting = Nesting { can_return: true, ..self.nesting };
+        let mut ends = Vec::new();
+        for mut end in self.within(nesting, |shell| shell.run_text(&source.into(), by)) {
+            // Arguments that the file has set for itself may stay.
+            if args.is_none() || end.arguments != given {
+                ends.push(come_back(end.clone(), &caller));
+            }
+            if args.is_some() {
+                end.arguments = Rc::clone(&caller.arguments);
+                ends.push(come_back(end, &caller));
+            }
+        }
+        ends
+    }
+}
+
+fn come_back(mut end: State, caller: &State) -> State {
+    let source = caller.variables.visible.get(SOURCE);
+    if end.variables.visible.get(SOURCE) != source {
+        end.variables_mut().put(SOURCE, source.cloned());
+    }
+    if end.flow == Flow::Return { end.with_flow(Flow::Next) } else { end }
+}

@@ -1,0 +1,154 @@
+//! Running commands: lists and chains here, and each other construct in a file of its own.
+
+mod branches;
+mod code;
+mod function;
+mod loops;
+mod pipeline;
+mod process;
+mod redirect;
+mod simple;
+mod traps;
+
+use super::state::{Flow, Opt, State, split_by_status};
+use super::{Nesting, Shell};
+use crate::analysis::Reason;
+use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
+use crate::syntax::{Chain, Command, CommandKind, Connector, List};
+use crate::value::Truth;
+
+impl Shell<'_, '_> {
+    pub(super) fn run_list(&mut self, list: &List, mut states: Vec<State>) -> Vec<State> {
+        for chain in list {
+            states = self.run_chain(chain, states);
+        }
+        states
+    }
+
+    fn run_chain(&mut self, chain: &Chain, states: Vec<State>) -> Vec<State> {
+        let states = self.merge(states);
+        match chain.background {
+            true => self.for_running(states, |shell, state| shell.run_job(chain, &state)),
+            false => self.run_pipelines(chain, states),
+        }
+    }
+
+    fn run_pipelines(&mut self, chain: &Chain, states: Vec<State>) -> Vec<State> {
+        let mut states = self.run_pipeline(&chain.first, states);
+        // One `read` may end in a state for each line, and those are best kept apart.
+        let bearable = MAX_STATES.max(2 * states.len());
+        let mut skipping = Vec::new();
+        let mut previous = None;
+        for (connector, pipeline) in &chain.rest {
+            if previous.replace(*connector) != Some(*connector) {
+                states.append(&mut skipping);
+            }
+            let (mut taken, mut others) = split_by_status(states, *connector == Connector::And);
+            skipping.append(&mut others);
+            for group in [&mut taken, &mut skipping] {
+                if group.len() <= MAX_STATES || group.len() > bearable {
+                    *group = self.merge(std::mem::take(group));
+                }
+            }
+            states = self.run_pipeline(pipeline, taken);
+        }
+        states = self.after_failures(states);
+        states.append(&mut skipping);
+        states
+    }
+
+    /// Adds what `set -e` and a trap on `ERR` may do. Neither is taken to be sure.
+    fn after_failures(&mut self, mut states: Vec<State>) -> Vec<State> {
+        for index in 0..states.len() {
+            let state = &states[index];
+            let exits = state.options.get(Opt::ErrExit).is_possible();
+            let is_watched = exits || !state.definitions.traps.is_empty();
+            if is_watched && state.is_running() && state.status != Truth::Yes {
+                let failed = state.clone().with_status(Truth::No);
+                let mut trapped = self.run_error_trap(&failed);
+                states.extend(trapped.iter().cloned());
+                trapped.push(failed);
+                states.extend(
+                    trapped.into_iter().filter(|_| exits).map(|it| it.with_flow(Flow::Exit)),
+                );
+            }
+        }
+        states
+    }
+
+    fn run_command(&mut self, command: &Command, states: Vec<State>) -> Vec<State> {
+        if !states.iter().any(State::is_running) {
+            return states;
+        }
+        if !self.world.spend(states.len(), command.span) {
+            return Vec::new();
+        }
+        let outer = std::mem::replace(&mut self.span, command.span);
+        let ends = self.deeper(|shell| match &command.kind {
+            CommandKind::Simple { assignments, words } => {
+                shell.explore_each(states, command.span, |shell| {
+                    shell.run_simple(assignments, words, &command.redirects)
+                })
+            }
+            kind if command.redirects.is_empty() => shell.run_compound(kind, states),
+            kind => shell.explore_each(states, command.span, |shell| {
+                Ok(shell.with_redirects(&command.redirects, |shell| {
+                    Ok(shell.run_compound(kind, vec![shell.state.clone()]))
+                }))
+            }),
+        });
+        self.span = outer;
+        ends
+    }
+
+    /// Guards the stack against code that calls itself.
+    fn deeper(&mut self, body: impl FnOnce(&mut Self) -> Vec<State>) -> Vec<State> {
+        if self.nesting.depth >= MAX_RUN_DEPTH {
+            self.unknown(Reason::Limit, format!("commands nest more than {MAX_RUN_DEPTH} deep"));
+            return Vec::new();
+        }
+        self.within(Nesting { depth: self.nesting.depth + 1, ..self.nesting }, body)
+    }
+
+    fn run_compound(&mut self, kind: &CommandKind, states: Vec<State>) -> Vec<State> {
+        let span = self.span;
+        match kind {
+            CommandKind::Simple { .. } => states,
+            CommandKind::Group(list) => self.run_list(list, states),
+            CommandKind::Subshell(list) => self.for_running(states, |shell, state| {
+                shell.subshell(&state, state.forked(), |shell, child| shell.run_list(list, child))
+            }),
+            CommandKind::If { branches, otherwise } => {
+                self.run_if(branches, otherwise.as_ref(), states)
+            }
+            CommandKind::Case { subject, arms } => {
+                self.explore_each(states, span, |shell| shell.run_case(subject, arms))
+            }
+            CommandKind::While { until, condition, body } => {
+                self.run_while(*until, condition, body, states)
+            }
+            CommandKind::For { select, name, words, body } => {
+                self.explore_each(states, span, |shell| {
+                    shell.run_for(name, words.as_deref(), body, *select)
+                })
+            }
+            CommandKind::ArithmeticFor { init, condition, step, body } => {
+                self.run_counting_loop([init, condition, step], body, states)
+            }
+            CommandKind::Function { name, body } => {
+                self.explore_each(states, span, |shell| Ok(shell.define_function(name, body)))
+            }
+            CommandKind::Arithmetic(word) => self.run_arithmetic(word, states),
+            CommandKind::Test(test) => self.explore_each(states, span, |shell| {
+                let status = shell.test(test)?;
+                Ok(shell.finish(status))
+            }),
+            CommandKind::Coproc(command) => self.explore_each(states, span, |shell| {
+                shell.unknown(Reason::Code, "a coprocess is not followed");
+                shell.expect_unseen_variables();
+                shell.run_command(command, vec![shell.state.clone()]);
+                Ok(shell.finish(Truth::Maybe))
+            }),
+        }
+    }
+}

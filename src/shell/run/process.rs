@@ -1,0 +1,257 @@
+//! Other processes: subshells, substitutions, background jobs and the children of programs.
+
+use std::rc::Rc;
+
+use super::pipeline::prints_last;
+use crate::programs::{Code, Interpreter, Spawn, launch};
+use crate::shell::state::{
+    Channel, Definitions, Directory, Input, Options, State, Stream, Value, Variable, Variables,
+};
+use crate::shell::{Attempt, Dialect, Nesting, Shell};
+use crate::syntax::{Chain, CommandKind, List, RedirectOp, Span, Word};
+use crate::value::{Arg, Text, Truth};
+use crate::view::Cwd;
+
+/// Bash numbers the descriptors of process substitutions down from here.
+const HIGHEST_SUBSTITUTED: u32 = 63;
+
+impl Shell<'_, '_> {
+    /// Runs `body` in a copy of the shell, and gives the parent's states after it.
+    pub(super) fn subshell(
+        &mut self,
+        parent: &State,
+        child: State,
+        body: impl FnOnce(&mut Self, Vec<State>) -> Vec<State>,
+    ) -> Vec<State> {
+        let nesting = Nesting { in_trap: false, ..self.nesting.apart() };
+        let ends = self.within(nesting, |shell| {
+            let ends = body(shell, vec![child]);
+            shell.run_exit_traps(ends)
+        });
+        self.merge(ends.iter().map(|end| parent.after_child(end)).collect())
+    }
+
+    /// All that a list prints, run in a subshell. The state's status becomes the list's.
+    fn capture(&mut self, list: &List) -> Attempt<Text> {
+        let id = self.state.open_channel(Channel::pipe());
+        self.become_one_of(|shell| {
+            let parent = shell.state.clone();
+            let mut child = parent.forked();
+            child.set_stream(1, Stream::Channel(id));
+            shell.subshell(&parent, child, |shell, child| shell.run_list(list, child))
+        })?;
+        Ok(self.state.take_channel(id).map_or_else(Text::any, |channel| channel.text()))
+    }
+
+    /// `$(…)`
+    pub(in crate::shell) fn substitute_command(&mut self, list: &List) -> Attempt<Text> {
+        let Some(file) = lone_input_file(list) else {
+            return Ok(self.capture(list)?.substituted());
+        };
+        let earlier = Rc::clone(&self.state.variables);
+        let paths = self.expand_words(std::slice::from_ref(file))?;
+        self.doubt_changes_since(&earlier);
+        self.state.status = Truth::Maybe;
+        let contents = match paths.as_slice() {
+            [path] if !path.loose && self.world.goes_deep() => {
+                self.as_program("<", |call| Ok(call.read(path).unwrap_or_default()))
+            }
+            _ => None,
+        };
+        Ok(contents.unwrap_or_else(Text::any).substituted())
+    }
+
+    /// `<(…)`, or `>(…)` if the list `reads`. Gives the path that stands in its place.
+    pub(in crate::shell) fn substitute_process(
+        &mut self,
+        list: &List,
+        reads: bool,
+    ) -> Attempt<Text> {
+        let before = self.version();
+        let stream = if reads {
+            let parent = self.state.clone();
+            self.state = self.run_beside(&parent, |shell, child| shell.run_list(list, child));
+            self.concurrent_since.get_or_insert(before);
+            Stream::Null
+        } else {
+            let status = self.state.status;
+            let text = self.capture(list)?;
+            self.state.status = status;
+            let is_over = matches!(list.as_slice(), [chain]
+                if chain.rest.is_empty() && prints_last(&chain.first.stages, &text));
+            if !is_over || self.version() != before {
+                self.concurrent_since.get_or_insert(before);
+            }
+            let input = Input { produced_at: Some(before), ..Input::of(text) };
+            Stream::Channel(self.state.open_channel(Channel::Input(input)))
+        };
+        let is_free = |number: &u32| !self.state.descriptors.contains_key(number);
+        let Some(descriptor) = (20..=HIGHEST_SUBSTITUTED).rev().find(is_free) else {
+            return Ok(Text::any());
+        };
+        self.state.set_stream(descriptor, stream);
+        Ok(format!("/dev/fd/{descriptor}").into())
+    }
+
+    /// Closes what the process substitutions of a command that began in `start` have opened.
+    pub(super) fn close_substitutions(&mut self, start: &State, expanded: &State, end: &mut State) {
+        for (descriptor, stream) in expanded.descriptors.iter() {
+            if !start.descriptors.contains_key(descriptor) {
+                end.set_stream(*descriptor, Stream::Inherited);
+                if let Stream::Channel(id) = stream {
+                    self.close_channel(end, *id);
+                }
+            }
+        }
+    }
+
+    /// `… &`
+    pub(super) fn run_job(&mut self, chain: &Chain, parent: &State) -> Vec<State> {
+        let version = self.version();
+        self.concurrent_since.get_or_insert(version);
+        let after = self.run_beside(parent, |shell, child| shell.run_pipelines(chain, child));
+        vec![after.with_status(Truth::Yes)]
+    }
+
+    /// Runs a subshell that the parent does not wait for, so that their reads and writes mix.
+    fn run_beside(
+        &mut self,
+        parent: &State,
+        body: impl FnOnce(&mut Self, Vec<State>) -> Vec<State>,
+    ) -> State {
+        let mut child = parent.forked();
+        // What it reads is not known, and it may take that from the parent's input.
+        child.lose_track_on(0);
+        if child.stream(0) == Stream::Null {
+            child.set_stream(0, Stream::Inherited);
+        }
+        let mut after = parent.clone();
+        for end in self.subshell(parent, child, body) {
+            for (id, channel) in parent.channels.iter() {
+                if end.channels.get(id) != Some(channel) {
+                    after.lose_track(*id);
+                }
+            }
+        }
+        after
+    }
+
+    pub(in crate::shell) fn run_program(&mut self, word: &Arg, args: &[Arg]) -> Vec<State> {
+        let span = self.span;
+        let output = launch(self, word, args, span);
+        self.print(output);
+        self.finish(Truth::Maybe)
+    }
+
+    /// Runs what a program starts, and gives what that prints.
+    pub(in crate::shell) fn run_child(&mut self, spawn: &Spawn, cwd: &Cwd, span: Span) -> Text {
+        let mut parent = self.state.clone();
+        let is_read = spawn.capture || self.follows_output();
+        let files = self.state.channel_on(1).filter(|_| !spawn.capture);
+        let files = files.map(|(_, channel)| Rc::clone(channel.files())).unwrap_or_default();
+        let output = Channel::Output { text: Some(Text::default()), files };
+        let output = is_read.then(|| parent.open_channel(output));
+        let mut child = self.child_state(&parent, spawn, cwd);
+        if let Some(id) = output {
+            child.set_stream(1, Stream::Channel(id));
+        }
+        if let Some(text) = &spawn.stdin {
+            let id = child.open_channel(Channel::Input(Input::of(text.clone())));
+            child.set_stream(0, Stream::Channel(id));
+        }
+        let ends = match self.spend(2) {
+            true => self.deeper(|shell| shell.run_code(&spawn.code, child, span)),
+            false => Vec::new(),
+        };
+        let ends = self.join(ends.iter().map(|end| parent.after_child(end)).collect());
+        let Some(end) = ends.into_iter().next() else { return Text::any() };
+        self.state = end;
+        let channel = output.and_then(|id| self.state.take_channel(id));
+        channel.map_or_else(Text::any, |channel| channel.text())
+    }
+
+    fn run_code(&mut self, code: &Code, mut child: State, span: Span) -> Vec<State> {
+        match code {
+            Code::Program(argv) => self.explore(child, span, |shell| {
+                let mut args = argv.clone();
+                Ok(match shell.take_command_word(&mut args) {
+                    Some(word) => shell.run_program(&word, &args),
+                    None => shell.finish(Truth::Maybe),
+                })
+            }),
+            Code::Script { source, interpreter, name, args, options, is_file } => {
+                let dialect = match interpreter {
+                    Interpreter::Bash if self.setting("POSIXLY_CORRECT").is_none() => Dialect::Bash,
+                    Interpreter::Bash | Interpreter::Sh => Dialect::Sh,
+                    Interpreter::Zsh => Dialect::User,
+                };
+                child.options = Options::new(dialect);
+                child.arguments = Rc::new(args.iter().map(Arg::item).collect());
+                child.definitions_mut().shell_name = Some(name.clone());
+                child.variables = Rc::new(environment(&child.variables));
+                if *is_file && dialect == Dialect::Bash {
+                    let source = Variable::plain(Value::scalar(name));
+                    child.variables_mut().put("BASH_SOURCE", Some(source));
+                }
+                self.within(Nesting::new(dialect, self.nesting.depth), |shell| {
+                    shell.explore(child, span, |shell| Ok(shell.start_shell(source, options)))
+                })
+            }
+        }
+    }
+
+    fn child_state(&mut self, parent: &State, spawn: &Spawn, cwd: &Cwd) -> State {
+        let mut child = parent.clone();
+        let functions = parent.definitions.functions.iter();
+        let functions = functions.filter(|(_, function)| function.exported && !spawn.clear_env);
+        let functions = functions.map(|(name, it)| (name.clone(), it.clone())).collect();
+        child.definitions = Rc::new(Definitions { functions, ..Definitions::default() });
+        if spawn.clear_env {
+            child.variables = Rc::new(Variables { inherits: false, ..Variables::new(true) });
+        }
+        for (name, text) in &spawn.env {
+            let value = text.as_ref().map_or(Value::Unset, Value::scalar);
+            child.variables_mut().put(name, Some(Variable::exported(value)));
+        }
+        let mut logical = parent.directory.logical.clone();
+        if *cwd != parent.directory.physical || spawn.clear_env {
+            let place = self.world.view.locate(cwd).filter(|(_, is_doubtful)| !is_doubtful);
+            logical = Some(place.map_or_else(Text::any, |(place, _)| place.to_text()));
+        }
+        let (physical, stack) = (cwd.clone(), Some(Vec::new()));
+        child.directory = Rc::new(Directory { physical, logical, stack });
+        child
+    }
+}
+
+/// The variables that a new shell starts with.
+fn environment(variables: &Variables) -> Variables {
+    let mut passed = Variables { frames: Vec::new(), ..variables.clone() };
+    passed.visible.retain(|name, _| !matches!(&**name, "IFS" | "PWD" | "OPTIND" | "BASH_SOURCE"));
+    for variable in passed.visible.values_mut() {
+        *variable = match variable.exported {
+            _ if variable.value.is_array() => Variable::plain(Value::Unknown),
+            Truth::Yes => Variable::exported(variable.value.clone()),
+            Truth::No if variables.is_whole => Variable::plain(Value::Unset),
+            // It may have been in the environment that was not seen.
+            _ => Variable::join(
+                &[Variable::exported(variable.value.clone()), Variable::plain(Value::Unset)],
+                false,
+            ),
+        };
+    }
+    passed
+}
+
+/// The file in `$(< file)`.
+fn lone_input_file(list: &List) -> Option<&Word> {
+    let [Chain { first, rest, background: false }] = list.as_slice() else { return None };
+    let ([command], []) = (first.stages.as_slice(), rest.as_slice()) else { return None };
+    let CommandKind::Simple { assignments, words } = &command.kind else { return None };
+    match command.redirects.as_slice() {
+        [only] if only.op == RedirectOp::Read && words.is_empty() && assignments.is_empty() => {
+            Some(&only.target)
+        }
+        _ => None,
+    }
+}

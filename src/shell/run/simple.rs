@@ -1,0 +1,210 @@
+//! Simple commands: assignments, and calls of functions, builtins and programs.
+
+use std::rc::Rc;
+
+use crate::analysis::Reason;
+use crate::shell::builtins::{self, Builtin};
+use crate::shell::expand::Elements;
+use crate::shell::state::{Flow, Nature, State, Value, Variable};
+use crate::shell::{Attempt, Shell};
+use crate::syntax::{Assignment, Redirect, Word};
+use crate::value::{Arg, Text, Truth};
+
+/// After these, POSIX shells keep the assignments that stood in front.
+#[rustfmt::skip]
+const SPECIAL: &[&str] = &[
+    ":", ".", "source", "break", "continue", "eval", "exec", "exit", "return", "set", "shift",
+    "times", "trap", "unset",
+];
+
+impl Shell<'_, '_> {
+    pub(super) fn run_simple(
+        &mut self,
+        assignments: &[Assignment],
+        words: &[Word],
+        redirects: &[Redirect],
+    ) -> Attempt<Vec<State>> {
+        let start = self.state.clone();
+        self.state.status = Truth::Yes;
+        let (mut args, arrays) = self.expand_command(words)?;
+        let expanded = self.state.clone();
+        let Some(word) = self.take_command_word(&mut args) else {
+            return self.run_assignments(assignments, redirects);
+        };
+        if word.is("exec")
+            && args.is_empty()
+            && !self.state.definitions.functions.contains_key(&b"exec"[..])
+        {
+            self.run_assignments_apart(assignments)?;
+            return self.redirect_for_good(redirects);
+        }
+        let settings = self.run_assignments_apart(assignments)?;
+        self.state.status = start.status.join(self.state.status);
+        let mut ends = self.with_redirects(redirects, |shell| {
+            Ok(shell.with_settings(&settings, &word, |shell| shell.dispatch(&word, &args, &arrays)))
+        });
+        if !Rc::ptr_eq(&start.descriptors, &expanded.descriptors) {
+            ends.iter_mut().for_each(|end| self.close_substitutions(&start, &expanded, end));
+        }
+        if !self.state.definitions.traps.is_empty() && word.ends_with("kill") {
+            ends = self.run_signal_traps(ends);
+        }
+        Ok(ends)
+    }
+
+    /// Removes the word that names the command. Each loose one that may be first gets a run.
+    pub(in crate::shell) fn take_command_word(&mut self, args: &mut Vec<Arg>) -> Option<Arg> {
+        if args.first().is_some_and(|first| !first.loose) {
+            return Some(args.remove(0));
+        }
+        self.as_program("", |call| Ok(call.take_first(args))).flatten()
+    }
+
+    fn run_assignments(
+        &mut self,
+        assignments: &[Assignment],
+        redirects: &[Redirect],
+    ) -> Attempt<Vec<State>> {
+        let earlier = Rc::clone(&self.state.variables);
+        for assignment in assignments {
+            self.assign(assignment)?;
+        }
+        if redirects.is_empty() {
+            return Ok(vec![self.state.clone()]);
+        }
+        // Other shells redirect first.
+        if !self.is_bash() {
+            self.doubt_changes_since(&earlier);
+        }
+        Ok(self.with_redirects(redirects, |shell| {
+            // Zsh runs `cat` in the place of a missing command.
+            if assignments.is_empty() && shell.may_be_zsh() {
+                let input = shell.read_rest(0);
+                shell.print(if input.is_empty() { input } else { Text::any() });
+            }
+            Ok(shell.finish(Truth::Maybe))
+        }))
+    }
+
+    /// Works out the assignments in front of a command, and leaves the shell's variables alone.
+    fn run_assignments_apart<'a>(
+        &mut self,
+        assignments: &'a [Assignment],
+    ) -> Attempt<Vec<(&'a str, Variable)>> {
+        if assignments.is_empty() {
+            return Ok(Vec::new());
+        }
+        let frame = self.state.variables.frames.len();
+        self.state.variables_mut().enter(false);
+        let mut settings = Vec::new();
+        let outcome = assignments.iter().try_for_each(|assignment| {
+            let name = assignment.name.as_str();
+            if self.variable(name).nature == Nature::Readonly {
+                return self.expand_assigned(&assignment.value).map(|_| self.may_abort());
+            }
+            self.state.variables_mut().hide(name, frame);
+            self.assign(assignment)?;
+            let value = self.variable(name).value;
+            let value = if value.is_array() { Value::Unknown } else { value };
+            settings.push((name, Variable::exported(value)));
+            Ok(())
+        });
+        self.state.variables_mut().leave();
+        outcome.map(|()| settings)
+    }
+
+    fn with_settings(
+        &mut self,
+        settings: &[(&str, Variable)],
+        word: &Arg,
+        body: impl FnOnce(&mut Self) -> Attempt<Vec<State>>,
+    ) -> Vec<State> {
+        if settings.is_empty() {
+            return self.gather(body);
+        }
+        let variables = self.state.variables_mut();
+        let frame = variables.frames.len();
+        variables.enter(false);
+        for (name, variable) in settings {
+            variables.hide(name, frame);
+            variables.put(name, Some(variable.clone()));
+        }
+        let name = word.as_str().unwrap_or_default();
+        let is_function = self.state.definitions.functions.contains_key(name.as_bytes());
+        let may_stay = builtins::is_declaration(name.as_bytes())
+            || !self.is_bash() && (is_function || SPECIAL.contains(&name));
+        let mut ends = self.gather(body);
+        for end in &mut ends {
+            let inside = Rc::clone(&end.variables);
+            end.variables_mut().leave();
+            for (name, given) in settings {
+                let last = self.variable_in(&inside, name);
+                if may_stay || last != *given {
+                    let both = [self.variable_in(&end.variables, name), last];
+                    end.variables_mut().put(name, Some(Variable::join(&both, false)));
+                }
+            }
+        }
+        ends
+    }
+
+    fn dispatch(&mut self, word: &Arg, args: &[Arg], arrays: &Elements) -> Attempt<Vec<State>> {
+        let functions = &self.state.definitions.functions;
+        match word.known().and_then(|name| functions.get(name)).cloned() {
+            Some(function) => Ok(self.call_function(&function, args)),
+            None => {
+                if let Some(name) = word.as_str()
+                    && self.setting(&format!("BASH_FUNC_{name}%%")).is_some()
+                {
+                    self.unknown(
+                        Reason::Code,
+                        format!("{name} is a function from the environment"),
+                    );
+                }
+                self.run_builtin_or_program(word, args, arrays)
+            }
+        }
+    }
+
+    pub(in crate::shell) fn run_builtin_or_program(
+        &mut self,
+        word: &Arg,
+        args: &[Arg],
+        arrays: &Elements,
+    ) -> Attempt<Vec<State>> {
+        let name = word.as_str().unwrap_or_default();
+        let Some(builtin) = builtins::find(name) else { return Ok(self.run_program(word, args)) };
+        if !self.is_bash() && !self.is_portable(name, args) {
+            self.may_leave(Flow::Next, Truth::No);
+        }
+        match builtin {
+            Builtin::Plain(run) => {
+                let status = run(self, name, args);
+                Ok(self.finish(status))
+            }
+            Builtin::Declaration => {
+                let status = builtins::declare(self, name, args, arrays);
+                Ok(self.finish(status))
+            }
+            Builtin::Code(run) => run(self, name, args),
+        }
+    }
+
+    /// Whether the other shells that may be running have this builtin, with these options.
+    fn is_portable(&self, name: &str, args: &[Arg]) -> bool {
+        let has_option = |letters: &[u8]| {
+            let options = args.iter().take_while(|arg| arg.starts_with("-"));
+            options.flat_map(|arg| arg.outline()).any(|letter| letters.contains(letter))
+        };
+        match name {
+            "shopt" | "mapfile" | "readarray" => false,
+            "read" if self.may_be_zsh() => !has_option(b"anNp"),
+            "export" => !has_option(b"fn"),
+            _ if self.may_be_zsh() => true,
+            "source" | "declare" | "typeset" | "let" | "pushd" | "popd" | "builtin" => false,
+            "read" => !has_option(b"adnNstu"),
+            "printf" => !has_option(b"v"),
+            _ => true,
+        }
+    }
+}

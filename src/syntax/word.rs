@@ -1,0 +1,64 @@
+//! Questions about a word that need no expansion.
+
+use super::{Part, Word};
+
+impl Word {
+    /// The word, if it is all unquoted text.
+    pub fn as_bare(&self) -> Option<&[u8]> {
+        (self.parts.len() == 1).then(|| self.bare_start()).filter(|bytes| !bytes.is_empty())
+    }
+
+    /// The unquoted text that it starts with.
+    pub fn bare_start(&self) -> &[u8] {
+        if let Some(Part::Bare(bytes)) = self.parts.first() { bytes } else { &[] }
+    }
+
+    /// The one field that it makes, if nothing in it expands once braces have.
+    pub fn as_plain(&self) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
+        (!self.parts.is_empty() && push_plain(&self.parts, &mut text)).then_some(text)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        let mut text = Vec::new();
+        push_plain(&self.parts, &mut text) && text.trim_ascii().is_empty()
+    }
+
+    /// Whether it starts as `name=`, `name+=` or `name[…]=` does.
+    pub fn is_assignment(&self) -> bool {
+        let start = self.bare_start();
+        let name = start.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count();
+        let closes = |part: &Part| matches!(part, Part::Bare(it) if it.windows(2).any(|it| it == b"]=" || it == b"]+"));
+        name > 0
+            && !start[0].is_ascii_digit()
+            && match &start[name..] {
+                [b'=', ..] | [b'+', b'=', ..] => true,
+                [b'[', ..] => self.parts.iter().any(closes),
+                _ => false,
+            }
+    }
+
+    /// Whether it has a command or process substitution of its own.
+    pub fn has_substitution(&self) -> bool {
+        fn runs(part: &Part) -> bool {
+            match part {
+                Part::DoubleQuoted(parts) => parts.iter().any(runs),
+                part => matches!(part, Part::Command(_) | Part::Process { .. }),
+            }
+        }
+        self.parts.iter().any(runs)
+    }
+}
+
+fn push_plain(parts: &[Part], text: &mut Vec<u8>) -> bool {
+    parts.iter().all(|part| match part {
+        Part::Bare(bytes) if bytes != b"[" && bytes.iter().any(|it| b"*?[(~".contains(it)) => false,
+        Part::Bare(bytes) if bytes == b"[" && parts.len() > 1 => false,
+        Part::Bare(bytes) | Part::Quoted(bytes) => {
+            text.extend_from_slice(bytes);
+            true
+        }
+        Part::DoubleQuoted(inner) => push_plain(inner, text),
+        _ => false,
+    })
+}
