@@ -48,6 +48,9 @@ struct Nesting {
     has_outer_loop: bool,
     can_return: bool,
     in_trap: bool,
+    in_error_trap: bool,
+    /// Another process runs beside this one, and may end it with a signal or by closing a pipe.
+    is_beside: bool,
     /// The nearest command that is a stage of a pipeline.
     stage: Option<Span>,
 }
@@ -61,6 +64,8 @@ impl Nesting {
             has_outer_loop: false,
             can_return: false,
             in_trap: false,
+            in_error_trap: false,
+            is_beside: false,
             stage: None,
         }
     }
@@ -94,6 +99,12 @@ struct Shell<'w, 'c> {
     concurrent_since: Option<usize>,
     /// The view's version when the last stage of a pipeline first read from its pipe.
     first_read: Option<usize>,
+    /// A program that sends signals has been started.
+    is_signalled: bool,
+    /// How many functions and texts of code are being run.
+    calls: usize,
+    /// They have nested too deep, so no more are entered until all have returned.
+    is_unwinding: bool,
 }
 
 /// Finds all that `command` may do.
@@ -124,6 +135,9 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
         scripts: BTreeMap::new(),
         concurrent_since: None,
         first_read: None,
+        is_signalled: false,
+        calls: 0,
+        is_unwinding: false,
     };
     // A background job may see what later commands do. The view keeps that for another reading.
     for _ in 0..MAX_SETTLING_ROUNDS {
@@ -132,7 +146,7 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
         if since.is_none_or(|since| since == shell.version()) || !shell.world.is_complete() {
             return;
         }
-        shell.world.repeating = 1;
+        (shell.world.repeating, shell.is_signalled) = (1, false);
     }
     shell.unknown(Reason::Value, "commands that run side by side keep making files for each other");
 }
@@ -168,6 +182,11 @@ impl<'c> Shell<'_, 'c> {
         let result = body(self);
         self.nesting = outer;
         result
+    }
+
+    /// Counts one more level of recursion towards the depth at which commands are no longer run.
+    fn nested<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.within(Nesting { depth: self.nesting.depth + 1, ..self.nesting }, body)
     }
 
     /// Lets the shell itself use the file system as a program does. `by` names it in the answer.

@@ -38,12 +38,23 @@ impl Shell<'_, '_> {
     }
 
     fn cwds(&mut self, from: &Cwd, path: &Text) -> Vec<Cwd> {
-        self.world.view.resolve(from, path, Follow::Yes).unwrap_or_default().into_cwds()
+        let mut resolved = self.world.view.resolve(from, path, Follow::Yes).unwrap_or_default();
+        // A descriptor may be open on any directory.
+        resolved.doubtful |= resolved.places.iter().any(|place| place.descriptor().is_some());
+        resolved.into_cwds()
     }
 
     fn is_directory(&mut self, path: &Text) -> Truth {
         let cwd = self.state.directory.physical.clone();
         self.world.view.kinds_at(&cwd, path, Follow::Yes).is(Kinds::DIR)
+    }
+
+    /// Whether `path` is surely a directory, and so is each that a `..` in it leads out of.
+    fn is_passable(&mut self, path: &Text) -> bool {
+        let parents = memchr::memmem::find_iter(path.outline(), "/..").filter(|end| *end > 0);
+        parents.chain([path.len()]).all(|end| {
+            self.spend(end / 64) && self.is_directory(&path.slice(0..end)) == Truth::Yes
+        })
     }
 
     /// Goes to `path`, and notes that the command may end in failure unless it is known to exist.
@@ -54,9 +65,8 @@ impl Shell<'_, '_> {
         let spelled = if joined.is_tame() { without_dots(&joined) } else { Text::any() };
         let from = self.state.directory.physical.clone();
         let has_dots = path.split(b'/').any(|name| name.is(".."));
-        let is_there = self.is_directory(&spelled);
-        let is_sure =
-            is_there == Truth::Yes && (!has_dots || self.is_directory(&joined) == Truth::Yes);
+        let is_sure = self.is_directory(&spelled) == Truth::Yes
+            && (!has_dots || self.is_passable(&joined));
         // When the path as spelled leads nowhere, bash tries it from the physical directory.
         let mut ways = Vec::new();
         if physically != Truth::Yes && (spelled.is_tame() || has_dots) {
@@ -66,7 +76,7 @@ impl Shell<'_, '_> {
         }
         let mut may_fail = physically != Truth::Yes && !is_sure && (spelled.is_tame() || has_dots);
         if physically != Truth::No || !is_sure {
-            may_fail |= self.is_directory(path) != Truth::Yes;
+            may_fail |= !self.is_passable(path);
             for cwd in self.cwds(&from, path) {
                 let logical = self.physical_text(&cwd);
                 let is_covered =
@@ -85,10 +95,12 @@ impl Shell<'_, '_> {
 
     fn arrive(&mut self, physical: Cwd, logical: Text) {
         let old = self.text("PWD").unwrap_or_default();
-        self.set_text("OLDPWD", old);
-        self.set_text("PWD", &logical);
+        let is_noted = self.set_text("OLDPWD", old) & self.set_text("PWD", &logical);
         let stack = self.state.directory.stack.clone();
         self.state.directory = Rc::new(Directory { physical, logical: Some(logical), stack });
+        if !is_noted {
+            self.may_leave(Flow::Next, Truth::No);
+        }
     }
 
     fn search_cdpath(&mut self, path: &Text) -> Text {
@@ -177,6 +189,7 @@ pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
 pub(super) fn pushd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
     shell.print(Text::any());
     let mut stack = shell.state.directory.stack.clone();
+    shell.spend(stack.as_ref().map_or(0, Vec::len) / 4);
     let path = match args {
         [] => stack.as_mut().and_then(Vec::pop),
         [path] if !path.loose && !path.may_start_with_dash() && !path.starts_with("+") => {

@@ -29,8 +29,8 @@ pub(super) fn leave_loop(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
 
 pub(super) fn leave(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     let status = match number(args) {
-        _ if args.is_empty() => shell.state.status,
         Some(number) => (number % 256 == 0).into(),
+        // The state's status is not `$?` everywhere: a pattern of `case` replaces it, for one.
         None => Truth::Maybe,
     };
     let is_refused = name == "logout" || name == "return" && !shell.nesting.can_return;
@@ -61,6 +61,10 @@ pub(super) fn trap(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
         let Some(written) = event.known() else { return unknown_argument(shell, name) };
         let upper = written.to_ascii_uppercase();
         let event = match upper.strip_prefix(b"SIG").unwrap_or(&upper) {
+            // Bash refuses these with `SIG` in front, and zsh takes them.
+            b"EXIT" | b"0" | b"ERR" | b"ZERR" if upper.starts_with(b"SIG") => {
+                return not_followed(shell, &format!("a trap on {event}"));
+            }
             b"EXIT" | b"0" => Event::Exit,
             b"ERR" | b"ZERR" => Event::Error,
             b"DEBUG" | b"RETURN" | b"CHLD" | b"17" | b"20" if code.is_some() => {

@@ -202,7 +202,7 @@ fn echo(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
 
 fn write_status(shell: &Shell) -> Truth {
     match shell.state.stream(1) {
-        Stream::Inherited | Stream::Null => Truth::Yes,
+        Stream::Inherited => Truth::Yes,
         Stream::Channel(_) if shell.follows_output() => Truth::Yes,
         _ => Truth::Maybe,
     }

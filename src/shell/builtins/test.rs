@@ -92,7 +92,7 @@ impl Shell<'_, '_> {
         }
         let cwd = self.state.directory.physical.clone();
         // A path is resolved by name past what is missing, where the system gives up.
-        let has_dots = operand.split(b'/').any(|name| name.is(".."));
+        let has_dots = operand.split(b'/').any(|name| name.is("..")) || operand.ends_with("/.");
         match self.world.view.kinds_at(&cwd, operand, follow) {
             found if found == Kinds::MISSING => Truth::Maybe,
             found if has_dots => found.is(kinds).and(Truth::Maybe),

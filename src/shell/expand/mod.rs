@@ -189,7 +189,9 @@ impl Shell<'_, '_> {
                 }
                 Part::Quoted(bytes) => chunks.push(Chunk::Quoted(bytes.as_slice().into())),
                 Part::DoubleQuoted(inner) => self.push_double_quoted(inner, chunks)?,
-                Part::Parameter(parameter) => self.push_parameter(parameter, quoted, chunks)?,
+                Part::Parameter(parameter) => {
+                    self.nested(|shell| shell.push_parameter(parameter, quoted, chunks))?;
+                }
                 Part::Command(list) => {
                     let text = self.substitute_command(list)?;
                     let globs = !quoted && !(zsh::may_glob(&text) && self.as_zsh());
@@ -203,7 +205,7 @@ impl Shell<'_, '_> {
                     chunks.push(Chunk::Quoted(self.substitute_process(list, *reads)?));
                 }
                 Part::Arithmetic(expression) => {
-                    let expression = self.expand_text(expression)?;
+                    let expression = self.nested(|shell| shell.expand_text(expression))?;
                     let text = self.arithmetic_text(&expression);
                     self.push_value(text, quoted, chunks);
                 }

@@ -46,6 +46,9 @@ impl Shell<'_, '_> {
                 testing = self.merge(others);
             }
             let mut after = self.run_list(&arm.body, std::mem::take(&mut falling));
+            if arm.body.is_empty() {
+                after = succeeding(after).collect();
+            }
             match arm.end {
                 ArmEnd::Break => ends.append(&mut after),
                 ArmEnd::FallThrough => falling = after,
@@ -94,7 +97,7 @@ impl Shell<'_, '_> {
                 self.test_one(operator, &operand)
             }
             Test::Binary(left, operator, right) => self.test_two(left, operator, right)?,
-            Test::Not(test) => !self.test(test)?,
+            Test::Not(test) => !self.nested(|shell| shell.test(test))?,
             Test::All(tests) => self.test_until(tests, Truth::No)?,
             Test::Any(tests) => self.test_until(tests, Truth::Yes)?,
         })
@@ -107,7 +110,7 @@ impl Shell<'_, '_> {
             if result == Truth::Maybe {
                 self.may_leave(Flow::Next, Truth::Maybe);
             }
-            match self.test(test)? {
+            match self.nested(|shell| shell.test(test))? {
                 truth if truth == decisive => return Ok(decisive),
                 truth => result = result.join(truth),
             }

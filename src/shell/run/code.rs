@@ -69,7 +69,7 @@ impl Shell<'_, '_> {
             self.scripts.insert(source.to_vec(), Rc::new(syntax::parse(source)));
         }
         let script = Rc::clone(&self.scripts[source]);
-        self.put_down_to_here(|shell| run(shell, &script))
+        self.as_call(|shell| shell.put_down_to_here(|shell| run(shell, &script)))
     }
 
     pub(in crate::shell) fn put_down_to_here<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {

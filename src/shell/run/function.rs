@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use crate::analysis::Reason;
-use crate::shell::state::{Flow, Function, Opt, State, Value, Variable};
+use crate::shell::state::{Event, Flow, Function, Opt, State, Value, Variable};
 use crate::shell::{Nesting, Shell};
 use crate::syntax::Command;
 use crate::value::{Arg, Text, Truth};
+use crate::view::{Follow, Kinds};
 
 /// Functions that the shell calls of its own accord.
 const HOOKS: &[&[u8]] =
@@ -33,6 +34,10 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn call_function(&mut self, function: &Function, args: &[Arg]) -> Vec<State> {
+        self.as_call(|shell| shell.run_function(function, args))
+    }
+
+    fn run_function(&mut self, function: &Function, args: &[Arg]) -> Vec<State> {
         let caller = self.state.clone();
         let mut start = caller.clone();
         start.arguments = Rc::new(args.iter().map(Arg::item).collect());
@@ -55,15 +60,19 @@ impl Shell<'_, '_> {
         }
         let mut returned = Vec::with_capacity(ends.len());
         for mut end in ends {
-            // A trap on EXIT may still see the function's locals.
-            if end.flow == Flow::Exit && !end.definitions.traps.is_empty() {
-                let mut inside = end.clone();
-                inside.variables_mut().frames.pop();
-                returned.push(inside);
-            }
+            returned.extend(exit_from_inside(&end));
             end.variables_mut().leave();
             end.arguments = Rc::clone(&caller.arguments);
-            returned.push(come_back(end, &caller));
+            let end = come_back(end, &caller);
+            // Bash sets the caller's trap on ERR aside for the call, and may put it back.
+            if let Some(code) = caller.definitions.traps.get(&Event::Error)
+                && end.definitions.traps.get(&Event::Error) != Some(code)
+            {
+                let mut restored = end.clone();
+                restored.definitions_mut().traps.insert(Event::Error, code.clone());
+                returned.push(restored);
+            }
+            returned.push(end);
         }
         returned
     }
@@ -80,6 +89,10 @@ impl Shell<'_, '_> {
             return self.finish(Truth::Maybe);
         };
         let caller = self.state.clone();
+        let kinds = self.world.view.kinds_at(&caller.directory.physical, file, Follow::Yes);
+        if kinds.has(Kinds::MISSING) {
+            self.may_leave(Flow::Next, Truth::No);
+        }
         if let Some(args) = args {
             self.state.arguments = Rc::new(args.iter().map(Arg::item).collect());
         }
@@ -100,6 +113,16 @@ impl Shell<'_, '_> {
         }
         ends
     }
+}
+
+/// The state for a trap on EXIT that still sees the variables of the innermost frame.
+pub(super) fn exit_from_inside(end: &State) -> Option<State> {
+    let is_trapped = matches!(end.flow, Flow::Exit | Flow::Abort) && end.has_signal_or_exit_trap();
+    let mut inside = is_trapped.then(|| end.clone())?;
+    // An error that is not fatal goes on outside the frame.
+    inside.flow = Flow::Exit;
+    inside.variables_mut().frames.pop();
+    Some(inside)
 }
 
 fn come_back(mut end: State, caller: &State) -> State {

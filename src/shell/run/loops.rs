@@ -41,20 +41,34 @@ impl Shell<'_, '_> {
         body: &List,
         states: Vec<State>,
     ) -> Vec<State> {
-        let states = self.run_arithmetic(init, states);
+        let (states, mut ends) = states.into_iter().partition(State::is_running);
+        let states = self.run_step(init, states, &mut ends);
         let is_endless = condition.is_blank();
-        self.repeat(states, |shell, states| {
+        let repeated = self.repeat(states, |shell, states| {
             let tested = match is_endless {
                 true => states.into_iter().map(|it| it.with_status(Truth::Yes)).collect(),
                 false => shell.run_arithmetic(condition, states),
             };
             let mut round = shell.run_round(tested, true, body);
-            let stepped = shell.run_arithmetic(step, round.again);
-            let mut failed;
-            (round.again, failed) = stepped.into_iter().partition(State::is_running);
-            round.left.append(&mut failed);
+            round.again = shell.run_step(step, round.again, &mut round.left);
             round
-        })
+        });
+        ends.extend(repeated);
+        ends
+    }
+
+    /// The first or the last expression of a counting loop. An error in it ends the loop.
+    fn run_step(&mut self, step: &Word, states: Vec<State>, left: &mut Vec<State>) -> Vec<State> {
+        let stepped = self.explore_each(states, self.span, |shell| {
+            let expression = shell.expand_text(step)?;
+            shell.arithmetic(&expression);
+            Ok(shell.finish(Truth::Maybe))
+        });
+        let (running, failed): (_, Vec<_>) = stepped.into_iter().partition(State::is_running);
+        let aborted = failed.iter().filter(|it| it.flow == Flow::Abort);
+        left.extend(aborted.map(|it| it.clone().with_flow(Flow::Next)));
+        left.extend(failed);
+        running
     }
 
     pub(super) fn run_for(
@@ -164,7 +178,11 @@ impl Shell<'_, '_> {
             }
         }
         if !states.is_empty() {
-            self.settle(states, &mut ends, one_round);
+            let heads = self.settle(states, &mut ends, one_round);
+            // A loop with no way out ends by a signal, as in front of `| head`.
+            if !ends.iter().any(State::is_running) {
+                ends.extend(heads.into_iter().map(|it| it.with_flow(Flow::Exit).with_status(Truth::No)));
+            }
         }
         ends
     }

@@ -11,7 +11,7 @@ mod simple;
 mod traps;
 
 use super::state::{Flow, Opt, State, split_by_status};
-use super::{Nesting, Shell};
+use super::Shell;
 use crate::analysis::Reason;
 use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
 use crate::syntax::{Chain, Command, CommandKind, Connector, List};
@@ -20,6 +20,9 @@ use crate::value::Truth;
 impl Shell<'_, '_> {
     pub(super) fn run_list(&mut self, list: &List, mut states: Vec<State>) -> Vec<State> {
         for chain in list {
+            if !states.iter().any(State::is_running) {
+                break;
+            }
             states = self.run_chain(chain, states);
         }
         states
@@ -84,7 +87,7 @@ impl Shell<'_, '_> {
             return Vec::new();
         }
         let outer = std::mem::replace(&mut self.span, command.span);
-        let ends = self.deeper(|shell| match &command.kind {
+        let ends = self.deeper(states, |shell, states| match &command.kind {
             CommandKind::Simple { assignments, words } => {
                 shell.explore_each(states, command.span, |shell| {
                     shell.run_simple(assignments, words, &command.redirects)
@@ -97,17 +100,36 @@ impl Shell<'_, '_> {
                 }))
             }),
         });
+        let ends = self.after_signals(ends);
         self.span = outer;
         ends
     }
 
     /// Guards the stack against code that calls itself.
-    fn deeper(&mut self, body: impl FnOnce(&mut Self) -> Vec<State>) -> Vec<State> {
+    fn deeper(
+        &mut self,
+        states: Vec<State>,
+        body: impl FnOnce(&mut Self, Vec<State>) -> Vec<State>,
+    ) -> Vec<State> {
         if self.nesting.depth >= MAX_RUN_DEPTH {
             self.unknown(Reason::Limit, format!("commands nest more than {MAX_RUN_DEPTH} deep"));
-            return Vec::new();
+            self.is_unwinding = self.calls > 0;
+            return states.into_iter().map(|it| it.with_status(Truth::Maybe)).collect();
         }
-        self.within(Nesting { depth: self.nesting.depth + 1, ..self.nesting }, body)
+        self.nested(|shell| body(shell, states))
+    }
+
+    /// Runs code that may call itself. If it does so twice, going to the limit each time would
+    /// take exponential time.
+    fn as_call(&mut self, body: impl FnOnce(&mut Self) -> Vec<State>) -> Vec<State> {
+        if self.is_unwinding {
+            return self.finish(Truth::Maybe);
+        }
+        self.calls += 1;
+        let ends = body(self);
+        self.calls -= 1;
+        self.is_unwinding &= self.calls > 0;
+        self.merge(ends)
     }
 
     fn run_compound(&mut self, kind: &CommandKind, states: Vec<State>) -> Vec<State> {

@@ -63,7 +63,10 @@ impl Shell<'_, '_> {
         let (mut ends, mut previous) = (Vec::new(), None);
         let is_settled = (0..MAX_SETTLING_ROUNDS).any(|_| {
             let before = self.version();
-            let fed = self.feed(feeders, &state, pipe);
+            let mut fed = self.feed(feeders, &state, pipe);
+            while lose_shared_channels(&mut state, &fed.states) {
+                fed = self.feed(feeders, &state, pipe);
+            }
             if self.version() == before && previous.as_ref() == Some(&fed.states) {
                 return true;
             }
@@ -96,7 +99,9 @@ impl Shell<'_, '_> {
                 if let Some(input) = input.filter(|_| index > 0) {
                     connect(&mut child, input);
                 }
-                shell.subshell(&parent, child, |shell, child| shell.run_stage(stage, child))
+                shell.within(Nesting { is_beside: true, ..shell.nesting }, |shell| {
+                    shell.subshell(&parent, child, |shell, child| shell.run_stage(stage, child))
+                })
             });
             fed.states = self.merge(states);
             if index == 0 {
@@ -138,6 +143,19 @@ impl Shell<'_, '_> {
         }
         ends
     }
+}
+
+/// Gives up on the channels that the first stages have used and that another stage can reach too,
+/// as it is not known who comes first. Says whether there were any.
+fn lose_shared_channels(start: &mut State, fed: &[State]) -> bool {
+    let earlier = start.clone();
+    for id in earlier.channels_used(fed) {
+        let mut others = earlier.descriptors.range(1..);
+        if others.any(|(_, stream)| *stream == Stream::Channel(id)) {
+            start.lose_track(id);
+        }
+    }
+    start.channels != earlier.channels
 }
 
 fn connect(child: &mut State, text: Text) -> u32 {

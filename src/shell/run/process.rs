@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::pipeline::prints_last;
 use crate::programs::{Code, Interpreter, Spawn, launch};
 use crate::shell::state::{
-    Channel, Definitions, Directory, Input, Options, State, Stream, Value, Variable, Variables,
+    Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable, Variables,
 };
 use crate::shell::{Attempt, Dialect, Nesting, Shell};
 use crate::syntax::{Chain, CommandKind, List, RedirectOp, Span, Word};
@@ -20,10 +20,13 @@ impl Shell<'_, '_> {
     pub(super) fn subshell(
         &mut self,
         parent: &State,
-        child: State,
+        mut child: State,
         body: impl FnOnce(&mut Self, Vec<State>) -> Vec<State>,
     ) -> Vec<State> {
-        let nesting = Nesting { in_trap: false, ..self.nesting.apart() };
+        if self.nesting.in_error_trap {
+            child.definitions_mut().traps.remove(&Event::Error);
+        }
+        let nesting = Nesting { in_trap: false, in_error_trap: false, ..self.nesting.apart() };
         let ends = self.within(nesting, |shell| {
             let ends = body(shell, vec![child]);
             shell.run_exit_traps(ends)
@@ -41,6 +44,20 @@ impl Shell<'_, '_> {
             shell.subshell(&parent, child, |shell, child| shell.run_list(list, child))
         })?;
         Ok(self.state.take_channel(id).map_or_else(Text::any, |channel| channel.text()))
+    }
+
+    /// All that a list prints while the shell goes on, and may use the same channels.
+    fn capture_beside(&mut self, list: &List) -> Attempt<Text> {
+        let nesting = Nesting { is_beside: true, ..self.nesting };
+        loop {
+            let earlier = self.state.clone();
+            let text = self.within(nesting, |shell| shell.capture(list))?;
+            let end = std::mem::replace(&mut self.state, earlier.clone());
+            earlier.channels_used(&[end]).into_iter().for_each(|id| self.state.lose_track(id));
+            if self.state.channels == earlier.channels {
+                return Ok(text);
+            }
+        }
     }
 
     /// `$(…)`
@@ -70,13 +87,11 @@ impl Shell<'_, '_> {
         let before = self.version();
         let stream = if reads {
             let parent = self.state.clone();
-            self.state = self.run_beside(&parent, |shell, child| shell.run_list(list, child));
+            self.state = self.run_beside(&parent, true, |shell, child| shell.run_list(list, child));
             self.concurrent_since.get_or_insert(before);
             Stream::Null
         } else {
-            let status = self.state.status;
-            let text = self.capture(list)?;
-            self.state.status = status;
+            let text = self.capture_beside(list)?;
             let is_over = matches!(list.as_slice(), [chain]
                 if chain.rest.is_empty() && prints_last(&chain.first.stages, &text));
             if !is_over || self.version() != before {
@@ -109,7 +124,7 @@ impl Shell<'_, '_> {
     pub(super) fn run_job(&mut self, chain: &Chain, parent: &State) -> Vec<State> {
         let version = self.version();
         self.concurrent_since.get_or_insert(version);
-        let after = self.run_beside(parent, |shell, child| shell.run_pipelines(chain, child));
+        let after = self.run_beside(parent, false, |shell, child| shell.run_pipelines(chain, child));
         vec![after.with_status(Truth::Yes)]
     }
 
@@ -117,27 +132,32 @@ impl Shell<'_, '_> {
     fn run_beside(
         &mut self,
         parent: &State,
-        body: impl FnOnce(&mut Self, Vec<State>) -> Vec<State>,
+        has_own_input: bool,
+        mut body: impl FnMut(&mut Self, Vec<State>) -> Vec<State>,
     ) -> State {
-        let mut child = parent.forked();
-        // What it reads is not known, and it may take that from the parent's input.
-        child.lose_track_on(0);
-        if child.stream(0) == Stream::Null {
-            child.set_stream(0, Stream::Inherited);
-        }
         let mut after = parent.clone();
-        for end in self.subshell(parent, child, body) {
-            for (id, channel) in parent.channels.iter() {
-                if end.channels.get(id) != Some(channel) {
-                    after.lose_track(*id);
-                }
+        let mut run = |shell: &mut Self, parent: &State| {
+            let mut child = parent.forked();
+            if has_own_input {
+                child.set_stream(0, Stream::Inherited);
+            }
+            let nesting = Nesting { is_beside: true, ..shell.nesting };
+            shell.within(nesting, |shell| shell.subshell(parent, child, &mut body))
+        };
+        // Where both use a channel, it is not known who gets to it first.
+        loop {
+            let earlier = after.clone();
+            let ends = run(self, &earlier);
+            earlier.channels_used(&ends).into_iter().for_each(|id| after.lose_track(id));
+            if after.channels == earlier.channels {
+                return after;
             }
         }
-        after
     }
 
     pub(in crate::shell) fn run_program(&mut self, word: &Arg, args: &[Arg]) -> Vec<State> {
         let span = self.span;
+        self.is_signalled |= word.ends_with("kill") || word.ends_with("killall");
         let output = launch(self, word, args, span);
         self.print(output);
         self.finish(Truth::Maybe)
@@ -160,7 +180,9 @@ impl Shell<'_, '_> {
             child.set_stream(0, Stream::Channel(id));
         }
         let ends = match self.spend(2) {
-            true => self.deeper(|shell| shell.run_code(&spawn.code, child, span)),
+            true => self.deeper(vec![child], |shell, children| {
+                shell.for_running(children, |shell, child| shell.run_code(&spawn.code, child, span))
+            }),
             false => Vec::new(),
         };
         let ends = self.join(ends.iter().map(|end| parent.after_child(end)).collect());
@@ -193,7 +215,8 @@ impl Shell<'_, '_> {
                     let source = Variable::plain(Value::scalar(name));
                     child.variables_mut().put("BASH_SOURCE", Some(source));
                 }
-                self.within(Nesting::new(dialect, self.nesting.depth), |shell| {
+                let Nesting { depth, is_beside, .. } = self.nesting;
+                self.within(Nesting { is_beside, ..Nesting::new(dialect, depth) }, |shell| {
                     shell.explore(child, span, |shell| Ok(shell.start_shell(source, options)))
                 })
             }

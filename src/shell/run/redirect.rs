@@ -1,5 +1,6 @@
 //! Redirections.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::analysis::Reason;
@@ -11,6 +12,9 @@ use crate::view::{Follow, Kinds, Place};
 
 /// `{name}>` takes the first free descriptor from here.
 const FIRST_NAMED: u32 = 10;
+
+/// The system may refuse a descriptor from this number on.
+const LEAST_DESCRIPTOR_LIMIT: u32 = 256;
 
 /// What a command's redirections have done, and what must be undone after it.
 #[derive(Default)]
@@ -39,8 +43,10 @@ impl Shell<'_, '_> {
             body(shell)
         });
         ends.append(&mut opened.failures);
-        for (_, files, _) in &opened.channels {
-            files.iter().for_each(|file| self.world.view.set_open(file, false));
+        let mut writers = BTreeMap::<&Place, usize>::new();
+        for file in opened.channels.iter().flat_map(|(_, files, _)| files.iter()) {
+            self.world.view.set_open(file, false);
+            *writers.entry(file).or_default() += 1;
         }
         let mut written = Vec::new();
         for end in &mut ends {
@@ -54,7 +60,11 @@ impl Shell<'_, '_> {
             }
         }
         for (files, text, append) in written {
-            files.iter().for_each(|file| self.world.store(file, &text, append));
+            for file in files.iter() {
+                // What goes to one file through two descriptors gets mixed.
+                let is_mixed = writers.get(file).is_some_and(|count| *count > 1);
+                self.world.store(file, &if is_mixed { Text::any() } else { text.clone() }, append);
+            }
         }
         ends
     }
@@ -83,6 +93,10 @@ impl Shell<'_, '_> {
 
     fn open_all(&mut self, redirects: &[Redirect], opened: &mut Opened) -> Attempt<()> {
         for redirect in redirects {
+            // Each may leave a state behind, with a copy of all that is open.
+            if !self.spend((self.state.channels.len() + self.state.descriptors.len()) / 4) {
+                return Err(Aborted);
+            }
             let (variables, descriptors) =
                 (Rc::clone(&self.state.variables), Rc::clone(&self.state.descriptors));
             let targets = self.expand_target(redirect).inspect_err(|Aborted| {
@@ -135,6 +149,9 @@ impl Shell<'_, '_> {
         let was_lasting = opened.is_lasting;
         opened.is_lasting |= is_named;
         let descriptor = self.descriptor_for(redirect, targets, u32::from(!is_input));
+        if descriptor >= LEAST_DESCRIPTOR_LIMIT {
+            self.may_fail(opened);
+        }
         let mut with_errors = matches!(redirect.op, Op::WriteBoth | Op::AppendBoth);
         let only = if let [only] = targets { Some(&only.text) } else { None };
         let stream = match redirect.op {

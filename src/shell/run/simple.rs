@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::function::exit_from_inside;
 use crate::analysis::Reason;
 use crate::shell::builtins::{self, Builtin};
 use crate::shell::expand::Elements;
@@ -9,6 +10,9 @@ use crate::shell::state::{Flow, Nature, State, Value, Variable};
 use crate::shell::{Attempt, Shell};
 use crate::syntax::{Assignment, Redirect, Word};
 use crate::value::{Arg, Text, Truth};
+
+/// Expanding this many plain words counts as one step.
+const WORDS_PER_STEP: usize = 8;
 
 /// After these, POSIX shells keep the assignments that stood in front.
 #[rustfmt::skip]
@@ -24,6 +28,7 @@ impl Shell<'_, '_> {
         words: &[Word],
         redirects: &[Redirect],
     ) -> Attempt<Vec<State>> {
+        self.spend((words.len() + assignments.len()) / WORDS_PER_STEP);
         let start = self.state.clone();
         self.state.status = Truth::Yes;
         let (mut args, arrays) = self.expand_command(words)?;
@@ -45,9 +50,6 @@ impl Shell<'_, '_> {
         });
         if !Rc::ptr_eq(&start.descriptors, &expanded.descriptors) {
             ends.iter_mut().for_each(|end| self.close_substitutions(&start, &expanded, end));
-        }
-        if !self.state.definitions.traps.is_empty() && word.ends_with("kill") {
-            ends = self.run_signal_traps(ends);
         }
         Ok(ends)
     }
@@ -134,6 +136,7 @@ impl Shell<'_, '_> {
         let may_stay = builtins::is_declaration(name.as_bytes())
             || !self.is_bash() && (is_function || SPECIAL.contains(&name));
         let mut ends = self.gather(body);
+        let mut exits: Vec<State> = ends.iter().filter_map(exit_from_inside).collect();
         for end in &mut ends {
             let inside = Rc::clone(&end.variables);
             end.variables_mut().leave();
@@ -145,6 +148,7 @@ impl Shell<'_, '_> {
                 }
             }
         }
+        ends.append(&mut exits);
         ends
     }
 

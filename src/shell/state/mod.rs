@@ -121,6 +121,10 @@ impl State {
         self.flow == Flow::Next
     }
 
+    pub fn has_signal_or_exit_trap(&self) -> bool {
+        self.definitions.traps.keys().any(|event| *event != Event::Error)
+    }
+
     pub fn variables_mut(&mut self) -> &mut Variables {
         Rc::make_mut(&mut self.variables)
     }
