@@ -52,9 +52,9 @@ impl Shell<'_, '_> {
     /// Whether `path` is surely a directory, and so is each that a `..` in it leads out of.
     fn is_passable(&mut self, path: &Text) -> bool {
         let parents = memchr::memmem::find_iter(path.outline(), "/..").filter(|end| *end > 0);
-        parents.chain([path.len()]).all(|end| {
-            self.spend(end / 64) && self.is_directory(&path.slice(0..end)) == Truth::Yes
-        })
+        parents
+            .chain([path.len()])
+            .all(|end| self.spend(end / 64) && self.is_directory(&path.slice(0..end)) == Truth::Yes)
     }
 
     /// Goes to `path`, and notes that the command may end in failure unless it is known to exist.
@@ -65,8 +65,8 @@ impl Shell<'_, '_> {
         let spelled = if joined.is_tame() { without_dots(&joined) } else { Text::any() };
         let from = self.state.directory.physical.clone();
         let has_dots = path.split(b'/').any(|name| name.is(".."));
-        let is_sure = self.is_directory(&spelled) == Truth::Yes
-            && (!has_dots || self.is_passable(&joined));
+        let is_sure =
+            self.is_directory(&spelled) == Truth::Yes && (!has_dots || self.is_passable(&joined));
         // When the path as spelled leads nowhere, bash tries it from the physical directory.
         let mut ways = Vec::new();
         if physically != Truth::Yes && (spelled.is_tame() || has_dots) {

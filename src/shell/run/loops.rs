@@ -181,7 +181,9 @@ impl Shell<'_, '_> {
             let heads = self.settle(states, &mut ends, one_round);
             // A loop with no way out ends by a signal, as in front of `| head`.
             if !ends.iter().any(State::is_running) {
-                ends.extend(heads.into_iter().map(|it| it.with_flow(Flow::Exit).with_status(Truth::No)));
+                ends.extend(
+                    heads.into_iter().map(|it| it.with_flow(Flow::Exit).with_status(Truth::No)),
+                );
             }
         }
         ends

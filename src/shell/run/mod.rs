@@ -10,8 +10,8 @@ mod redirect;
 mod simple;
 mod traps;
 
-use super::state::{Flow, Opt, State, split_by_status};
 use super::Shell;
+use super::state::{Flow, Opt, State, split_by_status};
 use crate::analysis::Reason;
 use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
 use crate::syntax::{Chain, Command, CommandKind, Connector, List};

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::pipeline::prints_last;
 use crate::programs::{Code, Interpreter, Spawn, launch};
 use crate::shell::state::{
-    Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable, Variables,
+    Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable,
+    Variables,
 };
 use crate::shell::{Attempt, Dialect, Nesting, Shell};
 use crate::syntax::{Chain, CommandKind, List, RedirectOp, Span, Word};
@@ -124,7 +125,8 @@ impl Shell<'_, '_> {
     pub(super) fn run_job(&mut self, chain: &Chain, parent: &State) -> Vec<State> {
         let version = self.version();
         self.concurrent_since.get_or_insert(version);
-        let after = self.run_beside(parent, false, |shell, child| shell.run_pipelines(chain, child));
+        let after =
+            self.run_beside(parent, false, |shell, child| shell.run_pipelines(chain, child));
         vec![after.with_status(Truth::Yes)]
     }
 

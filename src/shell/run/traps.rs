@@ -33,7 +33,9 @@ impl Shell<'_, '_> {
             return states;
         }
         let (exposed, mut ends): (Vec<_>, Vec<_>) = states.into_iter().partition(is_exposed);
-        ends.extend(exposed.iter().map(|it| it.clone().with_flow(Flow::Exit).with_status(Truth::No)));
+        ends.extend(
+            exposed.iter().map(|it| it.clone().with_flow(Flow::Exit).with_status(Truth::No)),
+        );
         ends.append(&mut self.run_signal_traps(exposed));
         self.merge(ends)
     }

@@ -134,7 +134,8 @@ impl State {
     /// The channels that have been read or written on the way to one of `ends`.
     pub fn channels_used(&self, ends: &[Self]) -> Vec<u32> {
         let channels = self.channels.iter();
-        let used = channels.filter(|(id, it)| ends.iter().any(|end| end.channels.get(id) != Some(it)));
+        let used =
+            channels.filter(|(id, it)| ends.iter().any(|end| end.channels.get(id) != Some(it)));
         used.map(|(id, _)| *id).collect()
     }
 
