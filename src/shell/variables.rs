@@ -76,7 +76,8 @@ impl Shell<'_, '_> {
             _ if name.starts_with("BASH") || PRESET.contains(&name) => Value::Unknown,
             _ => Value::Unset,
         };
-        Variable { value, exported, nature: Nature::Plain }
+        let nature = if name == "OPTIND" { Nature::Integer } else { Nature::Plain };
+        Variable { value, exported, nature }
     }
 
     fn inherited(&self, variables: &Variables, name: &str) -> Option<Text> {
@@ -86,7 +87,12 @@ impl Shell<'_, '_> {
 
     /// The variable's value in this run. It is never a [`Value::OneOf`].
     pub(super) fn value(&mut self, name: &str) -> Value {
-        if COUNTERS.contains(&name) && self.nesting.dialect != Dialect::Sh {
+        // Once it is unset or local, a counter is an ordinary variable.
+        let counts = || {
+            let given = self.state.variables.visible.get(name).map(|it| &it.value);
+            given.is_none_or(|it| matches!(it, Value::Scalar(text) if text.is_number()))
+        };
+        if COUNTERS.contains(&name) && self.nesting.dialect != Dialect::Sh && counts() {
             return Value::scalar(Hole::Digits);
         }
         if name == "PIPESTATUS" {
@@ -194,6 +200,10 @@ impl Shell<'_, '_> {
         }
         if matches!(name, "UID" | "EUID" | "PPID" | "SHELLOPTS" | "BASHOPTS" | "BASH_VERSINFO") {
             self.may_abort();
+        }
+        // Setting it turns `dotglob` on, and unsetting it turns that off.
+        if name == "GLOBIGNORE" {
+            self.state.options.set(Opt::DotGlob, Truth::Maybe);
         }
         // Bash takes these as arithmetic, which can assign and run code.
         if let ("RANDOM" | "SRANDOM" | "OPTIND" | "HISTCMD", Value::Scalar(text)) = (name, value) {

@@ -45,6 +45,9 @@ pub(in crate::shell) fn declare(
     if let Some(letter) = how.on.iter().chain(&how.off).find(|it| !allowed.contains(it)) {
         return not_followed(shell, &format!("{by} -{}", char::from(*letter)));
     }
+    if how.off.iter().any(|letter| b"aA".contains(letter)) {
+        return not_followed(shell, &format!("{by} +a"));
+    }
     if how.has(b'f') || how.has(b'F') {
         return how.functions(shell, args);
     }
@@ -103,6 +106,10 @@ impl Declaring<'_> {
         else {
             return false;
         };
+        // Bash wants a whole variable there.
+        if index.is_some() && matches!(self.by, "export" | "readonly") && !shell.as_zsh() {
+            return false;
+        }
         if self.has(b'g') && shell.state.variables.frames.iter().any(|it| it.hides(&name)) {
             not_followed(shell, &format!("{} -g, beside a local {name},", self.by));
         }
@@ -115,7 +122,11 @@ impl Declaring<'_> {
             return false;
         }
         self.prepare(shell, &name, value.is_some());
-        let is_array = shell.variable(&name).value.is_array();
+        let prepared = shell.variable(&name).value;
+        let is_array = prepared.is_array();
+        if self.has(if prepared.is_keyed() { b'a' } else { b'A' }) {
+            not_followed(shell, &format!("{} of an array of the other kind", self.by));
+        }
         let is_done = match (elements, value) {
             (Some(elements), _) => shell.set_array(&name, elements, append),
             (None, Some(text)) if is_array && (text.starts_with("(") || !text.is_tame()) => {
@@ -131,6 +142,9 @@ impl Declaring<'_> {
         }
         if self.has(b'r') {
             variable.nature = Nature::Readonly;
+        }
+        if self.has(b'x') || self.has(b'r') {
+            let_outlast_call(shell, &name, &variable);
         }
         shell.state.variables_mut().put(&name, Some(variable));
         is_done
@@ -178,6 +192,16 @@ impl Declaring<'_> {
             value => value,
         };
         shell.state.variables_mut().put(name, Some(variable));
+    }
+}
+
+/// After `name=value command`, bash may keep the variable if the command gave it an attribute.
+fn let_outlast_call(shell: &mut Shell, name: &str, variable: &Variable) {
+    for frame in shell.state.variables_mut().frames.iter_mut().filter(|it| !it.is_function) {
+        if let Some(hidden) = frame.hidden.get_mut(name) {
+            let outer = hidden.take().unwrap_or(Variable::plain(Value::Unknown));
+            *hidden = Some(Variable::join(&[outer, variable.clone()], false));
+        }
     }
 }
 

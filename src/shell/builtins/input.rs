@@ -4,7 +4,7 @@ use super::{Flags, not_followed, store, target, unknown_argument};
 use crate::expansion::fields::split_line;
 use crate::shell::Shell;
 use crate::shell::expand::Element;
-use crate::shell::state::{Channel, Flow, Value};
+use crate::shell::state::{Channel, Flow, Nature, Value};
 use crate::shell::streams::Record;
 use crate::value::{Arg, Hole, Item, Text, Truth};
 
@@ -26,7 +26,16 @@ fn source(shell: &mut Shell, flags: &Flags) -> Option<(u32, u8)> {
 
 fn fill_array(shell: &mut Shell, by: &str, name: &Text, items: Vec<Item>) -> bool {
     let elements: Vec<Element> = items.into_iter().map(Element::from).collect();
-    target(shell, by, name).is_some_and(|it| shell.set_array(&it.name, &elements, false))
+    let array = target(shell, by, name).filter(|it| it.index.is_none());
+    array.is_some_and(|it| shell.set_array(&it.name, &elements, false))
+}
+
+/// A name that is refused may be noticed before anything is read.
+fn stored(shell: &mut Shell, is_done: bool) -> Truth {
+    if !is_done {
+        shell.state.lose_track_of_all();
+    }
+    is_done.into()
 }
 
 pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
@@ -58,7 +67,7 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     if let Some(array) = flags.value(b'a') {
         let items = split(None).map(|fields| fields.into_iter().map(Item::sure).collect());
         let is_done = fill_array(shell, by, array, items.unwrap_or(vec![Item::anything()]));
-        return record.is_whole.and(is_done.into());
+        return record.is_whole.and(stored(shell, is_done));
     }
     let reply = [Text::from("REPLY")];
     let names: Vec<&Text> = match is_reply {
@@ -68,7 +77,7 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let mut fields = split(Some(names.len())).unwrap_or_default().into_iter();
     let is_done =
         names.iter().all(|name| store(shell, by, name, fields.next().unwrap_or_else(Text::any)));
-    record.is_whole.and(is_done.into())
+    record.is_whole.and(stored(shell, is_done))
 }
 
 pub(super) fn mapfile(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
@@ -85,7 +94,8 @@ pub(super) fn mapfile(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
         items = Item::all_loose(items);
     }
     let name = flags.operands.first().map_or("MAPFILE".into(), Text::from);
-    Truth::Maybe.and(fill_array(shell, by, &name, items).into())
+    let is_done = fill_array(shell, by, &name, items);
+    Truth::Maybe.and(stored(shell, is_done))
 }
 
 /// Each call may find any of the options, with any of the arguments for its value.
@@ -127,9 +137,17 @@ pub(super) fn getopts(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
         }
     }
     shell.set_text("OPTIND", Hole::Digits);
-    shell.set_value("OPTARG", Value::join(&values, false));
-    if let Some(target) = target(shell, by, name) {
-        shell.set_value(&target.name, Value::join(&found, false));
+    set_to_one_of(shell, by, "OPTARG", &values);
+    if let Some(target) = target(shell, by, name).filter(|it| it.index.is_none()) {
+        set_to_one_of(shell, by, &target.name, &found);
     }
     Truth::Maybe
+}
+
+fn set_to_one_of(shell: &mut Shell, by: &str, name: &str, values: &[Value]) {
+    let variable = shell.variable(name);
+    if variable.nature != Nature::Plain || variable.value.is_array() {
+        not_followed(shell, &format!("{by}, with the attributes of {name},"));
+    }
+    shell.set_value(name, Value::join(values, false));
 }

@@ -37,7 +37,7 @@ impl Shell<'_, '_> {
             }
             _ => {
                 let text = self.expand_assigned(value)?;
-                let index = index.as_ref().map(|word| self.expand_text(word)).transpose()?;
+                let index = index.as_ref().map(|word| self.expand_subscript(word)).transpose()?;
                 self.assign_text(name, index.as_ref(), text, *append)
             }
         };
@@ -121,7 +121,7 @@ impl Shell<'_, '_> {
                 expanded.extend(args.iter().map(|arg| Element::from(arg.item())));
                 continue;
             };
-            let index = Some(self.expand_text(index)?);
+            let index = Some(self.expand_subscript(index)?);
             let mut text = self.expand_assigned(value)?;
             // Braces make ordinary words of it, but only in an indexed array.
             if value.parts.iter().any(|part| matches!(part, Part::Bare(it) if it.contains(&b'{'))) {
@@ -142,6 +142,9 @@ impl Shell<'_, '_> {
     ) -> bool {
         let old = if append { self.value(name) } else { self.variable(name).value };
         let keyed = old.is_keyed();
+        // A variable that is no longer followed may be an associative array.
+        let is_lost = old == Value::Unknown && self.state.variables.visible.contains_key(name);
+        let is_integer = self.variable(name).nature == Nature::Integer;
         let mut value = match old {
             _ if !append && keyed => Value::Keyed(Rc::default()),
             Value::Scalar(text) if append => Value::list(vec![Item::sure(&*text)]),
@@ -155,6 +158,14 @@ impl Shell<'_, '_> {
             _ => None,
         };
         for Element { index, append, item } in elements {
+            let has_formula = index.as_ref().is_some_and(|it| !keyed && !it.is_number());
+            if has_formula && is_lost {
+                value = Value::Unknown;
+            }
+            // Arithmetic sees the elements that are there so far.
+            if (has_formula || is_integer) && !self.set_value(name, value.clone()) {
+                return false;
+            }
             let mut item = Item { text: self.convert(name, item.text.clone()), ..*item };
             let index = match index {
                 Some(key) if keyed => Subscript::Key(key.clone()),

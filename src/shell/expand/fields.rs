@@ -110,6 +110,8 @@ impl Splitter {
                     self.after_blanks |= self.current.is_kept;
                     self.end_field();
                 }
+                // Whether these count as blanks depends on the version.
+                Unit::Byte(0x0B..=0x0D) => return Err(Lost),
                 Unit::Byte(_) if self.after_loose => return Err(Lost),
                 Unit::Byte(_) => {
                     self.current.is_kept |= !mem::take(&mut self.after_blanks);

@@ -37,15 +37,6 @@ enum Chunk {
     },
 }
 
-impl Chunk {
-    fn into_text(self) -> Text {
-        match self {
-            Self::Bare(text) | Self::Quoted(text) | Self::Split { text, .. } => text,
-            Self::Items { items, .. } => join_items(&items, b" "),
-        }
-    }
-}
-
 fn join_items(items: &[Item], separator: &[u8]) -> Text {
     match items.iter().any(|item| item.loose) {
         true => Text::any(),
@@ -149,10 +140,29 @@ impl Shell<'_, '_> {
         self.text_of(&word.parts, Tildes::InList)
     }
 
+    /// What stands between an array's brackets. Whether a `~` counts there varies with the place.
+    pub(super) fn expand_subscript(&mut self, word: &Word) -> Attempt<Text> {
+        let text = self.expand_text(word)?;
+        Ok(if word.bare_start().starts_with(b"~") { Text::any() } else { text })
+    }
+
+    /// A chunk where no fields are made.
+    fn flatten(&mut self, chunk: Chunk) -> Text {
+        match chunk {
+            Chunk::Bare(text) | Chunk::Quoted(text) | Chunk::Split { text, .. } => text,
+            Chunk::Items { items, .. } => {
+                // Some operators, and some shells, join with the first separator.
+                let is_sure =
+                    items.len() < 2 || self.separators().is_some_and(|all| all.starts_with(b" "));
+                if is_sure { join_items(&items, b" ") } else { Text::any() }
+            }
+        }
+    }
+
     fn text_of(&mut self, parts: &[Part], tildes: Tildes) -> Attempt<Text> {
         let mut chunks = Vec::new();
         self.push_chunks(parts, false, tildes, &mut chunks)?;
-        let mut texts = chunks.into_iter().map(Chunk::into_text);
+        let mut texts = chunks.into_iter().map(|chunk| self.flatten(chunk));
         let mut all = texts.next().unwrap_or_default();
         texts.for_each(|text| all.push_text(&text));
         Ok(all)
@@ -160,15 +170,27 @@ impl Shell<'_, '_> {
 
     /// A word as a pattern: what was quoted has backslashes.
     pub(super) fn expand_pattern(&mut self, word: &Word) -> Attempt<Text> {
+        self.escaped_text(word, |live| live)
+    }
+
+    /// The same for a replacement, where what a backslash in a value does depends on the version.
+    fn expand_replacement(&mut self, word: &Word) -> Attempt<Text> {
+        self.escaped_text(
+            word,
+            |live| if live.outline().contains(&b'\\') { Text::any() } else { live },
+        )
+    }
+
+    fn escaped_text(&mut self, word: &Word, read_live: fn(Text) -> Text) -> Attempt<Text> {
         let mut chunks = Vec::new();
         self.push_chunks(&word.parts, false, Tildes::AtStart, &mut chunks)?;
         let mut pattern = Text::default();
         for chunk in chunks {
             match chunk {
                 Chunk::Quoted(_) | Chunk::Items { splits: false, .. } => {
-                    push_literal(&mut pattern, &chunk.into_text());
+                    push_literal(&mut pattern, &self.flatten(chunk));
                 }
-                live => pattern.push_text(&live.into_text()),
+                live => pattern.push_text(&read_live(self.flatten(live))),
             }
         }
         Ok(pattern)

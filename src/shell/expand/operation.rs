@@ -70,9 +70,14 @@ impl Shell<'_, '_> {
                 };
             }
         } else {
-            if matches!(found, Found::Unset | Found::Unknown)
-                && self.option(Opt::NoUnset).is_possible()
-            {
+            let may_be_unset = match &found {
+                // Before 4.4, bash takes an empty array for an unset one.
+                Found::Many { items, .. } => {
+                    parameter.subscript.is_some() && items.iter().all(|item| item.loose)
+                }
+                found => !matches!(found, Found::One(_)),
+            };
+            if may_be_unset && self.option(Opt::NoUnset).is_possible() {
                 self.may_leave(Flow::Exit, Truth::No);
             }
             found = self.operate(parameter, found)?;
@@ -119,7 +124,11 @@ impl Shell<'_, '_> {
         if let Fallback::Default | Fallback::Alternative = kind {
             let mut inner =
                 vec![Chunk::Quoted(Text::default()); usize::from(quoted && word.parts.is_empty())];
-            self.push_chunks(&word.parts, quoted, Tildes::AtStart, &mut inner)?;
+            // Inside an assignment, a `~` counts after a `:` too.
+            let is_list = |part: &Part| matches!(part, Part::Bare(it) if it.windows(2).any(|pair| pair == b":~"));
+            let in_list = word.parts.iter().any(is_list) && self.choose(2) == 1;
+            let tildes = if in_list { Tildes::InList } else { Tildes::AtStart };
+            self.push_chunks(&word.parts, quoted, tildes, &mut inner)?;
             for chunk in inner {
                 match chunk {
                     Chunk::Bare(text)
@@ -128,6 +137,16 @@ impl Shell<'_, '_> {
                         chunks.push(Chunk::Bare(text));
                     }
                     Chunk::Bare(text) => chunks.push(Chunk::Split { text, globs: true }),
+                    // Here the quotes make a field even of an empty `$@`.
+                    Chunk::Items { items, .. } if quoted && items.is_empty() => {
+                        chunks.push(Chunk::Quoted(Text::default()));
+                    }
+                    Chunk::Items { mut items, splits }
+                        if quoted && items.iter().all(|it| it.loose) =>
+                    {
+                        items.push(Item::loose(""));
+                        chunks.push(Chunk::Items { items, splits });
+                    }
                     chunk => chunks.push(chunk),
                 }
             }
@@ -171,7 +190,7 @@ impl Shell<'_, '_> {
                 if !is_written && (pattern.starts_with("#") || pattern.starts_with("%")) {
                     pattern = Text::any();
                 }
-                let replacement = self.expand_pattern(replacement)?;
+                let replacement = self.expand_replacement(replacement)?;
                 let mut replace = |ignore_case, text: &Text| {
                     syntax.ignore_case = ignore_case;
                     edits::replace(text, &pattern, &replacement, *place, syntax)
@@ -186,8 +205,12 @@ impl Shell<'_, '_> {
                 syntax.ignore_case = self.decide(ignores_case);
                 found.map(|text| edits::replace(text, &pattern, &replacement, *place, syntax))
             }
-            Operation::Case { upper, all, pattern } => {
-                let (pattern, _) = self.edit_pattern(pattern, &found)?;
+            Operation::Case { upper, all, pattern: word } => {
+                let (mut pattern, _) = self.edit_pattern(word, &found)?;
+                // An empty pattern matches any character, unless it is quoted.
+                if pattern.is_empty() && !word.parts.is_empty() {
+                    pattern = Text::any();
+                }
                 found.map(|text| edits::change_case(text, &pattern, *upper, *all))
             }
             Operation::Slice { offset, length } => {
@@ -247,6 +270,9 @@ impl Shell<'_, '_> {
             }
             return Ok(sliced);
         };
+        if parameter.indirect {
+            return Ok(Found::Many { items: vec![Item::anything()], star });
+        }
         let is_dense = parameter.subscript.is_none() || self.value(&parameter.name).is_dense();
         if parameter.subscript.is_none() {
             items.insert(0, Item::sure(self.own_name()));

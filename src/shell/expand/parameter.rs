@@ -6,7 +6,7 @@ use crate::expansion::arithmetic::Subscript as Index;
 use crate::shell::state::Value;
 use crate::shell::variables::is_name;
 use crate::shell::{Attempt, Shell};
-use crate::syntax::{Parameter, Subscript};
+use crate::syntax::{Operation, Parameter, Subscript};
 use crate::value::{Hole, Item, Text};
 
 #[derive(Clone, Debug)]
@@ -34,9 +34,13 @@ impl Shell<'_, '_> {
         let found = match &parameter.subscript {
             None => self.find_by_name(name),
             Some(Subscript::Index(word)) => {
-                let index = self.expand_text(word)?;
+                let index = self.expand_subscript(word)?;
                 let index = self.index_into(name, &index);
                 self.find_element(name, &index)
+            }
+            // With an operator, `${!a[@]}` is no longer the keys: the elements name a variable.
+            Some(_) if parameter.indirect && !matches!(parameter.operation, Operation::None) => {
+                Found::Unknown
             }
             Some(all) => {
                 let value = self.value(name);

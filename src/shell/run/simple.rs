@@ -106,8 +106,10 @@ impl Shell<'_, '_> {
             }
             self.state.variables_mut().hide(name, frame);
             self.assign(assignment)?;
-            let value = self.variable(name).value;
-            let value = if value.is_array() { Value::Unknown } else { value };
+            // Attributes such as `-i` apply here only in some cases.
+            let Variable { value, nature, .. } = self.variable(name);
+            let is_plain = nature == Nature::Plain && !value.is_array();
+            let value = if is_plain { value } else { Value::Unknown };
             settings.push((name, Variable::exported(value)));
             Ok(())
         });

@@ -141,7 +141,7 @@ impl Shell<'_, '_> {
             let mut variable = Variable::join(values, false);
             let has_grown = variable.value != all[0].value;
             if !is_affordable || has_grown && loss == Loss::Everything {
-                all.iter_mut().for_each(|variable| variable.value = Value::Unknown);
+                all.iter_mut().for_each(|variable| variable.value = variable.value.forgotten());
                 variable = Variable::join(&all, false);
             } else if has_grown && loss == Loss::Details
                 || variable.value.candidates().len() > MAX_CANDIDATES

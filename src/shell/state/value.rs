@@ -42,6 +42,11 @@ impl Value {
         Self::Bag { items: Rc::new(Item::all_loose(items)), keyed }
     }
 
+    /// Any value of the same kind: what an assignment does depends on that.
+    pub fn forgotten(&self) -> Self {
+        if self.is_array() { Self::bag([Item::anything()], self.is_keyed()) } else { Self::Unknown }
+    }
+
     pub fn is_keyed(&self) -> bool {
         matches!(self, Self::Keyed(_) | Self::Bag { keyed: true, .. })
     }
