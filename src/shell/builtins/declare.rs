@@ -67,12 +67,12 @@ pub(in crate::shell) fn declare(
     }
     let mut status = Truth::Yes;
     for arg in args {
-        let earlier = Rc::clone(&shell.state.variables);
+        let earlier = arg.loose.then(|| Rc::clone(&shell.state.variables));
         let elements = arrays.iter().find(|(span, _)| *span == arg.span).map(|(_, it)| &it[..]);
         if !how.operand(shell, arg, elements) {
             status = Truth::Maybe;
         }
-        if arg.loose {
+        if let Some(earlier) = earlier {
             shell.doubt_changes_since(&earlier);
         }
     }

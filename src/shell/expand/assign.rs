@@ -159,11 +159,12 @@ impl Shell<'_, '_> {
         };
         for Element { index, append, item } in elements {
             let has_formula = index.as_ref().is_some_and(|it| !keyed && !it.is_number());
-            if has_formula && is_lost {
+            let calculates = has_formula || is_integer && !item.text.is_number();
+            if has_formula && is_lost || calculates && !self.spend(value.size()) {
                 value = Value::Unknown;
             }
             // Arithmetic sees the elements that are there so far.
-            if (has_formula || is_integer) && !self.set_value(name, value.clone()) {
+            if calculates && !self.set_value(name, value.clone()) {
                 return false;
             }
             let mut item = Item { text: self.convert(name, item.text.clone()), ..*item };

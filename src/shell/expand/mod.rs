@@ -279,7 +279,9 @@ impl Chunk {
         match self {
             Self::Bare(text) | Self::Quoted(text) => text.len() / 8192,
             Self::Split { text, .. } => text.len() / 128,
-            Self::Items { items, .. } => items.len() / 16,
+            Self::Items { items, .. } => {
+                items.len() / 4 + items.iter().map(|it| it.text.len()).sum::<usize>() / 512
+            }
         }
     }
 }

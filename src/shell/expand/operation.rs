@@ -4,6 +4,7 @@ use super::parameter::{Found, count};
 use super::{Chunk, Tildes, join_items};
 use crate::analysis::Reason;
 use crate::expansion::edits;
+use crate::limits::MAX_GLOB_PATHS;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::shell::{Aborted, Attempt, Shell};
@@ -53,10 +54,13 @@ impl Shell<'_, '_> {
         };
         if let Operation::Fallback { kind, colon, word } = &parameter.operation {
             let is_missing = found.is_missing(*colon);
-            let is_idle = *kind != Fallback::Assign && word.as_plain().is_some();
+            let is_idle = *kind != Fallback::Assign && only_reads(&word.parts);
             if is_missing == Truth::Maybe && is_idle && !self.can_afford(1024) {
                 if *kind == Fallback::Error {
                     self.may_abort();
+                }
+                if word.as_plain().is_none() && self.option(Opt::NoUnset).is_possible() {
+                    self.may_leave(Flow::Exit, Truth::No);
                 }
                 found = Found::Many { items: vec![Item::anything()], star: true };
             } else if self.decide(is_missing) != (*kind == Fallback::Alternative) {
@@ -91,6 +95,9 @@ impl Shell<'_, '_> {
             Found::Unset => self.push_value(Text::default(), quoted, chunks),
             Found::Unknown => self.push_value(Text::any(), quoted, chunks),
             Found::One(text) => self.push_value(text, quoted, chunks),
+            Found::Many { items, .. } if items.len() > MAX_GLOB_PATHS => {
+                chunks.push(Chunk::Items { items: vec![Item::anything()], splits: !quoted });
+            }
             Found::Many { items, star } => {
                 let separators = if star { self.separators() } else { None };
                 let is_blank = separators.as_ref().is_some_and(|all| all.starts_with(b" "));
@@ -126,7 +133,13 @@ impl Shell<'_, '_> {
                 vec![Chunk::Quoted(Text::default()); usize::from(quoted && word.parts.is_empty())];
             // Inside an assignment, a `~` counts after a `:` too.
             let is_list = |part: &Part| matches!(part, Part::Bare(it) if it.windows(2).any(|pair| pair == b":~"));
-            let in_list = word.parts.iter().any(is_list) && self.choose(2) == 1;
+            let may_be_list = word.parts.iter().any(is_list);
+            if may_be_list && !self.can_afford(1024) {
+                self.expand_text(word)?;
+                self.push_value(Text::any(), quoted, chunks);
+                return Ok(());
+            }
+            let in_list = may_be_list && self.choose(2) == 1;
             let tildes = if in_list { Tildes::InList } else { Tildes::AtStart };
             self.push_chunks(&word.parts, quoted, tildes, &mut inner)?;
             for chunk in inner {
@@ -288,6 +301,22 @@ impl Shell<'_, '_> {
         };
         Ok(Found::Many { items, star })
     }
+}
+
+/// Whether expanding these parts assigns nothing and runs nothing.
+fn only_reads(parts: &[Part]) -> bool {
+    parts.iter().all(|part| match part {
+        Part::Bare(_) | Part::Quoted(_) => true,
+        Part::DoubleQuoted(inner) => only_reads(inner),
+        Part::Parameter(it) if it.subscript.is_none() && !it.indirect => match &it.operation {
+            Operation::None => true,
+            Operation::Fallback { kind: Fallback::Default | Fallback::Alternative, word, .. } => {
+                only_reads(&word.parts)
+            }
+            _ => false,
+        },
+        _ => false,
+    })
 }
 
 fn slice_items(items: Vec<Item>, offset: i64, length: i64) -> Vec<Item> {

@@ -57,6 +57,7 @@ impl Shell<'_, '_> {
             "@" | "*" => Found::Many { items: arguments.to_vec(), star: name == "*" },
             "#" => Found::One(count(&arguments)),
             "?" | "$" => Found::One(Hole::Digits.into()),
+            "!" if !self.can_afford(256) => Found::Unknown,
             "!" if self.choose(2) == 0 => Found::One(Hole::Digits.into()),
             "!" => Found::Unset,
             "-" => Found::One(Text::any()),
