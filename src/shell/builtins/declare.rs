@@ -263,7 +263,12 @@ fn unset_variable(shell: &mut Shell, name: &str) {
 
 fn unset_element(shell: &mut Shell, name: &str, index: &Text) {
     let is_all = index.is("@") || index.is("*");
+    let earlier = Rc::clone(&shell.state.variables);
     let index = if is_all { Subscript::Number(None) } else { shell.index_into(name, index) };
+    // The subscript of an unset array is skipped.
+    if !shell.variable(name).value.is_array() {
+        shell.doubt_changes_since(&earlier);
+    }
     let value = match (shell.value(name), index) {
         (Value::Indexed(mut map), Subscript::Number(Some(number))) if !shell.as_zsh() => {
             if let Some(at) = position(&map, number) {

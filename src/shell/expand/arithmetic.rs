@@ -54,6 +54,11 @@ impl Shell<'_, '_> {
         let is_zshs = self.may_be_zsh() && differs_in_zsh(expression.outline());
         match arithmetic::evaluate(expression, self) {
             Ok(number) => (number.value.filter(|_| !is_zshs), number.may_fail),
+            // A key that came from an expansion may hold a bracket, which bash takes literally.
+            Err(Failure::Error) if expression.outline().contains(&b'[') => {
+                self.unknown(Reason::Value, "a subscript in this arithmetic is not understood");
+                (None, true)
+            }
             Err(Failure::Error) => (None, true),
             Err(Failure::Opaque) => {
                 let message = "arithmetic on text that is only known at run time may run code";

@@ -74,7 +74,11 @@ impl Shell<'_, '_> {
         let is_sum = self.variable(name).nature == Nature::Integer && !old.is_empty();
         self.convert(
             name,
-            if is_sum { old.plus("+(").plus(text).plus(")") } else { old.plus(text) },
+            if is_sum {
+                Text::from("(").plus(old).plus(")+(").plus(text).plus(")")
+            } else {
+                old.plus(text)
+            },
         )
     }
 
@@ -118,6 +122,11 @@ impl Shell<'_, '_> {
         for ArrayElement { index, append, value } in elements {
             let Some(index) = index else {
                 let args = self.expand_words(std::slice::from_ref(value))?;
+                // Here a `~` does not count after `=`, as it does in a command's words.
+                if value.is_assignment() && value.bare_start().contains(&b'~') {
+                    expanded.push(Item::anything().into());
+                    continue;
+                }
                 expanded.extend(args.iter().map(|arg| Element::from(arg.item())));
                 continue;
             };

@@ -310,9 +310,9 @@ fn only_reads(parts: &[Part]) -> bool {
         Part::DoubleQuoted(inner) => only_reads(inner),
         Part::Parameter(it) if it.subscript.is_none() && !it.indirect => match &it.operation {
             Operation::None => true,
-            Operation::Fallback { kind: Fallback::Default | Fallback::Alternative, word, .. } => {
-                only_reads(&word.parts)
-            }
+            Operation::Fallback {
+                kind: Fallback::Default | Fallback::Alternative, word, ..
+            } => only_reads(&word.parts),
             _ => false,
         },
         _ => false,

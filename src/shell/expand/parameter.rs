@@ -6,7 +6,7 @@ use crate::expansion::arithmetic::Subscript as Index;
 use crate::shell::state::Value;
 use crate::shell::variables::is_name;
 use crate::shell::{Attempt, Shell};
-use crate::syntax::{Operation, Parameter, Subscript};
+use crate::syntax::{Fallback, Operation, Parameter, Subscript};
 use crate::value::{Hole, Item, Text};
 
 #[derive(Clone, Debug)]
@@ -34,8 +34,21 @@ impl Shell<'_, '_> {
         let found = match &parameter.subscript {
             None => self.find_by_name(name),
             Some(Subscript::Index(word)) => {
+                let earlier = self.state.variables.clone();
                 let index = self.expand_subscript(word)?;
                 let index = self.index_into(name, &index);
+                match parameter.operation {
+                    // The subscript of an unset array is skipped.
+                    Operation::Length if !self.variable(name).value.is_array() => {
+                        self.doubt_changes_since(&earlier);
+                    }
+                    Operation::Fallback { kind: Fallback::Assign, .. }
+                        if earlier != self.state.variables =>
+                    {
+                        self.unknown(Reason::Value, "this subscript may be evaluated twice");
+                    }
+                    _ => {}
+                }
                 self.find_element(name, &index)
             }
             // With an operator, `${!a[@]}` is no longer the keys: the elements name a variable.
