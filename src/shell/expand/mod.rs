@@ -146,14 +146,15 @@ impl Shell<'_, '_> {
         Ok(if word.bare_start().starts_with(b"~") { Text::any() } else { text })
     }
 
-    /// A chunk where no fields are made.
-    fn flatten(&mut self, chunk: Chunk) -> Text {
+    /// A chunk of `parts`, where no fields are made.
+    fn flatten(&mut self, chunk: Chunk, parts: &[Part]) -> Text {
         match chunk {
             Chunk::Bare(text) | Chunk::Quoted(text) | Chunk::Split { text, .. } => text,
             Chunk::Items { items, .. } => {
                 // Some operators, and some shells, join with the first separator.
-                let is_sure =
-                    items.len() < 2 || self.separators().is_some_and(|all| all.starts_with(b" "));
+                let is_sure = items.len() < 2
+                    || self.is_bash() && operation::only_reads(parts)
+                    || self.separators().is_some_and(|all| all.starts_with(b" "));
                 if is_sure { join_items(&items, b" ") } else { Text::any() }
             }
         }
@@ -162,7 +163,7 @@ impl Shell<'_, '_> {
     fn text_of(&mut self, parts: &[Part], tildes: Tildes) -> Attempt<Text> {
         let mut chunks = Vec::new();
         self.push_chunks(parts, false, tildes, &mut chunks)?;
-        let mut texts = chunks.into_iter().map(|chunk| self.flatten(chunk));
+        let mut texts = chunks.into_iter().map(|chunk| self.flatten(chunk, parts));
         let mut all = texts.next().unwrap_or_default();
         texts.for_each(|text| all.push_text(&text));
         Ok(all)
@@ -188,9 +189,9 @@ impl Shell<'_, '_> {
         for chunk in chunks {
             match chunk {
                 Chunk::Quoted(_) | Chunk::Items { splits: false, .. } => {
-                    push_literal(&mut pattern, &self.flatten(chunk));
+                    push_literal(&mut pattern, &self.flatten(chunk, &word.parts));
                 }
-                live => pattern.push_text(&read_live(self.flatten(live))),
+                live => pattern.push_text(&read_live(self.flatten(live, &word.parts))),
             }
         }
         Ok(pattern)

@@ -304,7 +304,7 @@ impl Shell<'_, '_> {
 }
 
 /// Whether expanding these parts assigns nothing and runs nothing.
-fn only_reads(parts: &[Part]) -> bool {
+pub(super) fn only_reads(parts: &[Part]) -> bool {
     parts.iter().all(|part| match part {
         Part::Bare(_) | Part::Quoted(_) => true,
         Part::DoubleQuoted(inner) => only_reads(inner),
