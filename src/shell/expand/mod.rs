@@ -217,7 +217,7 @@ impl Shell<'_, '_> {
                 }
                 Part::Command(list) => {
                     let text = self.substitute_command(list)?;
-                    let globs = !quoted && !(zsh::may_glob(&text) && self.as_zsh());
+                    let globs = !(quoted || zsh::may_glob(&text) && self.as_zsh());
                     chunks.push(if quoted {
                         Chunk::Quoted(text)
                     } else {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::{Directory, Flow, State, Value, Variable};
+use super::{Directory, Flow, State, Variable};
 use crate::analysis::Reason;
 use crate::limits::{MAX_CANDIDATES, MAX_JOINED_RECORDS, MAX_STATES};
 use crate::shell::Shell;
