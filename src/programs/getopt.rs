@@ -246,8 +246,14 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
             }
             return match name.map(|name| (name, table.complete(name))) {
                 Some((_, Some(entry))) => self.give(entry, attached),
-                Some((name, None)) => Ok(self.unknown_option(name)),
-                None => Ok(self.unknown_argument()),
+                Some((name, None)) => {
+                    self.unknown_option(name);
+                    Ok(())
+                }
+                None => {
+                    self.unknown_argument();
+                    Ok(())
+                }
             };
         }
         if let Some(entry) = table.find(b"-NUM").filter(|_| arg.is_number()) {
@@ -264,7 +270,12 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
                     }
                     return self.give(entry, (!value.is_empty()).then(|| arg.with(value)));
                 }
-                None => return Ok(self.unknown_option(&[b'-', letter])),
+                None => {
+                    return {
+                        self.unknown_option(&[b'-', letter]);
+                        Ok(())
+                    };
+                }
             }
         }
         if arg.known().is_none() {

@@ -105,6 +105,7 @@ struct Shell<'w, 'c> {
     calls: usize,
     /// They have nested too deep, so no more are entered until all have returned.
     is_unwinding: bool,
+    follows_last_argument: bool,
 }
 
 /// Finds all that `command` may do.
@@ -138,6 +139,7 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
         is_signalled: false,
         calls: 0,
         is_unwinding: false,
+        follows_last_argument: run::last_argument::is_mentioned(command),
     };
     // A background job may see what later commands do. The view keeps that for another reading.
     for _ in 0..MAX_SETTLING_ROUNDS {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::run::last_argument;
 use super::state::{Nature, Opt, Value, Variable, Variables};
 use super::{Dialect, Shell};
 use crate::analysis::Reason;
@@ -19,7 +20,7 @@ const COUNTERS: &[&str] = &[
 /// Other variables that the shell keeps up to date.
 #[rustfmt::skip]
 const RUNNING_VALUES: &[&str] = &[
-    "_", "EPOCHREALTIME", "FUNCNAME", "GROUPS", "DIRSTACK", "SHELLOPTS", "BASHOPTS", "BASH_COMMAND",
+    "EPOCHREALTIME", "FUNCNAME", "GROUPS", "DIRSTACK", "SHELLOPTS", "BASHOPTS", "BASH_COMMAND",
     "BASH_REMATCH", "BASH_LINENO", "BASH_ARGV", "BASH_ARGC",
 ];
 
@@ -69,7 +70,7 @@ impl Shell<'_, '_> {
         let value = match (name, inherited) {
             ("IFS", _) => Value::scalar(DEFAULT_IFS),
             ("OPTIND" | "SHLVL", _) => Value::scalar(Hole::Digits),
-            ("PWD", _) | ("OLDPWD", Some(_)) => Value::Unknown,
+            ("PWD" | last_argument::KEY, _) | ("OLDPWD", Some(_)) => Value::Unknown,
             (_, Some(text)) => Value::scalar(text),
             // An rc file may set any variable without exporting it.
             _ if !variables.is_whole || self.may_be_zsh() => Value::Unknown,
@@ -94,6 +95,9 @@ impl Shell<'_, '_> {
         };
         if COUNTERS.contains(&name) && self.nesting.dialect != Dialect::Sh && counts() {
             return Value::scalar(Hole::Digits);
+        }
+        if name == "_" {
+            return self.last_argument();
         }
         if name == "PIPESTATUS" {
             return Value::bag([Item::loose(Hole::Digits)], false);

@@ -147,7 +147,6 @@ pub(crate) struct Assignment {
     pub append: bool,
     /// For `name=(a b)`, a single [`Part::Array`].
     pub value: Word,
-    pub span: Span,
 }
 
 /// One word of `(a [5]=b [k]+=c)`.

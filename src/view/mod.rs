@@ -14,7 +14,7 @@ pub(crate) use kinds::Kinds;
 pub(crate) use overlay::Change;
 use overlay::Node;
 pub(crate) use place::{Place, glob_for};
-pub(crate) use resolve::{Cwd, Follow, Resolved};
+pub(crate) use resolve::{Cwd, Follow};
 
 use crate::context::Context;
 use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};

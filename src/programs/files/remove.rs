@@ -111,7 +111,7 @@ mod tests {
     #[test]
     fn a_symlink_is_followed_only_by_a_slash() {
         check("rm -rf liblink link.lnk", "liblink link.lnk");
-        check("rm -rf liblink/", "liblink/ src/lib/");
+        check("rm -rf liblink/", "liblink src/lib/");
         check("unlink link.lnk", "link.lnk");
     }
 

@@ -233,13 +233,19 @@ impl<'s> Parser<'s> {
         match name.outline().first() {
             None => Err(Fault::Malformed),
             Some(&byte) if is_space(byte) => Err(Fault::Ambiguous),
-            Some(_) => Ok(self.script.written.push(name)),
+            Some(_) => {
+                self.script.written.push(name);
+                Ok(())
+            }
         }
     }
 
     fn label(&mut self) -> Parse {
         if self.bsd {
-            return Ok(drop(self.rest_of_line()));
+            return {
+                drop(self.rest_of_line());
+                Ok(())
+            };
         }
         self.skip_blanks();
         let start = self.at;

@@ -3,6 +3,7 @@
 mod branches;
 mod code;
 mod function;
+pub(super) mod last_argument;
 mod loops;
 mod pipeline;
 mod process;
@@ -31,7 +32,10 @@ impl Shell<'_, '_> {
     fn run_chain(&mut self, chain: &Chain, states: Vec<State>) -> Vec<State> {
         let states = self.merge(states);
         match chain.background {
-            true => self.for_running(states, |shell, state| shell.run_job(chain, &state)),
+            true => {
+                let ends = self.for_running(states, |shell, state| shell.run_job(chain, &state));
+                self.forget_last_argument(ends)
+            }
             false => self.run_pipelines(chain, states),
         }
     }
@@ -133,7 +137,7 @@ impl Shell<'_, '_> {
     }
 
     fn run_compound(&mut self, kind: &CommandKind, states: Vec<State>) -> Vec<State> {
-        let span = self.span;
+        let (span, states) = (self.span, self.forget_last_argument(states));
         match kind {
             CommandKind::Simple { .. } => states,
             CommandKind::Group(list) => self.run_list(list, states),

@@ -50,6 +50,9 @@ impl Shell<'_, '_> {
                 self.for_running(states, |shell, state| shell.run_stages(feeders, last, state))
             }
         };
+        if !matches!(&pipeline.stages[..], [Command { kind: CommandKind::Simple { .. }, .. }]) {
+            ends = self.forget_last_argument(ends);
+        }
         for end in ends.iter_mut().filter(|end| pipeline.negated && end.is_running()) {
             end.status = !end.status;
         }

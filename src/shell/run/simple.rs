@@ -32,6 +32,7 @@ impl Shell<'_, '_> {
         let start = self.state.clone();
         self.state.status = Truth::Yes;
         let (mut args, arrays) = self.expand_command(words)?;
+        self.state.forget_last_argument();
         let expanded = self.state.clone();
         let Some(word) = self.take_command_word(&mut args) else {
             return self.run_assignments(assignments, redirects);
@@ -51,6 +52,7 @@ impl Shell<'_, '_> {
         if !Rc::ptr_eq(&start.descriptors, &expanded.descriptors) {
             ends.iter_mut().for_each(|end| self.close_substitutions(&start, &expanded, end));
         }
+        self.remember_last_argument(&word, &args, &mut ends);
         Ok(ends)
     }
 

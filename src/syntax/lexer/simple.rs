@@ -73,8 +73,8 @@ impl Lexer<'_> {
         } else {
             self.word_in(Context::Word)?
         };
-        let span = self.span_from(start);
-        Ok(Leading::Assignment(Assignment { name, index, append, value, span }))
+        let _span = self.span_from(start);
+        Ok(Leading::Assignment(Assignment { name, index, append, value }))
     }
 
     /// `[…]`, in which blanks and operators are plain text.

@@ -79,7 +79,7 @@ impl Printer<'_> {
         match kind {
             CommandKind::Simple { assignments, words } => {
                 let assignments = join(assignments, "", |each| {
-                    self.spanned(each.span);
+                    self.spanned(each.value.span);
                     let value = self.assigned(&each.index, each.append, &each.value);
                     format!("set({}{value}) ", each.name)
                 });
