@@ -12,7 +12,7 @@ use crate::value::{Text, Truth};
 use crate::view::{Cwd, Follow, Kinds};
 
 /// Parsing this much text counts as one step.
-const BYTES_PER_STEP: usize = 32;
+const BYTES_PER_STEP: usize = 4;
 
 /// What bash and dash both accept, but read differently.
 const BASHISMS: &[&str] = &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function "];
@@ -62,7 +62,7 @@ impl Shell<'_, '_> {
         run: impl FnOnce(&mut Self, &Script) -> Vec<State>,
     ) -> Vec<State> {
         let is_new = !self.scripts.contains_key(source);
-        if !self.spend(source.len() / BYTES_PER_STEP / if is_new { 1 } else { 64 }) {
+        if !self.spend(source.len() / BYTES_PER_STEP / if is_new { 1 } else { 512 }) {
             return Vec::new();
         }
         if is_new {

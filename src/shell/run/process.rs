@@ -28,10 +28,13 @@ impl Shell<'_, '_> {
             child.definitions_mut().traps.remove(&Event::Error);
         }
         let nesting = Nesting { in_trap: false, in_error_trap: false, ..self.nesting.apart() };
-        let ends = self.within(nesting, |shell| {
+        let mut ends = self.within(nesting, |shell| {
             let ends = body(shell, vec![child]);
             shell.run_exit_traps(ends)
         });
+        for end in ends.iter_mut().filter(|_| self.is_signalled) {
+            end.status = end.status.and(Truth::Maybe);
+        }
         self.merge(ends.iter().map(|end| parent.after_child(end)).collect())
     }
 

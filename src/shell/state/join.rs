@@ -21,6 +21,15 @@ pub(in crate::shell) enum Loss {
     Everything,
 }
 
+/// Comparing this many parts of states counts as one step.
+const COMPARISONS_PER_STEP: usize = 1024;
+
+/// How many parts a state has.
+fn size(state: &State) -> usize {
+    let definitions = state.definitions.functions.len() + state.definitions.traps.len();
+    state.variables.visible.len() + state.arguments.len() + state.channels.len() + definitions
+}
+
 /// Whether one state can stand for both.
 fn is_same_kind(a: &State, b: &State, loss: Loss) -> bool {
     let (ours, theirs) = (&a.variables, &b.variables);
@@ -52,6 +61,12 @@ fn without_repeats(states: Vec<State>) -> Vec<State> {
 impl Shell<'_, '_> {
     /// Loses nothing, unless there are too many states.
     pub(in crate::shell) fn merge(&mut self, mut states: Vec<State>) -> Vec<State> {
+        if let [first, _, ..] = states.as_slice() {
+            let compared = states.len() * states.len().min(MAX_STATES) * (size(first) + 8);
+            if !self.spend(compared / COMPARISONS_PER_STEP) {
+                return Vec::new();
+            }
+        }
         if (2..=4 * MAX_STATES).contains(&states.len()) {
             states = without_repeats(states);
         }
@@ -131,6 +146,7 @@ impl Shell<'_, '_> {
         let names: BTreeSet<&Rc<str>> =
             kind.iter().flat_map(|state| state.variables.visible.keys()).collect();
         joined.variables_mut().is_whole = kind.iter().all(|state| state.variables.is_whole);
+        self.spend(names.len() * kind.len() / 16);
         for name in names {
             let mut all: Vec<Variable> =
                 kind.iter().map(|state| self.variable_in(&state.variables, name)).collect();
