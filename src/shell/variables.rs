@@ -164,7 +164,7 @@ impl Shell<'_, '_> {
             _ => {}
         }
         self.note_assignment(name, &value);
-        self.spend(value.size() / 16 + self.state.variables.visible.len() / 64);
+        self.spend(value.size() / 16 + self.state.variables.visible.len() / 8);
         variable.exported = variable.exported.or(self.option(Opt::AllExport));
         variable.value = value;
         self.state.variables_mut().put(name, Some(variable));

@@ -72,6 +72,7 @@ pub(super) fn trap(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
             }
             signal => Event::Signal(signal.to_vec()),
         };
+        shell.spend(shell.state.definitions.traps.len());
         let traps = &mut shell.state.definitions_mut().traps;
         match code {
             Some(code) => traps.insert(event, code.text.clone()),

@@ -14,6 +14,9 @@ use crate::view::{Cwd, Follow, Kinds};
 /// Parsing this much text counts as one step.
 const BYTES_PER_STEP: usize = 4;
 
+/// What parsing any text costs on top of that.
+const STEPS_PER_PARSE: usize = 64;
+
 /// What bash and dash both accept, but read differently.
 const BASHISMS: &[&str] = &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function "];
 
@@ -62,7 +65,8 @@ impl Shell<'_, '_> {
         run: impl FnOnce(&mut Self, &Script) -> Vec<State>,
     ) -> Vec<State> {
         let is_new = !self.scripts.contains_key(source);
-        if !self.spend(source.len() / BYTES_PER_STEP / if is_new { 1 } else { 512 }) {
+        let steps = source.len() / BYTES_PER_STEP;
+        if !self.spend(if is_new { STEPS_PER_PARSE + steps } else { steps / 512 }) {
             return Vec::new();
         }
         if is_new {

@@ -22,7 +22,7 @@ pub(in crate::shell) enum Loss {
 }
 
 /// Comparing this many parts of states counts as one step.
-const COMPARISONS_PER_STEP: usize = 1024;
+const COMPARISONS_PER_STEP: usize = 256;
 
 /// How many parts a state has.
 fn size(state: &State) -> usize {
@@ -146,7 +146,7 @@ impl Shell<'_, '_> {
         let names: BTreeSet<&Rc<str>> =
             kind.iter().flat_map(|state| state.variables.visible.keys()).collect();
         joined.variables_mut().is_whole = kind.iter().all(|state| state.variables.is_whole);
-        self.spend(names.len() * kind.len() / 16);
+        self.spend(names.len() * kind.len() / 4);
         for name in names {
             let mut all: Vec<Variable> =
                 kind.iter().map(|state| self.variable_in(&state.variables, name)).collect();
