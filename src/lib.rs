@@ -60,3 +60,26 @@ pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
     let findings = shell::interpret(command, context);
     Analysis::new(findings.effects, findings.unknown)
 }
+
+/// Names every path that applying `patch` may change, for hosts whose editing tool takes a patch.
+///
+/// The patch is in the format of Codex's `apply_patch`, or is a unified diff, whose `a/` and `b/`
+/// are dropped. Relative paths start at the context's directory, and spans cover the whole patch.
+/// Text in any other format gives an incomplete answer.
+///
+/// ```
+/// use bashpaths::{Context, analyze_patch};
+///
+/// let folder = tempfile::tempdir()?;
+/// let project = folder.path().canonicalize()?;
+/// let patch = "*** Begin Patch\n*** Add File: notes.md\n+hello\n*** End Patch\n";
+///
+/// let analysis = analyze_patch(patch, &Context::new(&project));
+/// assert!(analysis.is_complete());
+/// assert_eq!(analysis.files(), [project.join("notes.md")]);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn analyze_patch(patch: impl AsRef<[u8]>, context: &Context) -> Analysis {
+    let findings = shell::interpret_patch(patch.as_ref(), context);
+    Analysis::new(findings.effects, findings.unknown)
+}

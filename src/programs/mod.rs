@@ -9,6 +9,7 @@ mod getopt;
 #[cfg(test)]
 mod help_check;
 mod launch;
+mod patch;
 mod perl;
 mod posix_regex;
 mod readers;
@@ -18,6 +19,7 @@ mod text;
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};
 pub(crate) use launch::launch;
+pub(crate) use patch::{apply_any_patch, with_literal_body};
 
 /// A program that is understood.
 pub(crate) struct Program {
@@ -38,6 +40,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),
     ("ed", ed::PROGRAMS),
+    ("Patches", patch::PROGRAMS),
     ("Readers", readers::PROGRAMS),
     ("Text and reports", text::PROGRAMS),
 ];

@@ -22,7 +22,7 @@ use state::{Opt, State};
 use crate::analysis::Reason;
 use crate::context::{self, Context};
 use crate::limits::MAX_SETTLING_ROUNDS;
-use crate::programs::{Call, Outcome};
+use crate::programs::{self, Call, Outcome};
 use crate::syntax::{self, Script, Span};
 use crate::value::{Text, Truth};
 use crate::world::{Effort, Findings, World};
@@ -117,6 +117,19 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
         world = World::new(context, Effort::Full);
         read(command, &script, &mut world);
     }
+    if let Some(literal) = programs::with_literal_body(command) {
+        world.outer_span = Some(Span { start: 0, end: command.len() });
+        read(&literal, &syntax::parse(&literal), &mut world);
+    }
+    world.findings
+}
+
+/// Finds all that applying `patch` may do.
+pub(crate) fn interpret_patch(patch: &[u8], context: &Context) -> Findings {
+    let mut world = World::new(context, Effort::Full);
+    let start = State::new(Dialect::Bash, context.has_whole_env());
+    Shell::new(&mut world, start, Dialect::Bash, patch)
+        .as_program("apply_patch", |call| programs::apply_any_patch(call, patch));
     world.findings
 }
 
@@ -127,20 +140,7 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
         context::Shell::Bash => Dialect::Bash,
     };
     let start = State::new(dialect, world.context.has_whole_env());
-    let mut shell = Shell {
-        world,
-        state: start.clone(),
-        tape: Tape::default(),
-        span: Span { start: 0, end: command.len() },
-        nesting: Nesting::new(dialect, 0),
-        scripts: BTreeMap::new(),
-        concurrent_since: None,
-        first_read: None,
-        is_signalled: false,
-        calls: 0,
-        is_unwinding: false,
-        follows_last_argument: run::last_argument::is_mentioned(command),
-    };
+    let mut shell = Shell::new(world, start.clone(), dialect, command);
     // A background job may see what later commands do. The view keeps that for another reading.
     for _ in 0..MAX_SETTLING_ROUNDS {
         shell.run_shell(command, script, start.clone());
@@ -153,7 +153,24 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
     shell.unknown(Reason::Value, "commands that run side by side keep making files for each other");
 }
 
-impl<'c> Shell<'_, 'c> {
+impl<'w, 'c> Shell<'w, 'c> {
+    fn new(world: &'w mut World<'c>, state: State, dialect: Dialect, command: &[u8]) -> Self {
+        Self {
+            world,
+            state,
+            tape: Tape::default(),
+            span: Span { start: 0, end: command.len() },
+            nesting: Nesting::new(dialect, 0),
+            scripts: BTreeMap::new(),
+            concurrent_since: None,
+            first_read: None,
+            is_signalled: false,
+            calls: 0,
+            is_unwinding: false,
+            follows_last_argument: run::last_argument::is_mentioned(command),
+        }
+    }
+
     /// Records that the current command is not understood.
     fn unknown(&mut self, reason: Reason, message: impl Into<String>) {
         self.world.unknown(reason, message.into(), self.span, &self.state.directory.physical);

@@ -41,6 +41,11 @@ impl Call<'_, '_> {
         }
     }
 
+    /// Puts a new file at exactly this name, whatever is there. A symlink is replaced.
+    pub fn create_file(&mut self, path: &Text) {
+        self.put(path, Change::File(Text::any()));
+    }
+
     /// Creates the file if it is missing, and sets its times.
     pub fn touch(&mut self, path: &Text) {
         for place in self.targets(path, Follow::Yes) {
