@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::file_system::{FileSystem, RealFileSystem};
+use crate::rules::{Rules, RulesError};
 
 /// Which shell reads the command.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,6 +48,7 @@ pub struct Context {
     pub(crate) userland: Userland,
     env: Option<BTreeMap<OsString, OsString>>,
     file_system: Option<Arc<dyn FileSystem>>,
+    rules: OnceLock<Result<Rules, RulesError>>,
 }
 
 impl Context {
@@ -63,6 +65,7 @@ impl Context {
             userland: Userland::default(),
             env: None,
             file_system: None,
+            rules: OnceLock::new(),
         }
     }
 
@@ -96,6 +99,18 @@ impl Context {
     pub fn with_file_system(mut self, file_system: Arc<dyn FileSystem>) -> Self {
         self.file_system = Some(file_system);
         self
+    }
+
+    /// Uses these rules, and not those of the user's `rules.toml`, which a context otherwise reads
+    /// when it first meets an unknown program.
+    #[must_use]
+    pub fn with_rules(mut self, rules: Rules) -> Self {
+        self.rules = OnceLock::from(Ok(rules));
+        self
+    }
+
+    pub(crate) fn rules(&self) -> Result<Rules, RulesError> {
+        self.rules.get_or_init(Rules::of_user).clone()
     }
 
     pub(crate) fn file_system(&self) -> &dyn FileSystem {

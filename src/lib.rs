@@ -35,6 +35,7 @@ mod expansion;
 mod file_system;
 mod limits;
 mod programs;
+mod rules;
 mod shell;
 mod syntax;
 #[cfg(test)]
@@ -47,6 +48,7 @@ pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};
 pub use context::{Context, Shell, Userland};
 pub use file_system::{FileKind, FileSystem, RealFileSystem};
 pub use limits::MAX_COMMAND_BYTES;
+pub use rules::{Rules, RulesError};
 
 /// Names every path that `command` may change, or says which parts were not understood.
 pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {

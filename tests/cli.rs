@@ -491,3 +491,26 @@ mod terminal {
         );
     }
 }
+
+#[test]
+fn rules_come_from_the_users_config_or_the_flag() {
+    let project = Project::new();
+    let file = project.path.join("config/bashpaths/rules.toml");
+    fs::create_dir_all(file.parent().unwrap()).unwrap();
+    let with_config = |config: &OsStr| {
+        let mut command = project.bashpaths(&["--require-complete", "peek"]);
+        project.reply(command.env("XDG_CONFIG_HOME", config).output().unwrap())
+    };
+    let config = project.path.join("config").into_os_string();
+    fs::write(&file, "[peek]\nread-only = true").unwrap();
+    assert_eq!(with_config(&config).status, 0);
+    assert_eq!(with_config("config".as_ref()).status, 3);
+    let with_flag =
+        || project.run(&["--rules", file.to_str().unwrap(), "--require-complete", "peek"], "");
+    assert_eq!(with_flag().status, 0);
+
+    fs::write(&file, "[peek]\nread-only = 1").unwrap();
+    assert!(with_config(&config).stdout.contains("rules.toml: line 2: "));
+    let reply = with_flag();
+    assert!(reply.status == 1 && reply.stderr.contains("rules.toml: line 2: "), "{}", reply.stderr);
+}

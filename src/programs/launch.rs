@@ -1,6 +1,7 @@
 //! From a command's first word to the program that it runs.
 
-use super::{Call, Host, Outcome, Spawn, Stop};
+use super::{Call, Host, Outcome, Spawn, Stop, described};
+use crate::analysis::Reason;
 use crate::syntax::Span;
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
@@ -17,7 +18,10 @@ pub(crate) fn launch(host: &mut dyn Host, word: &Arg, args: &[Arg], span: Span) 
     let name = word.basename();
     let name = String::from_utf8_lossy(name.known().unwrap_or(b"the command"));
     let mut call = Call::new(host, &name, args, span);
-    let outcome = run(&mut call, word);
+    let outcome = match run(&mut call, word) {
+        Err(stop @ Stop::Unknown(Reason::Program, _)) => described::run_or(&mut call, word, stop),
+        outcome => outcome,
+    };
     call.finish(outcome)
 }
 

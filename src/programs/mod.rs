@@ -2,6 +2,7 @@
 
 mod awk;
 mod call;
+mod described;
 mod ed;
 mod editing;
 mod files;
@@ -10,9 +11,12 @@ mod getopt;
 mod help_check;
 mod launch;
 mod patch;
+#[cfg(test)]
+mod listing;
 mod perl;
 mod posix_regex;
 mod readers;
+mod runners;
 mod sed;
 mod text;
 
@@ -36,6 +40,7 @@ pub(crate) struct Program {
 /// Every family's programs, under its heading in the docs.
 const FAMILIES: &[(&str, &[Program])] = &[
     ("Files", files::PROGRAMS),
+    ("Shells and wrappers", runners::PROGRAMS),
     ("sed", sed::PROGRAMS),
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),

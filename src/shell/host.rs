@@ -73,6 +73,10 @@ impl<'c> Host<'c> for Shell<'_, 'c> {
         self.follows_output()
     }
 
+    fn may_print_to_terminal(&self) -> bool {
+        matches!(self.state.stream(1), Stream::Inherited | Stream::Closed | Stream::Unknown)
+    }
+
     fn choose(&mut self, count: usize, site: &'static Location<'static>) -> usize {
         self.tape.choose(count, site)
     }

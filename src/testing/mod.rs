@@ -27,6 +27,7 @@ pub(crate) fn case(command: &str) -> Case {
         shell: Shell::Bash,
         userland: Userland::Gnu,
         env: Vec::new(),
+        rules: crate::Rules::default(),
         process_env: false,
         analysis_only: false,
     }
@@ -41,11 +42,18 @@ pub(crate) struct Case {
     shell: Shell,
     userland: Userland,
     env: Vec<(String, String)>,
+    rules: crate::Rules,
     process_env: bool,
     analysis_only: bool,
 }
 
 impl Case {
+    /// The text of the user's `rules.toml`.
+    pub(crate) fn rules(mut self, text: &str) -> Self {
+        self.rules = text.parse().expect("valid rules");
+        self
+    }
+
     /// Runs `script` in the sample tree first. It must succeed.
     pub(crate) fn setup(mut self, script: &str) -> Self {
         self.setup.push(script.to_owned());
@@ -134,6 +142,7 @@ impl Case {
     fn context(&self, scratch: &Scratch) -> Context {
         let context =
             Context::new(&scratch.cwd).with_shell(self.shell).with_userland(self.userland);
+        let context = context.with_rules(self.rules.clone());
         if self.process_env { context } else { context.with_env(&scratch.env) }
     }
 }

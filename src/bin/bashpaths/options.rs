@@ -50,6 +50,10 @@ pub struct Options {
     #[arg(long)]
     pub userland: Option<UserlandName>,
 
+    /// Descriptions of your own programs [default: $XDG_CONFIG_HOME/bashpaths/rules.toml]
+    #[arg(long, value_name = "FILE")]
+    pub rules: Option<PathBuf>,
+
     /// Exit with status 3 if an answer is incomplete
     #[arg(long)]
     pub require_complete: bool,

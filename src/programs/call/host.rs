@@ -25,6 +25,7 @@ pub(crate) trait Host<'c> {
     fn reopen_descriptor(&mut self, descriptor: u32) -> Option<Vec<Place>>;
     fn tracks_input(&self) -> bool;
     fn output_is_used(&self) -> bool;
+    fn may_print_to_terminal(&self) -> bool;
     fn choose(&mut self, count: usize, site: &'static Location<'static>) -> usize;
     fn spawn(&mut self, spawn: Spawn, cwd: &Cwd, span: Span) -> Text;
 }
@@ -35,6 +36,12 @@ pub(crate) struct Spawn {
     pub code: Code,
     /// Its standard input, if that is not the parent's.
     pub stdin: Option<Text>,
+    /// Its own code comes from standard input, so nothing that it runs may read there.
+    pub stdin_is_code: bool,
+    /// The parent does not wait for it.
+    pub runs_beside: bool,
+    /// Start from an environment that is not known.
+    pub hides_env: bool,
     /// Start from an empty environment.
     pub clear_env: bool,
     /// Variables to set, or with `None` to unset.
@@ -70,7 +77,16 @@ pub(crate) enum Interpreter {
 
 impl Spawn {
     pub fn new(code: Code) -> Self {
-        Self { code, stdin: None, clear_env: false, env: Vec::new(), capture: false }
+        Self {
+            code,
+            stdin: None,
+            stdin_is_code: false,
+            runs_beside: false,
+            hides_env: false,
+            clear_env: false,
+            env: Vec::new(),
+            capture: false,
+        }
     }
 
     pub fn program(argv: Vec<Arg>) -> Self {

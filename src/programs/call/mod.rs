@@ -213,6 +213,14 @@ impl<'a, 'c> Call<'a, 'c> {
         self.host.tracks_input()
     }
 
+    pub fn may_print_to_terminal(&self) -> bool {
+        self.host.may_print_to_terminal()
+    }
+
+    pub(super) fn rules(&mut self) -> Result<crate::Rules, crate::RulesError> {
+        self.host.world().context.rules()
+    }
+
     /// Whether it is worth working out what the program prints.
     pub fn wants_output(&mut self) -> bool {
         self.host.output_is_used() && self.host.world().goes_deep()

@@ -103,15 +103,21 @@ fn lsof(call: &mut Call) -> Outcome {
 }
 
 pub(super) const TOP: Program =
-    Program { names: &["top"], about: "read-only in batch mode", options: None, run: top };
+    Program { names: &["top"], about: "batch mode", options: None, run: top };
 
 /// Otherwise it takes commands, one of which saves its settings.
 fn top(call: &mut Call) -> Outcome {
     let is_batch = |arg: &Arg| !arg.loose && (arg.starts_with("-b") || arg.starts_with("-l"));
-    match call.args.iter().any(is_batch) {
-        true => Ok(()),
-        false => Err(Stop::program("top takes commands unless it is in batch mode")),
+    if !call.args.iter().any(is_batch) {
+        return Err(Stop::program("top takes commands unless it is in batch mode"));
     }
+    // Linux's makes the directory for its settings at every start.
+    if !call.is_bsd() {
+        let home = call.env("HOME").unwrap_or("/".into());
+        let config = call.setting("XDG_CONFIG_HOME").unwrap_or(home.child(".config"));
+        call.create_dirs(&config.child("procps"));
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -121,8 +127,9 @@ mod tests {
     #[test]
     fn reports_change_nothing() {
         check("date -u -d yesterday +%F; date -Iseconds; arch", "");
-        let command = "hostname -s; ss -tlnp; lsof -ti:80 -iUDP +D src; top -bn1";
+        let command = "hostname -s; ss -tlnp; lsof -ti:80 -iUDP +D src";
         case(command).analysis_only().check("");
+        case("top -bn1").analysis_only().check("~/.config/procps");
     }
 
     #[test]

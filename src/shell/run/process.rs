@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::pipeline::prints_last;
+use crate::analysis::Reason;
 use crate::programs::{Code, Interpreter, Spawn, launch};
 use crate::shell::state::{
     Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable,
@@ -162,7 +163,7 @@ impl Shell<'_, '_> {
 
     pub(in crate::shell) fn run_program(&mut self, word: &Arg, args: &[Arg]) -> Vec<State> {
         let span = self.span;
-        self.is_signalled |= word.ends_with("kill") || word.ends_with("killall");
+        self.is_signalled |= ["kill", "killall", "timeout"].iter().any(|it| word.ends_with(it));
         let output = launch(self, word, args, span);
         self.print(output);
         self.finish(Truth::Maybe)
@@ -180,9 +181,15 @@ impl Shell<'_, '_> {
         if let Some(id) = output {
             child.set_stream(1, Stream::Channel(id));
         }
+        let mut own_code = None;
         if let Some(text) = &spawn.stdin {
             let id = child.open_channel(Channel::Input(Input::of(text.clone())));
             child.set_stream(0, Stream::Channel(id));
+            own_code = spawn.stdin_is_code.then(|| (id, child.channels.get(&id).cloned()));
+        }
+        if spawn.runs_beside {
+            let version = self.version();
+            self.concurrent_since.get_or_insert(version);
         }
         let ends = match self.spend(2) {
             true => self.deeper(vec![child], |shell, children| {
@@ -190,6 +197,11 @@ impl Shell<'_, '_> {
             }),
             false => Vec::new(),
         };
+        if let Some((id, unread)) = own_code
+            && ends.iter().any(|end| end.channels.get(&id) != unread.as_ref())
+        {
+            self.unknown(Reason::Code, "a command may read the script that its shell is reading");
+        }
         let ends = self.join(ends.iter().map(|end| parent.after_child(end)).collect());
         let Some(end) = ends.into_iter().next() else { return Text::any() };
         self.state = end;
@@ -231,18 +243,20 @@ impl Shell<'_, '_> {
     fn child_state(&mut self, parent: &State, spawn: &Spawn, cwd: &Cwd) -> State {
         let mut child = parent.clone();
         let functions = parent.definitions.functions.iter();
-        let functions = functions.filter(|(_, function)| function.exported && !spawn.clear_env);
+        let functions = functions
+            .filter(|(_, function)| function.exported && !spawn.clear_env && !spawn.hides_env);
         let functions = functions.map(|(name, it)| (name.clone(), it.clone())).collect();
         child.definitions = Rc::new(Definitions { functions, ..Definitions::default() });
-        if spawn.clear_env {
-            child.variables = Rc::new(Variables { inherits: false, ..Variables::new(true) });
+        if spawn.clear_env || spawn.hides_env {
+            let variables = Variables { inherits: false, ..Variables::new(spawn.clear_env) };
+            child.variables = Rc::new(variables);
         }
         for (name, text) in &spawn.env {
             let value = text.as_ref().map_or(Value::Unset, Value::scalar);
             child.variables_mut().put(name, Some(Variable::exported(value)));
         }
         let mut logical = parent.directory.logical.clone();
-        if *cwd != parent.directory.physical || spawn.clear_env {
+        if *cwd != parent.directory.physical || spawn.clear_env || spawn.hides_env {
             let place = self.world.view.locate(cwd).filter(|(_, is_doubtful)| !is_doubtful);
             logical = Some(place.map_or_else(Text::any, |(place, _)| place.to_text()));
         }

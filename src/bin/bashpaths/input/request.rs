@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use bashpaths::{Context, MAX_COMMAND_BYTES, Shell};
+use bashpaths::{Context, MAX_COMMAND_BYTES, Rules, Shell};
 
 use super::{Object, hosts};
 use crate::options::Options;
@@ -51,6 +51,9 @@ impl Request {
         let mut context = Context::new(&cwd).with_shell(shell);
         if let Some(userland) = fields.choice("userland")?.or(options.userland) {
             context = context.with_userland(userland.into());
+        }
+        if let Some(file) = &options.rules {
+            context = context.with_rules(Rules::from_file(file).map_err(|it| it.to_string())?);
         }
         if let Some(env) = fields.object("env")? {
             context = context.with_env(env.strings().map_err(|why| format!("in `env`, {why}"))?);
