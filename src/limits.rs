@@ -105,3 +105,12 @@ pub(crate) const MAX_LOOP_ROUNDS: usize = 1000;
 
 /// The same for any loop, as long as it is not known whether the single rounds matter.
 pub(crate) const MAX_QUICK_ROUNDS: usize = 8;
+
+/// Names that `find` or `xargs` acts on one by one. Past it, they are taken together.
+pub(crate) const MAX_SINGLE_RUNS: usize = 20_000;
+
+/// Unsure words that are each tried as the value of one of `find`'s tests. More are unknown.
+pub(crate) const MAX_LOOSE_VALUES: usize = 8;
+
+/// Arguments of this size fit on one command line on every system.
+pub(crate) const ONE_COMMAND_LINE_BYTES: usize = 8192;

@@ -11,6 +11,7 @@ const EXCEPTIONS: &[(&str, &str)] = &[
     ("hostname", "-F --file"),
     ("sort", "-c -C --check"),
     ("ss", "-N --net"),
+    ("xargs", "--max-lines"),
     ("xxd", "-s"),
 ];
 

@@ -1,24 +1,28 @@
 //! What each known program does to the tree. One family a file.
 
 mod awk;
+mod batches;
 mod call;
 mod described;
 mod ed;
 mod editing;
+mod fd;
 mod files;
+mod find;
 mod getopt;
 #[cfg(test)]
 mod help_check;
 mod launch;
-mod patch;
 #[cfg(test)]
 mod listing;
+mod patch;
 mod perl;
 mod posix_regex;
 mod readers;
 mod runners;
 mod sed;
 mod text;
+mod xargs;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};
@@ -41,6 +45,7 @@ pub(crate) struct Program {
 const FAMILIES: &[(&str, &[Program])] = &[
     ("Files", files::PROGRAMS),
     ("Shells and wrappers", runners::PROGRAMS),
+    ("Finding files", find::PROGRAMS),
     ("sed", sed::PROGRAMS),
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),

@@ -35,6 +35,8 @@ pub(crate) struct View<'c> {
     /// The last name of every entry in the overlay.
     names: BTreeSet<Vec<u8>>,
     version: usize,
+    /// While it is kept, each place that a change is applied to, even one that adds nothing.
+    pub journal: Option<Vec<Place>>,
 }
 
 /// Everywhere that an entry's state can come from.
@@ -102,6 +104,7 @@ impl<'c> View<'c> {
             start: None,
             names: BTreeSet::new(),
             version: 0,
+            journal: None,
         }
     }
 
@@ -235,6 +238,9 @@ impl<'c> View<'c> {
     pub fn apply(&mut self, place: &Place, change: Change) {
         // Where the command starts is settled by the tree as it was.
         self.start();
+        if let Some(journal) = &mut self.journal {
+            journal.push(place.clone());
+        }
         if self.overlay.make(place).apply(change) {
             self.version += 1;
             self.names.extend(place.names().last().map(<[u8]>::to_vec));

@@ -226,6 +226,12 @@ impl<'a, 'c> Call<'a, 'c> {
         self.host.output_is_used() && self.host.world().goes_deep()
     }
 
+    /// Whether a costly value is to be worked out. If not, leave it unknown: should that make the
+    /// answer incomplete, the command is analyzed again.
+    pub fn goes_deep(&mut self) -> bool {
+        self.host.world().goes_deep()
+    }
+
     /// Adds to standard output. A program that never calls this may print anything; one that does
     /// must account for all that it prints.
     pub fn print(&mut self, text: impl Into<Text>) {
@@ -235,6 +241,17 @@ impl<'a, 'c> Call<'a, 'c> {
     /// Runs another program or a script, from [`Self::cwd`], and gives what it prints.
     pub fn spawn(&mut self, spawn: Spawn) -> Text {
         self.host.spawn(spawn, &self.cwd, self.span)
+    }
+
+    /// As [`Self::spawn`], and also gives the physical paths that the child may change.
+    pub fn spawn_watched(&mut self, spawn: Spawn) -> (Text, Vec<Text>) {
+        let outer = self.view().journal.replace(Vec::new());
+        let output = self.spawn(spawn);
+        let changed = std::mem::replace(&mut self.view().journal, outer).unwrap_or_default();
+        if let Some(outer) = &mut self.view().journal {
+            outer.extend_from_slice(&changed);
+        }
+        (output, changed.iter().map(|place| place.to_text()).collect())
     }
 
     /// Runs another program in this one's place.
