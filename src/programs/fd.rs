@@ -123,7 +123,7 @@ fn fill(template: &Text, entry: &Entry) -> Text {
             "{}" => path.clone(),
             "{/}" => path.basename(),
             "{//}" => path.dirname(),
-            "{.}" => without_extension(path),
+            "{.}" => without_extension(&path.strip_prefix("./").unwrap_or_else(|| path.clone())),
             _ => without_extension(&path.basename()),
         };
         filled.push_text(&substitute(&rest.slice(0..at + mark.len()), mark.as_bytes(), &value));

@@ -1,10 +1,12 @@
 //! A search, and what its expression makes of one entry.
 
+use std::cmp::Ordering;
+
 use super::walk::Entry;
 use crate::programs::Call;
 use crate::programs::posix_regex::Regex;
 use crate::value::{Arg, Pattern, Text, Truth};
-use crate::view::Kinds;
+use crate::view::{Follow, Kinds};
 
 /// Which symlinks a search follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +27,7 @@ pub(crate) struct Search {
     pub ignores_prune: bool,
     /// It may leave out entries for reasons that are not followed.
     pub may_skip: bool,
-    /// A test looks at more than an entry's own name and kind.
+    /// What it finds depends on more than each directory's listing at the time it was entered.
     pub looks_inside: bool,
     pub expression: Expression,
     pub actions: Vec<Action>,
@@ -43,6 +45,10 @@ pub(crate) enum Expression {
     NameRegex(Box<Regex>),
     PathRegex(Box<Regex>),
     Kind(Kinds),
+    /// What a symlink leads to, or the symlink itself if it is broken.
+    TargetKind(Kinds),
+    /// A file's size, rounded up to units, compared with a count of them.
+    Size(Ordering, usize, usize),
     Empty,
     Prune,
     /// The action with this index, and its value.
@@ -123,6 +129,18 @@ impl Expression {
                 Truth::Yes if entry.kinds.has(Kinds::SPECIAL) => Truth::Maybe,
                 value => value,
             },
+            Self::TargetKind(kinds) if entry.kinds.may_be(Kinds::LINK) => {
+                let target = call.kinds(&entry.path, Follow::Yes);
+                let if_broken = if target.has(Kinds::MISSING) { Kinds::LINK } else { Kinds::NONE };
+                (target.without(Kinds::MISSING) | if_broken).is(*kinds).and(Truth::Maybe)
+            }
+            Self::TargetKind(kinds) => Self::Kind(*kinds).evaluate(call, entry, reached, verdict),
+            Self::Size(order, count, unit) => of_contents(call, entry, |text| {
+                let Some(size) = text.known().map(<[u8]>::len) else { return Truth::Maybe };
+                // The BSD version does not round to the larger units.
+                let unrounded = size.cmp(&count.saturating_mul(*unit)) == *order;
+                Truth::from(size.div_ceil(*unit).cmp(count) == *order).join(unrounded.into())
+            }),
             Self::Empty => is_empty(call, entry),
             Self::Prune => {
                 verdict.prunes = verdict.prunes.or(reached);
@@ -147,9 +165,12 @@ fn is_empty(call: &mut Call, entry: &Entry) -> Truth {
         return inside.iter().fold(Truth::Yes, |empty, it| empty.and(!it.kinds.exists()));
     }
     if entry.kinds == Kinds::FILE {
-        let versions = call.contents(&entry.path).into_iter();
-        let answers = versions.map(|text| text.equals(&Text::default()));
-        return answers.reduce(Truth::join).unwrap_or(Truth::Maybe);
+        return of_contents(call, entry, |text| text.equals(&Text::default()));
     }
     entry.kinds.is(Kinds::FILE | Kinds::DIR).and(Truth::Maybe)
+}
+
+fn of_contents(call: &mut Call, entry: &Entry, test: impl Fn(&Text) -> Truth) -> Truth {
+    let versions = if entry.kinds == Kinds::FILE { call.contents(&entry.path) } else { Vec::new() };
+    versions.iter().map(test).reduce(Truth::join).unwrap_or(Truth::Maybe)
 }

@@ -7,6 +7,7 @@ use crate::limits::{MAX_LOOSE_VALUES, MAX_SYNTAX_NESTING};
 use crate::programs::batches::substitute;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text, Truth};
+use crate::view::Kinds;
 
 /// Also creates the files of `-fprint` and its kin, which `find` opens as it reads its arguments.
 /// [`Stop::Done`] means that it refuses them, and so does nothing else.
@@ -14,7 +15,9 @@ pub(super) fn parse(call: &mut Call) -> Outcome<Search> {
     let rest = call.args;
     let is_evaluated = rest.iter().any(may_write) || call.wants_output();
     let search = Search::default();
-    let mut parser = Parser { call, rest, search, flavor: None, is_evaluated, has_action: false };
+    let after_follow = rest.iter().rev().position(|arg| arg.is("-follow"));
+    let mut parser =
+        Parser { call, rest, search, flavor: None, is_evaluated, has_action: false, after_follow };
     parser.leading_options()?;
     parser.starts();
     let mut expression = Expression::default();
@@ -39,6 +42,8 @@ struct Parser<'p, 'a, 'c> {
     /// Whether the tests can matter.
     is_evaluated: bool,
     has_action: bool,
+    /// How many arguments come after the last `-follow`.
+    after_follow: Option<usize>,
 }
 
 impl<'a> Parser<'_, 'a, '_> {
@@ -214,6 +219,8 @@ impl<'a> Parser<'_, 'a, '_> {
 
     fn with_value(&mut self, word: &str, value: Text) -> Outcome<Expression> {
         let ignore_case = word.starts_with("-i");
+        // Before `-follow`, a test may or may not see the link.
+        let follows_later = self.after_follow.is_some_and(|count| self.rest.len() > count);
         let number = value.as_str().and_then(|digits| digits.parse().ok());
         let search = &mut self.search;
         match (word, value.known().filter(|_| self.is_evaluated)) {
@@ -251,9 +258,19 @@ impl<'a> Parser<'_, 'a, '_> {
                     primaries::regex(source, flavor, ignore_case).unwrap_or(Expression::MAYBE)
                 );
             }
-            // Before `-follow`, it may or may not see the link.
-            ("-type", Some(letters)) if !self.rest.iter().any(|arg| arg.is("-follow")) => {
-                return Ok(primaries::kind(letters));
+            ("-size", Some(source)) => {
+                search.looks_inside = true;
+                return Ok(primaries::size(source).unwrap_or(Expression::MAYBE));
+            }
+            ("-xtype", Some(letters)) if search.links == Links::None && !follows_later => {
+                search.looks_inside = true;
+                return Ok(Expression::TargetKind(primaries::kinds(letters)));
+            }
+            ("-lname" | "-ilname", _) if !follows_later => {
+                return Ok(Expression::All(vec![Expression::Kind(Kinds::LINK), Expression::MAYBE]));
+            }
+            ("-type", Some(letters)) if !follows_later => {
+                return Ok(Expression::Kind(primaries::kinds(letters)));
             }
             _ => return Ok(Expression::MAYBE),
         }

@@ -1,5 +1,7 @@
 //! The words of `find`'s expression, GNU's and BSD's together.
 
+use std::cmp::Ordering;
+
 use super::expression::Expression;
 use crate::programs::posix_regex::{Dialect, Regex};
 use crate::value::{Arg, Pattern, Syntax, Text};
@@ -59,8 +61,25 @@ pub(crate) fn pattern(source: &[u8], ignore_case: bool) -> Pattern {
     Pattern::new(source, Syntax { extended: false, ignore_case })
 }
 
-/// `-type`
-pub(super) fn kind(letters: &[u8]) -> Expression {
+/// `-size`
+pub(super) fn size(source: &[u8]) -> Option<Expression> {
+    let (order, source) = match source {
+        [b'+', rest @ ..] => (Ordering::Greater, rest),
+        [b'-', rest @ ..] => (Ordering::Less, rest),
+        _ => (Ordering::Equal, source),
+    };
+    let (digits, unit) = match source {
+        [digits @ .., b'c'] => (digits, 1),
+        [digits @ .., b'k'] => (digits, 1 << 10),
+        [digits @ .., b'M'] => (digits, 1 << 20),
+        [digits @ .., b'G'] => (digits, 1 << 30),
+        [digits @ .., b'b'] | digits => (digits, 512),
+    };
+    Some(Expression::Size(order, str::from_utf8(digits).ok()?.parse().ok()?, unit))
+}
+
+/// The value of `-type`.
+pub(super) fn kinds(letters: &[u8]) -> Kinds {
     let of_letter = |letter: &[u8]| match letter {
         b"f" => Kinds::FILE,
         b"d" => Kinds::DIR,
@@ -68,7 +87,7 @@ pub(super) fn kind(letters: &[u8]) -> Expression {
         _ => Kinds::SPECIAL,
     };
     let all = letters.split(|&byte| byte == b',').map(of_letter);
-    Expression::Kind(all.fold(Kinds::NONE, |all, one| all | one))
+    all.fold(Kinds::NONE, |all, one| all | one)
 }
 
 /// `-regex`, under the `-regextype` called `flavor`.

@@ -49,6 +49,13 @@ fn symlinks_are_followed_only_when_asked() {
 }
 
 #[test]
+fn sizes_and_broken_links_are_seen() {
+    case("find docs -type f -size +1k -delete").setup("seq 999 > docs/big").check("docs/big");
+    check("find docs -type f -size -7c -delete", "docs/api.md");
+    case("find . -xtype l -delete").setup("ln -s nowhere broken").check("broken");
+}
+
+#[test]
 fn deleting_empties_the_parents() {
     case("find out -empty -delete").setup("mkdir -p out/a/b").check("out out/a out/a/b");
 }
