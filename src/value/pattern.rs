@@ -104,7 +104,12 @@ impl Pattern {
         }
         // Outside ASCII, the locale decides what one character is and which class it is in.
         let is_plain = |token: &Token| matches!(token, Token::Char(_) | Token::Star);
-        if self.tokens.iter().all(is_plain) && !self.ignore_case { as_text } else { Truth::Maybe }
+        // Only these four letters have another case within ASCII.
+        let folds = |it: &u32| [0x130, 0x131, 0x17F, 0x212A].contains(it);
+        let is_wide = |token: &Token| matches!(token, Token::Char(0x80..));
+        let case_matters = self.ignore_case
+            && (self.tokens.iter().any(is_wide) || decode(subject).iter().any(folds));
+        if self.tokens.iter().all(is_plain) && !case_matters { as_text } else { Truth::Maybe }
     }
 
     /// The lengths of all the prefixes of `subject` that match, shortest first, if that is sure.

@@ -26,6 +26,7 @@ fn a_refused_expression_only_opens_its_files() {
 fn tests_select_entries() {
     check("find . -iname '*.LOG' -delete", "logs/app.log logs/old.log");
     check("find src -maxdepth 1 -type f ! -name '*.py' -delete", "src/app.js");
+    case("find docs -iname 'API*' -delete").setup("touch docs/é").check("docs/api.md");
     check("find src -mindepth 2 -delete", "src/lib/core.py");
     check(r"find . -regex '.*/\(ap+\|x\)\.jso?' -delete", "src/app.js");
     check("find . -regextype posix-extended -regex '.*(api|x).md' -delete", "docs/api.md");

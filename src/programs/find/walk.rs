@@ -1,7 +1,7 @@
 //! The entries that each action of a search may reach.
 
 use super::expression::{Links, Search, Verdict};
-use crate::limits::MAX_TREE_DEPTH;
+use crate::limits::{MAX_TREE_DEPTH, MAX_WALKED_ENTRIES};
 use crate::programs::Call;
 use crate::value::{Hole, Text, Truth};
 use crate::view::{Follow, Kinds};
@@ -40,7 +40,7 @@ pub(super) fn guess(search: &Search) -> Reached {
 
 pub(super) fn walk(call: &mut Call, search: &Search) -> Reached {
     let reached = vec![Vec::new(); search.actions.len()];
-    let mut walker = Walker { search, reached, ancestors: Vec::new() };
+    let mut walker = Walker { search, reached, ancestors: Vec::new(), visited: 0 };
     for start in &search.starts {
         if !start.is_tame() {
             walker.reached.iter_mut().for_each(|all| all.push(Entry::anywhere_in(start)));
@@ -58,10 +58,12 @@ struct Walker<'s> {
     reached: Reached,
     /// The directories being walked, where symlinks may lead back to them.
     ancestors: Vec<Text>,
+    visited: usize,
 }
 
 impl Walker<'_> {
     fn visit(&mut self, call: &mut Call, mut entry: Entry, depth: usize) {
+        self.visited += 1;
         let links = self.search.links;
         let follows = links == Links::All || links == Links::Starts && depth == 0;
         entry.is_sure &= entry.kinds.exists() == Truth::Yes && entry.path.known().is_some();
@@ -100,7 +102,8 @@ impl Walker<'_> {
             }
             self.ancestors.push(place.clone());
         }
-        let is_affordable = depth < MAX_TREE_DEPTH && call.spend(1);
+        let is_affordable =
+            depth < MAX_TREE_DEPTH && self.visited < MAX_WALKED_ENTRIES && call.spend(1);
         match is_affordable.then(|| call.list(path)).flatten() {
             Some(children) => children.into_iter().for_each(|child| {
                 let (path, kinds) = (path.child(child.name), child.kinds);
