@@ -117,3 +117,14 @@ pub(crate) const MAX_LOOSE_VALUES: usize = 8;
 
 /// Arguments of this size fit on one command line on every system.
 pub(crate) const ONE_COMMAND_LINE_BYTES: usize = 8192;
+/// The longest JavaScript that is followed.
+pub(crate) const MAX_NODE_BYTES: usize = 128 << 10;
+
+/// Work for parsing it. The parser reports once in about a hundred operations.
+pub(crate) const MAX_NODE_PARSER_ROUNDS: usize = 2000;
+
+/// Statements and expressions walked in one run of Node.
+pub(crate) const MAX_NODE_STEPS: usize = 100_000;
+
+/// How deep those may stand inside one another, through calls too.
+pub(crate) const MAX_NODE_DEPTH: usize = 100;

@@ -16,6 +16,7 @@ mod launch;
 #[cfg(test)]
 mod listing;
 mod patch;
+mod node;
 mod perl;
 mod posix_regex;
 mod readers;
@@ -49,6 +50,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("sed", sed::PROGRAMS),
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),
+    ("Node", node::PROGRAMS),
     ("ed", ed::PROGRAMS),
     ("Patches", patch::PROGRAMS),
     ("Readers", readers::PROGRAMS),

@@ -1,0 +1,64 @@
+//! gofmt and its kin, and `go fmt`.
+
+use super::survey::{Search, paths};
+use super::{may_read_input, rewrite};
+use crate::programs::{Call, Options, Outcome, Stop};
+use crate::value::{Arg, Text};
+
+const GOFMT: Options = Options::leading(
+    "-w --w, -l --l, -d --d, -e --e, -s --s, -r=, -v, -h -help --help, -version --version, -extra,
+     -lang=, -modpath=, -local=, -srcdir=, -format-only",
+);
+
+const GO_FMT: Options = Options::leading("-n, -x");
+
+const SOURCES: Search = Search::for_files(".go");
+
+pub(super) fn gofmt(call: &mut Call) -> Outcome {
+    let parsed = GOFMT.parse(call)?;
+    may_read_input(call);
+    if call.name == "goimports" {
+        check_flags(call);
+    }
+    if parsed.has("-w") {
+        let survey = SOURCES.run(call, &paths(&parsed.operands));
+        rewrite(call, &survey.files);
+    }
+    Ok(())
+}
+
+/// `args` are those after `fmt`.
+pub(in crate::programs) fn go_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
+    let parsed = GO_FMT.parse_args(call, args)?;
+    check_flags(call);
+    if parsed.has("-n") {
+        return Ok(());
+    }
+    let mut packages = paths(&parsed.operands);
+    if parsed.operands.iter().all(|arg| arg.loose) {
+        packages.push(".".into());
+    }
+    for package in packages {
+        let tree = package.strip_suffix("/...");
+        let root: &Text = tree.as_ref().unwrap_or(&package);
+        let is_path = [".", ".."].iter().any(|it| root.is(it))
+            || ["./", "../", "/"].iter().any(|it| root.starts_with(it))
+            || package.ends_with(".go");
+        if !is_path || root.outline().windows(3).any(|it| it == b"...") {
+            call.report(Stop::value(format!("go fmt: where the package {package} lies is not worked out")));
+            continue;
+        }
+        let search = Search { recursive: tree.is_some(), skipped: "testdata .git", ..SOURCES };
+        let survey = search.run(call, std::slice::from_ref(root));
+        rewrite(call, &survey.files);
+    }
+    Ok(())
+}
+
+/// Looking packages up may then rewrite `go.mod`.
+fn check_flags(call: &mut Call) {
+    let flags = call.setting("GOFLAGS").unwrap_or_default();
+    if flags.as_str().is_none_or(|flags| flags.contains("-mod=mod") || flags.contains("-modfile")) {
+        call.report(Stop::code("with this GOFLAGS, go may update go.mod"));
+    }
+}
