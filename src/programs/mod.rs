@@ -9,14 +9,15 @@ mod editing;
 mod fd;
 mod files;
 mod find;
+mod formatters;
 mod getopt;
 #[cfg(test)]
 mod help_check;
 mod launch;
 #[cfg(test)]
 mod listing;
-mod patch;
 mod node;
+mod patch;
 mod perl;
 mod posix_regex;
 mod readers;
@@ -51,6 +52,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),
     ("Node", node::PROGRAMS),
+    ("Formatters", formatters::PROGRAMS),
     ("ed", ed::PROGRAMS),
     ("Patches", patch::PROGRAMS),
     ("Readers", readers::PROGRAMS),

@@ -45,7 +45,9 @@ pub(in crate::programs) fn go_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
             || ["./", "../", "/"].iter().any(|it| root.starts_with(it))
             || package.ends_with(".go");
         if !is_path || root.outline().windows(3).any(|it| it == b"...") {
-            call.report(Stop::value(format!("go fmt: where the package {package} lies is not worked out")));
+            call.report(Stop::value(format!(
+                "go fmt: where the package {package} lies is not worked out"
+            )));
             continue;
         }
         let search = Search { recursive: tree.is_some(), skipped: "testdata .git", ..SOURCES };

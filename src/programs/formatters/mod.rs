@@ -24,7 +24,12 @@ pub(super) const PROGRAMS: &[Program] = &[
     formatter(&["isort"], "write and check modes", None, python::isort),
     formatter(&["prettier"], "`--write`; unknown with plugins or config code", None, web::prettier),
     formatter(&["biome"], "`check`, `format`, `lint` and `ci`", None, web::biome),
-    formatter(&["eslint"], "unknown, as its config is code; `--fix` lists its targets", None, web::eslint),
+    formatter(
+        &["eslint"],
+        "unknown, as its config is code; `--fix` lists its targets",
+        None,
+        web::eslint,
+    ),
     formatter(&["clang-format"], "`-i`", None, others::clang_format),
     formatter(&["shfmt"], "`-w`", None, others::shfmt),
     formatter(&["shellcheck"], "read-only", None, others::shellcheck),
@@ -62,7 +67,10 @@ fn may_read_input(call: &mut Call) {
 fn refuse_variables(call: &mut Call, names: &[&str]) {
     for name in names {
         if call.setting(name).is_some_and(|value| !value.is_empty()) {
-            call.report(Stop::code(format!("with {name}, {} may run or write other things", call.name)));
+            call.report(Stop::code(format!(
+                "with {name}, {} may run or write other things",
+                call.name
+            )));
         }
     }
 }

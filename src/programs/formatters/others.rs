@@ -45,7 +45,8 @@ pub(super) fn shfmt(call: &mut Call) -> Outcome {
     may_read_input(call);
     if parsed.has("-w") {
         let endings = ".sh .bash .mksh .bats .zsh";
-        let search = Search { skipped: ".git", interpreter: Some("sh"), ..Search::for_files(endings) };
+        let search =
+            Search { skipped: ".git", interpreter: Some("sh"), ..Search::for_files(endings) };
         let survey = search.run(call, &paths(&parsed.operands));
         rewrite(call, &survey.files);
     }
@@ -69,10 +70,16 @@ pub(super) fn taplo(call: &mut Call) -> Outcome {
     if parsed.has("--check -h") {
         return Ok(());
     }
-    let has_glob = parsed.operands.iter().any(|arg| arg.outline().iter().any(|byte| b"*?[".contains(byte)));
-    let search = Search { configs: "taplo.toml .taplo.toml", follows_directory_links: true, ..Search::for_files(".toml") };
+    let has_glob =
+        parsed.operands.iter().any(|arg| arg.outline().iter().any(|byte| b"*?[".contains(byte)));
+    let search = Search {
+        configs: "taplo.toml .taplo.toml",
+        follows_directory_links: true,
+        ..Search::for_files(".toml")
+    };
     let survey = search.run(call, &paths_or_here(&parsed.operands));
-    let has_config = parsed.has("-c") || call.setting("TAPLO_CONFIG").is_some() || !survey.configs.is_empty();
+    let has_config =
+        parsed.has("-c") || call.setting("TAPLO_CONFIG").is_some() || !survey.configs.is_empty();
     if has_glob || has_config && parsed.operands.iter().all(|arg| arg.loose) {
         call.report(Stop::value("taplo's files come from a glob or from its config"));
     }
@@ -88,9 +95,14 @@ pub(super) fn terraform(call: &mut Call) -> Outcome {
     super::refuse_variables(call, &["TF_CLI_ARGS", "TF_CLI_ARGS_fmt", "TF_LOG_PATH"]);
     let last = |name| parsed.given(name).next_back();
     let only_checks = last("-check").is_some_and(|given| given.value.is_none())
-        || last("-write").is_some_and(|given| given.value.as_ref().is_some_and(|value| value.is("false")));
+        || last("-write")
+            .is_some_and(|given| given.value.as_ref().is_some_and(|value| value.is("false")));
     if !only_checks {
-        let search = Search { recursive: parsed.has("-recursive"), skipped: ".git .terraform", ..Search::for_files(".tf .tfvars .tofu .hcl") };
+        let search = Search {
+            recursive: parsed.has("-recursive"),
+            skipped: ".git .terraform",
+            ..Search::for_files(".tf .tfvars .tofu .hcl")
+        };
         let survey = search.run(call, &paths_or_here(&parsed.operands));
         rewrite(call, &survey.files);
     }

@@ -40,11 +40,18 @@ const SOURCES: Search = Search {
 };
 
 /// Searches with the defaults, and again without those that a setting may have replaced.
-fn survey(call: &mut Call, search: Search, roots: &[Text], given: Widening, widening: impl Fn(&mut Call, &Survey) -> Widening) -> Survey {
+fn survey(
+    call: &mut Call,
+    search: Search,
+    roots: &[Text],
+    given: Widening,
+    widening: impl Fn(&mut Call, &Survey) -> Widening,
+) -> Survey {
     let mut survey = search.run(call, roots);
     survey.configs.extend(given.configs.iter().cloned());
     let found = widening(call, &survey);
-    let (any_name, any_directory) = (given.any_name || found.any_name, given.any_directory || found.any_directory);
+    let (any_name, any_directory) =
+        (given.any_name || found.any_name, given.any_directory || found.any_directory);
     if any_name || any_directory {
         let endings = if any_name { "*" } else { search.endings };
         let skipped = if any_directory { ".git" } else { search.skipped };
@@ -73,8 +80,11 @@ fn own_tables(text: &[u8], tool: &str) -> Vec<u8> {
     let mut is_foreign = false;
     let is_own = |line: &&[u8]| {
         if line.starts_with(b"[") && line.trim_ascii_end().ends_with(b"]") {
-            let is_named = |start: &&str| line[1..].strip_prefix(b"[").unwrap_or(&line[1..]).starts_with(start.as_bytes());
-            is_foreign = ["tool.", "project", "build-system"].iter().any(is_named) && !holds(line, tool);
+            let is_named = |start: &&str| {
+                line[1..].strip_prefix(b"[").unwrap_or(&line[1..]).starts_with(start.as_bytes())
+            };
+            is_foreign =
+                ["tool.", "project", "build-system"].iter().any(is_named) && !holds(line, tool);
         }
         !is_foreign
     };
@@ -94,7 +104,10 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
     let formats = match subcommand.as_str() {
         Some("format") => true,
         Some("check") => false,
-        Some("--version" | "-V" | "version" | "--help" | "-h" | "help" | "rule" | "linter" | "config") => return Ok(()),
+        Some(
+            "--version" | "-V" | "version" | "--help" | "-h" | "help" | "rule" | "linter"
+            | "config",
+        ) => return Ok(()),
         _ => return Err(unknown_subcommand(call)),
     };
     let parsed = RUFF.parse_args(call, args)?;
@@ -102,7 +115,8 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
     if parsed.has("-h") {
         return Ok(());
     }
-    let mut configs = user_configs(call, &["ruff/ruff.toml", "ruff/.ruff.toml", "ruff/pyproject.toml"]);
+    let mut configs =
+        user_configs(call, &["ruff/ruff.toml", "ruff/.ruff.toml", "ruff/pyproject.toml"]);
     let user_count = configs.len();
     for config in parsed.values("--config") {
         if config.outline().contains(&b'=') {
@@ -112,29 +126,45 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
     }
     let (users, any_directory) = (configs[..user_count].to_vec(), parsed.has("--exclude"));
     let endings = if formats { ".py .pyi .pyw .ipynb .md" } else { ".py .pyi .pyw .ipynb" };
-    let search = Search { endings, configs: "pyproject.toml ruff.toml .ruff.toml", skipped: ".git .venv venv .tox .mypy_cache .ruff_cache node_modules site-packages", ..SOURCES };
+    let search = Search {
+        endings,
+        configs: "pyproject.toml ruff.toml .ruff.toml",
+        skipped: ".git .venv venv .tox .mypy_cache .ruff_cache node_modules site-packages",
+        ..SOURCES
+    };
     let given = Widening { any_name: false, any_directory, configs };
-    let survey = survey(call, search, &paths_or_here(&parsed.operands), given, |call, survey| Widening {
-        any_name: has_setting(call, survey, "ruff", &["include", "extend-include", "extension"]),
-        any_directory: has_setting(call, survey, "ruff", &["exclude"]),
-        configs: Vec::new(),
-    });
+    let survey =
+        survey(call, search, &paths_or_here(&parsed.operands), given, |call, survey| Widening {
+            any_name: has_setting(
+                call,
+                survey,
+                "ruff",
+                &["include", "extend-include", "extension"],
+            ),
+            any_directory: has_setting(call, survey, "ruff", &["exclude"]),
+            configs: Vec::new(),
+        });
     if has_setting(call, &survey, "ruff", &["cache-dir", "extend"]) {
         call.report(Stop::code("ruff's config sets cache-dir or extend, which are not followed"));
     }
-    let fixes = parsed.has("--fix --fix-only --add-noqa") || !formats && has_setting(call, &survey, "ruff", &["fix", "fix-only"]);
+    let fixes = parsed.has("--fix --fix-only --add-noqa")
+        || !formats && has_setting(call, &survey, "ruff", &["fix", "fix-only"]);
     if (formats || fixes) && !parsed.has("--check --diff") {
         rewrite(call, &survey.files);
     }
-    let named = |call: &mut Call, option: &str, variable: &str| parsed.value(option).map(|arg| arg.text.clone()).or_else(|| call.setting(variable));
+    let named = |call: &mut Call, option: &str, variable: &str| {
+        parsed.value(option).map(|arg| arg.text.clone()).or_else(|| call.setting(variable))
+    };
     if let Some(report) = named(call, "-o", "RUFF_OUTPUT_FILE") {
         call.create_dirs(&report.dirname());
         call.write(&report);
     }
     if !parsed.has("-n") {
-        let projects = survey.configs.iter().filter(|config| !users.contains(config)).map(Text::dirname);
+        let projects =
+            survey.configs.iter().filter(|config| !users.contains(config)).map(Text::dirname);
         let usual = || projects.chain([".".into()]).map(|it| it.child(".ruff_cache")).collect();
-        let caches: Vec<Text> = named(call, "--cache-dir", "RUFF_CACHE_DIR").map_or_else(usual, |it| vec![it]);
+        let caches: Vec<Text> =
+            named(call, "--cache-dir", "RUFF_CACHE_DIR").map_or_else(usual, |it| vec![it]);
         for cache in caches {
             call.create_dirs(&cache.dirname());
             call.write_tree(&cache);
@@ -153,7 +183,11 @@ pub(super) fn black(call: &mut Call) -> Outcome {
     }
     let mut configs = user_configs(call, &["black"]);
     configs.extend(parsed.value("--config").map(|arg| arg.text.clone()));
-    let given = Widening { any_name: parsed.has("--include"), any_directory: parsed.has("--exclude"), configs };
+    let given = Widening {
+        any_name: parsed.has("--include"),
+        any_directory: parsed.has("--exclude"),
+        configs,
+    };
     let search = Search { configs: "pyproject.toml", ..SOURCES };
     let survey = survey(call, search, &paths(&parsed.operands), given, |call, survey| Widening {
         any_name: has_setting(call, survey, "black", &["include"]),

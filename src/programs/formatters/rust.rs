@@ -40,7 +40,8 @@ pub(super) fn rustfmt(call: &mut Call) -> Outcome {
 
 /// `args` are those after `fmt`.
 pub(in crate::programs) fn cargo_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
-    let (own, passed) = args.split_at(args.iter().position(|arg| arg.is("--")).unwrap_or(args.len()));
+    let (own, passed) =
+        args.split_at(args.iter().position(|arg| arg.is("--")).unwrap_or(args.len()));
     let parsed = CARGO_FMT.parse_args(call, own)?;
     let passed = RUSTFMT.parse_args(call, passed.get(1..).unwrap_or_default())?;
     refuse_variables(call, &["RUSTFMT", "RUSTC", "RUSTC_WRAPPER"]);
@@ -60,15 +61,21 @@ pub(in crate::programs) fn cargo_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
 }
 
 fn writes(parsed: &Parsed) -> bool {
-    let prints = parsed.value("--emit").is_some_and(|mode| ["stdout", "json", "checkstyle"].iter().any(|it| mode.is(it)));
+    let prints = parsed
+        .value("--emit")
+        .is_some_and(|mode| ["stdout", "json", "checkstyle"].iter().any(|it| mode.is(it)));
     !prints && !parsed.has("--check -V -h")
 }
 
 fn check_configs(call: &mut Call, parsed: &Parsed, survey: &Survey) {
     let writing = ["emit_mode", "make_backup"];
-    let is_writing = |text: &Text| text.known().is_none_or(|text| writing.iter().any(|key| holds(text, key)));
+    let is_writing =
+        |text: &Text| text.known().is_none_or(|text| writing.iter().any(|key| holds(text, key)));
     let named = parsed.value("--config-path").map_or(Vec::new(), |path| {
-        [path.text.clone(), path.child("rustfmt.toml"), path.child(".rustfmt.toml")].iter().flat_map(|file| call.contents(file)).collect()
+        [path.text.clone(), path.child("rustfmt.toml"), path.child(".rustfmt.toml")]
+            .iter()
+            .flat_map(|file| call.contents(file))
+            .collect()
     });
     if parsed.values("--config").map(|arg| &arg.text).chain(&named).any(is_writing) {
         call.report(Stop::code("rustfmt's settings may change what it writes"));
@@ -81,12 +88,17 @@ fn check_configs(call: &mut Call, parsed: &Parsed, survey: &Survey) {
 
 /// Where the targets of the package at `start` lie, with those of its workspace if that is meant.
 fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text>> {
-    let has_manifest = |call: &mut Call, directory: &Text| call.kinds(&directory.child("Cargo.toml"), Follow::Yes);
+    let has_manifest =
+        |call: &mut Call, directory: &Text| call.kinds(&directory.child("Cargo.toml"), Follow::Yes);
     let (mut pending, mut is_placed) = (Vec::new(), false);
     for directory in ancestors(call, start) {
         let kinds = has_manifest(call, &directory);
         let is_workspace = |text: &Text| text.known().is_none_or(|text| holds(text, "workspace"));
-        if kinds.may_be(Kinds::FILE) && (!is_placed || is_wide && call.contents(&directory.child("Cargo.toml")).iter().any(is_workspace)) {
+        if kinds.may_be(Kinds::FILE)
+            && (!is_placed
+                || is_wide
+                    && call.contents(&directory.child("Cargo.toml")).iter().any(is_workspace))
+        {
             is_placed |= kinds == Kinds::FILE;
             pending.push(directory);
         }
@@ -97,17 +109,27 @@ fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text
     let (mut seen, mut roots) = (BTreeSet::new(), Vec::new());
     while let Some(package) = pending.pop() {
         let physical = call.physical(&package, Follow::Yes);
-        if !call.spend(4) || !has_manifest(call, &package).may_be(Kinds::FILE) || !seen.insert(physical) {
+        if !call.spend(4)
+            || !has_manifest(call, &package).may_be(Kinds::FILE)
+            || !seen.insert(physical)
+        {
             continue;
         }
-        let usual = ["src", "tests", "examples", "benches", "build.rs"].map(|name| package.child(name));
-        roots.extend(usual.into_iter().filter(|path| call.kinds(path, Follow::Yes) != Kinds::MISSING));
+        let usual =
+            ["src", "tests", "examples", "benches", "build.rs"].map(|name| package.child(name));
+        roots.extend(
+            usual.into_iter().filter(|path| call.kinds(path, Follow::Yes) != Kinds::MISSING),
+        );
         let manifest = package.child("Cargo.toml");
         for text in call.contents(&manifest) {
-            let text = text.as_str().ok_or_else(|| Stop::value(format!("cargo fmt: {manifest} cannot be read beforehand")))?;
+            let text = text.as_str().ok_or_else(|| {
+                Stop::value(format!("cargo fmt: {manifest} cannot be read beforehand"))
+            })?;
             let has_members = is_wide || text.contains("members") || !text.contains("[package]");
             // Any string may be a target's file, a member or a dependency's directory.
-            for word in text.split(['"', '\'']).filter(|word| !word.is_empty() && !word.contains('\n')) {
+            for word in
+                text.split(['"', '\'']).filter(|word| !word.is_empty() && !word.contains('\n'))
+            {
                 let found = expand(call, &package, word)?;
                 match word.ends_with(".rs") {
                     true => roots.extend(found),
@@ -123,7 +145,8 @@ fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text
 /// The existing paths that `pattern` may mean. A name with a wildcard stands for every name.
 fn expand(call: &mut Call, base: &Text, pattern: &str) -> Outcome<Vec<Text>> {
     if pattern.contains("**/") || pattern.ends_with("/**") {
-        let search = Search { skipped: ".git target node_modules", ..Search::for_files("cargo.toml") };
+        let search =
+            Search { skipped: ".git target node_modules", ..Search::for_files("cargo.toml") };
         let start = pattern.split(['*', '?', '[']).next().unwrap_or_default();
         let start = base.child(start.rsplit_once('/').map_or("", |it| it.0));
         return Ok(search.run(call, &[start]).files.iter().map(Text::dirname).collect());
@@ -136,7 +159,8 @@ fn expand(call: &mut Call, base: &Text, pattern: &str) -> Outcome<Vec<Text>> {
                 found.push(directory.child(name));
                 continue;
             }
-            let unknown = || Stop::value(format!("cargo fmt: {directory} cannot be listed beforehand"));
+            let unknown =
+                || Stop::value(format!("cargo fmt: {directory} cannot be listed beforehand"));
             let entries = call.list(&directory).ok_or_else(unknown)?;
             found.extend(entries.iter().map(|entry| directory.child(&entry.name)));
         }
@@ -159,7 +183,9 @@ fn with_modules(call: &mut Call, mut pending: Vec<Text>) -> Vec<Text> {
         for text in call.contents(&file) {
             match text.known() {
                 Some(text) => pending.extend(modules(call, &file, &String::from_utf8_lossy(text))),
-                None => call.report(Stop::value(format!("the modules of {file} are only known at run time"))),
+                None => call.report(Stop::value(format!(
+                    "the modules of {file} are only known at run time"
+                ))),
             }
         }
         files.push(file);
@@ -174,11 +200,23 @@ fn modules(call: &mut Call, file: &Text, source: &str) -> Vec<Text> {
     pending.extend(file.strip_suffix(".rs"));
     let mut seen = BTreeSet::new();
     while let Some(directory) = pending.pop().filter(|_| !files.is_empty()) {
-        let is_new = call.kinds(&directory, Follow::Yes).may_be(Kinds::DIR) && seen.insert(call.physical(&directory, Follow::Yes));
+        let is_new = call.kinds(&directory, Follow::Yes).may_be(Kinds::DIR)
+            && seen.insert(call.physical(&directory, Follow::Yes));
         if is_new && call.spend(files.len() + directories.len()) {
-            let inside = |name: &String| if name.starts_with('/') { name.as_str().into() } else { directory.child(name.as_str()) };
+            let inside = |name: &String| {
+                if name.starts_with('/') {
+                    name.as_str().into()
+                } else {
+                    directory.child(name.as_str())
+                }
+            };
             pending.extend(directories.iter().map(inside));
-            found.extend(files.iter().map(inside).filter(|path| call.kinds(path, Follow::Yes).may_be(Kinds::FILE)));
+            found.extend(
+                files
+                    .iter()
+                    .map(inside)
+                    .filter(|path| call.kinds(path, Follow::Yes).may_be(Kinds::FILE)),
+            );
         }
     }
     found
@@ -196,15 +234,23 @@ impl Declared {
     fn read(source: &str) -> Self {
         let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
         let after = |word: &'static str| {
-            let starts = source.match_indices(word).filter(move |(at, _)| !source[..*at].ends_with(is_in_name));
-            starts.map(move |(at, _)| &source[at + word.len()..]).filter(move |rest| !rest.starts_with(is_in_name)).map(skip_blanks)
+            let starts = source
+                .match_indices(word)
+                .filter(move |(at, _)| !source[..*at].ends_with(is_in_name));
+            starts
+                .map(move |(at, _)| &source[at + word.len()..])
+                .filter(move |rest| !rest.starts_with(is_in_name))
+                .map(skip_blanks)
         };
         let mut declared = Self::default();
         for rest in after("mod") {
             let rest = rest.strip_prefix("r#").unwrap_or(rest);
-            let (name, rest) = rest.split_at(rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len()));
+            let (name, rest) =
+                rest.split_at(rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len()));
             match skip_blanks(rest).chars().next() {
-                Some(';') => declared.files.extend([format!("{name}.rs"), format!("{name}/mod.rs")]),
+                Some(';') => {
+                    declared.files.extend([format!("{name}.rs"), format!("{name}/mod.rs")])
+                }
                 Some('{') => drop(declared.directories.insert(name.to_owned())),
                 _ => {}
             }
@@ -226,7 +272,13 @@ fn skip_blanks(text: &str) -> &str {
     let mut rest = &text[..text.floor_char_boundary(crate::limits::MAX_PATH_BYTES)];
     loop {
         rest = rest.trim_start();
-        let end = if rest.starts_with("//") { "\n" } else if rest.starts_with("/*") { "*/" } else { return rest };
+        let end = if rest.starts_with("//") {
+            "\n"
+        } else if rest.starts_with("/*") {
+            "*/"
+        } else {
+            return rest;
+        };
         rest = rest.split_once(end).map_or("", |it| it.1);
     }
 }

@@ -32,7 +32,14 @@ pub(super) struct Survey {
 
 impl Search {
     pub const fn for_files(endings: &'static str) -> Self {
-        Self { endings, skipped: "", configs: "", interpreter: None, follows_directory_links: false, recursive: true }
+        Self {
+            endings,
+            skipped: "",
+            configs: "",
+            interpreter: None,
+            follows_directory_links: false,
+            recursive: true,
+        }
     }
 
     pub fn run(&self, call: &mut Call, roots: &[Text]) -> Survey {
@@ -81,7 +88,10 @@ impl Search {
             return;
         }
         let Some(entries) = call.list(directory).filter(|_| depth < MAX_TREE_DEPTH) else {
-            let message = format!("the files that {} finds in {directory} are only known at run time", call.name);
+            let message = format!(
+                "the files that {} finds in {directory} are only known at run time",
+                call.name
+            );
             return call.report(Stop::value(message));
         };
         if !call.spend(entries.len()) {
@@ -89,7 +99,11 @@ impl Search {
         }
         for entry in entries {
             let path = directory.child(&entry.name);
-            let kinds = if entry.kinds.may_be(Kinds::LINK) { call.kinds(&path, Follow::Yes) } else { entry.kinds };
+            let kinds = if entry.kinds.may_be(Kinds::LINK) {
+                call.kinds(&path, Follow::Yes)
+            } else {
+                entry.kinds
+            };
             let is_skipped = self.skipped.split_ascii_whitespace().any(|name| entry.name.is(name));
             let entered = if self.follows_directory_links { kinds } else { entry.kinds };
             if self.recursive && !is_skipped && entered.may_be(Kinds::DIR) {
@@ -116,7 +130,10 @@ impl Search {
             for above in ancestors(call, &start) {
                 if survey.climbed.insert(above.clone()) {
                     let entries = call.list(&above).unwrap_or_else(|| {
-                        call.report(Stop::value(format!("{}'s config in {above} cannot be read beforehand", call.name)));
+                        call.report(Stop::value(format!(
+                            "{}'s config in {above} cannot be read beforehand",
+                            call.name
+                        )));
                         Vec::new()
                     });
                     let configs = entries.iter().filter(|entry| self.is_config(&entry.name));
@@ -130,7 +147,8 @@ impl Search {
 impl Survey {
     /// A config file whose text may pass the test.
     pub fn config_where(&self, call: &mut Call, test: impl Fn(&[u8]) -> bool) -> Option<Text> {
-        let mut passes = |file: &&Text| call.contents(file).iter().any(|text| text.known().is_none_or(&test));
+        let mut passes =
+            |file: &&Text| call.contents(file).iter().any(|text| text.known().is_none_or(&test));
         self.configs.iter().find(&mut passes).cloned()
     }
 
@@ -158,7 +176,10 @@ pub(super) fn sets(text: &[u8], key: &str) -> bool {
     memchr::memmem::find_iter(text, key.as_bytes()).any(|at| {
         let (before, after) = (&text[..at], &text[at + key.len()..]);
         before.last().is_none_or(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte))
-            && after.iter().find(|byte| !b"\"' \t".contains(byte)).is_some_and(|byte| b"=:".contains(byte))
+            && after
+                .iter()
+                .find(|byte| !b"\"' \t".contains(byte))
+                .is_some_and(|byte| b"=:".contains(byte))
     })
 }
 

@@ -8,7 +8,8 @@ fn after(setup: &str, command: &str, expected: &str) {
 
 #[test]
 fn check_modes_change_nothing() {
-    let commands = "gofmt -s -l .; rustfmt --check x.rs; black --check .; isort --diff .; shfmt -d .
+    let commands =
+        "gofmt -s -l .; rustfmt --check x.rs; black --check .; isort --diff .; shfmt -d .
         ruff check -n .; prettier -c .; biome check .; shellcheck -x a; clang-format -n -i x.c
         taplo fmt --check; terraform fmt -check -recursive";
     after("true", commands, "");
@@ -19,7 +20,11 @@ fn directories_are_searched() {
     after("touch x.go src/y.go", "gofmt -l -w .", "x.go src/y.go");
     after("ln -s ../a.txt out/l.go", "gofmt -w out", "a.txt out/l.go");
     after("true", "touch out/new.go; gofmt -w out", "out/new.go");
-    after("echo '#!/bin/sh' > out/run; touch out/x.sh out/y", "shfmt -i 2 -w out", "out/run out/x.sh");
+    after(
+        "echo '#!/bin/sh' > out/run; touch out/x.sh out/y",
+        "shfmt -i 2 -w out",
+        "out/run out/x.sh",
+    );
     after("touch x.tf src/y.tf", "terraform fmt", "x.tf");
     after("true", "gofmt -w \"$(id -un)\"", "?value");
 }
@@ -37,10 +42,18 @@ fn rustfmt_follows_modules() {
 fn python_configs_widen_the_search() {
     let sources = "src/main.py src/util.py src/lib/core.py";
     after("mkdir src/.venv; touch src/.venv/x.py", "black src", sources);
-    after("printf '[tool.black]\\ninclude = \"js\"' > pyproject.toml", "black src", &format!("{sources} src/app.js"));
+    after(
+        "printf '[tool.black]\\ninclude = \"js\"' > pyproject.toml",
+        "black src",
+        &format!("{sources} src/app.js"),
+    );
     after("printf '[tool.other]\\ninclude = 1' > pyproject.toml", "black src", sources);
     after("true", "ruff check src", ".ruff_cache/");
-    after("echo 'fix = true' > ruff.toml", "cd src; ruff check util.py", ".ruff_cache/ src/.ruff_cache/ src/util.py");
+    after(
+        "echo 'fix = true' > ruff.toml",
+        "cd src; ruff check util.py",
+        ".ruff_cache/ src/.ruff_cache/ src/util.py",
+    );
     after("echo 'cache-dir = \"c\"' > ruff.toml", "ruff check -n", "?code");
 }
 
@@ -48,9 +61,13 @@ fn python_configs_widen_the_search() {
 fn config_code_is_unknown_and_targets_are_still_listed() {
     let write = "prettier --write 'src/**/*.{js,ts}'";
     after("echo '{\"semi\": false}' > .prettierrc", write, "src/app.js");
-    after("echo '{\"devDependencies\": {\"prettier\": \"^3\"}}' > package.json", write, "src/app.js");
+    after(
+        "echo '{\"devDependencies\": {\"prettier\": \"^3\"}}' > package.json",
+        write,
+        "src/app.js",
+    );
     for setup in [
-        "touch src/prettier.config.mjs",
+        "touch prettier.config.mjs",
         "echo 'plugins: [x]' > .prettierrc",
         "echo '\"./shared.js\"' > .prettierrc",
         "echo '{\"prettier\": \"@org/config\"}' > package.json",

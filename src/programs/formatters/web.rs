@@ -38,7 +38,8 @@ pub(super) fn prettier(call: &mut Call) -> Outcome {
     if parsed.has("-v -h") {
         return Ok(());
     }
-    let search = Search { configs: ".prettierrc prettier.config. package.json package.yaml", ..ANY_FILE };
+    let search =
+        Search { configs: ".prettierrc prettier.config. package.json package.yaml", ..ANY_FILE };
     let mut survey = with_patterns(call, &search, &paths(&parsed.operands));
     if let Some(file) = parsed.value("--stdin-filepath") {
         search.climb(call, &file.dirname(), &mut survey);
@@ -59,26 +60,45 @@ pub(super) fn prettier(call: &mut Call) -> Outcome {
 fn loads_code(call: &mut Call, config: &Text) -> bool {
     let is_code = ["js", "ts"].iter().any(|ending| config.ends_with(ending));
     let is_manifest = config.basename().starts_with("package.");
-    is_code || call.contents(config).iter().any(|text| {
-        let Some(text) = text.as_str() else { return true };
-        if config.ends_with("package.json") {
-            return text.split("\"prettier\"").skip(1).any(|rest| {
-                let value = rest.trim_start().strip_prefix(':').map_or("", str::trim_start);
-                // As a dependency it has a version, and as a script a command.
-                let is_module = |name: &str| {
-                    !name.starts_with(|first: char| first.is_ascii_digit() || "^~<>=*".contains(first))
-                        && !name.contains([' ', ':'])
-                        && name != "latest"
-                };
-                value.starts_with('{') && text.contains("\"plugins\"")
-                    || value.strip_prefix('"').and_then(|it| it.split('"').next()).is_some_and(is_module)
+    is_code
+        || call.contents(config).iter().any(|text| {
+            let Some(text) = text.as_str() else { return true };
+            if config.ends_with("package.json") {
+                return text.split("\"prettier\"").skip(1).any(|rest| {
+                    let value = rest.trim_start().strip_prefix(':').map_or("", str::trim_start);
+                    // As a dependency it has a version, and as a script a command.
+                    let is_module = |name: &str| {
+                        !name.starts_with(|first: char| {
+                            first.is_ascii_digit() || "^~<>=*".contains(first)
+                        }) && !name.contains([' ', ':'])
+                            && name != "latest"
+                    };
+                    value.starts_with('{') && text.contains("\"plugins\"")
+                        || value
+                            .strip_prefix('"')
+                            .and_then(|it| it.split('"').next())
+                            .is_some_and(is_module)
+                });
+            }
+            let is_remark = |line: &&str| {
+                line.is_empty() || ["#", "//", "---"].iter().any(|it| line.starts_with(it))
+            };
+            let first = text
+                .lines()
+                .map(|line| line.trim_matches(['\u{feff}', ' ', '\t']))
+                .find(|line| !is_remark(line));
+            let is_table = first.is_none_or(|line| {
+                line.starts_with(['{', '['])
+                    || line.contains(": ")
+                    || line.contains('=')
+                    || line.ends_with(':')
             });
-        }
-        let is_remark = |line: &&str| line.is_empty() || ["#", "//", "---"].iter().any(|it| line.starts_with(it));
-        let first = text.lines().map(|line| line.trim_matches(['\u{feff}', ' ', '\t'])).find(|line| !is_remark(line));
-        let is_table = first.is_none_or(|line| line.starts_with(['{', '[']) || line.contains(": ") || line.contains('=') || line.ends_with(':'));
-        if is_manifest { text.contains("prettier") } else { !is_table || text.contains("plugins") }
-    })
+            if is_manifest {
+                text.contains("prettier")
+            } else {
+                !is_table || text.contains("plugins")
+            }
+        })
 }
 
 /// Searches for operands that may be globs. One stands for all files below its fixed start that
@@ -86,16 +106,21 @@ fn loads_code(call: &mut Call, config: &Text) -> bool {
 fn with_patterns(call: &mut Call, search: &Search, operands: &[Text]) -> Survey {
     let is_wild = |byte: &u8| b"*?[]{}()!\\".contains(byte);
     let (patterns, names): (Vec<_>, Vec<_>) = operands.iter().cloned().partition(|operand| {
-        operand.outline().iter().any(is_wild) && call.kinds(operand, Follow::No).may_be(Kinds::MISSING)
+        operand.outline().iter().any(is_wild)
+            && call.kinds(operand, Follow::No).may_be(Kinds::MISSING)
     });
     let mut survey = search.run(call, &names);
     for pattern in patterns.iter().filter(|pattern| !pattern.starts_with("!")) {
         let bytes = pattern.outline();
         let wild = bytes.iter().position(is_wild).unwrap_or_default();
-        let fixed = bytes[..wild].iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
+        let fixed =
+            bytes[..wild].iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
         let rest = &bytes[fixed..];
         if !pattern.is_tame() || holds(rest, "..") || holds(rest, "{/") || holds(rest, ",/") {
-            call.report(Stop::value(format!("{}: what {pattern} matches is not worked out", call.name)));
+            call.report(Stop::value(format!(
+                "{}: what {pattern} matches is not worked out",
+                call.name
+            )));
         }
         let root = if fixed == 0 { ".".into() } else { pattern.slice(0..fixed) };
         let recursive = rest.contains(&b'/') || holds(rest, "**");
@@ -103,7 +128,9 @@ fn with_patterns(call: &mut Call, search: &Search, operands: &[Text]) -> Survey 
         let search = Search { recursive, follows_directory_links: rest.contains(&b'{'), ..*search };
         let mut found = search.run(call, &[root]);
         let endings = endings(bytes, is_wild);
-        found.files.retain(|file| file.known().is_none() || endings.iter().any(|it| file.ends_with(it)));
+        found
+            .files
+            .retain(|file| file.known().is_none() || endings.iter().any(|it| file.ends_with(it)));
         survey.files.append(&mut found.files);
         survey.configs.append(&mut found.configs);
     }
@@ -134,7 +161,11 @@ pub(super) fn biome(call: &mut Call) -> Outcome {
         // Without paths it starts from its config's directory.
         if parsed.operands.iter().all(|arg| arg.loose) || parsed.has("--staged --changed") {
             let mut configs = Survey::default();
-            Search { configs: "biome.json .biome.json", ..ANY_FILE }.climb(call, &".".into(), &mut configs);
+            Search { configs: "biome.json .biome.json", ..ANY_FILE }.climb(
+                call,
+                &".".into(),
+                &mut configs,
+            );
             roots.extend(configs.configs.iter().map(Text::dirname));
         }
         let survey = Search { follows_directory_links: true, ..ANY_FILE }.run(call, &roots);
@@ -149,7 +180,8 @@ pub(super) fn eslint(call: &mut Call) -> Outcome {
         return Ok(());
     }
     if parsed.has("--fix") {
-        let search = Search { endings: ".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte", ..ANY_FILE };
+        let search =
+            Search { endings: ".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte", ..ANY_FILE };
         let survey = with_patterns(call, &search, &paths_or_here(&parsed.operands));
         rewrite(call, &survey.files);
     }

@@ -59,7 +59,9 @@ impl<'t> Machine<'t, '_, '_> {
     }
 
     pub fn builtin_module(&mut self, name: &Value) -> Value {
-        let Some(name) = name.as_str() else { return self.refuse("a module that is only known at run time") };
+        let Some(name) = name.as_str() else {
+            return self.refuse("a module that is only known at run time");
+        };
         match name.strip_prefix("node:").unwrap_or(name) {
             "fs/promises" => Value::builtin("fs.promises"),
             "assert/strict" => Value::builtin("assert"),
@@ -73,7 +75,13 @@ impl<'t> Machine<'t, '_, '_> {
         if owner == "process.env" {
             let value = key.map_or(Some(Text::any()), |name| self.call.env(name));
             // One that is wholly unknown may also be unset.
-            let string = |text: Text| if text.least_len() == 0 && !text.is_empty() { Value::Primitive } else { text_from_outside(text) };
+            let string = |text: Text| {
+                if text.least_len() == 0 && !text.is_empty() {
+                    Value::Primitive
+                } else {
+                    text_from_outside(text)
+                }
+            };
             return value.map_or(Value::Plain, string);
         }
         let Some(key) = key.filter(|key| !key.contains(['.', ' '])) else {
@@ -85,11 +93,17 @@ impl<'t> Machine<'t, '_, '_> {
                 // Every mention is the same array, so they share the program as their site.
                 let root = std::iter::successors(Some(site), Node::parent).last().unwrap_or(site);
                 let Some(argv) = self.script.argv.clone() else { return Value::Own };
-                self.collection(root, Shape::Array, argv.into_iter().map(text_from_outside).collect())
+                self.collection(
+                    root,
+                    Shape::Array,
+                    argv.into_iter().map(text_from_outside).collect(),
+                )
             }
             "path.sep" => Value::string("/"),
             "path.posix" | "fs.default" | "path.default" => Value::builtin(owner),
-            _ if is_among(DATA, &name) || is_among("fs.constants zlib.constants", owner) => Value::Plain,
+            _ if is_among(DATA, &name) || is_among("fs.constants zlib.constants", owner) => {
+                Value::Plain
+            }
             _ => Value::builtin(&name),
         }
     }
@@ -114,7 +128,9 @@ impl<'t> Machine<'t, '_, '_> {
                 self.release_all(args);
                 return Value::builtin("a timer");
             }
-            "process.stdin.setEncoding" | "process.stdin.resume" => return Value::builtin("process.stdin"),
+            "process.stdin.setEncoding" | "process.stdin.resume" => {
+                return Value::builtin("process.stdin");
+            }
             _ if is_among(MAKING, name) => &[],
             _ if is_among(CALLING_SECOND, name) => args.get(1..2).unwrap_or_default(),
             _ if is_among(CALLING, name) => &unknown[..],
@@ -137,12 +153,16 @@ impl<'t> Machine<'t, '_, '_> {
     /// The calls whose result is followed.
     fn followed_call(&mut self, site: Node<'t>, name: &str, args: &[Value]) -> Option<Value> {
         Some(match (name, args) {
-            ("require", [Value::String(path)]) if path.ends_with(".json") => self.require_json(path),
+            ("require", [Value::String(path)]) if path.ends_with(".json") => {
+                self.require_json(path)
+            }
             ("require", [module]) => self.builtin_module(module),
             // Only `await` gets a module out of the promise; its `then` is no known function.
             ("import", [module]) => self.builtin_module(module),
             ("process.cwd", []) => Value::string(files::absolute(self.call, &Text::default())),
-            ("os.homedir", []) => text_from_outside(self.call.env("HOME").unwrap_or_else(Text::any)),
+            ("os.homedir", []) => {
+                text_from_outside(self.call.env("HOME").unwrap_or_else(Text::any))
+            }
             ("Date.now", []) => Value::Integer(None),
             ("JSON.stringify", [Value::Collection(_)]) => Value::Primitive,
             ("Object.keys" | "Object.values" | "Object.entries", [Value::Collection(object)]) => {
@@ -150,7 +170,11 @@ impl<'t> Machine<'t, '_, '_> {
                 let item = |(key, value): (&String, &Value)| match name {
                     "Object.keys" => Value::string(key.as_str()),
                     "Object.values" => value.clone(),
-                    _ => self.collection(site, Shape::Array, vec![Value::string(key.as_str()), value.clone()]),
+                    _ => self.collection(
+                        site,
+                        Shape::Array,
+                        vec![Value::string(key.as_str()), value.clone()],
+                    ),
                 };
                 let items = keys.iter().zip(&object.items).map(item).collect();
                 self.collection(site, Shape::Selection, items)

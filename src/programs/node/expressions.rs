@@ -30,13 +30,17 @@ impl<'t> Machine<'t, '_, '_> {
                 number.map_or(Value::Primitive, |number| Value::Integer(Some(number)))
             }
             "string" | "template_string" => self.string(node),
-            "parenthesized_expression" | "sequence_expression" | "await_expression" | "computed_property_name" => {
+            "parenthesized_expression"
+            | "sequence_expression"
+            | "await_expression"
+            | "computed_property_name" => {
                 parts(node).into_iter().fold(Value::Undefined, |_, part| self.evaluate(part))
             }
             "array" => {
                 let parts = parts(node);
                 let commas = node.children(&mut node.walk()).filter(|it| it.kind() == ",").count();
-                let has_last_comma = parts.last().and_then(Node::next_sibling).is_some_and(|it| it.kind() == ",");
+                let has_last_comma =
+                    parts.last().and_then(Node::next_sibling).is_some_and(|it| it.kind() == ",");
                 let has_gaps = commas + usize::from(!has_last_comma) != parts.len().max(1);
                 match self.list(&parts) {
                     Some(items) if !has_gaps => self.collection(node, Shape::Array, items),
@@ -62,7 +66,8 @@ impl<'t> Machine<'t, '_, '_> {
                 }
             },
             "unary_expression" if self.operator(node) != "delete" => {
-                let truth = self.field(node, "argument").truth().filter(|_| self.operator(node) == "!");
+                let truth =
+                    self.field(node, "argument").truth().filter(|_| self.operator(node) == "!");
                 truth.map_or(Value::Primitive, |holds| Value::Bool(!holds))
             }
             "unary_expression" | "update_expression" => {
@@ -90,18 +95,24 @@ impl<'t> Machine<'t, '_, '_> {
     fn either(&mut self, values: &[Value]) -> Value {
         self.release_all(values);
         let is_primitive = |value: &Value| {
-            matches!(value, Value::Primitive | Value::String(_) | Value::Integer(_) | Value::Bool(_))
+            matches!(
+                value,
+                Value::Primitive | Value::String(_) | Value::Integer(_) | Value::Bool(_)
+            )
         };
         if values.iter().all(is_primitive) { Value::Primitive } else { Value::Plain }
     }
 
     fn string(&mut self, node: Node<'t>) -> Value {
         let source = self.script.source.as_str();
-        let literal = |range| source.get(range).and_then(unescape).map_or_else(Text::any, Text::from);
+        let literal =
+            |range| source.get(range).and_then(unescape).map_or_else(Text::any, Text::from);
         let (mut text, mut start) = (Text::default(), node.start_byte() + 1);
         for part in parts(node).into_iter().filter(|part| part.kind() == "template_substitution") {
             text.push_text(&literal(start..part.start_byte()));
-            parts(part).into_iter().for_each(|inner| text.push_text(&self.evaluate(inner).to_text()));
+            parts(part)
+                .into_iter()
+                .for_each(|inner| text.push_text(&self.evaluate(inner).to_text()));
             start = part.end_byte();
         }
         self.made_string(text.plus(literal(start..node.end_byte().saturating_sub(1))))
@@ -151,7 +162,9 @@ impl<'t> Machine<'t, '_, '_> {
                 _ => (Value::string(self.text(part)), self.evaluate(part)),
             };
             self.note_store(&key, &value);
-            keys.push(key.as_str().filter(|key| !methods::is_called_by_name(key)).map(str::to_owned));
+            keys.push(
+                key.as_str().filter(|key| !methods::is_called_by_name(key)).map(str::to_owned),
+            );
             items.push(value);
         }
         match keys.into_iter().collect() {
@@ -165,7 +178,11 @@ impl<'t> Machine<'t, '_, '_> {
 
     /// The key that stands before the colon in a literal or a pattern.
     pub fn key(&mut self, node: Node<'t>) -> Value {
-        if node.kind().contains("identifier") { Value::string(self.text(node)) } else { self.evaluate(node) }
+        if node.kind().contains("identifier") {
+            Value::string(self.text(node))
+        } else {
+            self.evaluate(node)
+        }
     }
 
     pub fn object_and_key(&mut self, node: Node<'t>) -> (Value, Value) {
@@ -185,7 +202,9 @@ impl<'t> Machine<'t, '_, '_> {
             (Value::Collection(all), Value::Integer(Some(index))) if all.shape == Shape::Array => {
                 Some(all.items.get(*index as usize).cloned().unwrap_or(Value::Undefined))
             }
-            _ if object.elements().is_some() && key.as_str() == Some("length") => Some(Value::Integer(None)),
+            _ if object.elements().is_some() && key.as_str() == Some("length") => {
+                Some(Value::Integer(None))
+            }
             (Value::Collection(all), _) => match &all.shape {
                 Shape::Object(keys) => {
                     let position = keys.iter().rposition(|own| Some(own.as_str()) == key.as_str());
@@ -200,14 +219,17 @@ impl<'t> Machine<'t, '_, '_> {
 
     pub fn check_key(&mut self, key: &Value) {
         match key.as_str() {
-            Some(name) if methods::leads_outside(name) => drop(self.refuse(&format!("the property {name}"))),
+            Some(name) if methods::leads_outside(name) => {
+                drop(self.refuse(&format!("the property {name}")))
+            }
             Some(_) => {}
             None => self.hazards.reads_unknown_key |= !matches!(key, Value::Integer(_)),
         }
     }
 
     fn note_store(&mut self, key: &Value, value: &Value) {
-        let may_be_called = key.as_str().map_or(!matches!(key, Value::Integer(_)), methods::is_called_by_name);
+        let may_be_called =
+            key.as_str().map_or(!matches!(key, Value::Integer(_)), methods::is_called_by_name);
         let is_callable = matches!(value, Value::Plain | Value::Builtin(_));
         self.hazards.trusts_unknown_value |= may_be_called && is_callable;
     }
@@ -219,14 +241,17 @@ impl<'t> Machine<'t, '_, '_> {
             "member_expression" | "subscript_expression" => {
                 let (object, key) = this.object_and_key(target);
                 match &object {
-                    Value::Builtin(name) if &**name == "process" && key.as_str() == Some("exitCode") => {}
+                    Value::Builtin(name)
+                        if &**name == "process" && key.as_str() == Some("exitCode") => {}
                     Value::Builtin(name) => drop(this.refuse(&format!("a change to {name}"))),
                     _ => drop(this.release(&object)),
                 }
                 this.hazards.trusts_unknown_value |= object.may_be_foreign();
                 this.note_store(&key, value);
             }
-            "array_pattern" => parts(target).into_iter().for_each(|part| this.assign(part, &Value::Plain)),
+            "array_pattern" => {
+                parts(target).into_iter().for_each(|part| this.assign(part, &Value::Plain))
+            }
             _ => drop(this.refuse_syntax(target)),
         });
     }
@@ -243,7 +268,9 @@ impl<'t> Machine<'t, '_, '_> {
         let is_string = |value: &Value| matches!(value, Value::String(_));
         match (operator, left.as_str().zip(right.as_str())) {
             ("&&" | "||" | "??", _) => self.either(&[left, right]),
-            ("+", _) if is_string(&left) || is_string(&right) => self.made_string(left.to_text().plus(right.to_text())),
+            ("+", _) if is_string(&left) || is_string(&right) => {
+                self.made_string(left.to_text().plus(right.to_text()))
+            }
             // The right side may have a hook that gets the left.
             ("instanceof", _) => self.release(&left),
             ("===" | "==", Some((left, right))) => Value::Bool(left == right),

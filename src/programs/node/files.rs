@@ -45,7 +45,11 @@ impl FileChange {
     pub fn is_vague(&self) -> bool {
         match self {
             Self::Copy(from, to) | Self::Rename(from, to) => !from.is_tame() || !to.is_tame(),
-            Self::Write(path) | Self::Remove(path) | Self::RemoveTree(path) | Self::MakeDirs(path) | Self::Metadata(path) => !path.is_tame(),
+            Self::Write(path)
+            | Self::Remove(path)
+            | Self::RemoveTree(path)
+            | Self::MakeDirs(path)
+            | Self::Metadata(path) => !path.is_tame(),
         }
     }
 
@@ -60,12 +64,19 @@ impl<'t> Machine<'t, '_, '_> {
         let path = |position: usize| args.get(position).map_or_else(Text::any, Value::to_path);
         let name = function.strip_prefix("promises.").or(function.strip_suffix("Sync"));
         let takes_callback = name.is_none();
-        self.hazards.trusts_unknown_value |= takes_callback && args.iter().any(Value::may_be_foreign);
+        self.hazards.trusts_unknown_value |=
+            takes_callback && args.iter().any(Value::may_be_foreign);
         args.iter().for_each(|arg| self.inspect(arg));
         let change = match name.unwrap_or(function) {
-            "readdir" if function.ends_with("Sync") && args.len() == 1 => return self.listing(site, &path(0)),
+            "readdir" if function.ends_with("Sync") && args.len() == 1 => {
+                return self.listing(site, &path(0));
+            }
             "readFile" if args.get(1).is_none_or(opens_for_reading) => return Value::Plain,
-            "writeFile" | "appendFile" | "write" if matches!(args.first(), Some(Value::Integer(Some(1 | 2)))) => return Value::Plain,
+            "writeFile" | "appendFile" | "write"
+                if matches!(args.first(), Some(Value::Integer(Some(1 | 2)))) =>
+            {
+                return Value::Plain;
+            }
             // A `flag` among the options makes `readFile` truncate.
             "writeFile" | "appendFile" | "truncate" | "readFile" => FileChange::Write(path(0)),
             "unlink" => FileChange::Remove(path(0)),
@@ -75,7 +86,9 @@ impl<'t> Machine<'t, '_, '_> {
             "chmod" | "chown" | "utimes" => FileChange::Metadata(path(0)),
             "copyFile" => FileChange::Copy(path(0), path(1)),
             "rename" => FileChange::Rename(path(0), path(1)),
-            name if is_among("access exists lstat readdir readlink realpath stat", name) => return Value::Plain,
+            name if is_among("access exists lstat readdir readlink realpath stat", name) => {
+                return Value::Plain;
+            }
             _ => return self.refuse(&format!("fs.{function}")),
         };
         self.changes.push(change);
@@ -110,7 +123,9 @@ impl<'t> Machine<'t, '_, '_> {
 
 fn opens_for_reading(options: &Value) -> bool {
     match options {
-        Value::Collection(all) => !matches!(&all.shape, Shape::Object(keys) if keys.iter().any(|key| key == "flag")),
+        Value::Collection(all) => {
+            !matches!(&all.shape, Shape::Object(keys) if keys.iter().any(|key| key == "flag"))
+        }
         options => !matches!(options, Value::Plain | Value::Own),
     }
 }
@@ -124,18 +139,23 @@ pub(super) fn has_stand_in(call: &mut Call, path: &Text) -> bool {
 }
 
 pub(super) fn path_function(call: &mut Call, name: &str, args: &[Value]) -> Option<Text> {
-    let paths: Vec<Text> = args.iter().map(Value::to_path).filter(|path| !path.is_empty()).collect();
+    let paths: Vec<Text> =
+        args.iter().map(Value::to_path).filter(|path| !path.is_empty()).collect();
     if !paths.iter().all(Text::is_tame) {
         return None;
     }
     Some(match (name, paths.as_slice()) {
-        ("path.join" | "path.normalize", _) if name == "path.join" || args.len() == 1 => normalize(&Text::joined(&paths, b"/")),
+        ("path.join" | "path.normalize", _) if name == "path.join" || args.len() == 1 => {
+            normalize(&Text::joined(&paths, b"/"))
+        }
         ("path.resolve", _) => {
             let start = paths.iter().rposition(|path| path.starts_with("/")).unwrap_or(0);
             absolute(call, &Text::joined(&paths[start..], b"/"))
         }
         // Node keeps doubled slashes, and the root has no name.
-        (_, [path]) if path.is("/") || path.outline().windows(2).any(|pair| pair == b"//") => return None,
+        (_, [path]) if path.is("/") || path.outline().windows(2).any(|pair| pair == b"//") => {
+            return None;
+        }
         ("path.dirname", [path]) if args.len() == 1 => path.dirname(),
         ("path.basename", [path]) if args.len() == 1 => path.basename(),
         _ => return None,
@@ -164,7 +184,13 @@ fn normalize(path: &Text) -> Text {
             names.push(name);
         }
     }
-    let start = if is_absolute { "/" } else if names.is_empty() { "." } else { "" };
+    let start = if is_absolute {
+        "/"
+    } else if names.is_empty() {
+        "."
+    } else {
+        ""
+    };
     let normal = Text::from(start).plus(Text::joined(&names, b"/"));
     if path.ends_with("/") && !normal.is("/") { normal.plus("/") } else { normal }
 }

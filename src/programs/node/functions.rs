@@ -17,7 +17,12 @@ pub(super) struct Closure<'t> {
 
 impl<'t> Machine<'t, '_, '_> {
     pub fn closure(&mut self, node: Node<'t>) -> Value {
-        self.closures.push(Closure { node, scope: self.scope, is_running: false, is_released: false });
+        self.closures.push(Closure {
+            node,
+            scope: self.scope,
+            is_running: false,
+            is_released: false,
+        });
         Value::Function(self.closures.len() - 1)
     }
 
@@ -29,7 +34,8 @@ impl<'t> Machine<'t, '_, '_> {
     }
 
     pub fn call_expression(&mut self, node: Node<'t>) -> Value {
-        let callee = node.child_by_field_name("function").or(node.child_by_field_name("constructor"));
+        let callee =
+            node.child_by_field_name("function").or(node.child_by_field_name("constructor"));
         let Some(callee) = callee else { return self.refuse_syntax(node) };
         let (target, key) = match callee.kind() {
             "member_expression" | "subscript_expression" => {
@@ -49,7 +55,9 @@ impl<'t> Machine<'t, '_, '_> {
         let args = args.as_deref();
         match (key, &target) {
             (Some(key), _) => self.call_method(node, &target, &key, args),
-            (None, Value::Function(_)) if node.kind() == "new_expression" => self.refuse_syntax(node),
+            (None, Value::Function(_)) if node.kind() == "new_expression" => {
+                self.refuse_syntax(node)
+            }
             (None, _) => self.call_value(node, &target, args),
         }
     }
@@ -58,7 +66,9 @@ impl<'t> Machine<'t, '_, '_> {
     pub fn call_value(&mut self, site: Node<'t>, callee: &Value, args: Option<&[Value]>) -> Value {
         match callee {
             Value::Builtin(name) => self.call_builtin(site, name, args),
-            Value::Function(index) if !self.closures[*index].is_running => self.walk_function(*index, args),
+            Value::Function(index) if !self.closures[*index].is_running => {
+                self.walk_function(*index, args)
+            }
             _ => {
                 self.hazards.trusts_unknown_value |= callee.may_be_foreign();
                 self.release(callee);
@@ -85,7 +95,8 @@ impl<'t> Machine<'t, '_, '_> {
     }
 
     fn function_body(&mut self, node: Node<'t>, args: Option<&[Value]>) {
-        let first = args.map_or(Value::Plain, |args| args.first().cloned().unwrap_or(Value::Undefined));
+        let first =
+            args.map_or(Value::Plain, |args| args.first().cloned().unwrap_or(Value::Undefined));
         self.bind_field(node, "parameter", first);
         if let Some(parameters) = node.child_by_field_name("parameters") {
             self.declare(parameters);

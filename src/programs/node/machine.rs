@@ -225,7 +225,8 @@ impl<'t, 'a, 'c> Machine<'t, 'a, 'c> {
 
     /// One that holds code is not followed, since that code may be called unseen.
     pub fn collection(&mut self, site: Node, shape: Shape, items: Vec<Value>) -> Value {
-        let holds_code = items.iter().any(|it| matches!(it, Value::Function(_) | Value::Builtin(_)));
+        let holds_code =
+            items.iter().any(|it| matches!(it, Value::Function(_) | Value::Builtin(_)));
         if holds_code || self.memory.changed.contains(&site.id()) || !self.spend(items.len()) {
             self.release_all(&items);
             return Value::Own;

@@ -24,7 +24,8 @@ pub(super) fn is_among(names: &str, name: &str) -> bool {
 
 /// The language's own ways from a plain value to `Function`, a prototype or a caller's arguments.
 pub(super) fn leads_outside(property: &str) -> bool {
-    property.starts_with("__") || is_among("constructor prototype caller callee arguments", property)
+    property.starts_with("__")
+        || is_among("constructor prototype caller callee arguments", property)
 }
 
 /// Whether a property of this name may be called without a look at what it holds.
@@ -34,7 +35,13 @@ pub(super) fn is_called_by_name(property: &str) -> bool {
 }
 
 impl<'t> Machine<'t, '_, '_> {
-    pub fn call_method(&mut self, site: Node<'t>, object: &Value, key: &Value, args: Option<&[Value]>) -> Value {
+    pub fn call_method(
+        &mut self,
+        site: Node<'t>,
+        object: &Value,
+        key: &Value,
+        args: Option<&[Value]>,
+    ) -> Value {
         self.check_key(key);
         let name = key.as_str().unwrap_or_default();
         let followed = args.and_then(|args| match object {
@@ -44,7 +51,9 @@ impl<'t> Machine<'t, '_, '_> {
         if let Some(result) = followed {
             return result;
         }
-        let is_foreign = |position: usize| args.is_none_or(|args| args.get(position).is_some_and(Value::may_be_foreign));
+        let is_foreign = |position: usize| {
+            args.is_none_or(|args| args.get(position).is_some_and(Value::may_be_foreign))
+        };
         self.hazards.trusts_unknown_value |= match name {
             "replace" | "replaceAll" => is_foreign(1),
             "then" => is_foreign(0) || is_foreign(1),
@@ -55,29 +64,46 @@ impl<'t> Machine<'t, '_, '_> {
         self.release_all(args.unwrap_or_default())
     }
 
-    fn string_method(&mut self, site: Node<'t>, text: &str, name: &str, args: &[Value]) -> Option<Value> {
+    fn string_method(
+        &mut self,
+        site: Node<'t>,
+        text: &str,
+        name: &str,
+        args: &[Value],
+    ) -> Option<Value> {
         let args: Vec<&str> = args.iter().map(Value::as_str).collect::<Option<_>>()?;
         self.spend(text.len() / 64);
         Some(match (name, args.as_slice()) {
             ("startsWith", [start]) => Value::Bool(text.starts_with(start)),
             ("endsWith", [end]) => Value::Bool(text.ends_with(end)),
             ("includes", [part]) => Value::Bool(text.contains(part)),
-            ("replace", [old, new]) if !new.contains('$') => self.made_string(text.replacen(old, new, 1).into()),
-            ("split", [separator]) if !separator.is_empty() => {
-                self.collection(site, Shape::Array, text.split(separator).map(Value::string).collect())
+            ("replace", [old, new]) if !new.contains('$') => {
+                self.made_string(text.replacen(old, new, 1).into())
             }
+            ("split", [separator]) if !separator.is_empty() => self.collection(
+                site,
+                Shape::Array,
+                text.split(separator).map(Value::string).collect(),
+            ),
             _ => return None,
         })
     }
 
-    fn array_method(&mut self, site: Node<'t>, array: &Value, name: &str, args: &[Value]) -> Option<Value> {
+    fn array_method(
+        &mut self,
+        site: Node<'t>,
+        array: &Value,
+        name: &str,
+        args: &[Value],
+    ) -> Option<Value> {
         let items = array.elements()?;
         Some(match (name, args) {
             ("forEach" | "map" | "filter", [callback]) => {
                 let mut results = Vec::new();
                 for item in items {
                     let args = [item.clone(), Value::Integer(None), array.clone()];
-                    let result = self.nested(|this| this.call_value(site, callback, Some(&args)))?;
+                    let result =
+                        self.nested(|this| this.call_value(site, callback, Some(&args)))?;
                     match name {
                         "map" => results.push(result),
                         "filter" if result.truth() != Some(false) => results.push(item.clone()),
@@ -86,7 +112,11 @@ impl<'t> Machine<'t, '_, '_> {
                 }
                 let keeps_order = name == "map" && array.sequence().is_some();
                 let shape = if keeps_order { Shape::Array } else { Shape::Selection };
-                if name == "forEach" { Value::Undefined } else { self.collection(site, shape, results) }
+                if name == "forEach" {
+                    Value::Undefined
+                } else {
+                    self.collection(site, shape, results)
+                }
             }
             ("sort", []) if array.sequence().is_none() => array.clone(),
             ("slice", [Value::Integer(Some(start))]) => {
@@ -96,7 +126,10 @@ impl<'t> Machine<'t, '_, '_> {
             ("join", [Value::String(_)]) => {
                 let separator = args.first()?.as_str().zip(array.sequence());
                 let joined = separator.map_or_else(Text::any, |(separator, items)| {
-                    Text::joined(&items.iter().map(Value::to_text).collect::<Vec<_>>(), separator.as_bytes())
+                    Text::joined(
+                        &items.iter().map(Value::to_text).collect::<Vec<_>>(),
+                        separator.as_bytes(),
+                    )
                 });
                 self.made_string(joined)
             }

@@ -123,5 +123,9 @@ fn read_script(call: &mut Call, path: &Arg) -> Outcome<(Vec<u8>, Text)> {
     let file = call.pick(files).ok_or_else(opaque)?;
     let is_javascript = [".js", ".cjs", ".mjs"].iter().any(|end| file.ends_with(end))
         || !file.basename().outline().contains(&b'.');
-    if is_javascript && !files::has_stand_in(call, &path) { Ok((source, file)) } else { Err(opaque()) }
+    if is_javascript && !files::has_stand_in(call, &path) {
+        Ok((source, file))
+    } else {
+        Err(opaque())
+    }
 }

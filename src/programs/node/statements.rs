@@ -23,10 +23,12 @@ impl<'t> Machine<'t, '_, '_> {
     }
 
     fn hoist(&mut self, statements: &[Node<'t>]) {
-        let of_kind = |kind: &'static str| statements.iter().filter(move |it| it.kind().ends_with(kind));
+        let of_kind =
+            |kind: &'static str| statements.iter().filter(move |it| it.kind().ends_with(kind));
         self.spend(statements.len());
         for &declaration in of_kind("_declaration") {
-            let declarators = parts(declaration).into_iter().filter(|it| it.kind() == "variable_declarator");
+            let declarators =
+                parts(declaration).into_iter().filter(|it| it.kind() == "variable_declarator");
             for named in declarators.chain([declaration]) {
                 named.child_by_field_name("name").into_iter().for_each(|name| self.declare(name));
             }
@@ -115,7 +117,9 @@ impl<'t> Machine<'t, '_, '_> {
     fn declaration(&mut self, node: Node<'t>) {
         for declarator in parts(node) {
             // A bare `var` leaves a global of that name as it is.
-            if node.kind() == "variable_declaration" && declarator.child_by_field_name("value").is_none() {
+            if node.kind() == "variable_declaration"
+                && declarator.child_by_field_name("value").is_none()
+            {
                 self.refuse_syntax(node);
             }
             let value = self.field(declarator, "value");
@@ -169,10 +173,14 @@ impl<'t> Machine<'t, '_, '_> {
         for part in clauses.flat_map(parts) {
             match part.kind() {
                 "identifier" => self.bind(part, module.clone()),
-                "namespace_import" => parts(part).into_iter().for_each(|it| self.bind(it, module.clone())),
+                "namespace_import" => {
+                    parts(part).into_iter().for_each(|it| self.bind(it, module.clone()))
+                }
                 _ => {
                     for names in parts(part).into_iter().map(parts) {
-                        let (Some(&name), Some(&alias)) = (names.first(), names.last()) else { continue };
+                        let (Some(&name), Some(&alias)) = (names.first(), names.last()) else {
+                            continue;
+                        };
                         let key = self.key(name);
                         let value = self.member(&module, &key, name);
                         self.bind(alias, value);
@@ -192,18 +200,25 @@ impl<'t> Machine<'t, '_, '_> {
     /// Gives the pattern's names their values in the current scope.
     pub fn bind(&mut self, pattern: Node<'t>, value: Value) {
         self.nested(|this| match pattern.kind() {
-            "identifier" | "shorthand_property_identifier_pattern" => this.define(this.text(pattern), value),
+            "identifier" | "shorthand_property_identifier_pattern" => {
+                this.define(this.text(pattern), value)
+            }
             "assignment_pattern" | "object_assignment_pattern" => {
                 let default = this.field(pattern, "right");
                 let value = match value {
                     Value::Undefined => default,
-                    Value::String(_) | Value::Integer(_) | Value::Bool(_) | Value::Collection(_) => value,
+                    Value::String(_)
+                    | Value::Integer(_)
+                    | Value::Bool(_)
+                    | Value::Collection(_) => value,
                     _ => this.release_all(&[value, default]),
                 };
                 this.bind_field(pattern, "left", value);
             }
             "array_pattern" => this.bind_in_order(pattern, value.sequence(), &value),
-            "object_pattern" => parts(pattern).into_iter().for_each(|part| this.bind_property(part, &value)),
+            "object_pattern" => {
+                parts(pattern).into_iter().for_each(|part| this.bind_property(part, &value))
+            }
             _ => drop(this.refuse_syntax(pattern)),
         });
     }
@@ -220,7 +235,8 @@ impl<'t> Machine<'t, '_, '_> {
                 "," => position += 1,
                 "rest_pattern" => {
                     let shape = Shape::Array;
-                    let rest = rest.map_or(Value::Own, |rest| self.collection(part, shape, rest.to_vec()));
+                    let rest =
+                        rest.map_or(Value::Own, |rest| self.collection(part, shape, rest.to_vec()));
                     parts(part).into_iter().for_each(|name| self.bind(name, rest.clone()));
                 }
                 _ if part.is_named() => {
@@ -237,7 +253,8 @@ impl<'t> Machine<'t, '_, '_> {
             self.release(object);
             return parts(part).into_iter().for_each(|name| self.bind(name, Value::Own));
         }
-        let name = part.child_by_field_name("key").or(part.child_by_field_name("left")).unwrap_or(part);
+        let name =
+            part.child_by_field_name("key").or(part.child_by_field_name("left")).unwrap_or(part);
         let key = self.key(name);
         let value = self.member(object, &key, part);
         self.bind(part.child_by_field_name("value").unwrap_or(part), value);

@@ -23,7 +23,11 @@ pub(super) fn parse(source: &str) -> Outcome<Tree> {
     let mut rounds = 0;
     let mut progress = |_: &ParseState| {
         rounds += 1;
-        if rounds > MAX_NODE_PARSER_ROUNDS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if rounds > MAX_NODE_PARSER_ROUNDS {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
@@ -100,10 +104,12 @@ impl<'t> Changing<'t> {
                 }
                 _ => {}
             }
-            let holds_top =
-                kind == "program" || kind.contains("function") || kind == "statement_block" && is_top;
+            let holds_top = kind == "program"
+                || kind.contains("function")
+                || kind == "statement_block" && is_top;
             for child in node.named_children(&mut node.walk()) {
-                let is_inner_block = child.kind() == "statement_block" && !kind.contains("function");
+                let is_inner_block =
+                    child.kind() == "statement_block" && !kind.contains("function");
                 pending.push((child, holds_top && !is_inner_block));
             }
         }
@@ -124,7 +130,8 @@ pub(super) fn unescape(written: &str) -> Option<String> {
                 't' => '\t',
                 'r' => '\r',
                 mark @ ('x' | 'u') => {
-                    let digits: String = rest.by_ref().take(if mark == 'x' { 2 } else { 4 }).collect();
+                    let digits: String =
+                        rest.by_ref().take(if mark == 'x' { 2 } else { 4 }).collect();
                     char::from_u32(u32::from_str_radix(&digits, 16).ok()?)?
                 }
                 '0'..='9' | 'b' | 'f' | 'v' | '\r' => return None,

@@ -2,7 +2,10 @@ use crate::testing::{case, check};
 
 #[track_caller]
 fn script(code: &str, expected: &str) {
-    check(&format!("node - <<'JS'\nconst fs = require('fs'), path = require('path');\n{code}\nJS"), expected);
+    check(
+        &format!("node - <<'JS'\nconst fs = require('fs'), path = require('path');\n{code}\nJS"),
+        expected,
+    );
 }
 
 #[test]
@@ -11,8 +14,14 @@ fn code_comes_from_options_input_and_files() {
     check("node -p \"require('./config.json').version\"", "");
     check("node -e 'fs.writeFileSync(process.argv[1], \"\")' new", "new");
     check("F=new node -pe 'fs.writeFileSync(process.env.F, \"\")'", "new");
-    check("node --input-type=module -e 'import { rmSync as rm } from \"fs\"; rm(`a.txt`)'", "a.txt");
-    check("echo 'require(\"fs\").writeFileSync(__dirname + \"/\" + process.argv[2], \"\")' > out/s.js; node out/s.js x", "out/s.js out/x");
+    check(
+        "node --input-type=module -e 'import { rmSync as rm } from \"fs\"; rm(`a.txt`)'",
+        "a.txt",
+    );
+    check(
+        "echo 'require(\"fs\").writeFileSync(__dirname + \"/\" + process.argv[2], \"\")' > out/s.js; node out/s.js x",
+        "out/s.js out/x",
+    );
     check("node missing.js", "?code");
     check("node -r ./src/app.js -e 1", "?program");
     check("node -p 1 -r ./src/app.js", "?program");
@@ -22,20 +31,41 @@ fn code_comes_from_options_input_and_files() {
 #[test]
 fn reading_and_printing_is_complete() {
     script("let s = ''; process.stdin.on('data', d => s += d).on('end', () => console.log(s))", "");
-    script("const n = {}; for (const k of fs.readdirSync('.')) n[k] = (n[k] || 0) + 1; console.log(n)", "");
-    script("function walk(d) { fs.readdirSync(d).forEach(f => { const p = path.join(d, f); if (fs.statSync(p).isDirectory()) walk(p) }) } walk('src')", "");
+    script(
+        "const n = {}; for (const k of fs.readdirSync('.')) n[k] = (n[k] || 0) + 1; console.log(n)",
+        "",
+    );
+    script(
+        "function walk(d) { fs.readdirSync(d).forEach(f => { const p = path.join(d, f); if (fs.statSync(p).isDirectory()) walk(p) }) } walk('src')",
+        "",
+    );
 }
 
 #[test]
 fn paths_are_followed() {
-    script("const put = (n, d = 'out') => fs.writeFileSync(`${d}/${n}`, ''); put('x'); put('y', 'src')", "out/x src/y");
-    script("for (const [f, t] of Object.entries({ x: '1', y: '2' })) fs.writeFileSync(f, t)", "x y");
-    script("for (const f of fs.readdirSync('src')) { if (!f.endsWith('.py')) continue; fs.unlinkSync(path.join('src', f)) }", "src/main.py src/util.py");
+    script(
+        "const put = (n, d = 'out') => fs.writeFileSync(`${d}/${n}`, ''); put('x'); put('y', 'src')",
+        "out/x src/y",
+    );
+    script(
+        "for (const [f, t] of Object.entries({ x: '1', y: '2' })) fs.writeFileSync(f, t)",
+        "x y",
+    );
+    script(
+        "for (const f of fs.readdirSync('src')) { if (!f.endsWith('.py')) continue; fs.unlinkSync(path.join('src', f)) }",
+        "src/main.py src/util.py",
+    );
     script("fs.writeFileSync(path.join('liblink', '..', 'x'), '')", "x");
-    script("fs.rmSync('build', { recursive: true }); fs.mkdirSync('p/q', { recursive: true })", "build/ p p/q");
+    script(
+        "fs.rmSync('build', { recursive: true }); fs.mkdirSync('p/q', { recursive: true })",
+        "build/ p p/q",
+    );
     script("fs.readFileSync('a.txt', { flag: 'w+' })", "a.txt");
     script("const f = 'x'; { const f = 'y'; fs.writeFileSync(f, '') }", "y");
-    script("setTimeout(() => fs.writeFileSync('x', ''), 1); fs.renameSync('link.lnk', 'x')", "x link.lnk a.txt");
+    script(
+        "setTimeout(() => fs.writeFileSync('x', ''), 1); fs.renameSync('link.lnk', 'x')",
+        "x link.lnk a.txt",
+    );
 }
 
 #[test]
@@ -77,6 +107,7 @@ fn every_way_out_is_unknown() {
 #[test]
 fn deep_and_branching_code_is_cut_short() {
     script(&format!("{}1{}", "[".repeat(3000), "]".repeat(3000)), "?code");
-    let doubling: String = (1..40).map(|n| format!("const f{n} = () => f{0}() + f{0}();", n - 1)).collect();
+    let doubling: String =
+        (1..40).map(|n| format!("const f{n} = () => f{0}() + f{0}();", n - 1)).collect();
     script(&format!("const f0 = () => 1; {doubling} f39()"), "?code");
 }
