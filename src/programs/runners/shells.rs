@@ -136,11 +136,8 @@ fn read_arguments<'a>(call: &mut Call<'a, '_>) -> Outcome<Invocation<'a>> {
 /// Makes the answer incomplete if the shell would run code of the user's before the given code.
 fn check_start_up(call: &mut Call, invocation: &Invocation) {
     let is_zsh = call.name == "zsh";
-    let variables: &[&str] = if is_zsh { &["ZDOTDIR"] } else { &["SHELLOPTS", "BASHOPTS"] };
-    for variable in variables {
-        if call.setting(variable).is_some_and(|value| !value.is_empty()) {
-            call.report(Stop::code(format!("{variable} changes how {} starts", call.name)));
-        }
+    if is_zsh && call.setting("ZDOTDIR").is_some() {
+        call.report(Stop::code("zsh runs the start-up files in ZDOTDIR first"));
     }
     let files: &[&str] = match (is_zsh, invocation.is_login) {
         _ if invocation.skips_start_up => &[],
