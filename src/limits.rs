@@ -64,6 +64,12 @@ pub(crate) const MAX_PATH_BYTES: usize = 4096;
 /// Directories below one another that a walk enters.
 pub(crate) const MAX_TREE_DEPTH: usize = 128;
 
+/// git's aliases, included settings or submodules inside one another.
+pub(crate) const MAX_GIT_NESTING: usize = 10;
+
+/// Tracked files that are listed one by one for a pathspec. More are listed as a work tree.
+pub(crate) const MAX_GIT_LISTED_FILES: usize = 200;
+
 /// Effects listed.
 pub(crate) const MAX_EFFECTS: usize = 100_000;
 

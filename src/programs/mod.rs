@@ -11,6 +11,8 @@ mod files;
 mod find;
 mod formatters;
 mod getopt;
+mod gh;
+mod git;
 #[cfg(test)]
 mod help_check;
 mod launch;
@@ -55,6 +57,8 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("Formatters", formatters::PROGRAMS),
     ("ed", ed::PROGRAMS),
     ("Patches", patch::PROGRAMS),
+    ("git", git::PROGRAMS),
+    ("GitHub", gh::PROGRAMS),
     ("Readers", readers::PROGRAMS),
     ("Text and reports", text::PROGRAMS),
 ];

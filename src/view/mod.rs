@@ -70,7 +70,7 @@ impl<'v> Origins<'v> {
                 if !rest.is_empty() {
                     self.inherited |= node.below;
                 }
-                if node.worktree && rest.first().is_some_and(|name| *name != b".git") {
+                if node.worktree && !rest.is_empty() && !rest.contains(&&b".git"[..]) {
                     self.inherited |= Kinds::OPAQUE;
                 }
                 for copy in &node.copies {

@@ -27,7 +27,7 @@ pub(crate) enum Change {
     CopyOf(Place),
     /// Anything may be below it.
     OpaqueBelow,
-    /// Anything may be below it, except in its `.git`.
+    /// Anything may be below it, except in a `.git`.
     OpaqueWorktree,
     /// It is anything.
     Opaque,

@@ -170,6 +170,22 @@ impl Call<'_, '_> {
         }
     }
 
+    /// As [`Self::write_worktree`], for ignored files too. `root` may be new.
+    pub fn write_whole_worktree(&mut self, root: &Text) {
+        for place in self.targets(root, Follow::Yes) {
+            self.effect(&place, Op::Write, Scope::Tree);
+            self.view().apply(&place, Change::Dir);
+            self.view().apply(&place, Change::OpaqueWorktree);
+        }
+    }
+
+    /// Lists a tree, and leaves the view to the caller.
+    pub fn list_tree(&mut self, root: &Text) {
+        for place in self.targets(root, Follow::Yes) {
+            self.effect(&place, Op::Write, Scope::Tree);
+        }
+    }
+
     /// Updates the view without listing anything, for changes that the promise leaves out.
     pub fn note_unlisted(&mut self, path: &Text, change: &Change) {
         for place in self.sure_places(path, Follow::No).unwrap_or_default() {

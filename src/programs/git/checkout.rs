@@ -1,0 +1,181 @@
+//! Subcommands that put a commit's or the index's files into the work tree.
+
+use super::paths::Action;
+use super::repository::{inside, kinds_in, sure_content};
+use super::triggers::Trigger::{self, Hooks, Index, Merge, References};
+use super::{Git, action, may_have, reading};
+use crate::programs::{Options, Outcome, Parsed};
+use crate::value::Arg;
+use crate::view::Kinds;
+
+pub(super) const CHECKOUT: &[Trigger] = &[Index, References, Merge, Hooks("post-checkout")];
+
+static CHECKOUT_OPTIONS: Options = Options::anywhere(
+    "-b=, -B=, -l, --guess, --no-guess, --overlay, --no-overlay, -q --quiet, --progress,
+     --no-progress, --recurse-submodules[=], --no-recurse-submodules, -m --merge, --conflict=,
+     -d --detach, -t --track[=], --no-track, -f --force, --orphan=, --overwrite-ignore,
+     --no-overwrite-ignore, --ignore-other-worktrees, -2 --ours, -3 --theirs,
+     --ignore-skip-worktree-bits, --pathspec-from-file=, --pathspec-file-nul",
+);
+
+static SWITCH: Options = Options::anywhere(
+    "-c --create=, -C --force-create=, --guess, --no-guess, --discard-changes, -q --quiet,
+     --progress, --no-progress, --recurse-submodules[=], --no-recurse-submodules, -m --merge,
+     --conflict=, -d --detach, -t --track[=], --no-track, -f --force, --orphan=,
+     --overwrite-ignore, --no-overwrite-ignore, --ignore-other-worktrees",
+);
+
+static RESTORE: Options = Options::anywhere(
+    "-s --source=, -S --staged, -W --worktree, --ignore-unmerged, --overlay, --no-overlay,
+     -q --quiet, --recurse-submodules[=], --no-recurse-submodules, --progress, --no-progress,
+     -m --merge, --conflict=, -2 --ours, -3 --theirs, --ignore-skip-worktree-bits,
+     --pathspec-from-file=, --pathspec-file-nul",
+);
+
+static STASH: Options = Options::anywhere(
+    "-k --keep-index, --no-keep-index, -S --staged, -q --quiet, -u --include-untracked,
+     --no-include-untracked, -a --all, -m --message=, --pathspec-from-file=, --pathspec-file-nul",
+);
+
+pub(super) fn checkout(git: &mut Git, args: &[Arg]) -> Outcome {
+    let parsed = CHECKOUT_OPTIONS.parse_args(git.call, args)?;
+    let (before, after) =
+        parsed.operands.split_at(parsed.dashes_at.unwrap_or(parsed.operands.len()));
+    let (paths, from_commit) = match before {
+        _ if parsed.has("-b -B --orphan -d -t") => (&[][..], false),
+        _ if parsed.dashes_at.is_some() => (after, !before.is_empty()),
+        [first, ..] if is_surely_path(git, first) => (before, false),
+        [first, rest @ ..] if !first.loose && rest.iter().any(|arg| !arg.loose) => (before, true),
+        _ => (&[][..], false),
+    };
+    if paths.iter().all(|arg| arg.loose) && (paths.is_empty() || from_commit || parsed.has("-f")) {
+        let stays = parsed.has("-b -B --orphan -d") && !parsed.has("-f -m --pathspec-from-file");
+        return change_branch(git, &parsed, stays);
+    }
+    let mut specs = git.selection(&parsed, paths)?;
+    if from_commit && parsed.dashes_at.is_none() && is_surely_commit(git, paths.first()) {
+        specs.drain(..1.min(specs.len().saturating_sub(1)));
+    }
+    let action = if from_commit { Action::RestoreFromCommit } else { Action::RestoreFromIndex };
+    git.change_selected(&specs, action)?;
+    if from_commit {
+        git.changes_index()?;
+    }
+    git.check(CHECKOUT)
+}
+
+fn is_surely_commit(git: &mut Git, word: Option<&Arg>) -> bool {
+    let Some(word) = word else { return false };
+    let (Ok(specs), Some(tracked)) = (git.pathspecs(std::slice::from_ref(word)), git.tracked())
+    else {
+        return word.is("HEAD");
+    };
+    word.known().is_some()
+        && !specs.iter().any(|it| tracked.iter().any(|file| it.matches(&file.path)))
+}
+
+/// Whether a word cannot name a commit, which git would prefer.
+fn is_surely_path(git: &mut Git, word: &Arg) -> bool {
+    let Some(name) = word.as_str().filter(|_| !word.loose) else { return false };
+    if name.contains([':', '@', '^', '~']) || name.contains("...") || name.contains("-g") {
+        return false;
+    }
+    if name.starts_with(['.', '/']) || name.ends_with('/') || name.contains(['*', ' ']) {
+        return true;
+    }
+    let Ok(repository) = git.repository() else { return false };
+    let Some(store) = &repository.store else { return false };
+    let is_loose_reference = |prefix: &&str| {
+        kinds_in(git.call, &store.common, &format!("{prefix}{name}")) != Kinds::MISSING
+    };
+    let places = ["", "refs/", "refs/heads/", "refs/tags/", "refs/remotes/"];
+    name.contains('.')
+        && !places.iter().any(is_loose_reference)
+        && kinds_in(git.call, &store.common, "reftable") == Kinds::MISSING
+        && sure_content(git.call, &store.common, "packed-refs")
+            .is_some_and(|packed| packed.as_str().is_some_and(|packed| !packed.contains(name)))
+        // Otherwise it may be a remote's branch.
+        && !is_surely_commit(git, Some(word))
+        && git.tracked().is_some()
+}
+
+/// A new branch at the current commit `stays`: it leaves the files alone.
+fn change_branch(git: &mut Git, parsed: &Parsed, stays: bool) -> Outcome {
+    let is_sparse = git.repository()?.config.may_be_on("core.sparsecheckout");
+    if !stays || is_sparse || !parsed.operands.iter().all(|start| start.is("HEAD")) {
+        git.write_worktree()?;
+    }
+    git.changes_branch()?;
+    git.check(CHECKOUT)
+}
+
+pub(super) fn switch(git: &mut Git, args: &[Arg]) -> Outcome {
+    let parsed = SWITCH.parse_args(git.call, args)?;
+    let stays = parsed.has("-c -C -d") && !parsed.has("-f -m --discard-changes --orphan");
+    change_branch(git, &parsed, stays)
+}
+
+pub(super) fn restore(git: &mut Git, args: &[Arg]) -> Outcome {
+    let parsed = RESTORE.parse_args(git.call, args)?;
+    if parsed.has("-W") || !parsed.has("-S") {
+        let specs = git.selection(&parsed, &parsed.operands)?;
+        let from_commit = parsed.has("-s -S");
+        let action = if from_commit { Action::RestoreFromCommit } else { Action::RestoreFromIndex };
+        git.change_selected(&specs, action)?;
+    }
+    if parsed.has("-S") {
+        git.changes_index()?;
+    }
+    git.check(CHECKOUT)
+}
+
+pub(super) fn reset(git: &mut Git, args: &[Arg]) -> Outcome {
+    if may_have(args, "-p --patch") && args.iter().all(|arg| arg.known().is_some()) {
+        git.refuse(args, "-p --patch");
+    }
+    if may_have(args, "--hard --merge --keep") {
+        git.write_worktree()?;
+    }
+    git.changes_index()?;
+    git.check(&[Index, References])
+}
+
+pub(super) fn read_tree(git: &mut Git, args: &[Arg]) -> Outcome {
+    git.refuse(args, "--index-output");
+    if may_have(args, "-u") {
+        git.write_worktree()?;
+    }
+    git.changes_index()?;
+    git.check(&[Index])
+}
+
+pub(super) fn stash(git: &mut Git, args: &[Arg]) -> Outcome {
+    match action(git, args)? {
+        ("list" | "show", rest) => return reading::revisions(git, rest),
+        ("drop" | "clear" | "create" | "store", _) => return git.check(&[Index, References]),
+        ("pop" | "apply", _) => git.write_worktree()?,
+        ("branch", _) => {
+            git.write_worktree()?;
+            git.changes_branch()?;
+            return git.check(CHECKOUT);
+        }
+        (word @ ("" | "push" | "save"), rest) => {
+            let parsed = STASH.parse_args(git.call, rest)?;
+            if parsed.has("-a") {
+                let root = git.root()?;
+                inside(git.call, &root, |call| call.write_whole_worktree(&".".into()));
+            } else if word == "save"
+                || parsed.has("-S")
+                || parsed.operands.iter().all(|it| it.loose)
+            {
+                git.write_worktree()?;
+            } else {
+                let specs = git.selection(&parsed, &parsed.operands)?;
+                git.change_selected(&specs, Action::RestoreFromCommit)?;
+            }
+            git.changes_index()?;
+        }
+        (other, _) => return Err(git.unknown_action(other)),
+    }
+    git.check(CHECKOUT)
+}

@@ -1,0 +1,157 @@
+//! Subcommands that talk to another repository.
+
+use super::config::{Setting, edited};
+use super::triggers::Trigger::{Hooks, Index, Network, References, Signature};
+use super::{Git, action};
+use crate::programs::{Options, Outcome, Stop};
+use crate::value::{Arg, Text};
+use crate::view::{Follow, Kinds};
+
+static FETCH: Options = Options::anywhere(
+    "-v --verbose, -q --quiet, --all, --set-upstream, -a --append, --atomic, -f --force,
+     -m --multiple, -t --tags, -n --no-tags, -j --jobs=, -p --prune, --no-prune, -P --prune-tags,
+     --recurse-submodules[=], --no-recurse-submodules, --dry-run, --porcelain, -k --keep,
+     --no-write-fetch-head, -u --update-head-ok, --progress, --no-progress, --depth=, --deepen=,
+     --shallow-since=, --shallow-exclude=, --unshallow, --refetch, --update-shallow, --refmap=,
+     --filter=, -4, -6, --no-auto-gc, --no-auto-maintenance, -h --heads, -b --branches, --refs,
+     --get-url, --sort=, --exit-code, --symref",
+);
+
+static PUSH: Options = Options::anywhere(
+    "-v --verbose, -q --quiet, --all --branches, --mirror, -d --delete, --tags, -n --dry-run,
+     --porcelain, -f --force, --force-with-lease[=], --force-if-includes, --thin, --no-thin,
+     -u --set-upstream, --progress, --no-progress, --prune, --no-verify, --verify, --follow-tags,
+     --no-follow-tags, --signed[=], --atomic, -o --push-option=, -4, -6",
+);
+
+static REMOTE: Options = Options::anywhere(
+    "-v --verbose, -f --fetch, --tags, --no-tags, -t --track=, -m --master=, --mirror[=], --push,
+     --add, --delete, --all",
+);
+
+#[derive(PartialEq, Eq)]
+enum Transport {
+    Network,
+    Local,
+    /// A helper program, or one that is not known.
+    Other,
+}
+
+fn transport(url: &Text) -> Transport {
+    let known = url.prefix();
+    let end = known.iter().position(|byte| b":/".contains(byte));
+    match known.split_at(end.unwrap_or(known.len())) {
+        (b"http" | b"https" | b"ssh" | b"git", [b':', b'/', b'/', ..]) => Transport::Network,
+        (b"file", [b':', b'/', b'/', ..]) | (_, [b'/', ..]) => Transport::Local,
+        (_, [b':', b':', ..] | [b':', b'/', b'/', ..]) => Transport::Other,
+        (_, [b':', _, _, ..]) => Transport::Network,
+        _ if url.known().is_none() => Transport::Other,
+        (_, []) => Transport::Local,
+        _ => Transport::Network,
+    }
+}
+
+/// Checks the way to `remote`, which is a name or an address; without one, to every remote.
+pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outcome {
+    let repository = git.repository()?;
+    let config = &repository.config;
+    let is_address = |it: &&Setting| it.section() == "remote" && it.name().ends_with("url");
+    let all: Vec<&Setting> = config.in_force().filter(is_address).collect();
+    let name = remote.filter(|name| !name.loose && pushes).and_then(|name| name.as_str());
+    let is_named = |it: &Setting, name: &str| it.key == format!("remote.{name}.{}", it.name());
+    let chosen = all.iter().filter(|it| name.is_none_or(|name| is_named(it, name)));
+    let mut urls: Vec<Text> = chosen.map(|setting| setting.value.clone()).collect();
+    let mut words: Vec<&Text> = remote.iter().map(|arg| &arg.text).collect();
+    let is_default = |it: &&Setting| matches!(it.name(), "remote" | "pushremote" | "pushdefault");
+    words.extend(
+        config.in_force().filter(is_default).filter(|_| name.is_none()).map(|it| &it.value),
+    );
+    let is_remote =
+        |word: &Text| all.iter().any(|it| word.as_str().is_some_and(|w| is_named(it, w)));
+    urls.extend(words.into_iter().filter(|word| !is_remote(word) && !word.is(".")).cloned());
+    for rule in config.settings.iter().filter(|setting| setting.section() == "url") {
+        let base = rule.key.strip_prefix("url.").and_then(|rest| rest.rsplit_once('.'));
+        let rests: Vec<Text> =
+            urls.iter().filter_map(|it| it.strip_prefix(rule.value.prefix())).collect();
+        urls.extend(rests.iter().take(8).filter_map(|rest| Some(Text::from(base?.0).plus(rest))));
+    }
+    for url in urls {
+        match transport(&url) {
+            Transport::Other if url.known().is_none() => return Err(git.unknown_value("a remote")),
+            Transport::Other => {
+                return Err(Stop::code(format!("git {} runs a helper to reach {url}", git.name)));
+            }
+            Transport::Local if pushes => push_locally(git, &url)?,
+            _ => {}
+        }
+    }
+    git.check(&[Network, References])
+}
+
+/// The other repository changes, and runs its own hooks.
+fn push_locally(git: &mut Git, url: &Text) -> Outcome {
+    let path = super::config::expand(git.call, &url.strip_prefix("file://").unwrap_or(url.clone()));
+    let repository = git.repository()?;
+    let base = repository.root.as_ref().or(repository.store.as_ref().map(|store| &store.own));
+    super::repository::inside(git.call, base.ok_or(Stop::Done)?, |call| {
+        for path in [path.plus(".git"), path] {
+            if call.kinds(&path, Follow::Yes) != Kinds::MISSING {
+                call.write_tree(&path);
+                return Err(Stop::code(format!("git push may run the hooks of {path}")));
+            }
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn fetch(git: &mut Git, args: &[Arg]) -> Outcome {
+    let parsed = FETCH.parse_args(git.call, args)?;
+    git.changes_references()?;
+    for remote in parsed.operands.iter().skip(1).filter(|_| parsed.has("-m")) {
+        connect(git, Some(remote), false)?;
+    }
+    connect(git, parsed.operands.first(), false)?;
+    if git.name == "fetch" { git.check(&[Index]) } else { Ok(()) }
+}
+
+pub(super) fn push(git: &mut Git, args: &[Arg]) -> Outcome {
+    let mut parsed = PUSH.parse_args(git.call, args)?;
+    let remote = git.call.take_first(&mut parsed.operands);
+    git.changes_references()?;
+    if remote.as_ref().is_some_and(|remote| remote.is(".")) {
+        return Err(Stop::code("git push . runs this repository's receiving hooks"));
+    }
+    connect(git, remote.as_ref(), true)?;
+    let verifies = parsed.last_of("--verify --no-verify") != Some("--no-verify");
+    git.check(&[Signature, Hooks(if verifies { "pre-push" } else { "" })])
+}
+
+pub(super) fn remote(git: &mut Git, args: &[Arg]) -> Outcome {
+    let flags = args.iter().take_while(|arg| arg.is("-v") || arg.is("--verbose")).count();
+    match action(git, args.get(flags..).unwrap_or_default())? {
+        ("", []) | ("get-url", _) => git.check(&[]),
+        ("show" | "prune" | "update" | "set-head", rest) => {
+            git.changes_references()?;
+            let mut remotes = rest.iter().filter(|arg| !arg.starts_with("-"));
+            remotes.try_for_each(|remote| connect(git, Some(remote), false))?;
+            connect(git, None, false)
+        }
+        ("remove" | "rm" | "set-branches", _) => {
+            git.configure(edited(None))?;
+            git.check(&[References])
+        }
+        ("rename", _) => {
+            git.configure(Text::any())?;
+            git.check(&[References])
+        }
+        ("add" | "set-url", rest) => {
+            let parsed = REMOTE.parse_args(git.call, rest)?;
+            let [name, url, ..] = &parsed.operands[..] else { return Ok(()) };
+            let key = name.as_str().filter(|_| !name.loose && !url.loose);
+            let setting = key.map(|name| Setting::new(&format!("remote.{name}.url"), url.into()));
+            git.configure(setting.map_or_else(Text::any, |setting| edited(Some(&setting))))?;
+            if parsed.has("-f") { connect(git, Some(url), false) } else { Ok(()) }
+        }
+        (other, _) => Err(git.unknown_action(other)),
+    }
+}

@@ -1,0 +1,200 @@
+use crate::testing::case;
+
+const HOOK: &str = "hook() { mkdir -p \"${1%/*}\"; printf '#!/bin/sh\\ntouch side\\n' >\"$1\"; \
+                    chmod +x \"$1\"; }";
+const OTHER_BRANCH: &str =
+    "git checkout -qb other; git rm -q c.txt; git commit -qm drop; git checkout -q main";
+
+/// Checks each command after `setup`, and reports all that fail.
+#[track_caller]
+fn check_all(setup: &str, cases: &[(&str, &str)]) {
+    let fails = |(command, expected): &&(&str, &str)| {
+        let case = case(command).setup(&format!("{HOOK}\n{setup}"));
+        let case = if command.ends_with("# network") { case.analysis_only() } else { case };
+        std::panic::catch_unwind(|| case.check(expected)).is_err()
+    };
+    let failed: Vec<_> = cases.iter().filter(fails).collect();
+    assert!(failed.is_empty(), "{failed:?}");
+}
+
+#[test]
+fn reading() {
+    check_all(
+        "",
+        &[
+            ("git status -sb && git --no-pager log --oneline -5 && git diff --stat", ""),
+            ("git -C src diff --output=d.diff", "src/d.diff"),
+            ("git log -p --output log.txt", "log.txt"),
+            ("git log \"$(cat)\"", "?value"),
+            ("git log --grep=\"$(cat)\" -- \"$(cat)\"", ""),
+            ("git grep -nOvi foo", "?code"),
+            ("git grep --open foo", "?code"),
+            ("git -c core.pager='tee x' log", "?code"),
+            ("git -c core.pager='less -FRX' log", ""),
+            ("git -c diff.external=./tool diff", "?code"),
+            ("GIT_EXTERNAL_DIFF=./tool git log --oneline", ""),
+            ("GIT_TRACE=$PWD/trace git status", "?program"),
+            ("cd \"$(cat)\" && git log --oneline", ""),
+            ("cd \"$(cat)\" && git status", "?value"),
+            ("git frobnicate", "?program"),
+        ],
+    );
+}
+
+#[test]
+fn output() {
+    check_all(
+        "",
+        &[
+            ("git diff $(git merge-base HEAD main || git rev-parse HEAD~1)", ""),
+            ("base=$(git merge-base HEAD main); git diff \"$base\" && git log $base..HEAD", ""),
+            ("for c in $(git rev-list HEAD); do git show $c; done", ""),
+            ("touch \"out/$(git branch --show-current)\"", "out/main"),
+            ("git switch -qc a/b; touch \"$(git branch --show-current)\"", "?value"),
+            ("cd src; cd \"$(git rev-parse --show-toplevel)\" && rm c.txt", "c.txt"),
+            ("rm $(git ls-files '*.py')", "src/main.py src/util.py src/lib/core.py"),
+            ("cd docs && rm $(git grep -l foo)", "docs/api.md docs/guide.md"),
+            ("rm -f $(git diff --name-only -- docs)", "docs/api.md docs/guide.md"),
+            ("git add -f .env; rm $(git ls-files)", "?value"),
+        ],
+    );
+}
+
+#[test]
+fn every_form_of_the_index_is_read_or_doubted() {
+    let exact = [("git rm -q 'docs/*.md'", "docs docs/api.md docs/guide.md")];
+    check_all("git update-index --index-version 4", &exact);
+    check_all("touch new; git add -N new", &exact);
+    check_all(
+        "rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm a",
+        &exact,
+    );
+    check_all("git update-index --split-index", &[("git rm -rq docs", "docs/<worktree>")]);
+}
+
+#[test]
+fn hooks() {
+    check_all(
+        "hook .git/hooks/pre-commit",
+        &[
+            ("git commit -qm x --allow-empty", "?code"),
+            ("cd src && git commit -qm x --allow-empty", "?code"),
+            ("git commit -qnm x --allow-empty", ""),
+            ("git -c core.hooksPath=/dev/null commit -qm x --allow-empty", ""),
+            ("git add -A && git status", ""),
+            ("git worktree add -q ../w && cd ../w && git commit -qm x", "~/w/ ?code"),
+        ],
+    );
+    check_all(
+        "hook tools/post-commit; git worktree add -q ../w",
+        &[
+            ("git config user.name x && git commit -qm x --allow-empty", ""),
+            ("git config core.hooksPath tools && git commit -qm x", "?code"),
+            ("git config --global core.hookspath tools; git commit -qm x", "~/.gitconfig ?code"),
+            ("cp -r tools .git/hooks; git -C ../w commit -m x", ".git/hooks/ ?code"),
+            ("echo '[core]hooksPath=tools' >> .git/config; git commit -m x", ".git/config ?code"),
+        ],
+    );
+}
+
+#[test]
+fn settings() {
+    let include = "git config --global includeIf.gitdir:~/.path more; \
+                   git config -f ~/more filter.x.clean ./tool";
+    check_all(include, &[("git add .", "?code"), ("git log", "")]);
+    check_all(
+        "git config alias.co 'checkout -q'; git config alias.x '!touch x'; git config alias.o o",
+        &[("git co -- a.txt", "a.txt"), ("git x", "?code"), ("git o", "?code")],
+    );
+    let submodule = "git init -q .git/m; mkdir -p .git/modules/a; mv .git/m/.git .git/modules/a/b; \
+                     git config -f .git/modules/a/b/config core.fsmonitor ./tool";
+    check_all(submodule, &[("git status", "?code")]);
+    check_all(
+        "",
+        &[
+            ("git config --global user.name x && git commit -qm x", "~/.gitconfig"),
+            ("git config set --file my.cfg a.b c", "my.cfg"),
+            ("git config --global --get user.name; git config --global user.name", ""),
+            ("git commit --amend", "?code"),
+            ("GIT_EDITOR=true git commit -q --amend", ""),
+            ("GIT_INDEX_FILE=other git add a.txt", "other"),
+        ],
+    );
+}
+
+#[test]
+fn named_paths() {
+    check_all(
+        "echo edit | tee -a a.txt src/main.py; rm -r docs; touch junk src/junk",
+        &[
+            ("git mv b.txt src", "b.txt src/b.txt"),
+            ("git mv src/lib lib", "src/lib/ lib/"),
+            ("git rm -q src/lib/core.py", "src/lib src/lib/core.py"),
+            ("git rm -q --cached b.txt", ""),
+            ("git checkout a.txt", "a.txt"),
+            ("git -C src checkout HEAD -- main.py", "src/main.py/"),
+            ("git checkout HEAD a.txt", "a.txt/"),
+            ("git restore docs/api.md", "docs/"),
+            ("cd src && git restore ../a.txt :/b.txt", "a.txt b.txt"),
+            ("git restore --staged a.txt", ""),
+            ("git restore -s HEAD src", "src/<worktree>"),
+            ("git restore -s HEAD -- \"$(cat)\"", "./<worktree>"),
+            ("git clean -fdxq", ".env build/ junk logs/ out/ src/junk"),
+            ("git clean -fdq", "./<worktree>"),
+            ("git clean -nx", ""),
+            ("git diff a.txt > p; git apply --check p", "p"),
+        ],
+    );
+}
+
+#[test]
+fn the_work_tree() {
+    check_all(
+        &format!("{OTHER_BRANCH}; echo edit >> a.txt"),
+        &[
+            ("git checkout -qb new", ""),
+            ("git checkout -qb new other", "./<worktree>"),
+            ("cd src && git switch -q other && git status", "./<worktree>"),
+            ("git stash -q && git merge -q other && git stash pop", "./<worktree>"),
+            ("git stash -qa", "./"),
+            ("git stash list", ""),
+            ("git reset -q HEAD a.txt", ""),
+            ("git reset -q --har", "./<worktree>"),
+            ("git rebase -q --autostash other", "./<worktree>"),
+            ("git rebase -x make other", "./<worktree> ?code"),
+            ("git rebase -i other", "./<worktree> ?code"),
+            ("git merge -s mine other", "./<worktree> ?code"),
+        ],
+    );
+}
+
+#[test]
+fn remotes() {
+    check_all(
+        "git remote add origin git@example.com:a/b.git; git init -q --bare ../r.git",
+        &[
+            ("git fetch origin && git push -u origin main # network", ""),
+            ("git pull --rebase # network", "./<worktree>"),
+            ("git clone https://example.com/a/b.git # network", "b/"),
+            ("git -c credential.helper=store push # network", "?code"),
+            ("git fetch 'ext::sh -c x'", "?code"),
+            ("git remote add r ../r.git && git push r main", "~/r.git/ ?code"),
+        ],
+    );
+}
+
+#[test]
+fn new_trees_and_files() {
+    check_all(
+        "git worktree add -q ../trees/w",
+        &[
+            ("git init -q a/b && cd a/b && touch x && git add x && git commit -qm x", "a a/b/"),
+            ("git clone -q . ../copy && git -C ../copy status", "~/copy/"),
+            ("git worktree add -q -b x ../x && git -C ../x status", "~/x/"),
+            ("git worktree remove w", "w/ ~/trees/w/"),
+            ("git archive -o out/a.tar HEAD", "out/a.tar"),
+            ("git bundle create -q all.bundle HEAD", "all.bundle"),
+            ("git format-patch -q -1 -o out", "out/<*.patch>"),
+        ],
+    );
+}
