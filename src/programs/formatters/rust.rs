@@ -90,21 +90,18 @@ fn check_configs(call: &mut Call, parsed: &Parsed, survey: &Survey) {
 fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text>> {
     let has_manifest =
         |call: &mut Call, directory: &Text| call.kinds(&directory.child("Cargo.toml"), Follow::Yes);
-    let (mut pending, mut is_placed) = (Vec::new(), false);
+    let mut pending = Vec::new();
     for directory in ancestors(call, start) {
         let kinds = has_manifest(call, &directory);
-        let is_workspace = |text: &Text| text.known().is_none_or(|text| holds(text, "workspace"));
-        if kinds.may_be(Kinds::FILE)
-            && (!is_placed
-                || is_wide
-                    && call.contents(&directory.child("Cargo.toml")).iter().any(is_workspace))
-        {
-            is_placed |= kinds == Kinds::FILE;
-            pending.push(directory);
+        if kinds.has(Kinds::OPAQUE) {
+            return Err(Stop::value(
+                "cargo fmt: which Cargo.toml applies is only known at run time",
+            ));
         }
-    }
-    if pending.is_empty() {
-        return Err(Stop::value("cargo fmt: Cargo.toml was not found"));
+        pending.push(directory);
+        if kinds == Kinds::FILE {
+            break;
+        }
     }
     let (mut seen, mut roots) = (BTreeSet::new(), Vec::new());
     while let Some(package) = pending.pop() {
@@ -114,6 +111,13 @@ fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text
             || !seen.insert(physical)
         {
             continue;
+        }
+        for above in if is_wide { ancestors(call, &package) } else { Vec::new() } {
+            let is_workspace =
+                |text: &Text| text.known().is_none_or(|text| holds(text, "workspace"));
+            if call.contents(&above.child("Cargo.toml")).iter().any(is_workspace) {
+                pending.push(above);
+            }
         }
         let usual =
             ["src", "tests", "examples", "benches", "build.rs"].map(|name| package.child(name));
@@ -125,7 +129,10 @@ fn crate_roots(call: &mut Call, start: &Text, is_wide: bool) -> Outcome<Vec<Text
             let text = text.as_str().ok_or_else(|| {
                 Stop::value(format!("cargo fmt: {manifest} cannot be read beforehand"))
             })?;
-            let has_members = is_wide || text.contains("members") || !text.contains("[package]");
+            let has_members = is_wide
+                || text.contains("[workspace")
+                || text.contains("members")
+                || !text.contains("[package]");
             // Any string may be a target's file, a member or a dependency's directory.
             for word in
                 text.split(['"', '\'']).filter(|word| !word.is_empty() && !word.contains('\n'))

@@ -85,7 +85,7 @@ impl<'t> Machine<'t, '_, '_> {
             if node.kind() == "function_expression" {
                 this.bind_field(node, "name", Value::Function(index));
             }
-            this.in_scope(this.scope, |this| this.function_body(node, args));
+            this.in_scope(this.scope, |this| this.enter_function(node, args));
         });
         self.closures[index].is_running = is_running;
         match std::mem::replace(&mut self.returns, outer_returns).as_slice() {
@@ -94,7 +94,7 @@ impl<'t> Machine<'t, '_, '_> {
         }
     }
 
-    fn function_body(&mut self, node: Node<'t>, args: Option<&[Value]>) {
+    fn enter_function(&mut self, node: Node<'t>, args: Option<&[Value]>) {
         let first =
             args.map_or(Value::Plain, |args| args.first().cloned().unwrap_or(Value::Undefined));
         self.bind_field(node, "parameter", first);
@@ -102,6 +102,11 @@ impl<'t> Machine<'t, '_, '_> {
             self.declare(parameters);
             self.bind_in_order(parameters, args, &Value::Plain);
         }
+        // Default values do not see the body's variables.
+        self.in_scope(self.scope, |this| this.function_body(node));
+    }
+
+    fn function_body(&mut self, node: Node<'t>) {
         let result = match node.child_by_field_name("body") {
             Some(body) if body.kind() == "statement_block" => match self.block(&parts(body)) {
                 Flow::Leaves => return,

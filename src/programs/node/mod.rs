@@ -77,10 +77,20 @@ fn find_script(call: &mut Call, parsed: &Parsed) -> Outcome<Script> {
     let code = match parsed.value("-e") {
         Some(code) => Some(code.clone()),
         None if parsed.has("-p") => {
-            // `-p` takes the code as its value, so more options may follow it.
+            // The code is the value of `-p`, so it must come right after, and options may follow.
             let code = call.take_first(&mut operands);
-            if operands.first().is_some_and(|next| next.may_start_with_dash()) {
-                return Err(Stop::program("node: options after the code of -p are not read"));
+            let follows_option = |code: &Arg| {
+                let before = call.args.iter().rev().nth(operands.len() + 1);
+                before.is_some_and(|it| it.is("-p") || it.is("--print"))
+                    && !code.is_empty()
+                    && !code.may_start_with_dash()
+            };
+            if !code.as_ref().is_none_or(follows_option)
+                || operands.first().is_some_and(|next| next.may_start_with_dash())
+            {
+                return Err(Stop::program(
+                    "node: -p is only read as the last option, right before its code",
+                ));
             }
             code
         }

@@ -23,6 +23,7 @@ fn code_comes_from_options_input_and_files() {
         "out/s.js out/x",
     );
     check("node missing.js", "?code");
+    check("node -p -- src/app.js", "?program");
     check("node -r ./src/app.js -e 1", "?program");
     check("node -p 1 -r ./src/app.js", "?program");
     check("NODE_OPTIONS='-r ./src/app.js' node -e 1", "?code");
@@ -59,6 +60,10 @@ fn paths_are_followed() {
     script(
         "fs.rmSync('build', { recursive: true }); fs.mkdirSync('p/q', { recursive: true })",
         "build/ p p/q",
+    );
+    script(
+        "const a = 'x'; function g(h = () => a) { const a = 'y'; fs.writeFileSync(h(), '') } g()",
+        "x",
     );
     script("fs.readFileSync('a.txt', { flag: 'w+' })", "a.txt");
     script("const f = 'x'; { const f = 'y'; fs.writeFileSync(f, '') }", "y");
