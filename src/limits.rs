@@ -49,6 +49,15 @@ pub(crate) const MAX_DIRECTORY_ENTRIES: usize = 500_000;
 /// Bytes read from files.
 pub(crate) const MAX_BYTES_READ: usize = 128 << 20;
 
+/// Bytes that one gzip file is inflated to, to read the names in an archive.
+pub(crate) const MAX_INFLATED_BYTES: usize = 32 << 20;
+
+/// At this rate, all the steps of an analysis inflate about four such files.
+pub(crate) const INFLATED_BYTES_PER_STEP: usize = 256;
+
+/// Pieces of `split` that are listed by name. With more, its suffixes start to grow.
+pub(crate) const MAX_NAMED_PIECES: usize = 90;
+
 /// Contents, or symlink targets, that the command may have given one path. More are unknown.
 pub(crate) const MAX_FILE_VERSIONS: usize = 4;
 

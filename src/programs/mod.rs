@@ -1,5 +1,6 @@
 //! What each known program does to the tree. One family a file.
 
+mod archives;
 mod awk;
 mod batches;
 mod call;
@@ -23,6 +24,7 @@ mod patch;
 mod perl;
 mod posix_regex;
 mod readers;
+mod rsync;
 mod runners;
 mod sed;
 mod text;
@@ -56,6 +58,8 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("Node", node::PROGRAMS),
     ("Formatters", formatters::PROGRAMS),
     ("ed", ed::PROGRAMS),
+    ("Archives and compressors", archives::PROGRAMS),
+    ("rsync", rsync::PROGRAMS),
     ("Patches", patch::PROGRAMS),
     ("git", git::PROGRAMS),
     ("GitHub", gh::PROGRAMS),

@@ -98,6 +98,16 @@ impl Call<'_, '_> {
         self.create_dir(path);
     }
 
+    /// Puts a directory in the place of whatever else is there, and sets its mode and times.
+    pub fn put_dir(&mut self, path: &Text) {
+        if self.kinds(path, Follow::No) != Kinds::DIR {
+            self.put(path, Change::Dir);
+        }
+        if self.kinds(path, Follow::Yes).may_be(Kinds::DIR) {
+            self.change_metadata(path, Follow::Yes);
+        }
+    }
+
     /// Creates a FIFO or a device.
     pub fn create_special(&mut self, path: &Text) {
         self.put(path, Change::Special);

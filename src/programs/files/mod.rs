@@ -11,6 +11,8 @@ mod mktemp;
 mod mv;
 mod remove;
 mod rename;
+mod rewrite;
+mod split;
 mod transfer;
 
 use super::{Call, Outcome, Parsed, Program, Stop};
@@ -34,6 +36,10 @@ pub(super) const PROGRAMS: &[Program] = &[
     contents::TRUNCATE,
     contents::SHRED,
     contents::DD,
+    rewrite::SPONGE,
+    rewrite::DOS2UNIX,
+    split::SPLIT,
+    split::CSPLIT,
     attributes::CHMOD,
     attributes::CHOWN,
     HOMEBREW,

@@ -1,0 +1,103 @@
+//! Info-ZIP's `zip` and `unzip`.
+
+use super::extract::{Extraction, read_archive};
+use super::formats::{self, Nature};
+use super::refuse_options_in;
+use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::value::Text;
+use crate::view::{Follow, Kinds};
+
+pub(super) const ZIP: Program = Program {
+    names: &["zip"],
+    about: "the archive, and with `-m` what goes into it",
+    options: None,
+    run: zip,
+};
+
+pub(super) const UNZIP: Program = Program {
+    names: &["unzip"],
+    about: "the members that it unpacks (else their directory)",
+    options: None,
+    run: unzip,
+};
+
+/// `zip` has options of two letters, such as `-lf`. No pair of these letters is one that writes.
+const ZIP_OPTIONS: Options = Options::anywhere(
+    "-r --recurse-paths, -R, -q --quiet, -v --verbose, -j --junk-paths, -u --update, -f --freshen,
+     -d --delete, -g --grow, -m --move, -y --symlinks, -X, -D, -o, -e --encrypt, -@, -FS,
+     -x --exclude, -i --include, -P --password=, -n=, -Z=, -0 -1 -2 -3 -4 -5 -6 -7 -8 -9,
+     -h --help --version",
+);
+
+const UNZIP_OPTIONS: Options = Options::anywhere(
+    "-l, -t, -p, -c, -z, -v, -Z, -1, -h --help, -q, -o, -n, -u, -f, -j, -a, -b, -C, -D, -X, -K, -x,
+     -d=, -P=",
+);
+
+fn zip(call: &mut Call) -> Outcome {
+    refuse_options_in(call, &["ZIPOPT", "ZIP"])?;
+    let parsed = ZIP_OPTIONS.parse(call)?;
+    call.stdin();
+    if parsed.given("-x -i").any(|given| given.position == 0) {
+        return Err(Stop::program("zip gets patterns before the name of its archive"));
+    }
+    let mut operands = parsed.operands.clone();
+    let Some(archive) = call.take_first(&mut operands) else { return Ok(()) };
+    let name = archive.basename();
+    let mut paths = Vec::new();
+    if name.known().is_none() || name.outline().contains(&b'.') {
+        paths.push(archive.text.clone());
+    }
+    if !name.outline().contains(&b'.') && !archive.is("-") {
+        paths.push(archive.plus(".zip"));
+    }
+    for path in &paths {
+        call.write(path);
+        call.create_file(path);
+    }
+    if parsed.has("-m") {
+        for operand in &operands {
+            // It matches patterns itself, and goes through symlinks.
+            let is_pattern = operand.outline().iter().any(|byte| b"*?[\\".contains(byte));
+            let is_linked = call.kinds(operand, Follow::No).may_be(Kinds::LINK)
+                || call.holds_links(operand).is_possible();
+            if is_pattern || is_linked {
+                call.report(Stop::value(format!("zip -m may remove more than {}", operand.text)));
+            }
+            call.remove_tree(operand);
+        }
+        if parsed.has("-@ -R -u -f -FS") {
+            return Err(Stop::value("zip -m removes files that are only known at run time"));
+        }
+    }
+    Ok(())
+}
+
+fn unzip(call: &mut Call) -> Outcome {
+    refuse_options_in(call, &["UNZIP", "UNZIPOPT"])?;
+    let parsed = UNZIP_OPTIONS.parse(call)?;
+    call.stdin();
+    // After the archive's name, these are patterns.
+    let leads = |names| parsed.given(names).any(|given| given.position == 0);
+    if leads("-l -t -p -c -z -v -Z -h") {
+        return Ok(());
+    }
+    let Some(archive) = call.take_first(&mut parsed.operands.clone()) else { return Ok(()) };
+    let mut members = None;
+    if !archive.outline().iter().any(|byte| b"*?[\\".contains(byte)) {
+        // It turns to the longer names if the first is missing or is no archive.
+        let mut paths = vec![archive.text.clone(), archive.plus(".zip"), archive.plus(".ZIP")];
+        paths.retain(|path| call.kinds(path, Follow::Yes).may_be(Kinds::FILE | Kinds::SPECIAL));
+        let path = call.pick(paths).unwrap_or(archive.text);
+        members = read_archive(call, &path)?.known().and_then(formats::zip_members);
+    }
+    if let Some(members) = members.as_mut().filter(|_| leads("-j")) {
+        members.retain(|member| member.nature != Nature::Dir);
+        for member in members {
+            member.name = Text::from(member.name.as_slice()).basename().prefix().to_vec();
+        }
+    }
+    let into = parsed.values("-d").next().map_or_else(|| ".".into(), Text::from);
+    call.create_dirs(&into);
+    Extraction { into, strip: 0, overwrites: true }.run(call, members.as_deref())
+}
