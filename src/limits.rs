@@ -143,3 +143,5 @@ pub(crate) const MAX_NODE_STEPS: usize = 100_000;
 
 /// How deep those may stand inside one another, through calls too.
 pub(crate) const MAX_NODE_DEPTH: usize = 100;
+/// Files of settings or SQL that one run of `ssh` or `sqlite3` reads.
+pub(crate) const MAX_INCLUDED_FILES: usize = 64;

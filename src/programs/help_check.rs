@@ -7,6 +7,7 @@ use super::{FAMILIES, Options};
 
 /// Options that a table leaves out on purpose, or whose help hides whether they take a value.
 const EXCEPTIONS: &[(&str, &str)] = &[
+    ("curl", "-h"),
     ("file", "-P --parameter"),
     ("hostname", "-F --file"),
     ("sort", "-c -C --check"),

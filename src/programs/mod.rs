@@ -4,6 +4,7 @@ mod archives;
 mod awk;
 mod batches;
 mod call;
+mod data;
 mod described;
 mod ed;
 mod editing;
@@ -20,6 +21,7 @@ mod launch;
 #[cfg(test)]
 mod listing;
 mod node;
+mod network;
 mod patch;
 mod perl;
 mod posix_regex;
@@ -27,7 +29,11 @@ mod readers;
 mod rsync;
 mod runners;
 mod sed;
+mod services;
+mod subcommands;
+mod surroundings;
 mod text;
+mod toolchains;
 mod xargs;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
@@ -65,6 +71,10 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("GitHub", gh::PROGRAMS),
     ("Readers", readers::PROGRAMS),
     ("Text and reports", text::PROGRAMS),
+    ("Network", network::PROGRAMS),
+    ("Data", data::PROGRAMS),
+    ("Toolchains", toolchains::PROGRAMS),
+    ("Services and the system", services::PROGRAMS),
 ];
 
 fn find(name: &str) -> Option<&'static Program> {

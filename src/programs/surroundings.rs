@@ -1,0 +1,116 @@
+//! The files and variables that configure a program from outside its arguments.
+
+use super::{Call, Outcome, Stop};
+use crate::value::Text;
+use crate::view::{Follow, Kinds};
+
+/// Variables that only change how output looks.
+const COSMETIC: &[&str] =
+    &["CI", "COLUMNS", "FORCE_COLOR", "LANG", "LC_ALL", "LINES", "NO_COLOR", "TERM", "TZ"];
+
+/// For programs that take too many variables to list: only cosmetic ones and `harmless` may be set
+/// by the command. `PATH` has been followed already.
+pub(super) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
+    let is_safe = |name: &str| {
+        COSMETIC.contains(&name)
+            || harmless.contains(&name)
+            || ["PATH", "PWD", "OLDPWD"].contains(&name)
+    };
+    if let Some(variable) = call.assigned_env().iter().find(|name| !is_safe(name)) {
+        call.report(Stop::code(format!("{variable} may change what {} does", call.name)));
+    }
+}
+
+/// `name` in the directory that `variable` holds, if that is set.
+pub(super) fn under(call: &mut Call, variable: &str, name: &str) -> Option<Text> {
+    Some(call.setting(variable).filter(|it| !it.is_empty())?.child(name))
+}
+
+/// `name` in the home directory. Some programs ask the system for that, and ignore a new `HOME`.
+pub(super) fn in_home(call: &mut Call, name: &str) -> Vec<Text> {
+    let inherited = call.inherited("HOME").map(|home| home.child(name));
+    let mut paths: Vec<_> = under(call, "HOME", name).into_iter().chain(inherited).collect();
+    paths.dedup();
+    paths
+}
+
+/// `name` in the user's directory of settings, wherever that may be.
+pub(super) fn in_config_home(call: &mut Call, name: &str) -> Vec<Text> {
+    let mut paths = in_home(call, &format!(".config/{name}"));
+    paths.extend(in_home(call, &format!("Library/Application Support/{name}")));
+    paths.extend(under(call, "XDG_CONFIG_HOME", name));
+    paths
+}
+
+/// The entries called `name` that may be in the working directory or above it, nearest first.
+pub(super) fn upwards(call: &mut Call, name: &str) -> Outcome<Vec<Text>> {
+    let starts = call.physical(&".".into(), Follow::Yes).unwrap_or_default();
+    let Some(mut directory) = call.pick(starts).filter(Text::is_tame) else {
+        let message = format!("{} runs in a directory that is only known at run time", call.name);
+        return Err(Stop::value(message));
+    };
+    let mut found = Vec::new();
+    loop {
+        let path = directory.child(name);
+        if call.kinds(&path, Follow::Yes) != Kinds::MISSING {
+            found.push(path);
+        }
+        if directory.len() <= 1 {
+            return Ok(found);
+        }
+        directory = directory.dirname();
+    }
+}
+
+/// Every text that the files may hold. One that is missing holds none.
+pub(super) fn texts_of(call: &mut Call, paths: &[Text]) -> Outcome<Vec<String>> {
+    let mut texts = Vec::new();
+    for path in paths {
+        for text in call.contents(path) {
+            let Some(bytes) = text.known() else {
+                let name = call.name;
+                return Err(Stop::code(format!("{name}: {path} cannot be read beforehand")));
+            };
+            texts.push(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned());
+        }
+    }
+    Ok(texts)
+}
+
+/// The lines that are neither blank nor `#` comments, trimmed.
+pub(super) fn setting_lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+/// Makes the answer incomplete if one of the files mentions one of `words`, in any case.
+pub(super) fn refuse_mentions(call: &mut Call, paths: &[Text], words: &[&str]) {
+    for path in paths {
+        let texts = texts_of(call, std::slice::from_ref(path));
+        let texts = texts.map_err(|stop| call.report(stop)).unwrap_or_default();
+        let mut lines = texts.iter().flat_map(|text| setting_lines(text)).map(str::to_lowercase);
+        if let Some(word) = lines.find_map(|line| words.iter().find(|word| line.contains(**word))) {
+            let name = call.name;
+            call.report(Stop::code(format!("`{word}` in {path} may change what {name} does")));
+        }
+    }
+}
+
+/// The promise leaves out a tool's cache only while that is outside the project.
+pub(super) fn refuse_caches_in_project(call: &mut Call, variables: &[&str]) -> Outcome {
+    for variable in variables {
+        let Some(cache) = call.setting(variable).filter(|it| !it.is_empty()) else { continue };
+        let root = upwards(call, ".git")?.first().map_or(".".into(), Text::dirname);
+        let (roots, caches) =
+            (call.physical(&root, Follow::Yes), call.physical(&cache, Follow::Yes));
+        let is_outside = roots.zip(caches).is_some_and(|(roots, caches)| {
+            let is_inside = |cache: &Text| {
+                roots.iter().any(|root| cache.child("").starts_with(root.child("").prefix()))
+            };
+            !caches.iter().any(is_inside)
+        });
+        if !is_outside {
+            return Err(Stop::value(format!("{variable} puts a cache in the project")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+use crate::testing::case;
+
+#[track_caller]
+fn answer(setup: &str, command: &str, expected: &str) {
+    case(command).setup(setup).analysis_only().check(expected);
+}
+
+#[test]
+fn queries_change_nothing() {
+    answer(":", "go env GOPATH; go doc -src a B; go list -f '{{.Dir}}' ./...; go vet ./...", "");
+    answer(":", "npm view a version --json; pnpm ls; bun -v; brew list --versions a", "");
+    answer(":", "cargo +nightly -V; rustup target list --installed; make --version; dpkg -l", "");
+}
+
+#[test]
+fn builds_and_writing_options_are_unknown() {
+    let commands = [
+        "make",
+        "go test",
+        "go env -w A=b",
+        "go vet -fix",
+        "go list -mod=mod",
+        "cargo build",
+        "npm ls --logs-dir=x",
+        "pnpm lint",
+        "yarn -v",
+        "pip install x",
+        "make --version -f x",
+    ];
+    for command in commands {
+        answer(":", command, "?program");
+    }
+}
+
+#[test]
+fn settings_can_make_a_query_unknown() {
+    answer(":", "GOFLAGS=-mod=mod go list", "?code");
+    answer("echo cache=.c > .npmrc", "cd src && npm ls", "?code");
+    case("go vet").env("GOCACHE", "out/cache").analysis_only().check("?value");
+    answer("touch .pnpmfile.cjs", "pnpm ls", "?code");
+    answer("echo 'path = \"/x\"' > rust-toolchain.toml", "cargo -V", "?code");
+}
+
+#[test]
+fn files_of_the_module_are_listed() {
+    answer("touch go.mod", "go -C src mod tidy", "go.mod go.sum");
+    answer("touch go.work", "go list ./...", "go.work.sum");
+    answer("echo {} > package.json", "pnpm ls", "package.json");
+}
+
+#[test]
+fn a_package_is_unknown_but_lists_its_targets() {
+    for runner in ["npx -y", "bunx", "pnpm exec", "pnpm", "npm exec --", "bun x"] {
+        answer(":", &format!("{runner} sd@1 a b a.txt"), "a.txt ?program");
+    }
+}
