@@ -20,8 +20,8 @@ mod help_check;
 mod launch;
 #[cfg(test)]
 mod listing;
-mod node;
 mod network;
+mod node;
 mod patch;
 mod perl;
 mod posix_regex;

@@ -1,5 +1,6 @@
 //! The `go` command.
 
+use crate::programs::formatters::go_fmt;
 use crate::programs::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
 use crate::programs::surroundings::{
     in_config_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, upwards,
@@ -22,6 +23,7 @@ const FORMS: &[(&str, Form)] = &[
     ("version, help", Form::Reads),
     ("env", Form::ReadsWith(&Options::leading("-json, -changed"))),
     ("doc, list, vet, mod graph, mod why, mod verify", Form::Run(load_packages)),
+    ("fmt", Form::Run(go_fmt)),
     ("mod tidy", Form::Run(tidy)),
 ];
 

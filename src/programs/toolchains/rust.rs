@@ -1,5 +1,6 @@
 //! `cargo`, `rustc` and `rustup`.
 
+use crate::programs::formatters::cargo_fmt;
 use crate::programs::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
 use crate::programs::surroundings::{refuse_assigned, refuse_mentions, upwards};
 use crate::programs::{Call, Options, Outcome, Program};
@@ -36,6 +37,7 @@ const CARGO_FORMS: &[(&str, Form)] = &[
     ),
     ("add, remove, update, install, uninstall", INSTALLS),
     ("version, --version, -V, -vV, --list, --help, -h", Form::ReadsAlone),
+    ("fmt", Form::Run(cargo_fmt)),
     ("locate-project, pkgid", Form::ReadsWith(&LOCATING)),
 ];
 

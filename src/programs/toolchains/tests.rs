@@ -49,6 +49,14 @@ fn files_of_the_module_are_listed() {
 }
 
 #[test]
+fn formatting_is_handed_to_the_formatters() {
+    answer("touch go.mod a.go", "go fmt", "a.go");
+    let package = "printf '[package]\\nname = \"a\"\\n' > Cargo.toml; touch src/main.rs";
+    answer(package, "cargo +stable fmt --check", "");
+    answer(":", "npx prettier --write src/app.js", "src/app.js ?program");
+}
+
+#[test]
 fn a_package_is_unknown_but_lists_its_targets() {
     for runner in ["npx -y", "bunx", "pnpm exec", "pnpm", "npm exec --", "bun x"] {
         answer(":", &format!("{runner} sd@1 a b a.txt"), "a.txt ?program");
