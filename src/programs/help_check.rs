@@ -8,6 +8,7 @@ use super::{FAMILIES, Options};
 /// Options that a table leaves out on purpose, or whose help hides whether they take a value.
 const EXCEPTIONS: &[(&str, &str)] = &[
     ("curl", "-h"),
+    ("black", "-t --target-version"),
     ("file", "-P --parameter"),
     ("hostname", "-F --file"),
     ("sort", "-c -C --check"),

@@ -45,10 +45,10 @@ pub(super) fn prettier(call: &mut Call) -> Outcome {
         search.climb(call, &file.dirname(), &mut survey);
     }
     survey.configs.extend(parsed.value("--config").map(|arg| arg.text.clone()));
-    if !parsed.has("--no-config") {
-        if let Some(config) = survey.configs.iter().find(|config| loads_code(call, config)) {
-            call.report(Stop::code(format!("prettier may load code through {config}")));
-        }
+    if !parsed.has("--no-config")
+        && let Some(config) = survey.configs.iter().find(|config| loads_code(call, config))
+    {
+        call.report(Stop::code(format!("prettier may load code through {config}")));
     }
     if parsed.has("-w") {
         rewrite(call, &survey.files);
