@@ -161,7 +161,7 @@ pub(super) fn stash(git: &mut Git, args: &[Arg]) -> Outcome {
         }
         (word @ ("" | "push" | "save"), rest) => {
             let parsed = STASH.parse_args(git.call, rest)?;
-            if parsed.has("-a") {
+            if parsed.has("-a") || parsed.has("-u") && git.may_ignore_less()? {
                 let root = git.root()?;
                 inside(git.call, &root, |call| call.write_whole_worktree(&".".into()));
             } else if word == "save"

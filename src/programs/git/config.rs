@@ -42,6 +42,12 @@ impl Setting {
         self.key.split('.').next().unwrap_or_default()
     }
 
+    /// The host in a key such as `credential.https://example.com.helper`, if it is spelled out.
+    pub fn host(&self) -> Option<&str> {
+        let (_, address) = self.key.rsplit_once('.')?.0.split_once("://")?;
+        address.split(['/', ':']).next().filter(|host| !host.contains(['*', '@', '%']))
+    }
+
     pub fn name(&self) -> &str {
         self.key.rsplit('.').next().unwrap_or_default()
     }

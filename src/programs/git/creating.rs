@@ -109,7 +109,12 @@ pub(super) fn clone(git: &mut Git, args: &[Arg]) -> Outcome {
     let directory = directory.ok_or_else(|| git.unknown_value("a directory"))?;
     // The settings of a repository around here do not apply, but they only add to the user's.
     let template = check_template(git, parsed.value("--template"));
-    create_checkout(git.call, &directory);
+    if is_bare {
+        git.call.create_dirs(&directory);
+        git.call.list_tree(&directory);
+    } else {
+        create_checkout(git.call, &directory);
+    }
     let origin = parsed.value("-o").map_or("origin".to_owned(), Arg::to_string);
     let is_relative = !url.starts_with("/") && !url.prefix().contains(&b':');
     let here = locate(git.call, &".".into())?.to_text();

@@ -25,6 +25,9 @@ static TAG: Options = Options::anywhere(
 
 pub(super) fn add(git: &mut Git, args: &[Arg]) -> Outcome {
     git.changes_index()?;
+    if may_have(args, "-f --force") || git.edited_ignore_rules() {
+        git.tracks_ignored()?;
+    }
     if may_have(args, "-e --edit -p --patch -i --interactive") {
         match args.iter().all(|arg| arg.known().is_some()) {
             true => git.opens_editor(false)?,
@@ -38,7 +41,10 @@ pub(super) fn add(git: &mut Git, args: &[Arg]) -> Outcome {
     git.check(&[Index])
 }
 
-pub(super) fn update_index(git: &mut Git, _: &[Arg]) -> Outcome {
+pub(super) fn update_index(git: &mut Git, args: &[Arg]) -> Outcome {
+    if may_have(args, "--add --index-info") {
+        git.tracks_ignored()?;
+    }
     git.changes_index()?;
     git.check(&[Index])
 }

@@ -50,6 +50,12 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
             let items = echoed.map(|arg| Item::loose(&arg.text)).chain([Item::loose(Hole::Name)]);
             (!ranges && !words.contains(&"--")).then(|| Text::from_records(items, b'\n'))
         }
+        // One hash or none: unlike a list, that can be part of a word, as in `$base..HEAD`.
+        ("merge-base", _) if only(args, "--fork-point --octopus") => Some(if git.call.either() {
+            Text::default()
+        } else {
+            Text::from(Hole::Name).plus("\n")
+        }),
         ("merge-base" | "write-tree" | "hash-object" | "commit-tree", _) => Some(lines(Hole::Name)),
         ("rev-list", _) if only(args, WALKING) => Some(lines(Hole::Name)),
         ("log", _)

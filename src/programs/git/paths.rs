@@ -101,6 +101,7 @@ impl Git<'_, '_, '_> {
 
     pub fn change_selected(&mut self, specs: &[Pathspec], action: Action) -> Outcome {
         let root = self.root()?;
+        let is_whole = self.may_track_ignored();
         let tracked = if action == Action::RestoreFromCommit { None } else { self.tracked() };
         inside(self.call, &root, |call| {
             let mut emptied = BTreeSet::new();
@@ -115,8 +116,13 @@ impl Git<'_, '_, '_> {
                         emptied.extend(removed.flat_map(|file| parents(&file.path)));
                     }
                     None => {
-                        change_below(call, &spec.base, action);
-                        emptied.extend(parents(&spec.base));
+                        change_below(call, &spec.base, action, is_whole);
+                        // One that was rebuilt is listed whole.
+                        let is_kept = |above: &&[u8]| {
+                            action == Action::Remove
+                                || !call.kinds(&Text::from(*above), Follow::No).has(Kinds::OPAQUE)
+                        };
+                        emptied.extend(parents(&spec.base).take_while(is_kept));
                     }
                 }
             }
@@ -168,7 +174,7 @@ fn change_file(call: &mut Call, file: &Tracked, action: Action) {
 }
 
 /// For when the files at or below `base` are not known one by one.
-fn change_below(call: &mut Call, base: &[u8], action: Action) {
+fn change_below(call: &mut Call, base: &[u8], action: Action, ignored_too: bool) {
     let path = Text::from(if base.is_empty() { b"." } else { base });
     if action != Action::Remove && rebuilds_parent(call, base) {
         return;
@@ -179,7 +185,10 @@ fn change_below(call: &mut Call, base: &[u8], action: Action) {
     }
     match kinds {
         Kinds::DIR => {
-            call.write_worktree(&path);
+            match ignored_too {
+                true => call.write_whole_worktree(&path),
+                false => call.write_worktree(&path),
+            }
             if !base.is_empty() {
                 call.remove(&path);
             }
@@ -198,6 +207,7 @@ pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
         }
         // `-e '!x'` takes a file off the ignored list, and `-ff` removes other repositories whole.
         let reaches_ignored = parsed.has("-x -X")
+            || git.may_ignore_less()?
             || parsed.values("-e").any(|pattern| super::may_start_with(pattern, "!"))
             || parsed.given("-f").count() > 1;
         let (root, specs) = (git.root()?, git.pathspecs(&operands)?);
@@ -206,7 +216,7 @@ pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
             for spec in &specs {
                 match reaches_ignored {
                     true => remove_untracked(call, spec, tracked.as_deref(), &spec.base, 0),
-                    false => change_below(call, &spec.base, Action::Remove),
+                    false => change_below(call, &spec.base, Action::Remove, false),
                 }
             }
         });

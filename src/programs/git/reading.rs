@@ -45,7 +45,11 @@ pub(super) fn output_option(git: &mut Git, args: &[Arg]) -> Outcome {
         } else if let Some(file) = arg.strip_prefix("--output=") {
             vec![file]
         } else {
-            if at < options && arg.known().is_none() && may_start_with(arg, "--output") {
+            if at < options
+                && !is_value(args, at)
+                && arg.known().is_none()
+                && may_start_with(arg, "--output")
+            {
                 git.call.report(git.unknown_value("an argument"));
             }
             continue;
@@ -61,6 +65,19 @@ pub(super) fn output_option(git: &mut Git, args: &[Arg]) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// Whether the argument at `at` is surely the value of the option before it.
+fn is_value(args: &[Arg], at: usize) -> bool {
+    const WITH_VALUE: &str =
+        "--grep --author --committer --since --until --after --before -S -G -L -n";
+    let takes_value = |arg: &Arg| has(std::slice::from_ref(arg), WITH_VALUE);
+    match args.get(..=at) {
+        Some([before @ .., option, value]) => {
+            takes_value(option) && !value.loose && !before.last().is_some_and(takes_value)
+        }
+        _ => false,
+    }
 }
 
 /// Those that look at the index.
@@ -96,7 +113,7 @@ pub(super) fn grep(git: &mut Git, args: &[Arg]) -> Outcome {
     while let Some(arg) = rest.next() {
         options.push(arg.clone());
         if arg.is("-e") && !arg.loose {
-            options.extend(rest.next().filter(|it| it.loose || it.starts_with("-")).cloned());
+            options.extend(rest.next().filter(|it| it.loose).cloned());
         }
     }
     git.refuse(&options, "-O --open-files-in-pager");

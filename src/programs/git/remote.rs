@@ -75,6 +75,24 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
             urls.iter().filter_map(|it| it.strip_prefix(rule.value.prefix())).collect();
         urls.extend(rests.iter().take(8).filter_map(|rest| Some(Text::from(base?.0).plus(rest))));
     }
+    let has_submodules = match &repository.root {
+        Some(root) => super::repository::kinds_in(git.call, root, ".gitmodules").has(Kinds::FILE),
+        None => false,
+    };
+    for helper in config.in_force().filter(|it| it.section() == "credential") {
+        let is_used = |host: &str| {
+            let host = host.to_lowercase();
+            let may_name =
+                |url: &Text| url.as_str().is_none_or(|it| it.to_lowercase().contains(&host));
+            has_submodules || urls.iter().any(may_name)
+        };
+        if super::triggers::trigger_of(helper).is_some() && helper.host().is_some_and(is_used) {
+            return Err(Stop::code(format!(
+                "git {} may run the program in {}",
+                git.name, helper.key
+            )));
+        }
+    }
     for url in urls {
         match transport(&url) {
             Transport::Other if url.known().is_none() => return Err(git.unknown_value("a remote")),

@@ -8,6 +8,9 @@ use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
 
+/// A file in git's directory that exists only in the view, as a note to later git commands.
+const TRACKS_IGNORED: &str = "tracks ignored files";
+
 pub(super) struct Repository {
     /// `None` outside any repository.
     pub store: Option<Store>,
@@ -126,8 +129,8 @@ impl Git<'_, '_, '_> {
             root = Some(locate(self.call, path)?);
         } else if let Some(store) = &store
             && let Some(path) = self.call.pick(config.values("core.worktree")).flatten()
-            // A linked work tree may ignore the setting.
-            && (store.own == store.common || self.call.either())
+            // git heeds it only in the repository's own file, and not in every linked work tree.
+ && self.call.either()
         {
             root = Some(inside(self.call, &store.own, |call| locate(call, &path))?);
         }
@@ -141,9 +144,36 @@ impl Git<'_, '_, '_> {
 
     /// Any file that git tracks or does not ignore may change.
     pub fn write_worktree(&mut self) -> Outcome {
-        let root = self.root()?;
-        inside(self.call, &root, |call| call.write_worktree(&".".into()));
+        let (root, is_whole) = (self.root()?, self.may_track_ignored());
+        inside(self.call, &root, |call| match is_whole {
+            true => call.write_whole_worktree(&".".into()),
+            false => call.write_worktree(&".".into()),
+        });
         self.changes_index()
+    }
+
+    /// Notes that a file which was ignored when the command began may now be tracked.
+    pub fn tracks_ignored(&mut self) -> Outcome {
+        self.outdate(TRACKS_IGNORED)
+    }
+
+    pub fn may_track_ignored(&mut self) -> bool {
+        self.call.made_entry_named(TRACKS_IGNORED.as_bytes())
+    }
+
+    /// Whether the command itself has edited the rules for what is ignored.
+    pub fn edited_ignore_rules(&mut self) -> bool {
+        [".gitignore", "exclude", "ignore"]
+            .iter()
+            .any(|it| self.call.made_entry_named(it.as_bytes()))
+            || self.overrides.iter().any(|setting| setting.name() == "excludesfile")
+    }
+
+    /// The same, or a checkout may have brought other rules.
+    pub fn may_ignore_less(&mut self) -> Outcome<bool> {
+        let root = self.root()?;
+        let was_replaced = inside(self.call, &root, |call| call.was_written(&".gitignore".into()));
+        Ok(was_replaced || self.edited_ignore_rules())
     }
 
     /// Keeps later parts of the command from trusting the index that is on disk.

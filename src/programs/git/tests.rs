@@ -9,7 +9,7 @@ const OTHER_BRANCH: &str =
 #[track_caller]
 fn check_all(setup: &str, cases: &[(&str, &str)]) {
     let fails = |(command, expected): &&(&str, &str)| {
-        let case = case(command).setup(&format!("{HOOK}\n{setup}"));
+        let case = case(command).env("GIT_CONFIG_NOSYSTEM", "1").setup(&format!("{HOOK}\n{setup}"));
         let case = if command.ends_with("# network") { case.analysis_only() } else { case };
         std::panic::catch_unwind(|| case.check(expected)).is_err()
     };
@@ -27,6 +27,8 @@ fn reading() {
             ("git log -p --output log.txt", "log.txt"),
             ("git log \"$(cat)\"", "?value"),
             ("git log --grep=\"$(cat)\" -- \"$(cat)\"", ""),
+            ("git log --grep \"$(cat)\"", ""),
+            ("git grep -e -- -Ovi", "?code"),
             ("git grep -nOvi foo", "?code"),
             ("git grep --open foo", "?code"),
             ("git -c core.pager='tee x' log", "?code"),
@@ -69,7 +71,7 @@ fn every_form_of_the_index_is_read_or_doubted() {
         "rm -rf .git; git init -q --object-format=sha256; git add .; git commit -qm a",
         &exact,
     );
-    check_all("git update-index --split-index", &[("git rm -rq docs", "docs/<worktree>")]);
+    check_all("git update-index --split-index", &[("git rm -rq docs", "docs docs/<worktree>")]);
 }
 
 #[test]
@@ -137,7 +139,7 @@ fn named_paths() {
             ("git restore docs/api.md", "docs/"),
             ("cd src && git restore ../a.txt :/b.txt", "a.txt b.txt"),
             ("git restore --staged a.txt", ""),
-            ("git restore -s HEAD src", "src/<worktree>"),
+            ("git restore -s HEAD src", "src src/<worktree>"),
             ("git restore -s HEAD -- \"$(cat)\"", "./<worktree>"),
             ("git clean -fdxq", ".env build/ junk logs/ out/ src/junk"),
             ("git clean -fdq", "./<worktree>"),
@@ -157,7 +159,13 @@ fn the_work_tree() {
             ("cd src && git switch -q other && git status", "./<worktree>"),
             ("git stash -q && git merge -q other && git stash pop", "./<worktree>"),
             ("git stash -qa", "./"),
+            ("git add -f .env && git reset -q --hard", "./"),
+            ("git add -f build && git restore -s HEAD build", "build/"),
+            ("rm .gitignore && git stash -qu", "./"),
+            ("git reset -q --hard && git clean -fdq", "./"),
             ("git stash list", ""),
+            ("git -c core.worktree=../out checkout -qf", "./<worktree> out/<worktree>"),
+            ("git checkout -q HEAD -- no/such/deep/file", "no/"),
             ("git reset -q HEAD a.txt", ""),
             ("git reset -q --har", "./<worktree>"),
             ("git rebase -q --autostash other", "./<worktree>"),
@@ -178,6 +186,11 @@ fn remotes() {
             ("git clone https://example.com/a/b.git # network", "b/"),
             ("git -c credential.helper=store push # network", "?code"),
             ("git fetch 'ext::sh -c x'", "?code"),
+            ("git -c credential.https://example.org.helper=x fetch # network", ""),
+            (
+                "git -c credential.https://example.org.helper=x fetch https://example.org/a # network",
+                "?code",
+            ),
             ("git remote add r ../r.git && git push r main", "~/r.git/ ?code"),
         ],
     );
@@ -192,6 +205,7 @@ fn new_trees_and_files() {
             ("git clone -q . ../copy && git -C ../copy status", "~/copy/"),
             ("git worktree add -q -b x ../x && git -C ../x status", "~/x/"),
             ("git worktree remove w", "w/ ~/trees/w/"),
+            ("git clone -q --bare . ../copy.git", "~/copy.git/"),
             ("git archive -o out/a.tar HEAD", "out/a.tar"),
             ("git bundle create -q all.bundle HEAD", "all.bundle"),
             ("git format-patch -q -1 -o out", "out/<*.patch>"),

@@ -241,6 +241,8 @@ fn check_settings(subcommand: &str, config: &Config, triggers: &[Trigger]) -> Ou
             ("hook", "command") => runs_hooks,
             ("trace2", name) => name.ends_with("target") && may_start_with(&setting.value, "/"),
             ("pager", name) if name != subcommand => false,
+            // One for a single host is checked against the addresses that are used.
+            ("credential", _) if setting.host().is_some() => false,
             _ => trigger_of(setting).is_some_and(|trigger| triggers.contains(&trigger)),
         };
         if applies {
