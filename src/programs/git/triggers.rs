@@ -136,7 +136,8 @@ impl Git<'_, '_, '_> {
     }
 
     fn check_environment(&mut self, triggers: &[Trigger]) -> Outcome {
-        let variables: [(&str, Trigger, fn(&Text) -> bool); 6] = [
+        type IsHarmless = fn(&Text) -> bool;
+        let variables: [(&str, Trigger, IsHarmless); 6] = [
             ("GIT_PAGER", Trigger::Pager, |value| only_runs(value, PAGERS)),
             ("PAGER", Trigger::Pager, |value| only_runs(value, PAGERS)),
             ("GIT_EXTERNAL_DIFF", Trigger::Diff, Text::is_empty),
