@@ -145,3 +145,18 @@ pub(crate) const MAX_NODE_STEPS: usize = 100_000;
 pub(crate) const MAX_NODE_DEPTH: usize = 100;
 /// Files of settings or SQL that one run of `ssh` or `sqlite3` reads.
 pub(crate) const MAX_INCLUDED_FILES: usize = 64;
+
+/// A filter's pass over this much text counts as one step.
+pub(crate) const OUTPUT_BYTES_PER_STEP: usize = 256;
+
+/// Lines of an unordered list that each get a run as its first. More stay a superset.
+pub(crate) const MAX_PICKED_LINES: usize = 256;
+
+/// Bytes that one `grep` or `rg` looks through. Any further file may match.
+pub(crate) const MAX_SEARCHED_BYTES: usize = 16 << 20;
+
+/// Those of them that a regular expression is run on.
+pub(crate) const MAX_REGEX_SEARCHED_BYTES: usize = 1 << 20;
+
+/// Rules of one directory's ignore files that `rg` is taken to obey.
+pub(crate) const MAX_IGNORE_RULES: usize = 256;

@@ -22,6 +22,7 @@ mod launch;
 mod listing;
 mod network;
 mod node;
+mod output;
 mod patch;
 mod perl;
 mod posix_regex;
@@ -70,6 +71,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("git", git::PROGRAMS),
     ("GitHub", gh::PROGRAMS),
     ("Readers", readers::PROGRAMS),
+    ("Producers and filters", output::PROGRAMS),
     ("Text and reports", text::PROGRAMS),
     ("Network", network::PROGRAMS),
     ("Data", data::PROGRAMS),

@@ -69,6 +69,11 @@ impl Regex {
         self.decide(subject, || self.first.is_match(&mut self.caches.borrow_mut().0, subject))
     }
 
+    /// Bytes that every match holds.
+    pub fn required(&self) -> &[u8] {
+        &self.required
+    }
+
     /// Whether it matches all of `subject`.
     pub fn matches_whole(&self, subject: &[u8]) -> Truth {
         self.decide(subject, || self.longest_end(subject, 0) == Some(subject.len()))
@@ -317,6 +322,11 @@ fn class_of(holds: impl Fn(&u8) -> bool) -> ClassBytes {
 }
 
 fn named_class(name: &[u8]) -> Option<ClassBytes> {
+    class_test(name).map(class_of)
+}
+
+/// The test for a class such as `alpha`, within ASCII.
+pub(crate) fn class_test(name: &[u8]) -> Option<fn(&u8) -> bool> {
     let holds: fn(&u8) -> bool = match name {
         b"alnum" => u8::is_ascii_alphanumeric,
         b"alpha" => u8::is_ascii_alphabetic,
@@ -332,7 +342,7 @@ fn named_class(name: &[u8]) -> Option<ClassBytes> {
         b"xdigit" => u8::is_ascii_hexdigit,
         _ => return None,
     };
-    Some(class_of(holds))
+    Some(holds)
 }
 
 #[cfg(test)]

@@ -27,21 +27,19 @@ const fn reader(
 #[rustfmt::skip]
 const INSPECTORS: &[&str] = &[
     // Files and paths.
-    "ls", "dir", "vdir", "gls", "stat", "gstat", "df", "basename", "dirname", "readlink",
-    "greadlink", "realpath", "grealpath", "pathchk", "pwd", "namei", "lsattr", "mountpoint",
-    "findmnt", "which", "whereis", "test", "[", "mdls", "mdfind", "sync",
+    "dir", "vdir", "stat", "gstat", "df", "pathchk", "namei", "lsattr", "mountpoint", "findmnt",
+    "whereis", "test", "[", "mdls", "mdfind", "sync",
     // Numbers and time.
-    "seq", "gseq", "jot", "expr", "yes", "sleep", "gsleep", "usleep", "cal", "ncal", "uuidgen",
-    "mcookie", "getopt", "zdump",
+    "jot", "yes", "sleep", "gsleep", "usleep", "cal", "ncal", "getopt", "zdump",
     // Users.
-    "id", "whoami", "groups", "logname", "users", "who", "w", "pinky", "last", "getent", "tty",
+    "groups", "users", "who", "w", "pinky", "last", "getent", "tty",
     // The system.
-    "uname", "nproc", "hostid", "uptime", "free", "getconf", "locale", "printenv", "lsb_release",
-    "lscpu", "lsblk", "lsmem", "lsmod", "lsusb", "lsipc", "lslocks", "lsns", "ipcs", "vmstat",
-    "iostat", "mpstat", "systemd-detect-virt", "sw_vers", "vm_stat", "system_profiler", "ioreg",
-    "hostinfo", "machine", "pagesize", "pbpaste", "clear",
+    "hostid", "uptime", "free", "getconf", "locale", "printenv", "lsb_release", "lscpu", "lsblk",
+    "lsmem", "lsmod", "lsusb", "lsipc", "lslocks", "lsns", "ipcs", "vmstat", "iostat", "mpstat",
+    "systemd-detect-virt", "sw_vers", "vm_stat", "system_profiler", "ioreg", "hostinfo", "machine",
+    "pagesize", "pbpaste", "clear",
     // Processes.
-    "ps", "pgrep", "pidof", "pstree", "pmap", "pwdx", "kill", "pkill", "killall", "renice",
+    "ps", "pidof", "pstree", "pmap", "pwdx", "kill", "pkill", "killall", "renice",
     // Networks.
     "netstat", "ping", "ping6", "traceroute", "traceroute6", "tracepath", "host", "whois",
 ];
@@ -50,30 +48,28 @@ const INSPECTORS: &[&str] = &[
 /// a value that looks like a file's name, except to name more input.
 #[rustfmt::skip]
 const FILE_FILTERS: &[&str] = &[
-    "head", "ghead", "tail", "gtail", "wc", "gwc", "cut", "gcut", "rev", "fold", "expand",
-    "unexpand", "od", "strings", "comm", "diff", "du", "tsort", "base32", "basenc", "zcat",
-    "gzcat", "bzcat", "sum", "cksum", "b2sum", "md5sum", "sha1sum", "sha224sum", "sha256sum",
-    "sha384sum", "sha512sum", "shasum", "crc32", "readelf", "size", "zipinfo",
+    "fold", "expand", "unexpand", "od", "strings", "comm", "diff", "du", "tsort", "base32",
+    "basenc", "zcat", "gzcat", "bzcat", "sum", "cksum", "b2sum", "sha224sum", "sha384sum", "crc32",
+    "readelf", "size", "zipinfo",
 ];
 
 /// As [`FILE_FILTERS`], but the first operand is a pattern or a query.
-const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "ggrep", "jq"];
+const SEARCHERS: &[&str] = &["jq"];
 
 /// These are taken to read standard input always.
 #[rustfmt::skip]
 const CONSUMERS: &[&str] = &[
-    "tr", "gtr", "tac", "gtac", "nl", "paste", "join", "fmt", "pr", "column", "col", "colrm",
-    "colcrt", "ul", "lam", "hexdump", "hd", "cmp", "md5", "sha1", "sha256",
-    "sha512", "b3sum", "xxhsum", "factor", "numfmt", "bc", "envsubst", "c++filt", "addr2line",
-    "otool", "getfacl", "getfattr", "getcap", "tput", "stty", "pbcopy", "dig", "nslookup", "banner",
-    "figlet",
+    "nl", "join", "fmt", "pr", "column", "col", "colrm", "colcrt", "ul", "lam", "hexdump", "hd",
+    "cmp", "md5", "sha1", "sha256", "sha512", "b3sum", "xxhsum", "factor", "numfmt", "bc",
+    "envsubst", "c++filt", "addr2line", "otool", "getfacl", "getfattr", "getcap", "tput", "stty",
+    "pbcopy", "dig", "nslookup", "banner", "figlet",
 ];
 
-/// Letters of options that take no value in any of the [`SEARCHERS`].
+/// Letters of options that take no value in grep or in jq.
 const SWITCHES: &[u8] = b"EFHPchilnoqrsvwx";
 
 /// `leading` operands come before the files.
-fn filter(call: &mut Call, leading: usize) -> Outcome {
+pub(super) fn filter(call: &mut Call, leading: usize) -> Outcome {
     if call.stdin_matters() && !ends_in_file(call, leading) {
         call.stdin();
     }

@@ -1,6 +1,7 @@
 //! Filters that can send their output to a file.
 
 use super::{read_input, refuse, write_values};
+use crate::programs::output::{filter_files, look_up, order};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 
@@ -24,7 +25,7 @@ const SORT_OPTIONS: Options = Options::anywhere(
 fn sort(call: &mut Call) -> Outcome {
     let parsed = SORT_OPTIONS.parse(call)?;
     refuse(call, &parsed, "--compress-program", "runs another program");
-    read_input(call, &parsed.operands);
+    filter_files(call, &parsed.operands, |call, input| order::sort(call, &parsed, input))?;
     write_values(call, &parsed, "-o");
     Ok(())
 }
@@ -33,13 +34,22 @@ pub(super) const UNIQ: Program = Program {
     names: &["uniq"],
     about: "its second operand",
     options: Some(&UNIQ_OPTIONS),
-    run: |call| UNIQ_OPTIONS.parse(call).map(|parsed| input_then_output(call, &parsed.operands)),
+    run: uniq,
 };
 
 const UNIQ_OPTIONS: Options = Options::standard(
     "-c --count, -d --repeated, -D, --all-repeated[=], -f --skip-fields=, --group[=],
      -i --ignore-case, -s --skip-chars=, -u --unique, -z --zero-terminated, -w --check-chars=, -NUM",
 );
+
+fn uniq(call: &mut Call) -> Outcome {
+    let parsed = UNIQ_OPTIONS.parse(call)?;
+    if parsed.operands.len() <= 1 {
+        filter_files(call, &parsed.operands, |_, input| order::uniq(&parsed, input))?;
+    }
+    input_then_output(call, &parsed.operands);
+    Ok(())
+}
 
 /// For the operands `[INPUT [OUTPUT]]`.
 fn input_then_output(call: &mut Call, operands: &[Arg]) {
@@ -64,7 +74,14 @@ const SHUF_OPTIONS: Options = Options::anywhere(
 
 fn shuf(call: &mut Call) -> Outcome {
     let parsed = SHUF_OPTIONS.parse(call)?;
-    if !parsed.has("-e -i") || parsed.has("--random-source") {
+    if parsed.has("-e -i") {
+        look_up(call, |call| order::shuf(call, &parsed, None))?;
+    } else {
+        filter_files(call, &parsed.operands, |call, input| {
+            order::shuf(call, &parsed, Some(input))
+        })?;
+    }
+    if parsed.has("--random-source") {
         read_input(call, &parsed.operands);
     }
     write_values(call, &parsed, "-o");

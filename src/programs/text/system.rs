@@ -1,6 +1,7 @@
 //! Programs that report on the system, and have a form that does more.
 
 use super::{read_input, refuse};
+use crate::programs::output::{self, produce, system};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 
@@ -26,7 +27,7 @@ fn date(call: &mut Call) -> Outcome {
     if let Some(file) = parsed.value("-f") {
         read_input(call, std::slice::from_ref(file));
     }
-    Ok(())
+    produce(call, |call| output::date::printed(call, &parsed))
 }
 
 pub(super) const HOSTNAME: Program = Program {
@@ -44,7 +45,10 @@ const HOSTNAME_OPTIONS: Options = Options::standard(
 fn hostname(call: &mut Call) -> Outcome {
     let parsed = HOSTNAME_OPTIONS.parse(call)?;
     match parsed.operands.is_empty() && !parsed.has("-b -F") {
-        true => Ok(()),
+        true => {
+            let is_name = parsed.options.iter().all(|given| given.option.is("-s"));
+            produce(call, |_| is_name.then(system::name))
+        }
         false => Err(Stop::program("hostname renames the machine")),
     }
 }
@@ -54,7 +58,7 @@ pub(super) const ARCH: Program = Program {
     about: "read-only, without arguments",
     options: None,
     run: |call| match call.args.is_empty() || !call.is_bsd() {
-        true => Ok(()),
+        true => produce(call, |call| call.args.is_empty().then(system::name)),
         false => Err(Stop::program("arch on macOS runs another program")),
     },
 };
@@ -96,9 +100,16 @@ fn lsof(call: &mut Call) -> Outcome {
         arg.may_start_with_dash()
             && (before_value.any(|&letter| letter == b'D') || !arg.is_tame() && !takes_rest)
     };
+    let is_terse = |arg: &Arg| !arg.loose && (arg.is("-t") || arg.starts_with("-ti"));
+    // Others add a header, a marker or help.
+    let only_selects = |arg: &Arg| {
+        let is_selector = ["-i", "-s", "-n", "-P", "-a"].iter().any(|start| arg.starts_with(start));
+        is_terse(arg) || is_selector || !arg.may_start_with_dash() && !arg.starts_with("+")
+    };
+    let prints_ids = call.args.iter().any(is_terse) && call.args.iter().all(only_selects);
     match call.args.iter().any(may_build_cache) {
         true => Err(Stop::program("lsof may be given -D, which writes a device cache")),
-        false => Ok(()),
+        false => produce(call, |_| prints_ids.then(system::ids)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Programs that show or search files, and have a few options that do more.
 
 use super::{read_input, refuse, refuse_settings, write_values};
+use crate::programs::output::{look_up, search};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 
@@ -125,7 +126,9 @@ fn rg(call: &mut Call) -> Outcome {
         refuse_settings(call, &["RIPGREP_CONFIG_PATH"]);
     }
     let patterns = usize::from(!parsed.has("-e -f"));
-    read_input(call, parsed.operands.get(patterns..).unwrap_or_default());
+    let files = parsed.operands.get(patterns..).unwrap_or_default().to_vec();
+    look_up(call, |call| search::rg::printed(call, parsed))?;
+    read_input(call, &files);
     Ok(())
 }
 
