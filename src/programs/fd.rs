@@ -208,7 +208,7 @@ mod tests {
     #[test]
     fn only_a_command_can_write() {
         check("fdfind -H foo . -x wc -l", "");
-        case("fd $(uname)").analysis_only().check("?value");
+        case("fd $(uname -v)").analysis_only().check("?value");
         case("fd -Hx rm").analysis_only().check("?program");
     }
 }

@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn any_arguments_are_harmless() {
-        check("ls $(id -un) --odd; grep -r \"$(uname)\" . | wc -l; diff a.txt b.txt", "");
+        check("ls $(uname -v) --odd; grep -r \"$(uname -v)\" . | wc -l; diff a.txt b.txt", "");
     }
 
     #[test]

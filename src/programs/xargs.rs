@@ -284,8 +284,8 @@ mod tests {
 
     #[test]
     fn unknown_input_matters_only_to_a_program_that_can_write() {
-        check("uname | xargs wc -l", "");
-        check("uname | xargs -I{} grep foo {}", "");
-        check("uname | xargs rm", "?value");
+        check("uname -v | xargs wc -l", "");
+        check("uname -v | xargs -I{} grep foo {}", "");
+        check("uname -v | xargs rm", "?value");
     }
 }

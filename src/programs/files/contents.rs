@@ -127,6 +127,6 @@ mod tests {
     #[test]
     fn dd_writes_only_its_output() {
         check("dd if=b.txt of=new \"count=$(id -u)1\"", "new");
-        check("dd if=b.txt \"o$(id -u)\"", "?value");
+        check("dd if=b.txt \"o$(uname -v)\"", "?value");
     }
 }

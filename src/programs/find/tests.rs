@@ -5,15 +5,15 @@ use crate::testing::{case, check};
 fn reading_is_complete_wherever_it_starts() {
     case("find / -name x -exec grep -l y {} + | xargs wc -l").analysis_only().check("");
     case("find /usr -type f -exec sed -n 1p {} ';'").analysis_only().check("");
-    check(r#"find "$(uname)/x" -name "$(uname)" -execdir cat {} \;"#, "");
+    check(r#"find "$(uname -v)/x" -name "$(uname -v)" -execdir cat {} \;"#, "");
     check("find . -name *.txt", "");
 }
 
 #[test]
 fn an_unknown_word_may_be_an_action() {
-    check("find . $(uname)", "?value");
+    check("find . $(uname -v)", "?value");
     check("find . -frobnicate", "?program");
-    check(r#"find . -exec echo "$(uname)" -delete -name \;"#, "?value");
+    check(r#"find . -exec echo "$(uname -v)" -delete -name \;"#, "?value");
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Format<'_, '_, '_> {
             let (flags, letter) = (format.split_off(..len)?, *format.split_off_first()?);
             let field = self.field(flags, letter)?;
             // Two numbers in a row are one.
-            let follows_number = text.len() > 0 && text.suffix().is_empty() && field.is_number();
+            let follows_number = !text.is_empty() && text.suffix().is_empty() && field.is_number();
             if !(follows_number && text.holes().last() == field.as_hole()) {
                 text.push_text(&field);
             }

@@ -211,7 +211,7 @@ mod tests {
         check("shuf -n 1 --output=link.lnk b.txt", "a.txt");
         check("iconv -f utf-8 -t latin1 -o new a.txt; iconv -o - a.txt", "new");
         case("base64 -i a.txt -o new").userland(Userland::Bsd).check("new");
-        check("base64 $(id -un)", "");
+        check("base64 $(uname -v)", "");
     }
 
     #[test]

@@ -122,7 +122,7 @@ mod tests {
         check("rm $(echo a.txt | cat - missing list.txt)", "a.txt b.txt c.txt");
         check("cat > new <<< a.txt; rm $(cat new)", "a.txt new");
         check("rm $(cat -n list.txt)", "?value");
-        check("cat $(id -un) --odd", "");
+        check("cat $(uname -v) --odd", "");
     }
 
     #[test]

@@ -117,10 +117,14 @@ impl Splitter {
                     self.current.is_kept |= !mem::take(&mut self.after_blanks);
                     self.end_field();
                 }
-                Unit::Hole(Hole::Records { items, end: b'\n', .. })
+                Unit::Hole(Hole::Records { items, end: b'\n', trimmed })
                     if separators.contains(&b'\n') =>
                 {
                     self.items(&items.iter().map(Item::loose).collect::<Vec<_>>(), true, globs)?;
+                    if !trimmed && separators.iter().all(|byte| b" \t\n".contains(byte)) {
+                        // Each record has its newline, so nothing is glued to the last.
+                        self.end_field();
+                    }
                 }
                 Unit::Hole(_) => return Err(Lost),
             }

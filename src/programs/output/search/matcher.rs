@@ -91,6 +91,31 @@ impl Alternative {
     }
 }
 
+/// The alternatives of a pattern without groups or brackets. Each has a quick test of its own.
+fn branches(source: &[u8], how: Matching) -> Vec<&[u8]> {
+    let is_basic = how.flavor == Flavor::Basic;
+    if how.flavor == Flavor::Fixed || is_basic && !how.gnu {
+        return vec![source];
+    }
+    let (mut all, mut start, mut is_escaped) = (Vec::new(), 0, false);
+    for (at, &byte) in source.iter().enumerate() {
+        match byte {
+            b'[' => return vec![source],
+            // Perl's quotation.
+            b'Q' if is_escaped => return vec![source],
+            b'(' if is_escaped == is_basic => return vec![source],
+            b'|' if is_escaped == is_basic => {
+                all.push(&source[start..at - usize::from(is_basic)]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+    }
+    all.push(&source[start..]);
+    all
+}
+
 /// Whether a pattern in Perl's or Rust's syntax is free of what they read in their own way.
 fn reads_as_extended(source: &[u8]) -> bool {
     let has = |part: &[u8]| memmem::find(source, part).is_some();
@@ -105,8 +130,11 @@ fn reads_as_extended(source: &[u8]) -> bool {
 impl Matcher {
     pub fn new(sources: &[Text], how: Matching) -> Self {
         let lines: Vec<Text> = sources.iter().flat_map(|source| source.split(b'\n')).collect();
-        let compiled = lines.iter().map(|source| Alternative::new(source.known()?, how));
-        let patterns = (lines.len() <= MAX_SCRIPT_COMMANDS).then(|| compiled.collect()).flatten();
+        let split = lines.iter().map(|source| Some(branches(source.known()?, how)));
+        let all = split.collect::<Option<Vec<_>>>().map(|all| all.concat());
+        let patterns = all
+            .filter(|all| all.len() <= MAX_SCRIPT_COMMANDS)
+            .and_then(|all| all.into_iter().map(|source| Alternative::new(source, how)).collect());
         let (bytes_left, regex_bytes_left) = (MAX_SEARCHED_BYTES, MAX_REGEX_SEARCHED_BYTES);
         Self { patterns, how, bytes_left, regex_bytes_left }
     }
