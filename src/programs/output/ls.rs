@@ -45,8 +45,9 @@ pub(super) fn ls(call: &mut Call) -> Option<Text> {
         }
     }
     let is_alone = matches!(&parsed.operands[..], [path] if !path.loose);
+    let has_headings = !is_alone && !directories.is_empty();
     for (path, mut entries) in directories {
-        if !is_alone {
+        if has_headings {
             files.extend([Item::loose(""), Item::loose(path.plus(":"))]);
         }
         if call.kinds(path, Follow::Yes) != Kinds::DIR {
@@ -54,7 +55,8 @@ pub(super) fn ls(call: &mut Call) -> Option<Text> {
         }
         files.append(&mut entries);
     }
-    let is_by_name = !parsed.has(REORDERING) && !parsed.has("-p") || files.len() < 2;
+    let is_by_name =
+        !has_headings && !parsed.has(REORDERING) && !parsed.has("-p") || files.len() < 2;
     let mut items = if is_by_name { collate(call, files) } else { Item::all_loose(files) };
     if parsed.has("-r") {
         items.reverse();
@@ -112,11 +114,13 @@ mod tests {
     #[test]
     fn several_directories_get_headings() {
         check("touch $(ls logs out)", "app.log old.log logs: out:");
+        check("touch $(ls out logs | head -1)", "app.log old.log logs: out:");
     }
 
     #[test]
     fn what_the_command_made_is_seen() {
         check("touch out/new; cp a.txt docs/$(ls out | head -1)", "out/new docs/new docs/a.txt");
+        check("touch z; touch out/$(ls | tail -1)", "z out/z out/vendor");
     }
 
     #[test]

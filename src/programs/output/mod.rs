@@ -146,8 +146,7 @@ fn collate(call: &mut Call, mut items: Vec<Item>) -> Vec<Item> {
         let known = pair[0].text.known().zip(pair[1].text.known());
         known.is_some_and(|(a, b)| by_bytes || surely_in_order(a, b))
     };
-    let is_sure = items.iter().all(|item| !item.loose) && items.windows(2).all(in_order);
-    if is_sure { items } else { Item::all_loose(items) }
+    if items.windows(2).all(in_order) { items } else { Item::all_loose(items) }
 }
 
 fn is_c_locale(locale: &Text) -> bool {

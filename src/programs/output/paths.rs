@@ -68,10 +68,15 @@ pub(super) fn dirname(call: &mut Call) -> Option<Text> {
 fn canonical(call: &mut Call, path: &Text, mode: Option<&str>) -> Option<Answers> {
     let kinds = Some(call.kinds(path, Follow::Yes)).filter(|kinds| !kinds.has(Kinds::OPAQUE))?;
     let mut answers: Answers = call.physical(path, Follow::Yes)?.into_iter().map(Some).collect();
-    let has_parent = |call: &mut Call| call.kinds(&path.dirname(), Follow::Yes) == Kinds::DIR;
+    let has_parent = |call: &mut Call| {
+        let mut ends = memchr::memchr_iter(b'/', path.outline());
+        ends.all(|end| {
+            call.spend(1) && call.kinds(&path.slice(0..end + 1), Follow::Yes) == Kinds::DIR
+        })
+    };
     let succeeds = match mode {
         Some("-m") => true,
-        _ if path.ends_with("/") && kinds != Kinds::DIR || !has_parent(call) => false,
+        _ if !has_parent(call) => false,
         _ if kinds.exists() == Truth::Yes => true,
         Some("-e") => false,
         _ => !call.kinds(path, Follow::No).may_be(Kinds::LINK) && !call.is_bsd(),
@@ -193,6 +198,7 @@ mod tests {
     fn a_path_that_cannot_be_resolved_prints_nothing() {
         check("touch \"$(realpath -e new)x\"", "newx x");
         check("touch \"$(readlink -f no/new)x\"", "no/newx x");
+        check("touch \"$(realpath no/../a.txt)x\"", "a.txtx x");
     }
 
     #[test]

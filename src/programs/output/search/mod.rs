@@ -54,10 +54,14 @@ impl Search {
         let mut items = Vec::new();
         for file in files {
             let name = if file.text.is("-") { self.stdin_name.into() } else { file.text.clone() };
-            let versions = match stdin.take_if(|_| file.text.is("-")) {
+            let mut versions = match stdin.take_if(|_| file.text.is("-")) {
                 Some(text) => vec![text],
                 None => self.matcher.read(call, &file.text)?,
             };
+            // A directory counts as a file without lines.
+            if call.kinds(&file.text, Follow::Yes).has(Kinds::DIR) {
+                versions.push(Text::default());
+            }
             let loose = file.loose
                 || self.may_omit
                 || versions.len() > 1

@@ -19,6 +19,7 @@ fn a_pattern_that_is_not_evaluated_may_select_any_line() {
 #[test]
 fn files_are_listed() {
     check_prints("grep -l foo ?.txt; grep -L foo ?.txt missing", "a.txt\nb.txt\nc.txt\n");
+    check("rmdir $(grep -L foo out)", "out");
     check("rm $(grep -rl foo src)", "src/app.js src/lib/core.py src/main.py");
     check("rm $(grep -rl foo --include='*.py' --exclude-dir=lib)", "src/main.py");
     check("rm $(grep -rn helper src/ | cut -d: -f1 | sort -u)", "src/util.py");
