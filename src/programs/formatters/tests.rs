@@ -26,7 +26,7 @@ fn directories_are_searched() {
         "out/run out/x.sh",
     );
     after("touch x.tf src/y.tf", "terraform fmt", "x.tf");
-    after("true", "gofmt -w \"$(id -un)\"", "?value");
+    after("true", "gofmt -w \"$(uname -v)\"", "?value");
 }
 
 #[test]
