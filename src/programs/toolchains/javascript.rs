@@ -5,11 +5,11 @@ use crate::programs::surroundings::{
     in_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, texts_of, upwards,
 };
 use crate::programs::{Call, Options, Outcome, Program, Spawn, Stop, find};
-use crate::value::Arg;
+use crate::value::{Arg, Hole};
 
 pub(super) const NPM: Program = Program {
     names: &["npm"],
-    about: "`view`, `ls`, `outdated` and other queries",
+    about: "`view`, `ls`, `outdated` and other queries, which write only its logs",
     options: None,
     run: |call| query(call, NPM_FORMS),
 };
@@ -62,6 +62,14 @@ const PNPM_QUERIES: &str = "ls, list, why, root, view, info";
 fn query(call: &mut Call, forms: &[(&str, Form)]) -> Outcome {
     dispatch(call, call.args, forms)?;
     refuse_assigned(call, &[]);
+    // Beside its cache npm keeps logs. pnpm hands some queries to it.
+    if !call.args.iter().all(|arg| arg.is("-v") || arg.is("--version")) {
+        for directory in in_home(call, ".npm") {
+            call.create_dirs(&directory.child("_logs"));
+            call.write(&directory.child("_logs").child(Hole::Name));
+            call.write(&directory.child("_update-notifier-last-checked"));
+        }
+    }
     let files = [upwards(call, ".npmrc")?, in_home(call, ".npmrc")].concat();
     refuse_mentions(call, &files, &["cache", "logs-dir", "onload", "pnpmfile", "config", "git="]);
     refuse_caches_in_project(call, &["npm_config_cache", "NPM_CONFIG_CACHE", "npm_config_logs_dir"])

@@ -1,5 +1,7 @@
 use crate::testing::case;
 
+const LOGS: &str = "~/.npm ~/.npm/_logs ~/.npm/_logs/<*> ~/.npm/_update-notifier-last-checked";
+
 #[track_caller]
 fn answer(setup: &str, command: &str, expected: &str) {
     case(command).setup(setup).analysis_only().check(expected);
@@ -8,7 +10,7 @@ fn answer(setup: &str, command: &str, expected: &str) {
 #[test]
 fn queries_change_nothing() {
     answer(":", "go env GOPATH; go doc -src a B; go list -f '{{.Dir}}' ./...; go vet ./...", "");
-    answer(":", "npm view a version --json; pnpm ls; bun -v; brew list --versions a", "");
+    answer(":", "npm -v; bun -v; brew list --versions a", "");
     answer(":", "cargo +nightly -V; rustup target list --installed; make --version; dpkg -l", "");
 }
 
@@ -21,7 +23,7 @@ fn builds_and_writing_options_are_unknown() {
         "go vet -fix",
         "go list -mod=mod",
         "cargo build",
-        "npm ls --logs-dir=x",
+        "npm -v --logs-dir=x",
         "pnpm lint",
         "yarn -v",
         "pip install x",
@@ -35,9 +37,9 @@ fn builds_and_writing_options_are_unknown() {
 #[test]
 fn settings_can_make_a_query_unknown() {
     answer(":", "GOFLAGS=-mod=mod go list", "?code");
-    answer("echo cache=.c > .npmrc", "cd src && npm ls", "?code");
+    answer("echo cache=.c > .npmrc", "cd src && npm ls", &format!("{LOGS} ?code"));
     case("go vet").env("GOCACHE", "out/cache").analysis_only().check("?value");
-    answer("touch .pnpmfile.cjs", "pnpm ls", "?code");
+    answer("touch .pnpmfile.cjs", "pnpm -v", "?code");
     answer("echo 'path = \"/x\"' > rust-toolchain.toml", "cargo -V", "?code");
 }
 
@@ -45,7 +47,8 @@ fn settings_can_make_a_query_unknown() {
 fn files_of_the_module_are_listed() {
     answer("touch go.mod", "go -C src mod tidy", "go.mod go.sum");
     answer("touch go.work", "go list ./...", "go.work.sum");
-    answer("echo {} > package.json", "pnpm ls", "package.json");
+    answer("echo {} > package.json", "pnpm -v", "package.json");
+    answer(":", "npm view a version --json; pnpm ls", LOGS);
 }
 
 #[test]
