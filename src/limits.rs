@@ -97,6 +97,18 @@ pub(crate) const MAX_SCRIPT_COMMANDS: usize = 64;
 /// How deep Perl code may stand inside the quotes of other Perl code.
 pub(crate) const MAX_QUOTED_CODE_DEPTH: usize = 4;
 
+/// The longest Python code that is parsed, in bytes.
+pub(crate) const MAX_PYTHON_BYTES: usize = 512 << 10;
+
+/// Python statements, expressions and calls inside one another.
+pub(crate) const MAX_PYTHON_DEPTH: usize = 100;
+
+/// Statements and expressions followed in one run of Python, and members looked at.
+pub(crate) const MAX_PYTHON_STEPS: usize = 400_000;
+
+/// Strings or numbers that a Python value may be, and rounds of a loop that are run in order.
+pub(crate) const MAX_PYTHON_CANDIDATES: usize = 128;
+
 /// Commands, function calls and child processes inside one another.
 pub(crate) const MAX_RUN_DEPTH: usize = 100;
 

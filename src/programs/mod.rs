@@ -26,6 +26,7 @@ mod output;
 mod patch;
 mod perl;
 mod posix_regex;
+mod python;
 mod readers;
 mod rsync;
 mod runners;
@@ -62,6 +63,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("sed", sed::PROGRAMS),
     ("awk", awk::PROGRAMS),
     ("Perl", perl::PROGRAMS),
+    ("Python", python::PROGRAMS),
     ("Node", node::PROGRAMS),
     ("Formatters", formatters::PROGRAMS),
     ("ed", ed::PROGRAMS),

@@ -172,6 +172,17 @@ impl<'a, 'c> Call<'a, 'c> {
         }
     }
 
+    /// Enters or leaves code that stands for any number of rounds, for a caller that settles it itself.
+    pub fn set_repeating(&mut self, enters: bool) {
+        let depth = &mut self.host.world().repeating;
+        *depth = if enters { *depth + 1 } else { depth.saturating_sub(1) };
+    }
+
+    /// Changes whenever the view gains a possibility.
+    pub fn view_version(&mut self) -> usize {
+        self.view().version()
+    }
+
     /// A variable of the program's environment: `None` if it is surely unset.
     pub fn env(&mut self, name: &str) -> Option<Text> {
         let is_sure = self.host.knows_whole_env();

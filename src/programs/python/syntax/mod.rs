@@ -1,0 +1,126 @@
+//! tree-sitter-python's tree, lowered to our own.
+//!
+//! The grammar accepts more than Python does, which is harmless: Python then runs nothing. Where it
+//! could read valid code differently (indentation, the ends of strings, `:=`, `*x`), its tree is
+//! checked, and refused if in doubt.
+
+mod expressions;
+mod statements;
+mod strings;
+pub mod tree;
+
+use tree_sitter::{Node, Parser};
+
+use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH};
+use crate::value::{Hole, Text, Unit};
+use tree::{Function, Name, Script};
+
+/// The error ends the sentence "Python's code …".
+type Lowered<T> = Result<T, String>;
+
+/// Characters from here on stand for the source's holes.
+const FIRST_HOLE: u32 = 0x10_0000;
+
+struct Lowering<'s> {
+    source: &'s str,
+    holes: Vec<Hole>,
+    functions: Vec<Function>,
+    /// The function whose body is being read.
+    current: Function,
+    depth: usize,
+}
+
+pub fn parse(source: &Text) -> Lowered<Script> {
+    let (source, holes) = decode(source)?;
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|it| it.to_string())?;
+    let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error());
+    let tree = tree.ok_or("cannot be parsed")?;
+    let (functions, current) = Default::default();
+    let mut lowering = Lowering { source: &source, holes, functions, current, depth: 0 };
+    let body = lowering.block(tree.root_node(), None)?;
+    Ok(Script { body, functions: lowering.functions })
+}
+
+/// The text as Python's tokenizer sees it.
+fn decode(source: &Text) -> Lowered<(String, Vec<Hole>)> {
+    if source.len() > MAX_PYTHON_BYTES {
+        return Err("is too long".into());
+    }
+    let (mut bytes, mut holes) = (Vec::new(), Vec::new());
+    for unit in source.units() {
+        match unit {
+            Unit::Byte(byte) => bytes.push(byte),
+            Unit::Hole(hole) => {
+                let mark = char::from_u32(FIRST_HOLE + holes.len() as u32)
+                    .filter(|_| matches!(hole, Hole::Digits | Hole::Fresh(_)))
+                    .ok_or("is only known at run time")?;
+                bytes.extend(mark.to_string().bytes());
+                holes.push(hole.clone());
+            }
+        }
+    }
+    let text = String::from_utf8(bytes).map_err(|_| "is not UTF-8")?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let marks = text.chars().filter(|&it| u32::from(it) >= FIRST_HOLE).count();
+    if text.contains(['\0', '\x0c']) || marks != holes.len() {
+        return Err("holds unusual characters".into());
+    }
+    if text.lines().take(2).any(declares_other_encoding) {
+        return Err("declares an encoding other than UTF-8".into());
+    }
+    Ok((text + "\n", holes))
+}
+
+fn declares_other_encoding(line: &str) -> bool {
+    let mut names = line.split("coding").skip(1).filter_map(|it| it.strip_prefix([':', '=']));
+    line.trim_start().starts_with('#')
+        && names.any(|name| {
+            let name = name.trim_start().to_ascii_lowercase();
+            !["utf-8", "utf8", "ascii"].iter().any(|known| name.starts_with(known))
+        })
+}
+
+/// The named children, without comments.
+fn parts(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+}
+
+fn field<'t>(node: Node<'t>, name: &str) -> Lowered<Node<'t>> {
+    node.child_by_field_name(name).ok_or_else(|| unclear(node))
+}
+
+fn first(node: Node) -> Lowered<Node> {
+    parts(node).first().copied().ok_or_else(|| unclear(node))
+}
+
+fn has_token(node: Node, token: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == token)
+}
+
+fn unclear(node: Node) -> String {
+    format!("cannot be read with certainty at line {}", node.start_position().row + 1)
+}
+
+impl<'s> Lowering<'s> {
+    fn text(&self, node: Node) -> &'s str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Python folds other letters into ASCII ones, so that two spellings may be one name.
+    fn name(&self, node: Node) -> Lowered<Name> {
+        let text = self.text(node);
+        let is_plain = text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_.".contains(&it));
+        if is_plain { Ok(text.into()) } else { Err(unclear(node)) }
+    }
+
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        if self.depth >= MAX_PYTHON_DEPTH {
+            return Err("is nested too deeply".into());
+        }
+        self.depth += 1;
+        let lowered = lower(self);
+        self.depth -= 1;
+        lowered
+    }
+}

@@ -1,0 +1,135 @@
+use crate::testing::{case, check};
+
+#[track_caller]
+fn script(code: &str, expected: &str) {
+    let imports = "import glob, json, os, re, shutil, subprocess, sys\nfrom pathlib import Path";
+    check(&format!("python3 - <<'PY'\n{imports}\n{code}\nPY"), expected);
+}
+
+#[test]
+fn code_comes_from_anywhere() {
+    check("python3 -Bc \"open('x', 'w')\"", "x");
+    check("python -u - b.txt <<< 'import sys; open(sys.argv[1], \"a\")'", "b.txt");
+    check("echo 'open(__file__ + \".x\", \"w\")' > s.py; python3 s.py", "s.py s.py.x");
+    check("printf 'if 1:\\r\\n\\topen(\"x\", \"w\")\\r\\n' | python3", "x");
+    check("python3 -m json.tool --indent 2 config.json x; python3 --version", "x");
+    check("python3 -m pytest", "?program");
+    check("python3 -i -c 1", "?program");
+    check("python3 missing.py", "?code");
+}
+
+#[test]
+fn reading_and_printing_is_complete() {
+    script(
+        "def show(node, depth=0):
+    if isinstance(node, dict):
+        for key, value in sorted(node.items(), key=lambda it: it[0].lower()):
+            print(f'{key!r:>{depth + 9}}', type(value).__name__, *map(str, node))
+            show(value, depth + 1)
+try:
+    show(json.load(open('config.json')))
+except (KeyError, ValueError) as error:
+    sys.exit(str(error)[:80].replace('a', 'b'))
+print(sum(len(p.read_text()) for p in Path('.').rglob('*.md') if p.is_file()))",
+        "",
+    );
+}
+
+#[test]
+fn paths_are_followed() {
+    script(
+        "def edit(p, end='.x'):\n  open(p + end, 'w')\nedit('a'); edit(end='.y', p='b')",
+        "a.x b.y",
+    );
+    script(
+        "for k, v in {'a': 1, 'b': 2}.items(): Path('out', f'{k}{v:02d}').touch()",
+        "out/a01 out/b02",
+    );
+    script("for i in range(2): open('%s-%d' % ('n', i), 'w')", "n-0 n-1");
+    script(
+        "n = 0\nwhile n < 3:\n  n += 1\n  open(f'out/{n}.x', 'w')",
+        "out/1.x out/2.x out/3.x out/<*.x>",
+    );
+    script(
+        "os.chdir('docs'); Path('api.md').rename(Path('api.md').with_suffix('.x'))",
+        "docs/api.md docs/api.x",
+    );
+    script("shutil.copy('a.txt', 'out'); shutil.rmtree('build')", "out/a.txt build/");
+    script("subprocess.run(['rm', 'api.md'], cwd='docs'); os.system('touch x')", "docs/api.md x");
+}
+
+#[test]
+fn directories_are_listed() {
+    script("for f in glob.glob('src/**/c*.py', recursive=True): os.remove(f)", "src/lib/core.py");
+    script("[p.unlink() for p in Path('logs').iterdir() if p.stem != 'app']", "logs/old.log");
+    script(
+        "for root, dirs, files in os.walk('src'):
+  for name in files:
+    if name.endswith('.js'): os.remove(os.path.join(root, name))",
+        "src/app.js",
+    );
+    script(
+        "all = Path('out').glob('*/y'); os.mkdir('out/d'); open('out/d/y', 'w')\nfor p in all: p.rename('z')",
+        "out/d out/d/y z",
+    );
+}
+
+#[test]
+fn every_way_through_is_covered() {
+    script("p = 'x'\ntry:\n  p = 'y'; int('z'); p = 'z'\nexcept ValueError: open(p, 'w')", "x y z");
+    script(
+        "p = 'x'\ndef f():\n  global p\n  try: return\n  finally: p = 'y'\nf(); open(p, 'w')",
+        "x y",
+    );
+    script("a = ['x']; b = a\nfor p in a:\n  open(p, 'w')\n  if p == 'x': b.append('y')", "x y");
+    script(
+        "def f(all=[]):\n  all.append('x')\n  return all\nf().append('y'); open(f()[1], 'w')",
+        "x y",
+    );
+    script("o = open\nif len(sys.argv) > 5: o = print\no('x', 'w')", "x");
+}
+
+#[test]
+fn nothing_travels_unseen() {
+    for code in [
+        "list(map(os.remove, ['a.txt']))",
+        "d = json.loads('{}'); d['p'] = Path('a.txt'); d['p'].replace('x')",
+        "d = json.loads('{}'); d['p'] = Path; d['p'].replace(Path('a.txt'), 'x')",
+        "d = json.loads('{}'); d['p'] = Path('x'); list(map(d['p'].open, 'w'))",
+        "f = print; later = map(lambda p: f(p), ['a.txt']); f = os.remove; list(later)",
+        "later = (open(p, 'w') for p in 'x'); os.chdir('out'); list(later)",
+        "if len(sys.argv) > 5: eval = print\neval('1')",
+        "().__class__.__base__",
+        "getattr(os, 'remove')('a.txt')",
+        "os.environ['PATH'] = '.'",
+        "sys.path.insert(0, 'src')",
+        "class A: pass",
+        "x: open('x', 'w') = 1",
+        "\u{ff4f}pen('x', 'w')",
+    ] {
+        script(code, "?code");
+    }
+    script("a = ['x']; json.loads('[]').append(a); open(a[0], 'w')", "?value");
+    script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "?value");
+    script("open('x', 'w'); import sqlite3", "x ?code");
+    script(&format!("x = {}1{}", "(".repeat(5000), ")".repeat(5000)), "?code");
+    check("python3 <<< $'# coding: utf-7\\n#+AAo-open(\"x\", \"w\")'", "?code");
+}
+
+#[test]
+fn python_may_be_version_two() {
+    check("python3 -c 'print(input())' < a.txt", "");
+    check("python -c 'print(input())' < a.txt", "?code");
+    case("python -c 'p = \"x\"; [p for p in [\"y\"]]; open(p, \"w\")'")
+        .analysis_only()
+        .check("x y");
+}
+
+#[test]
+fn local_files_may_shadow_modules() {
+    case("python3 -c 'import json'").setup("touch enum.py").check("?code");
+    case("python3 -Ic 'import json'").setup("touch enum.py").check("");
+    case("python3 -c 'import json'").setup("mkdir json").check("");
+    check("touch out/re.py; PYTHONPATH=out python3 -m json.tool config.json", "out/re.py ?code");
+    check("python3 -c 'open(\"json.py\", \"w\"); import json'", "json.py ?code");
+}
