@@ -138,8 +138,14 @@ fn check_environment(call: &mut Call) -> Vec<Text> {
 fn run_module(call: &mut Call, module: &Text, args: &[Arg]) -> Outcome {
     match module.as_str() {
         Some("json.tool") => json_tool(call, args),
-        // `py_compile` writes only into `__pycache__`, except in Python 2.
+        // Python 3 compiles into `__pycache__`, and Python 2 beside the source.
         Some("py_compile") if call.name != "python" => Ok(()),
+        Some("py_compile") if !args.iter().any(|it| it.may_start_with_dash()) => {
+            for ending in ["c", "o"] {
+                args.iter().for_each(|file| call.write(&file.plus(ending)));
+            }
+            Ok(())
+        }
         Some("ast" | "base64" | "calendar" | "platform" | "tokenize") => Ok(()),
         _ => Err(Stop::program(format!("{} -m {module} runs code that is not known", call.name))),
     }

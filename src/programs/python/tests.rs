@@ -60,6 +60,7 @@ fn paths_are_followed() {
 
 #[test]
 fn directories_are_listed() {
+    script("for d in glob.glob('src/*/'): open(d + 'x', 'w')", "src/lib/x");
     script("for f in glob.glob('src/**/c*.py', recursive=True): os.remove(f)", "src/lib/core.py");
     script("[p.unlink() for p in Path('logs').iterdir() if p.stem != 'app']", "logs/old.log");
     script(
@@ -120,6 +121,7 @@ fn nothing_travels_unseen() {
 fn python_may_be_version_two() {
     check("python3 -c 'print(input())' < a.txt", "");
     check("python -c 'print(input())' < a.txt", "?code");
+    case("python -m py_compile src/util.py").analysis_only().check("src/util.pyc src/util.pyo");
     case("python -c 'p = \"x\"; [p for p in [\"y\"]]; open(p, \"w\")'")
         .analysis_only()
         .check("x y");

@@ -110,6 +110,9 @@ impl Machine<'_, '_, '_> {
         how: Globbing,
         is_last: bool,
     ) -> Option<Vec<Text>> {
+        if step.is_empty() && !self.kinds_at(&directory, Follow::Yes)?.may_be(Kinds::DIR) {
+            return Some(Vec::new());
+        }
         if !step.contains(['*', '?', '[']) {
             let child = directory.child(step);
             let kinds = self.kinds_at(&child, Follow::No)?;
@@ -123,10 +126,8 @@ impl Machine<'_, '_, '_> {
                 Some(((start, _), (_, end))) => format!("{start}*{end}"),
                 None => step.replace('[', "?"),
             };
-            let pattern = Pattern::new(
-                source.replace('\\', "?").replace('[', "?").as_bytes(),
-                Syntax::default(),
-            );
+            let pattern =
+                Pattern::new(source.replace(['\\', '['], "?").as_bytes(), Syntax::default());
             let entries = self.entries_at(&directory)?.into_iter().filter(is_shown);
             let matching = entries.filter(|it| pattern.matches(&it.name).is_possible());
             return Some(matching.map(|it| directory.child(it.name)).collect());
