@@ -1,0 +1,62 @@
+//! The sentences that a hook has for the user and for the model.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::Gaps;
+use crate::disk::Skip;
+use crate::error::Result;
+use crate::state::Why;
+use crate::store::{Session, Store};
+use crate::text::{show_relative, some_of};
+
+const PATHS_FOR_USER: usize = 3;
+/// Hosts cut a note at about 10,000 characters.
+const MAX_NOTE_BYTES: usize = 8000;
+
+/// A sentence for each reason why files have no copy.
+pub(super) fn unprotected(what: &str, files: &BTreeMap<PathBuf, Why>, root: &Path) -> Vec<String> {
+    let sentence = |why: Why| {
+        let mut paths = files.iter().filter(|file| *file.1 == why).map(|file| show_relative(file.0, root)).peekable();
+        paths.peek().is_some().then(|| format!("{} {what} ({})", some_of(paths, PATHS_FOR_USER), why.text()))
+    };
+    Why::ALL.into_iter().filter_map(sentence).collect()
+}
+
+/// A sentence for each reason why paths could not be looked into.
+pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
+    let reasons = [(Skip::Excluded, Why::Excluded), (Skip::Unreadable, Why::Unreadable), (Skip::OverBudget, Why::OverBudget)];
+    let why = |skip: Skip| reasons.iter().find(|pair| pair.0 == skip).map(|pair| pair.1);
+    let paths = gaps.blind.iter().filter_map(|(path, skip)| Some((path.clone(), why(*skip)?)));
+    unprotected("could not be watched", &paths.collect(), root)
+}
+
+/// Which files have been taken back since the session's last turn.
+pub(super) fn for_model(store: &Store, session: &Session) -> Result<Option<String>> {
+    let mut lines = BTreeSet::new();
+    let mut steps = store.take_notes(session.id)?;
+    steps.sort_unstable();
+    let mut exists = BTreeMap::new();
+    for step in steps {
+        exists.extend(store.changes(step)?.into_iter().map(|change| (change.path, change.after.exists())));
+    }
+    let mut room = MAX_NOTE_BYTES;
+    for (path, exists) in &exists {
+        let line = format!("\n- {}{}", show_relative(path, &session.workspace.root), if *exists { "" } else { " (removed)" });
+        let Some(left) = room.checked_sub(line.len()) else { break };
+        room = left;
+        lines.insert(line);
+    }
+    let more = match exists.len() - lines.len() {
+        0 => String::new(),
+        more => format!("\n- and {more} more"),
+    };
+    let list: String = lines.into_iter().collect();
+    Ok((!exists.is_empty()).then(|| {
+        format!(
+            "The user took back changes with takeback, so these files went back to an earlier state:{list}{more}\n\
+             What you remember of them is out of date. Read them again before you rely on them or edit them, \
+             and do not make the same changes again unless the user asks."
+        )
+    }))
+}

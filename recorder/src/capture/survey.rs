@@ -1,0 +1,206 @@
+//! Finds the paths whose stamps differ from what is known. It reads no file and holds no lock.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rustix::fs::FileType;
+
+use super::read::{Budget, Limit};
+use super::scope::name_matches;
+use super::Gaps;
+use crate::Recorder;
+use crate::disk::{Ignores, Listing, Looker, Seen, Skip, Style, Walk, true_spelling};
+use crate::error::Result;
+use crate::state::{Known, Stamp, State, Why};
+use crate::store::{Reach, Watch, bytes};
+
+/// A path that may have changed.
+pub(super) struct Candidate {
+    pub path: Box<Path>,
+    pub old: Option<Known>,
+    /// What is there now. It has only its stamp until it has been read.
+    pub new: Option<Known>,
+    pub listing: Listing,
+    pub limit: Limit,
+    pub is_ignored: bool,
+}
+
+impl Candidate {
+    pub fn set_stamp(&mut self, stamp: Option<Stamp>) {
+        self.new = stamp.map(|stamp| Known { state: State::Special, stamp, is_settled: true, is_listed: false });
+    }
+}
+
+struct Survey<'s> {
+    recorder: &'s Recorder,
+    workspace: &'s Path,
+    budget: &'s Budget,
+    /// The watches of the calls that are open.
+    established: HashSet<(PathBuf, Reach)>,
+    looker: Looker,
+    found: Vec<Candidate>,
+    gaps: &'s mut Gaps,
+}
+
+/// The candidates, in the order of their paths' bytes.
+pub(super) fn survey(recorder: &Recorder, watches: &[Watch], workspace: &Path, budget: &Budget, gaps: &mut Gaps) -> Result<Vec<Candidate>> {
+    let mut established = HashSet::new();
+    if watches.iter().any(|watch| watch.reach != Reach::Entry) {
+        let open = recorder.store.open_calls()?.into_iter().flat_map(|call| call.watches);
+        established.extend(open.filter(|it| it.reach != Reach::Entry).map(|it| (it.path, it.reach)));
+    }
+    let mut survey = Survey { recorder, workspace, budget, established, looker: Looker::default(), found: Vec::new(), gaps };
+    let mut watches: Vec<&Watch> = watches.iter().collect();
+    // What is named comes first, in case time runs out.
+    watches.sort_unstable_by_key(|watch| (watch.reach, &watch.path, &watch.pattern));
+    watches.dedup();
+    for watch in watches {
+        match watch.reach {
+            Reach::Blind => {}
+            Reach::Children => survey.children(watch)?,
+            reach => survey.tree(&watch.path, reach)?,
+        }
+    }
+    let mut found = survey.found;
+    found.sort_unstable_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
+    found.dedup_by(|later, kept| {
+        let is_same = bytes(&later.path) == bytes(&kept.path);
+        if is_same {
+            (kept.listing, kept.limit) = (kept.listing.max(later.listing), kept.limit.max(later.limit));
+        }
+        is_same
+    });
+    Ok(found)
+}
+
+impl Survey<'_> {
+    fn children(&mut self, watch: &Watch) -> Result {
+        let mut children: Vec<PathBuf> = match fs::read_dir(&watch.path) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(error) => {
+                if error.kind() == io::ErrorKind::PermissionDenied {
+                    self.gaps.blind.insert(watch.path.clone(), Skip::Unreadable);
+                }
+                Vec::new()
+            }
+        };
+        self.recorder.store.each_known_below(&watch.path, |path, _| {
+            let below = path.strip_prefix(&watch.path).ok().and_then(|it| it.iter().next());
+            let child = watch.path.join(below.unwrap_or_default());
+            if children.last() != Some(&child) {
+                children.push(child);
+            }
+        })?;
+        children.retain(|child| name_matches(&watch.pattern, child));
+        children.sort_unstable();
+        children.dedup();
+        children.iter().try_for_each(|child| self.tree(child, Reach::WholeTree))
+    }
+
+    fn tree(&mut self, root: &Path, reach: Reach) -> Result {
+        let store = &self.recorder.store;
+        if root.starts_with(&store.directory) {
+            return Ok(());
+        }
+        let Ok(stamp) = self.looker.stamp(root) else {
+            self.gaps.blind.insert(root.to_owned(), Skip::Unreadable);
+            return Ok(());
+        };
+        if let Some(spelled) = stamp.is_none().then(|| true_spelling(root)).flatten() {
+            self.tree(&spelled, reach)?;
+        }
+        let old = store.known(root)?;
+        let seen = match stamp.map(|stamp| Seen { path: root.into(), stamp, listing: Listing::NotTried, ignores: Ignores::default() }) {
+            Some(top) if top.stamp.is_dir() && reach != Reach::Entry => self.walk(top, reach),
+            top => top.into_iter().collect(),
+        };
+        let is_still_dir = stamp.is_some_and(|it| it.is_dir());
+        let goes_below = reach != Reach::Entry || !is_still_dir && old.as_ref().is_none_or(|it| it.state.is_dir());
+        match seen.first() {
+            Some(top) => self.compare(top, old, reach),
+            None => old.into_iter().for_each(|old| self.gone(root, old)),
+        }
+        let mut unmatched = seen.iter().skip(1).peekable();
+        if goes_below {
+            store.each_known_below(root, |path, old| {
+                while let Some(new) = unmatched.next_if(|it| bytes(&it.path) < bytes(path)) {
+                    self.compare(new, None, reach);
+                }
+                match unmatched.next_if(|it| bytes(&it.path) == bytes(path)) {
+                    Some(new) => self.compare(new, Some(old), reach),
+                    None if was_looked_for(path, &seen) => self.gone(path, old),
+                    None => {}
+                }
+            })?;
+        }
+        unmatched.for_each(|new| self.compare(new, None, reach));
+        Ok(())
+    }
+
+    fn walk(&mut self, mut top: Seen, reach: Reach) -> Vec<Seen> {
+        let Recorder { store, config, .. } = self.recorder;
+        let style = match reach {
+            Reach::Scan | Reach::Worktree => Style::Scan,
+            Reach::Tree => Style::Tree,
+            _ => Style::WholeTree,
+        };
+        if let Some(parent) = top.path.parent().filter(|_| style != Style::Scan) {
+            top.ignores = Ignores::at(self.workspace, parent);
+        }
+        let is_open = |reach| self.established.contains(&(top.path.to_path_buf(), reach));
+        let is_established = if reach.is_scan() { is_open(Reach::Scan) || is_open(Reach::Worktree) } else { is_open(reach) };
+        // What was watched when a call began stays watched, whatever it does to the ignore rules. A
+        // repository that it makes is its work too, unless that is the workspace's own.
+        let insists = |directory: &Path| match is_established.then(|| store.known(directory)) {
+            Some(Ok(Some(known))) => known.is_listed && (style == Style::Tree || !directory.ends_with(".git")),
+            Some(Ok(None)) => style == Style::Tree && directory.parent() != Some(self.workspace),
+            _ => false,
+        };
+        Walk { style, config, store: &store.directory, deadline: self.budget.walking_deadline() }.run(top, insists)
+    }
+
+    fn gone(&mut self, path: &Path, old: Known) {
+        let (listing, limit) = (Listing::NotTried, Limit::Scanned);
+        self.found.push(Candidate { path: path.into(), old: Some(old), new: None, listing, limit, is_ignored: false });
+    }
+
+    fn compare(&mut self, seen: &Seen, old: Option<Known>, reach: Reach) {
+        let Seen { path, stamp, listing, ignores } = seen;
+        if let Listing::Skipped(skip) = *listing
+            && (!reach.is_scan() || skip >= Skip::Unreadable)
+        {
+            self.gaps.blind.insert(path.to_path_buf(), skip);
+        }
+        let is_same = old.as_ref().is_some_and(|old| {
+            let is_listed = *listing == Listing::Listed;
+            old.stamp == *stamp && old.is_settled && (*listing == Listing::NotTried || old.is_listed == is_listed)
+        });
+        let uncopied = old.as_ref().and_then(|old| old.state.uncopied());
+        if is_same && uncopied.is_none() {
+            return;
+        }
+        let config = &self.recorder.config;
+        let is_ignored = stamp.kind() == FileType::RegularFile && ignores.has(path, false);
+        let limit = match reach {
+            _ if config.excludes(path, false) => Limit::Excluded,
+            Reach::Scan | Reach::Worktree if is_ignored => Limit::Ignored,
+            Reach::Scan | Reach::Worktree => Limit::Scanned,
+            _ => Limit::Named,
+        };
+        // A file without a copy gets another try, if that could now succeed.
+        let stays_uncopied = limit.refuses(stamp.size, config).is_some() || matches!(uncopied, Some(Why::Forgotten | Why::Unreadable));
+        if !is_same || !reach.is_scan() || !stays_uncopied {
+            let mut candidate = Candidate { path: path.clone(), old, new: None, listing: *listing, limit, is_ignored };
+            candidate.set_stamp(Some(*stamp));
+            self.found.push(candidate);
+        }
+    }
+}
+
+/// Whether a path that is not in `seen` would have been, had it existed.
+fn was_looked_for(path: &Path, seen: &[Seen]) -> bool {
+    let find = |above: &Path| seen.binary_search_by(|it| bytes(&it.path).cmp(bytes(above))).ok();
+    let nearest = path.ancestors().skip(1).find_map(find).and_then(|index| seen.get(index));
+    nearest.is_none_or(|above| !above.stamp.is_dir() || above.listing == Listing::Listed)
+}

@@ -1,0 +1,78 @@
+//! `takeback hook`. Whatever happens, it exits 0 in time and prints no decision.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, panic, process, thread};
+
+use crate::Recorder;
+use crate::capture::{Reply, may_matter};
+use crate::config::store_directory;
+use crate::error::{Error, Result};
+use crate::hosts::{HOSTS, Host, Payload, hook_answer};
+use crate::store::{Flag, create_private_directory, now, private_file};
+use crate::text::show;
+
+/// Past every budget of a step, and short of the timeout that the host is given.
+const DEADLINE: Duration = Duration::from_secs(50);
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+pub(super) fn run(name: &str) -> ! {
+    let host = HOSTS.iter().find(|host| host.name == name);
+    panic::set_hook(Box::new(move |panic| give_up(host, &Error::new(format!("there is a bug in takeback: {panic}")))));
+    let watchdog = move || {
+        thread::sleep(DEADLINE);
+        give_up(host, &Error::new("the hook ran out of time"));
+    };
+    thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
+    let mut input = Vec::new();
+    let payload = io::stdin().read_to_end(&mut input).map_err(Error::from).and_then(|_| Payload::parse(&input));
+    let payload = payload.unwrap_or_else(|error| give_up(host, &error));
+    let unknown = || Error::new(format!("`takeback hook` does not know the host `{}`", show(name)));
+    let reply = host.ok_or_else(unknown).and_then(|host| record(host, &payload));
+    finish(host, &payload, &reply.unwrap_or_else(|error| failure(&payload, &error)))
+}
+
+fn record(host: &Host, payload: &Payload) -> Result<Reply> {
+    let Some(event) = (host.event)(payload)? else { return Ok(Reply::default()) };
+    let store = store_directory()?;
+    if !may_matter(&event, &store) {
+        return Ok(Reply::default());
+    }
+    // Under a limit on file sizes, a write should fail and not end the process.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
+    Recorder::open_at(store)?.record(event)
+}
+
+fn give_up(host: Option<&Host>, error: &Error) -> ! {
+    let payload = Payload::default();
+    finish(host, &payload, &failure(&payload, error))
+}
+
+fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {
+    if let Some(answer) = host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, reply) {
+        writeln!(io::stdout(), "{answer}").ok();
+    }
+    process::exit(0)
+}
+
+/// Logs a failure, and tells the user unless this conversation has heard of it.
+fn failure(payload: &Payload, error: &Error) -> Reply {
+    let message = format!("changes may not be protected: {}", show(error.to_string()));
+    let is_news = store_directory().map_or(true, |store| {
+        log(&store, &message).ok();
+        let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
+        Flag::told(&store, session, &message).set_first()
+    });
+    Reply { for_user: Vec::from_iter(is_news.then_some(message)), for_model: None }
+}
+
+fn log(store: &Path, message: &str) -> Result {
+    create_private_directory(store)?;
+    let path = store.join("errors.log");
+    if fs::metadata(&path).is_ok_and(|it| it.len() > MAX_LOG_BYTES) {
+        fs::rename(&path, store.join("errors.old.log"))?;
+    }
+    Ok(private_file().open(path)?.write_all(format!("{} {message}\n", now()).as_bytes())?)
+}

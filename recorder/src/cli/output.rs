@@ -1,0 +1,84 @@
+//! Talking to the person at the terminal, or to the program in their place.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::arguments::Consent;
+use crate::Recorder;
+use crate::error::{Error, Result};
+
+/// Work that is done sooner needs no bar.
+const QUIET_TIME: Duration = Duration::from_millis(300);
+
+pub(super) fn say(text: impl Display) -> Result {
+    Ok(writeln!(io::BufWriter::new(io::stdout().lock()), "{text}")?)
+}
+
+pub(super) fn complain(text: impl Display) {
+    writeln!(io::stderr(), "takeback: {text}").ok();
+}
+
+/// One line of JSON: the fields of `value`, and the version of the format.
+pub(super) fn json(value: &impl Serialize) -> Result {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        value: T,
+    }
+    let text = serde_json::to_string(&Versioned { version: 1, value }).map_err(|it| Error::new(it.to_string()))?;
+    // JSON lets these stand bare, and some terminals act on them.
+    let is_control = |letter: char| ('\u{7f}'..='\u{9f}').contains(&letter);
+    match text.contains(is_control) {
+        true => say(text.chars().map(|it| if is_control(it) { format!("\\u{:04x}", it as u32) } else { it.into() }).collect::<String>()),
+        false => say(text),
+    }
+}
+
+impl Consent {
+    /// Whether to go ahead with a plan that has been shown. With nobody to ask, that is an error.
+    pub fn is_given(&self) -> Result<bool> {
+        if self.dry_run || self.yes {
+            return Ok(!self.dry_run);
+        } else if !io::stdin().is_terminal() {
+            return Err(Error::new("there is no terminal to ask on, so nothing was done; pass --yes to go ahead"));
+        }
+        write!(io::stderr(), "Go ahead? [y/N] ")?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(true),
+            _ => Err(Error::new("nothing was done")),
+        }
+    }
+}
+
+/// The user's recorder, with a progress bar for long work at a terminal. A restore that was cut off
+/// is finished here, whatever the command.
+pub(super) fn open_recorder() -> Result<Recorder> {
+    let mut recorder = Recorder::open()?;
+    if io::stderr().is_terminal() {
+        let (start, shown) = (Instant::now(), Mutex::new(None));
+        recorder = recorder.with_progress(move |what, done, total| {
+            let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
+            if done >= total {
+                shown.take().inspect(ProgressBar::finish_and_clear);
+            } else if start.elapsed() > QUIET_TIME {
+                shown.get_or_insert_with(|| bar(what, total)).set_position(done as u64);
+            }
+        });
+    }
+    recorder.lock_shared()?;
+    recorder.notices.take().iter().for_each(complain);
+    Ok(recorder)
+}
+
+fn bar(what: &str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or(ProgressStyle::default_bar());
+    ProgressBar::new(total as u64).with_style(style).with_message(what.to_owned())
+}

@@ -1,0 +1,165 @@
+//! The user's limits and exclusions, and where takeback keeps its files.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::error::{At, Error, Result};
+use crate::text::show_path;
+
+/// Leaves a hook time to finish inside the timeout that `install` gives it.
+const MOST_STEP_SECONDS: u64 = 30;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct Config {
+    pub keep_days: u32,
+    #[serde(deserialize_with = "bytes")]
+    pub max_store_size: u64,
+    #[serde(deserialize_with = "bytes")]
+    pub max_named_file_size: u64,
+    #[serde(deserialize_with = "bytes")]
+    pub max_scanned_file_size: u64,
+    #[serde(deserialize_with = "bytes")]
+    pub max_ignored_file_size: u64,
+    #[serde(deserialize_with = "bytes")]
+    pub max_step_size: u64,
+    #[serde(deserialize_with = "seconds")]
+    pub max_step_seconds: u64,
+    #[serde(deserialize_with = "patterns")]
+    exclude: Option<Gitignore>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            keep_days: 30,
+            max_store_size: 5 << 30,
+            max_named_file_size: 1 << 30,
+            max_scanned_file_size: 16 << 20,
+            max_ignored_file_size: 1 << 20,
+            max_step_size: 2 << 30,
+            max_step_seconds: 20,
+            exclude: None,
+        }
+    }
+}
+
+impl Config {
+    pub fn path() -> Option<PathBuf> {
+        let base = absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
+        Some(base?.join("takeback/config.toml"))
+    }
+
+    pub fn of_user() -> Result<Self> {
+        let Some(path) = Self::path() else { return Ok(Self::default()) };
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            read => Self::parse(&read.at(&path)?).map_err(|error| error.during(show_path(&path))),
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        toml::from_str(text).map_err(|error| {
+            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+            let line = 1 + before.filter(|&byte| byte == b'\n').count();
+            Error::new(format!("line {line}: {}", error.message()))
+        })
+    }
+
+    pub fn excludes(&self, path: &Path, is_dir: bool) -> bool {
+        let relative = path.strip_prefix("/").unwrap_or(path);
+        let excludes = |it: &Gitignore| it.matched_path_or_any_parents(relative, is_dir).is_ignore();
+        self.exclude.as_ref().is_some_and(excludes)
+    }
+}
+
+/// A number of bytes, or text such as "5 GiB".
+fn bytes<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a size, such as \"500 MiB\"")]
+    enum Size {
+        Bytes(u64),
+        Text(String),
+    }
+    let text = match Size::deserialize(input)? {
+        Size::Bytes(bytes) => return Ok(bytes),
+        Size::Text(text) => text,
+    };
+    let lower = text.trim().to_lowercase();
+    let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
+    let power = ["", "k", "m", "g", "t"].iter().position(|it| *it == unit.trim_end_matches(['i', 'b']));
+    let base: f64 = if unit.len() == 2 && unit.ends_with('b') { 1000.0 } else { 1024.0 };
+    match (number.trim().parse::<f64>(), power) {
+        (Ok(number), Some(power)) if number >= 0.0 => Ok((number * base.powi(power as i32)) as u64),
+        _ => Err(de::Error::custom(format!("{text:?} is not a size, such as \"500 MiB\""))),
+    }
+}
+
+fn seconds<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::Error> {
+    match u64::deserialize(input)? {
+        seconds @ 1..=MOST_STEP_SECONDS => Ok(seconds),
+        _ => Err(de::Error::custom(format!("a step may take from 1 to {MOST_STEP_SECONDS} seconds"))),
+    }
+}
+
+/// Patterns as in `.gitignore`. One that does not start with `/` or `~/` matches at any depth.
+fn patterns<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Option<Gitignore>, D::Error> {
+    let mut builder = GitignoreBuilder::new(".");
+    for pattern in Vec::<String>::deserialize(input)? {
+        let (sign, pattern) = pattern.strip_prefix('!').map_or(("", &*pattern), |rest| ("!", rest));
+        let home = home().map(|home| home.canonicalize().unwrap_or(home));
+        let line = match (pattern.strip_prefix("~/"), home) {
+            (Some(rest), Some(home)) => format!("{sign}{}", home.join(rest).display()),
+            _ if pattern.starts_with('/') => format!("{sign}{pattern}"),
+            _ => format!("{sign}**/{pattern}"),
+        };
+        builder.add_line(None, &line).map_err(de::Error::custom)?;
+    }
+    builder.build().map(Some).map_err(de::Error::custom)
+}
+
+fn absolute_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+pub(crate) fn home() -> Option<PathBuf> {
+    env::home_dir().filter(|path| path.is_absolute())
+}
+
+pub(crate) fn store_directory() -> Result<PathBuf> {
+    if env::var_os("TAKEBACK_HOME").is_some_and(|value| !value.is_empty()) {
+        let relative = || Error::new("TAKEBACK_HOME must be an absolute path");
+        return absolute_variable("TAKEBACK_HOME").ok_or_else(relative);
+    }
+    let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    let state = absolute_variable("XDG_STATE_HOME").or_else(|| Some(home()?.join(usual)));
+    let homeless = || Error::new("there is no home directory for the store; set TAKEBACK_HOME");
+    Ok(state.ok_or_else(homeless)?.join("takeback"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_and_exclusions() {
+        let text = "\u{feff}max-store-size = '1.5 GiB'\r\nmax-step-size = '2MB'\r\n\
+                    exclude = ['*.pem', 'data/raw/', '/etc/x', '!public.pem']";
+        let config = Config::parse(text).unwrap();
+        assert_eq!((config.max_store_size, config.max_step_size), (3 << 29, 2_000_000));
+        let excludes = |path: &str| config.excludes(Path::new(path), false);
+        assert!(["/p/a.pem", "/p/data/raw/x", "/etc/x"].into_iter().all(excludes));
+        assert!(!["/p/public.pem", "/p/data/x", "/p/etc/x"].into_iter().any(excludes));
+    }
+
+    #[test]
+    fn errors_name_the_line() {
+        for text in ["\nkeep = 1", "\nmax-step-size = 'big'", "\nmax-step-seconds = 0", "\nexclude = ['{']"] {
+            assert!(Config::parse(text).unwrap_err().to_string().starts_with("line 2: "), "{text}");
+        }
+    }
+}

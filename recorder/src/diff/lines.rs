@@ -1,0 +1,49 @@
+//! Files as lines of text.
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+
+use crate::state::State;
+use crate::store::{Store, bytes};
+
+/// A larger file is treated as binary, so that memory stays bounded.
+const MAX_TEXT_BYTES: u64 = 16 << 20;
+/// As for git, a file is binary if there is a NUL byte this near its start.
+const SNIFFED_BYTES: usize = 8000;
+
+/// The text at a path: none for a directory, and its target for a symlink. `None` if it is binary,
+/// or there is no copy.
+pub(crate) fn text_of(store: &Store, state: &State) -> Option<Vec<u8>> {
+    match state {
+        State::Absent | State::Dir { .. } => Some(Vec::new()),
+        State::Link(target) => Some(bytes(target).to_vec()),
+        State::File(file) if file.size <= MAX_TEXT_BYTES => {
+            store.content(&state.hash()?).ok().filter(|text| !text[..text.len().min(SNIFFED_BYTES)].contains(&0))
+        }
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Lines {
+    pub added: usize,
+    pub removed: usize,
+}
+
+impl Lines {
+    /// `None` unless both are text.
+    pub fn between(store: &Store, before: &State, after: &State) -> Option<Self> {
+        let (old, new) = (text_of(store, before)?, text_of(store, after)?);
+        if old.is_empty() || new.is_empty() {
+            let lines = |text: &[u8]| text.split_inclusive(|&byte| byte == b'\n').count();
+            return Some(Self { added: lines(&new), removed: lines(&old) });
+        }
+        let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
+        Some(Self { added: diff.count_additions() as usize, removed: diff.count_removals() as usize })
+    }
+}
+
+/// The text that has what both sides did to `base`. `None` if they conflict, or one is not text.
+pub(crate) fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Option<Vec<u8>> {
+    let [base, ours, theirs] = [base, ours, theirs].map(|state| text_of(store, state));
+    diffy::merge_bytes(&base?, &ours?, &theirs?).ok()
+}

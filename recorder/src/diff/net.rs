@@ -1,0 +1,44 @@
+//! Joins changes to one path into their net effect.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::state::State;
+use crate::store::{Change, bytes};
+
+/// The net effect of changes to one path that follow on each other.
+#[derive(Clone, Debug)]
+pub(crate) struct Edit {
+    pub path: PathBuf,
+    pub before: State,
+    pub after: State,
+    /// The ids of the changes, oldest first.
+    pub changes: Vec<i64>,
+    pub is_named: bool,
+}
+
+/// By path, then oldest first. A path has several edits if something else changed it in between.
+pub(crate) fn edits(mut changes: Vec<Change>) -> Vec<Edit> {
+    changes.sort_unstable_by(|a, b| (bytes(&a.path), a.id).cmp(&(bytes(&b.path), b.id)));
+    let mut edits: Vec<Edit> = Vec::with_capacity(changes.len());
+    for Change { id, path, before, after, is_named, .. } in changes {
+        match edits.last_mut().filter(|last| bytes(&last.path) == bytes(&path) && last.after == before) {
+            Some(last) => {
+                (last.after, last.is_named) = (after, last.is_named && is_named);
+                last.changes.push(id);
+            }
+            None => edits.push(Edit { path, before, after, changes: vec![id], is_named }),
+        }
+    }
+    edits
+}
+
+/// Pairs of a removed and a new file with the same content, by their places in `edits`.
+pub(super) fn moves(edits: &[Edit]) -> Vec<(usize, usize)> {
+    let mut removed: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.after.exists()) {
+        edit.before.hash().inspect(|hash| removed.entry(*hash).or_default().push(index));
+    }
+    let new = edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists());
+    new.filter_map(|(index, edit)| Some((removed.get_mut(&edit.after.hash()?)?.pop()?, index))).collect()
+}

@@ -1,0 +1,12 @@
+//! Reading the user's files. Nothing here writes.
+
+pub(crate) mod git;
+mod ignores;
+mod look;
+mod places;
+mod walk;
+
+pub(crate) use ignores::Ignores;
+pub(crate) use look::{Looker, open_regular, true_spelling};
+pub(crate) use places::{is_scannable, physical, project_of};
+pub(crate) use walk::{Listing, Seen, Skip, Style, Walk};

@@ -1,0 +1,45 @@
+//! Which file a path means, and which project it is in.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::config::home;
+
+const MAX_LINKS: usize = 40;
+
+/// The path without symlinks or `..`, whether or not all of it exists.
+pub(crate) fn physical(path: &Path) -> PathBuf {
+    fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut usize) {
+        for component in path.components() {
+            if component == Component::ParentDir {
+                resolved.pop();
+            } else if component != Component::CurDir {
+                resolved.push(component);
+                if let (Ok(target), 1..) = (fs::read_link(&resolved), *links_left) {
+                    *links_left -= 1;
+                    resolved.pop();
+                    follow(resolved, &target, links_left);
+                }
+            }
+        }
+    }
+    let mut resolved = PathBuf::new();
+    follow(&mut resolved, &std::path::absolute(path).unwrap_or(path.into()), &mut { MAX_LINKS });
+    resolved
+}
+
+/// False for the home directory, those above it, and the system's own.
+pub(crate) fn is_scannable(directory: &Path) -> bool {
+    const SHARED: &[&str] = &["/tmp", "/var/tmp", "/private/tmp", "/usr", "/var", "/etc", "/home", "/Users"];
+    directory.parent().is_some()
+        && !SHARED.iter().any(|it| directory == Path::new(it))
+        && !["/proc", "/sys", "/dev"].iter().any(|it| directory == Path::new(it))
+        && !home().is_some_and(|home| physical(&home).starts_with(directory))
+}
+
+/// The git top level above a physical directory, or else the directory. A repository of dotfiles
+/// in the home directory does not count.
+pub(crate) fn project_of(directory: &Path) -> PathBuf {
+    let top = directory.ancestors().find(|above| above.join(".git").exists());
+    top.filter(|top| is_scannable(top)).unwrap_or(directory).to_owned()
+}

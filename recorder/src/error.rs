@@ -1,0 +1,73 @@
+//! What can go wrong.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use crate::text::show_path;
+
+/// A failure. Its text names the cause, for a person.
+#[derive(Debug)]
+pub struct Error {
+    message: String,
+    io_kind: Option<io::ErrorKind>,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), io_kind: None }
+    }
+
+    pub(crate) fn is_disk_full(&self) -> bool {
+        matches!(self.io_kind, Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+    }
+
+    pub(crate) fn is_broken_pipe(&self) -> bool {
+        self.io_kind == Some(io::ErrorKind::BrokenPipe)
+    }
+
+    /// Puts what was being done in front of the cause.
+    pub(crate) fn during(self, what: impl fmt::Display) -> Self {
+        Self { message: format!("{what}: {}", self.message), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[doc(hidden)]
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, NotADatabase};
+        Self::new(match error.sqlite_error_code() {
+            Some(DatabaseBusy) => "the store is locked by another process".to_owned(),
+            Some(DatabaseCorrupt | NotADatabase) => {
+                format!("the store is damaged ({error}); run `takeback verify`")
+            }
+            _ => format!("the store failed: {error}"),
+        })
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self { message: error.to_string(), io_kind: Some(error.kind()) }
+    }
+}
+
+/// Adds the path to an error of the file system.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::from(error).during(show_path(path)))
+    }
+}

@@ -1,0 +1,40 @@
+//! One adapter for each host turns its payloads into events. Nothing else knows about hosts.
+
+mod claude;
+pub(crate) mod generic;
+mod payload;
+
+pub(crate) use payload::Payload;
+use serde_json::{Value, json};
+
+use crate::capture::{Event, Reply};
+use crate::error::Result;
+
+pub(crate) struct Host {
+    /// As in `takeback hook NAME`.
+    pub name: &'static str,
+    /// `None` for a payload that means nothing to the recorder.
+    pub event: fn(&Payload) -> Result<Option<Event>>,
+    /// What to print, if anything. It is never a decision.
+    pub answer: fn(&Payload, &Reply) -> Option<Value>,
+}
+
+pub(crate) const HOSTS: &[Host] = &[claude::HOST, generic::HOST];
+
+impl Reply {
+    /// The lines for the user as one message.
+    fn message(&self) -> Option<String> {
+        (!self.for_user.is_empty()).then(|| format!("takeback: {}", self.for_user.join("\ntakeback: ")))
+    }
+}
+
+/// The form of answer that Claude Code set, and other hosts that run commands as hooks follow.
+pub(crate) fn hook_answer(payload: &Payload, reply: &Reply) -> Option<Value> {
+    let mut answer = serde_json::Map::new();
+    answer.extend(reply.message().map(|message| ("systemMessage".into(), message.into())));
+    if let Some(note) = &reply.for_model {
+        let output = json!({"hookEventName": payload.text("/hook_event_name"), "additionalContext": note});
+        answer.insert("hookSpecificOutput".into(), output);
+    }
+    (!answer.is_empty()).then(|| answer.into())
+}

@@ -1,0 +1,5 @@
+//! The `takeback` command.
+
+fn main() -> std::process::ExitCode {
+    takeback::cli::main()
+}

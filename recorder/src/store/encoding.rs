@@ -1,0 +1,148 @@
+//! The bytes that stand for paths and states in the journal. They are part of the store's format.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rusqlite::Row;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+
+use crate::state::{Content, File, Known, Stamp, State, Why};
+
+pub(crate) fn bytes(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+pub(super) fn path_in<'r>(row: &'r Row, column: usize) -> rusqlite::Result<&'r Path> {
+    Ok(Path::new(OsStr::from_bytes(row.get_ref(column)?.as_blob()?)))
+}
+
+/// The bounds between which all paths below `directory` sort.
+pub(super) fn below(directory: &Path) -> [Vec<u8>; 2] {
+    let start = bytes(directory).strip_suffix(b"/").unwrap_or(bytes(directory));
+    [[start, b"/"].concat(), [start, b"0"].concat()]
+}
+
+fn put_state(out: &mut Vec<u8>, state: &State) {
+    match state {
+        State::Absent => out.push(b'-'),
+        State::Special => out.push(b's'),
+        State::Dir { mode } => out.extend([&b"d"[..], &mode.to_le_bytes()].concat()),
+        State::Link(target) => out.extend([b"l", bytes(target)].concat()),
+        State::File(File { mode, size, content, shared }) => {
+            out.push(if matches!(content, Content::Kept(_)) { b'f' } else { b'w' });
+            out.extend(mode.to_le_bytes());
+            out.extend([size.to_le_bytes(), shared.to_le_bytes()].as_flattened());
+            match content {
+                Content::Kept(hash) => out.extend(hash),
+                Content::Watched(print, why) => out.extend(print.to_le_bytes().into_iter().chain([*why as u8])),
+            }
+        }
+    }
+}
+
+struct Reader<'b>(&'b [u8]);
+
+impl Reader<'_> {
+    fn take<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (taken, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*taken)
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.take().map(u32::from_le_bytes)
+    }
+
+    fn u64(&mut self) -> Option<u64> {
+        self.take().map(u64::from_le_bytes)
+    }
+
+    fn state(&mut self) -> Option<State> {
+        Some(match self.take()? {
+            [b'-'] => State::Absent,
+            [b's'] => State::Special,
+            [b'd'] => State::Dir { mode: self.u32()? },
+            [b'l'] => State::Link(PathBuf::from(OsStr::from_bytes(self.0))),
+            [tag @ (b'f' | b'w')] => {
+                let (mode, size, shared) = (self.u32()?, self.u64()?, self.u64()?);
+                let content = match tag {
+                    b'f' => Content::Kept(self.take()?),
+                    _ => Content::Watched(self.u64()?, *Why::ALL.get(usize::from(self.take::<1>()?[0]))?),
+                };
+                State::File(File { mode, size, content, shared })
+            }
+            _ => return None,
+        })
+    }
+
+    fn known(&mut self) -> Option<Known> {
+        let [flags] = self.take()?;
+        let stamp = Stamp {
+            size: self.u64()?,
+            mtime: self.u64()?.cast_signed(),
+            ctime: self.u64()?.cast_signed(),
+            inode: self.u64()?,
+            mode: self.u32()?,
+            links: self.u32()?,
+        };
+        Some(Known { state: self.state()?, stamp, is_settled: flags & 1 != 0, is_listed: flags & 2 != 0 })
+    }
+}
+
+fn malformed() -> FromSqlError {
+    FromSqlError::Other("a recorded state is malformed".into())
+}
+
+impl ToSql for State {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let mut out = Vec::with_capacity(64);
+        put_state(&mut out, self);
+        Ok(out.into())
+    }
+}
+
+impl FromSql for State {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Reader(value.as_blob()?).state().ok_or_else(malformed)
+    }
+}
+
+impl ToSql for Known {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        let Stamp { size, mtime, ctime, inode, mode, links } = self.stamp;
+        let mut out = Vec::with_capacity(96);
+        out.push(u8::from(self.is_settled) | u8::from(self.is_listed) << 1);
+        out.extend([size.to_le_bytes(), mtime.to_le_bytes(), ctime.to_le_bytes(), inode.to_le_bytes()].as_flattened());
+        out.extend([mode.to_le_bytes(), links.to_le_bytes()].as_flattened());
+        put_state(&mut out, &self.state);
+        Ok(out.into())
+    }
+}
+
+impl FromSql for Known {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Reader(value.as_blob()?).known().ok_or_else(malformed)
+    }
+}
+
+/// Stores an enum without fields as its number.
+macro_rules! stored_as_number {
+    ($type:ty: $($variant:ident),+) => {
+        impl rusqlite::ToSql for $type {
+            fn to_sql(&self) -> rusqlite::Result<rusqlite::types::ToSqlOutput<'_>> {
+                Ok((*self as i64).into())
+            }
+        }
+
+        impl rusqlite::types::FromSql for $type {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+                let number = value.as_i64()?;
+                let found = [$(Self::$variant),+].into_iter().find(|it| *it as i64 == number);
+                found.ok_or(rusqlite::types::FromSqlError::OutOfRange(number))
+            }
+        }
+    };
+}
+
+pub(super) use stored_as_number;

@@ -1,0 +1,50 @@
+//! Facts kept as empty files, for a hook that must not, or cannot, open the journal.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::{create_private_directory, private_file};
+use crate::error::{At, Result};
+
+pub(crate) struct Flag(PathBuf);
+
+impl Flag {
+    /// A call has begun that may change something.
+    pub fn open_call(store: &Path, host: &str, session: &str, call: &str) -> Self {
+        Self::named(store, &["call", host, session, call])
+    }
+
+    /// The user has been given this message.
+    pub fn told(store: &Path, session: &str, message: &str) -> Self {
+        Self::named(store, &["told", session, message])
+    }
+
+    /// A host's ids can hold anything, so the name is a hash.
+    fn named(store: &Path, parts: &[&str]) -> Self {
+        let name = blake3::hash(parts.join("\0").as_bytes()).to_hex();
+        Self(store.join("flags").join(&name[..32]))
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.exists()
+    }
+
+    pub fn set(&self) -> Result {
+        if private_file().open(&self.0).is_err() {
+            create_private_directory(self.0.parent().unwrap_or(&self.0))?;
+            private_file().open(&self.0).at(&self.0)?;
+        }
+        Ok(())
+    }
+
+    /// Sets it, and says whether that is news.
+    pub fn set_first(&self) -> bool {
+        let is_first = !self.is_set();
+        self.set().ok();
+        is_first
+    }
+
+    pub fn clear(&self) {
+        fs::remove_file(&self.0).ok();
+    }
+}
