@@ -72,7 +72,8 @@ impl Config {
 
     pub fn excludes(&self, path: &Path, is_dir: bool) -> bool {
         let relative = path.strip_prefix("/").unwrap_or(path);
-        let excludes = |it: &Gitignore| it.matched_path_or_any_parents(relative, is_dir).is_ignore();
+        let excludes =
+            |it: &Gitignore| it.matched_path_or_any_parents(relative, is_dir).is_ignore();
         self.exclude.as_ref().is_some_and(excludes)
     }
 }
@@ -91,7 +92,8 @@ fn bytes<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::Err
     };
     let lower = text.trim().to_lowercase();
     let (number, unit) = lower.split_at(lower.find(char::is_alphabetic).unwrap_or(lower.len()));
-    let power = ["", "k", "m", "g", "t"].iter().position(|it| *it == unit.trim_end_matches(['i', 'b']));
+    let power =
+        ["", "k", "m", "g", "t"].iter().position(|it| *it == unit.trim_end_matches(['i', 'b']));
     let base: f64 = if unit.len() == 2 && unit.ends_with('b') { 1000.0 } else { 1024.0 };
     match (number.trim().parse::<f64>(), power) {
         (Ok(number), Some(power)) if number >= 0.0 => Ok((number * base.powi(power as i32)) as u64),
@@ -102,12 +104,16 @@ fn bytes<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::Err
 fn seconds<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::Error> {
     match u64::deserialize(input)? {
         seconds @ 1..=MOST_STEP_SECONDS => Ok(seconds),
-        _ => Err(de::Error::custom(format!("a step may take from 1 to {MOST_STEP_SECONDS} seconds"))),
+        _ => {
+            Err(de::Error::custom(format!("a step may take from 1 to {MOST_STEP_SECONDS} seconds")))
+        }
     }
 }
 
 /// Patterns as in `.gitignore`. One that does not start with `/` or `~/` matches at any depth.
-fn patterns<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<Option<Gitignore>, D::Error> {
+fn patterns<'de, D: Deserializer<'de>>(
+    input: D,
+) -> std::result::Result<Option<Gitignore>, D::Error> {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in Vec::<String>::deserialize(input)? {
         let (sign, pattern) = pattern.strip_prefix('!').map_or(("", &*pattern), |rest| ("!", rest));
@@ -135,7 +141,8 @@ pub(crate) fn store_directory() -> Result<PathBuf> {
         let relative = || Error::new("TAKEBACK_HOME must be an absolute path");
         return absolute_variable("TAKEBACK_HOME").ok_or_else(relative);
     }
-    let usual = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    let usual =
+        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
     let state = absolute_variable("XDG_STATE_HOME").or_else(|| Some(home()?.join(usual)));
     let homeless = || Error::new("there is no home directory for the store; set TAKEBACK_HOME");
     Ok(state.ok_or_else(homeless)?.join("takeback"))
@@ -158,7 +165,9 @@ mod tests {
 
     #[test]
     fn errors_name_the_line() {
-        for text in ["\nkeep = 1", "\nmax-step-size = 'big'", "\nmax-step-seconds = 0", "\nexclude = ['{']"] {
+        for text in
+            ["\nkeep = 1", "\nmax-step-size = 'big'", "\nmax-step-seconds = 0", "\nexclude = ['{']"]
+        {
             assert!(Config::parse(text).unwrap_err().to_string().starts_with("line 2: "), "{text}");
         }
     }

@@ -84,11 +84,17 @@ pub(crate) struct ChangeEntry {
     pub unprotected: Option<&'static str>,
 }
 
-pub(crate) fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+pub(crate) fn lossy_path<S: Serializer>(
+    path: &Path,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     path.to_string_lossy().serialize(serializer)
 }
 
-fn optional_path<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+fn optional_path<S: Serializer>(
+    path: &Option<PathBuf>,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     path.as_deref().map(Path::to_string_lossy).serialize(serializer)
 }
 
@@ -106,15 +112,22 @@ impl Recorder {
     pub(crate) fn history(&self, directory: &Path, query: &Query) -> Result<History> {
         let _lock = self.lock_shared()?;
         let mut history = History { steps: query.with_steps.then(Vec::new), ..History::default() };
-        let Some(Session { workspace, .. }) = self.session_in(directory, query.session.as_deref())? else { return Ok(history) };
-        history.running = self.refresh(&workspace, &[])?.into_iter().map(|call| call.step.title).collect();
+        let Some(Session { workspace, .. }) =
+            self.session_in(directory, query.session.as_deref())?
+        else {
+            return Ok(history);
+        };
+        history.running =
+            self.refresh(&workspace, &[])?.into_iter().map(|call| call.step.title).collect();
         let sessions = match query.all_sessions {
             true => self.store.sessions(workspace.id)?,
             false => self.session_in(directory, query.session.as_deref())?.into_iter().collect(),
         };
         let mut turns = Vec::new();
         for session in &sessions {
-            turns.extend(self.store.turns(session.id)?.into_iter().map(|turn| (turn, &session.host)));
+            turns.extend(
+                self.store.turns(session.id)?.into_iter().map(|turn| (turn, &session.host)),
+            );
         }
         turns.sort_by_key(|(turn, _)| -turn.id);
         let paths = Self::meant_paths(directory, &query.paths);
@@ -126,18 +139,32 @@ impl Recorder {
             if changes.is_empty() && (own.is_empty() || !paths.is_empty()) {
                 continue;
             } else if history.turns.len() == query.most {
-                (history.more, since) = (true, steps.iter().map(|step: &Step| step.id).min().unwrap_or(i64::MAX));
+                (history.more, since) =
+                    (true, steps.iter().map(|step: &Step| step.id).min().unwrap_or(i64::MAX));
                 break;
             }
             let undone = Undone::of(&changes);
-            let tally = if undone == Undone::Yes { Tally::of } else { Tally::of_live }(&self.store, changes);
+            let tally = if undone == Undone::Yes { Tally::of } else { Tally::of_live }(
+                &self.store,
+                changes,
+            );
             let (id, session, host) = (Id::turn(turn.id), Id::session(turn.session), host.clone());
-            history.turns.push(TurnEntry { id, session, host, prompt: turn.prompt, time: turn.time, tally, undone });
+            history.turns.push(TurnEntry {
+                id,
+                session,
+                host,
+                prompt: turn.prompt,
+                time: turn.time,
+                tally,
+                undone,
+            });
             steps.append(&mut own);
         }
         history.turns.reverse();
         if let Some(entries) = &mut history.steps {
-            steps.extend(self.store.steps(workspace.id, None)?.into_iter().filter(|step| step.id >= since));
+            steps.extend(
+                self.store.steps(workspace.id, None)?.into_iter().filter(|step| step.id >= since),
+            );
             steps.sort_by_key(|step| step.id);
             for step in steps {
                 entries.extend(self.step_entry(step, &paths)?);
@@ -159,7 +186,11 @@ impl Recorder {
             time: step.time,
             complete: step.is_complete,
             undone: Undone::of(&changes),
-            changes: edits(changes).into_iter().filter(|edit| edit.before != edit.after).map(ChangeEntry::of).collect(),
+            changes: edits(changes)
+                .into_iter()
+                .filter(|edit| edit.before != edit.after)
+                .map(ChangeEntry::of)
+                .collect(),
             gaps: step.gaps.lines().map(Into::into).collect(),
             tool: step.tool,
         }))
@@ -174,6 +205,12 @@ impl ChangeEntry {
             _ => "mod",
         };
         let directory = if after.exists() { &after } else { &before }.is_dir();
-        Self { path, change, directory, observed: !is_named, unprotected: before.uncopied().map(|why| why.text()) }
+        Self {
+            path,
+            change,
+            directory,
+            observed: !is_named,
+            unprotected: before.uncopied().map(|why| why.text()),
+        }
     }
 }

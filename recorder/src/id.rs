@@ -48,8 +48,11 @@ impl FromStr for Id {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let lower = text.trim().to_lowercase();
-        let read = |&(letter, of): &(char, Of)| Some(Self { of, number: lower.strip_prefix(letter)?.parse().ok()? });
-        let wrong = || format!("{} is not an id such as t12 or s40; paths go after `--`", show(text));
+        let read = |&(letter, of): &(char, Of)| {
+            Some(Self { of, number: lower.strip_prefix(letter)?.parse().ok()? })
+        };
+        let wrong =
+            || format!("{} is not an id such as t12 or s40; paths go after `--`", show(text));
         LETTERS.iter().find_map(read).ok_or_else(|| Error::new(wrong()))
     }
 }

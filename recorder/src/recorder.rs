@@ -32,7 +32,12 @@ impl Recorder {
     /// Opens the store in `directory`, and creates it if there is none.
     pub fn open_at(directory: impl AsRef<Path>) -> Result<Self> {
         let config = Config::of_user()?;
-        Ok(Self { store: Store::open(directory.as_ref())?, config, progress: None, notices: RefCell::default() })
+        Ok(Self {
+            store: Store::open(directory.as_ref())?,
+            config,
+            progress: None,
+            notices: RefCell::default(),
+        })
     }
 
     /// Takes one event, in the JSON that `takeback hook generic` reads.
@@ -43,7 +48,10 @@ impl Recorder {
     }
 
     /// `report` gets what is being done, how much of it is done, and how much there is.
-    pub(crate) fn with_progress(self, report: impl Fn(&str, usize, usize) + Send + 'static) -> Self {
+    pub(crate) fn with_progress(
+        self,
+        report: impl Fn(&str, usize, usize) + Send + 'static,
+    ) -> Self {
         Self { progress: Some(Box::new(report)), ..self }
     }
 
@@ -68,10 +76,15 @@ impl Recorder {
         let lock = self.store.lock_alone()?;
         if let Some(step) = self.store.unfinished_step()? {
             let id = Id::step(step);
-            let left = self.finish_restore(step).map_err(|it| it.during(format!("cannot finish the interrupted restore {id}")))?;
+            let left = self
+                .finish_restore(step)
+                .map_err(|it| it.during(format!("cannot finish the interrupted restore {id}")))?;
             let mut notices = self.notices.borrow_mut();
             notices.push(format!("finished the interrupted restore {id}"));
-            notices.extend(left.iter().map(|(path, why)| format!("{} was left as it is: {why}", show_path(path))));
+            notices.extend(
+                left.iter()
+                    .map(|(path, why)| format!("{} was left as it is: {why}", show_path(path))),
+            );
         }
         Ok(lock)
     }
@@ -82,7 +95,10 @@ impl Recorder {
         let project = project_of(&directory);
         // The home directory is not the workspace of every repository below it.
         let is_repository = project.join(".git").exists();
-        for above in directory.ancestors().filter(|above| is_scannable(above) || !is_repository || *above == project) {
+        for above in directory
+            .ancestors()
+            .filter(|above| is_scannable(above) || !is_repository || *above == project)
+        {
             if let Some(workspace) = self.store.workspace_at(above)?
                 && self.store.latest_session(workspace.id)?.is_some()
             {
@@ -93,7 +109,11 @@ impl Recorder {
     }
 
     /// The conversation that is named by our id or its host's, or else the latest of the workspace.
-    pub(crate) fn session_in(&self, directory: &Path, name: Option<&str>) -> Result<Option<Session>> {
+    pub(crate) fn session_in(
+        &self,
+        directory: &Path,
+        name: Option<&str>,
+    ) -> Result<Option<Session>> {
         let workspace = self.workspace_for(directory)?;
         let Some(name) = name else {
             return workspace.map_or(Ok(None), |it| self.store.latest_session(it.id));
@@ -102,6 +122,8 @@ impl Recorder {
             (None, Ok(Id { of: Of::Session, number })) => self.store.session(number)?,
             (found, _) => found,
         };
-        found.map(Some).ok_or_else(|| Error::new(format!("there is no conversation {}", show(name))))
+        found
+            .map(Some)
+            .ok_or_else(|| Error::new(format!("there is no conversation {}", show(name))))
     }
 }

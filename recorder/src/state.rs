@@ -67,8 +67,14 @@ pub(crate) enum Why {
 }
 
 impl Why {
-    pub const ALL: [Self; 6] =
-        [Self::TooLarge, Self::OverBudget, Self::Unreadable, Self::Excluded, Self::Forgotten, Self::Damaged];
+    pub const ALL: [Self; 6] = [
+        Self::TooLarge,
+        Self::OverBudget,
+        Self::Unreadable,
+        Self::Excluded,
+        Self::Forgotten,
+        Self::Damaged,
+    ];
 
     pub fn text(self) -> &'static str {
         match self {
@@ -186,6 +192,7 @@ impl Known {
     pub fn is(&self, state: &State) -> bool {
         let as_watched = |why| self.stamp.file(Content::Watched(self.stamp.print(), why));
         self.state == *state
-            || self.state.file().is_some() && state.uncopied().is_some_and(|why| as_watched(why) == *state)
+            || self.state.file().is_some()
+                && state.uncopied().is_some_and(|why| as_watched(why) == *state)
     }
 }

@@ -33,7 +33,9 @@ impl OpenCall {
                     Reach::Blind if child.is_some() || !was_seen => return false,
                     Reach::Entry => child.is_none(),
                     Reach::Tree | Reach::WholeTree => true,
-                    Reach::Children => child.is_some_and(|child| name_matches(&watch.pattern, child)),
+                    Reach::Children => {
+                        child.is_some_and(|child| name_matches(&watch.pattern, child))
+                    }
                     _ => false,
                 };
             }
@@ -70,7 +72,15 @@ pub(super) fn record(
     let store = &recorder.store;
     let scanned = watches.iter().filter(|watch| watch.reach.is_scan()).map(|watch| &*watch.path);
     let roots = scanned.chain([&*occasion.workspace.root]).collect();
-    let mut attribution = Attribution { store, calls, occasion, roots, directories: HashMap::new(), external: None, gaps };
+    let mut attribution = Attribution {
+        store,
+        calls,
+        occasion,
+        roots,
+        directories: HashMap::new(),
+        external: None,
+        gaps,
+    };
     let (mut looker, mut packer) = (Looker::default(), Packer::new(&store.directory));
     for mut candidate in candidates {
         // Other hooks and commands have run since the survey.
@@ -80,8 +90,12 @@ pub(super) fn record(
         let mut claim = attribution.claim(&candidate)?;
         if is_overtaken || claim != Claim::FirstSight {
             let Ok(stamp) = looker.stamp(&candidate.path) else { continue };
-            let differs = |a: &Option<Known>, b: &Option<Known>| a.as_ref().map(|it| &it.state) != b.as_ref().map(|it| &it.state);
-            if stamp != candidate.new.as_ref().map(|new| new.stamp) || is_overtaken && differs(&candidate.old, &candidate.new) {
+            let differs = |a: &Option<Known>, b: &Option<Known>| {
+                a.as_ref().map(|it| &it.state) != b.as_ref().map(|it| &it.state)
+            };
+            if stamp != candidate.new.as_ref().map(|new| new.stamp)
+                || is_overtaken && differs(&candidate.old, &candidate.new)
+            {
                 candidate.set_stamp(stamp);
                 store.add_blobs(read(&mut candidate, &mut packer, &recorder.config, budget))?;
                 claim = attribution.claim(&candidate)?;
@@ -107,11 +121,15 @@ impl Attribution<'_> {
         let mut best = None;
         for index in 0..self.calls.len() {
             let call = &self.calls[index];
-            let (is_own, is_foreground) = (Some(call.id) == self.occasion.after, call.life < Life::Lingering);
+            let (is_own, is_foreground) =
+                (Some(call.id) == self.occasion.after, call.life < Life::Lingering);
             let is_near = call.step.session == self.occasion.session;
             let is_fresh = is_own || is_near || now() - call.step.time < CLAIM_SECONDS;
             let names = call.names(path, was_seen);
-            let scans = call.watches.iter().filter(|watch| watch.reach.is_scan() && path.starts_with(&watch.path));
+            let scans = call
+                .watches
+                .iter()
+                .filter(|watch| watch.reach.is_scan() && path.starts_with(&watch.path));
             let scans: Vec<Watch> = if names { Vec::new() } else { scans.cloned().collect() };
             let mut is_worktree = false;
             let mut is_watched = names;
@@ -123,7 +141,10 @@ impl Attribution<'_> {
             }
             let rank = (names && is_fresh, is_own, is_foreground, is_near, index);
             if is_watched && best.is_none_or(|(other, _)| rank > other) {
-                best = Some((rank, Claim::Call(index, is_own && is_foreground && (names || is_worktree))));
+                best = Some((
+                    rank,
+                    Claim::Call(index, is_own && is_foreground && (names || is_worktree)),
+                ));
             }
         }
         if let Some((_, claim)) = best {
@@ -141,7 +162,11 @@ impl Attribution<'_> {
         if !path.starts_with(root) || self.was_listed(root)? != Some(true) {
             return Ok(false);
         }
-        for above in path.ancestors().skip(1).take_while(|above| above.as_os_str().len() > root.as_os_str().len()) {
+        for above in path
+            .ancestors()
+            .skip(1)
+            .take_while(|above| above.as_os_str().len() > root.as_os_str().len())
+        {
             if self.was_listed(above)? == Some(false) {
                 return Ok(false);
             }
@@ -171,7 +196,9 @@ impl Attribution<'_> {
                     Listing::NotTried => listed(old.as_ref()).unwrap_or(claim != Claim::FirstSight),
                     _ => listing == Listing::Listed,
                 };
-            if let Some(why) = new.state.uncopied().filter(|&why| limit == Limit::Named || why == Why::OverBudget) {
+            if let Some(why) =
+                new.state.uncopied().filter(|&why| limit == Limit::Named || why == Why::OverBudget)
+            {
                 self.gaps.uncopied.insert(path.to_path_buf(), why);
             }
         }
@@ -196,12 +223,18 @@ impl Attribution<'_> {
                 (self.store.step_for(call)?, Some(call.id) == self.occasion.after, is_named)
             }
         };
-        if let Some(why) = before.uncopied().filter(|_| is_own && before.file().map(|it| it.content) != after.file().map(|it| it.content)) {
+        if let Some(why) = before.uncopied().filter(|_| {
+            is_own && before.file().map(|it| it.content) != after.file().map(|it| it.content)
+        }) {
             self.gaps.lost.insert(path.to_path_buf(), why);
         }
-        let was_only_emptied = matches!(claim, Claim::Call(index, _) if self.calls[index].names(&path, true));
+        let was_only_emptied =
+            matches!(claim, Claim::Call(index, _) if self.calls[index].names(&path, true));
         if was_unlisted && !after.is_dir() && !was_only_emptied {
-            let gap = format!("{} was removed, and what it held was not watched", show_relative(&path, &self.occasion.workspace.root));
+            let gap = format!(
+                "{} was removed, and what it held was not watched",
+                show_relative(&path, &self.occasion.workspace.root)
+            );
             self.store.add_gap(step, &gap)?;
             self.gaps.said.extend(is_own.then_some(gap));
         }
@@ -213,9 +246,14 @@ impl Attribution<'_> {
 
     /// A file that was only watched has been copied after all, so the change that made it has its content.
     fn complete_history(&self, path: &Path, before: &State, new: Option<Known>) -> Result {
-        let Some(new) = new.filter(|new| before.uncopied().is_some() && new.state.hash().is_some()) else { return Ok(()) };
+        let Some(new) = new.filter(|new| before.uncopied().is_some() && new.state.hash().is_some())
+        else {
+            return Ok(());
+        };
         match self.store.latest_change(path)?.filter(|change| change.after == *before) {
-            Some(change) => self.store.update_change(&crate::store::Change { after: new.state, ..change }),
+            Some(change) => {
+                self.store.update_change(&crate::store::Change { after: new.state, ..change })
+            }
             None => Ok(()),
         }
     }
@@ -224,7 +262,12 @@ impl Attribution<'_> {
         if let Some(step) = self.external {
             return Ok(step);
         }
-        let step = Step { workspace: self.occasion.workspace.id, time: now(), is_complete: true, ..Step::default() };
+        let step = Step {
+            workspace: self.occasion.workspace.id,
+            time: now(),
+            is_complete: true,
+            ..Step::default()
+        };
         Ok(*self.external.insert(self.store.add_step(&step)?))
     }
 }

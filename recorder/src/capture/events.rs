@@ -26,16 +26,27 @@ pub(crate) struct Event {
 #[derive(Debug)]
 pub(crate) enum Kind {
     SessionStart,
-    TurnStart { prompt: String },
+    TurnStart {
+        prompt: String,
+    },
     Before(Call),
     /// A call has returned. If it `goes_on`, that is in the background.
-    After { call: String, goes_on: bool },
+    After {
+        call: String,
+        goes_on: bool,
+    },
     /// These calls have returned or were denied. Those in the background go on.
-    Returned { calls: Vec<String> },
+    Returned {
+        calls: Vec<String>,
+    },
     /// These calls are over, even those in the background.
-    Over { calls: Vec<String> },
+    Over {
+        calls: Vec<String>,
+    },
     /// If the host `is_busy`, background commands or subagents are still at work.
-    TurnEnd { is_busy: bool },
+    TurnEnd {
+        is_busy: bool,
+    },
     SessionEnd,
 }
 
@@ -61,14 +72,25 @@ pub(crate) enum Action {
 impl Call {
     pub fn new(id: String, tool: &str, action: &Action, cwd: &Path) -> Self {
         let title = match action {
-            Action::Command(text, _) => String::from_utf8_lossy(&text[..text.len().min(MAX_TITLE_BYTES)]).into_owned(),
+            Action::Command(text, _) => {
+                String::from_utf8_lossy(&text[..text.len().min(MAX_TITLE_BYTES)]).into_owned()
+            }
             Action::Paths(paths) => {
-                let paths = paths.iter().take(3).map(|path| format!(" {}", path.strip_prefix(cwd).unwrap_or(path).display()));
+                let paths = paths
+                    .iter()
+                    .take(3)
+                    .map(|path| format!(" {}", path.strip_prefix(cwd).unwrap_or(path).display()));
                 std::iter::once(tool.to_owned()).chain(paths).collect()
             }
             _ => tool.to_owned(),
         };
-        Self { id, tool: tool.to_owned(), title, scope: Scope::of(action, cwd), life: Life::Foreground }
+        Self {
+            id,
+            tool: tool.to_owned(),
+            title,
+            scope: Scope::of(action, cwd),
+            life: Life::Foreground,
+        }
     }
 }
 
@@ -84,7 +106,8 @@ pub struct Reply {
 
 /// False if the event needs no store: most calls only read, and should cost next to nothing.
 pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
-    let is_open = |call: &String| Flag::open_call(store, &event.host, &event.session, call).is_set();
+    let is_open =
+        |call: &String| Flag::open_call(store, &event.host, &event.session, call).is_set();
     match &event.kind {
         Kind::Before(call) => !call.scope.is_empty(),
         Kind::After { call, .. } => is_open(call),
@@ -95,7 +118,8 @@ pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
 
 impl Recorder {
     pub(crate) fn record(&self, event: Event) -> Result<Reply> {
-        let tidies = matches!(event.kind, Kind::TurnStart { .. } | Kind::TurnEnd { .. } | Kind::SessionEnd);
+        let tidies =
+            matches!(event.kind, Kind::TurnStart { .. } | Kind::TurnEnd { .. } | Kind::SessionEnd);
         let lock = self.lock_shared()?;
         let session = self.session_for(&event)?;
         let mut reply = Reply::default();
@@ -104,9 +128,13 @@ impl Recorder {
             Kind::SessionStart => {}
             Kind::TurnStart { prompt } => reply.for_model = self.start_turn(&session, &prompt)?,
             Kind::Before(call) => reply.for_user = self.begin_call(&session, call)?,
-            Kind::After { call, goes_on } => reply.for_user = self.end_call(&session, &call, goes_on)?,
+            Kind::After { call, goes_on } => {
+                reply.for_user = self.end_call(&session, &call, goes_on)?
+            }
             Kind::Returned { calls } => {
-                let is_over = |call: &OpenCall| in_session(call) && call.life < Life::Lingering && calls.contains(&call.key);
+                let is_over = |call: &OpenCall| {
+                    in_session(call) && call.life < Life::Lingering && calls.contains(&call.key)
+                };
                 self.settle(&session, false, is_over, || Ok(()))?;
             }
             Kind::Over { calls } => {
@@ -114,14 +142,16 @@ impl Recorder {
                 self.settle(&session, false, is_over, || Ok(()))?;
             }
             Kind::TurnEnd { is_busy } => {
-                let is_over = |call: &OpenCall| in_session(call) && !(is_busy && outlives_turn(call));
+                let is_over =
+                    |call: &OpenCall| in_session(call) && !(is_busy && outlives_turn(call));
                 self.settle(&session, true, is_over, || Ok(()))?;
                 reply.for_user.extend(self.summary(&session)?);
             }
             Kind::SessionEnd => self.settle(&session, false, in_session, || Ok(()))?,
         }
         drop(lock);
-        if (tidies || self.store.has_grown()) && self.store.needs_collecting(&self.config)?
+        if (tidies || self.store.has_grown())
+            && self.store.needs_collecting(&self.config)?
             && let Some(_lock) = self.store.lock_if_idle()
             && self.store.unfinished_step()?.is_none()
         {
@@ -138,20 +168,35 @@ impl Recorder {
         let root = project_of(&physical(&event.cwd));
         if self.store.directory.starts_with(&root) && is_scannable(&root) {
             let (store, root) = (show_path(&self.store.directory), show_path(&root));
-            return Err(Error::new(format!("the store {store} lies inside the project {root}; set TAKEBACK_HOME to another place")));
+            return Err(Error::new(format!(
+                "the store {store} lies inside the project {root}; set TAKEBACK_HOME to another place"
+            )));
         }
         self.store.add_session(&event.host, &event.session, &root)?;
-        self.store.session_by_key(&event.host, &event.session)?.ok_or_else(|| Error::new("the conversation could not be stored"))
+        self.store
+            .session_by_key(&event.host, &event.session)?
+            .ok_or_else(|| Error::new("the conversation could not be stored"))
     }
 
     /// Looks at what the calls that `is_over` picks have done, and closes them.
-    fn settle<T>(&self, session: &Session, scans: bool, is_over: impl Fn(&OpenCall) -> bool, then: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn settle<T>(
+        &self,
+        session: &Session,
+        scans: bool,
+        is_over: impl Fn(&OpenCall) -> bool,
+        then: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         let workspace = &session.workspace;
         let mut over = self.store.open_calls()?;
         over.retain(is_over);
-        let mut watches: Vec<Watch> = over.iter_mut().flat_map(|call| std::mem::take(&mut call.watches)).collect();
-        watches.extend((scans && is_scannable(&workspace.root)).then(|| Watch::new(&workspace.root, Reach::Scan)));
-        let occasion = Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
+        let mut watches: Vec<Watch> =
+            over.iter_mut().flat_map(|call| std::mem::take(&mut call.watches)).collect();
+        watches.extend(
+            (scans && is_scannable(&workspace.root))
+                .then(|| Watch::new(&workspace.root, Reach::Scan)),
+        );
+        let occasion =
+            Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
         self.observe(&watches, occasion, |gaps, calls| {
             for call in calls.iter_mut().filter(|call| over.iter().any(|it| it.id == call.id)) {
                 self.note_blindness(call, &gaps, &workspace.root)?;
@@ -165,7 +210,8 @@ impl Recorder {
         let root = &session.workspace.root;
         let is_over = |call: &OpenCall| {
             call.step.session == Some(session.id) && !outlives_turn(call)
-                || call.step.workspace == session.workspace.id && now() - call.step.time > MAX_CALL_SECONDS
+                || call.step.workspace == session.workspace.id
+                    && now() - call.step.time > MAX_CALL_SECONDS
         };
         let prompt = &prompt[..prompt.floor_char_boundary(MAX_TITLE_BYTES)];
         self.settle(session, true, is_over, || {
@@ -180,12 +226,18 @@ impl Recorder {
         let flag = Flag::open_call(&store.directory, &session.host, &session.key, &call.id);
         if flag.is_set() {
             // The id has come round again, so its last use is over.
-            self.settle(session, false, |it| it.step.session == Some(session.id) && it.key == call.id, || Ok(()))?;
+            self.settle(
+                session,
+                false,
+                |it| it.step.session == Some(session.id) && it.key == call.id,
+                || Ok(()),
+            )?;
         }
         flag.set()?;
         let is_complete = call.scope.is_complete();
         let (watches, mut sentences) = call.scope.watches(&workspace.root);
-        let occasion = Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
+        let occasion =
+            Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
         let mut warnings = self.observe(&watches, occasion, |gaps, _| {
             let head = git::head(&workspace.root);
             let turn = match store.current_turn(session.id)? {
@@ -223,18 +275,26 @@ impl Recorder {
     fn end_call(&self, session: &Session, key: &str, goes_on: bool) -> Result<Vec<String>> {
         let (store, workspace) = (&self.store, &session.workspace);
         let is_it = |call: &OpenCall| call.step.session == Some(session.id) && call.key == key;
-        let Some(OpenCall { id, watches, step: Step { id: earlier, .. }, .. }) = store.open_calls()?.into_iter().find(is_it) else {
+        let Some(OpenCall { id, watches, step: Step { id: earlier, .. }, .. }) =
+            store.open_calls()?.into_iter().find(is_it)
+        else {
             let flag = Flag::open_call(&store.directory, &session.host, &session.key, key);
             let was_missed = flag.is_set();
             flag.clear();
-            return Ok(Vec::from_iter(was_missed.then(|| "the last call was not protected: its snapshot did not finish".to_owned())));
+            return Ok(Vec::from_iter(was_missed.then(|| {
+                "the last call was not protected: its snapshot did not finish".to_owned()
+            })));
         };
-        let occasion = Occasion { workspace, session: Some(session.id), after: Some(id), is_bounded: true };
+        let occasion =
+            Occasion { workspace, session: Some(session.id), after: Some(id), is_bounded: true };
         self.observe(&watches, occasion, |gaps, calls| {
-            let Some(call) = calls.iter_mut().find(|call| call.id == id) else { return Ok(Vec::new()) };
+            let Some(call) = calls.iter_mut().find(|call| call.id == id) else {
+                return Ok(Vec::new());
+            };
             // What other hooks saw while it ran was not late after all.
             for mut change in if earlier == 0 { Vec::new() } else { store.changes(earlier)? } {
-                if !change.is_named && call.life < Life::Lingering && call.names(&change.path, true) {
+                if !change.is_named && call.life < Life::Lingering && call.names(&change.path, true)
+                {
                     change.is_named = true;
                     store.update_change(&change)?;
                 }
@@ -245,7 +305,11 @@ impl Recorder {
                 false if leaves_a_job(&call.step.title) => store.set_life(id, Life::Lingering)?,
                 false => store.close_call(call)?,
             }
-            warnings.extend(notes::unprotected("changed and cannot be taken back", &gaps.lost, &workspace.root));
+            warnings.extend(notes::unprotected(
+                "changed and cannot be taken back",
+                &gaps.lost,
+                &workspace.root,
+            ));
             warnings.extend(gaps.said);
             Ok(warnings)
         })
@@ -253,8 +317,12 @@ impl Recorder {
 
     /// Adds to the call's step what has gone out of sight since it began.
     fn note_blindness(&self, call: &mut OpenCall, gaps: &Gaps, root: &Path) -> Result<Vec<String>> {
-        let is_watched = |path: &Path| call.watches.iter().any(|it| it.reach != Reach::Blind && path.starts_with(&it.path));
-        let is_new = |path: &Path| !call.watches.iter().any(|it| it.reach == Reach::Blind && it.path == path);
+        let is_watched = |path: &Path| {
+            call.watches.iter().any(|it| it.reach != Reach::Blind && path.starts_with(&it.path))
+        };
+        let is_new = |path: &Path| {
+            !call.watches.iter().any(|it| it.reach == Reach::Blind && it.path == path)
+        };
         let blind = gaps.blind.iter().filter(|(path, _)| is_watched(path) && is_new(path));
         let blind = blind.map(|(path, skip)| (path.clone(), *skip)).collect();
         let sentences = notes::blind_spots(&Gaps { blind, ..Gaps::default() }, root);
@@ -266,7 +334,8 @@ impl Recorder {
 
     fn summary(&self, session: &Session) -> Result<Option<String>> {
         let Some(turn) = self.store.current_turn(session.id)? else { return Ok(None) };
-        let tally = Tally::of_live(&self.store, self.store.changes_of_turn(session.workspace.id, turn)?);
+        let tally =
+            Tally::of_live(&self.store, self.store.changes_of_turn(session.workspace.id, turn)?);
         Ok((tally.files > 0).then(|| tally.to_string()))
     }
 }
@@ -278,5 +347,9 @@ fn outlives_turn(call: &OpenCall) -> bool {
 /// Whether a command seems to end a job with `&`. A wrong yes only keeps its call open for the turn.
 fn leaves_a_job(command: &str) -> bool {
     let code = command.split("<<").next().unwrap_or_default();
-    code.split_ascii_whitespace().any(|word| word.trim_end_matches([')', '\'', '"']).strip_suffix('&').is_some_and(|rest| !rest.ends_with(['&', '|', '>', ';'])))
+    code.split_ascii_whitespace().any(|word| {
+        word.trim_end_matches([')', '\'', '"'])
+            .strip_suffix('&')
+            .is_some_and(|rest| !rest.ends_with(['&', '|', '>', ';']))
+    })
 }

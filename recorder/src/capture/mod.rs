@@ -59,7 +59,8 @@ impl Recorder {
     ) -> Result<T> {
         let budget = read::Budget::new(&self.config, occasion.is_bounded);
         let mut gaps = Gaps::default();
-        let mut candidates = survey::survey(self, watches, &occasion.workspace.root, &budget, &mut gaps)?;
+        let mut candidates =
+            survey::survey(self, watches, &occasion.workspace.root, &budget, &mut gaps)?;
         let blobs = read::read_all(self, &mut candidates, &budget)?;
         self.store.write(|| {
             self.store.add_blobs(blobs)?;
@@ -74,13 +75,17 @@ impl Recorder {
     pub(crate) fn refresh(&self, workspace: &Workspace, more: &[Watch]) -> Result<Vec<OpenCall>> {
         let is_here = |call: &&OpenCall| call.step.workspace == workspace.id;
         let calls = self.store.open_calls()?;
-        let mut watches: Vec<Watch> = calls.iter().filter(is_here).flat_map(|it| it.watches.clone()).collect();
+        let mut watches: Vec<Watch> =
+            calls.iter().filter(is_here).flat_map(|it| it.watches.clone()).collect();
         watches.extend_from_slice(more);
         if watches.is_empty() {
             return Ok(Vec::new());
         }
-        let occasion = Occasion { workspace, session: None, after: None, is_bounded: more.is_empty() };
-        self.observe(&watches, occasion, |_, calls| Ok(calls.iter().filter(is_here).cloned().collect()))
+        let occasion =
+            Occasion { workspace, session: None, after: None, is_bounded: more.is_empty() };
+        self.observe(&watches, occasion, |_, calls| {
+            Ok(calls.iter().filter(is_here).cloned().collect())
+        })
     }
 }
 

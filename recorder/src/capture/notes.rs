@@ -17,15 +17,26 @@ const MAX_NOTE_BYTES: usize = 8000;
 /// A sentence for each reason why files have no copy.
 pub(super) fn unprotected(what: &str, files: &BTreeMap<PathBuf, Why>, root: &Path) -> Vec<String> {
     let sentence = |why: Why| {
-        let mut paths = files.iter().filter(|file| *file.1 == why).map(|file| show_relative(file.0, root)).peekable();
-        paths.peek().is_some().then(|| format!("{} {what} ({})", some_of(paths, PATHS_FOR_USER), why.text()))
+        let mut paths = files
+            .iter()
+            .filter(|file| *file.1 == why)
+            .map(|file| show_relative(file.0, root))
+            .peekable();
+        paths
+            .peek()
+            .is_some()
+            .then(|| format!("{} {what} ({})", some_of(paths, PATHS_FOR_USER), why.text()))
     };
     Why::ALL.into_iter().filter_map(sentence).collect()
 }
 
 /// A sentence for each reason why paths could not be looked into.
 pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
-    let reasons = [(Skip::Excluded, Why::Excluded), (Skip::Unreadable, Why::Unreadable), (Skip::OverBudget, Why::OverBudget)];
+    let reasons = [
+        (Skip::Excluded, Why::Excluded),
+        (Skip::Unreadable, Why::Unreadable),
+        (Skip::OverBudget, Why::OverBudget),
+    ];
     let why = |skip: Skip| reasons.iter().find(|pair| pair.0 == skip).map(|pair| pair.1);
     let paths = gaps.blind.iter().filter_map(|(path, skip)| Some((path.clone(), why(*skip)?)));
     unprotected("could not be watched", &paths.collect(), root)
@@ -38,11 +49,17 @@ pub(super) fn for_model(store: &Store, session: &Session) -> Result<Option<Strin
     steps.sort_unstable();
     let mut exists = BTreeMap::new();
     for step in steps {
-        exists.extend(store.changes(step)?.into_iter().map(|change| (change.path, change.after.exists())));
+        exists.extend(
+            store.changes(step)?.into_iter().map(|change| (change.path, change.after.exists())),
+        );
     }
     let mut room = MAX_NOTE_BYTES;
     for (path, exists) in &exists {
-        let line = format!("\n- {}{}", show_relative(path, &session.workspace.root), if *exists { "" } else { " (removed)" });
+        let line = format!(
+            "\n- {}{}",
+            show_relative(path, &session.workspace.root),
+            if *exists { "" } else { " (removed)" }
+        );
         let Some(left) = room.checked_sub(line.len()) else { break };
         room = left;
         lines.insert(line);

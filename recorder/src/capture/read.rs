@@ -70,16 +70,24 @@ impl Budget {
 
     fn take(&self, size: u64) -> bool {
         let take = |left: u64| left.checked_sub(size);
-        self.has_time() && self.bytes_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok()
+        self.has_time()
+            && self.bytes_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take).is_ok()
     }
 }
 
 /// Gives the contents that are not in the store yet.
-pub(super) fn read_all(recorder: &Recorder, candidates: &mut [Candidate], budget: &Budget) -> Result<Vec<Blob>> {
+pub(super) fn read_all(
+    recorder: &Recorder,
+    candidates: &mut [Candidate],
+    budget: &Budget,
+) -> Result<Vec<Blob>> {
     let Recorder { store, config, .. } = recorder;
-    let mut order: Vec<&mut Candidate> = candidates.iter_mut().filter(|it| it.new.is_some()).collect();
+    let mut order: Vec<&mut Candidate> =
+        candidates.iter_mut().filter(|it| it.new.is_some()).collect();
     // Sizes count by their order of magnitude, so that neighbours are still read together.
-    order.sort_by_key(|it| (it.is_ignored, it.new.as_ref().map(|new| (new.stamp.size >> 16).checked_ilog2())));
+    order.sort_by_key(|it| {
+        (it.is_ignored, it.new.as_ref().map(|new| (new.stamp.size >> 16).checked_ilog2()))
+    });
     let total = order.len();
     let (mut batch, mut memory, mut done) = (Vec::new(), 0, 0);
     let mut gather = |blob: Option<Blob>| {
@@ -105,7 +113,10 @@ pub(super) fn read_all(recorder: &Recorder, candidates: &mut [Candidate], budget
         let (sender, receiver) = mpsc::sync_channel(16);
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
             let (sender, mut packer) = (sender.clone(), Packer::new(directory));
-            let work = move || std::iter::from_fn(next).try_for_each(|it| sender.send(read(it, &mut packer, config, budget)).ok());
+            let work = move || {
+                std::iter::from_fn(next)
+                    .try_for_each(|it| sender.send(read(it, &mut packer, config, budget)).ok())
+            };
             thread::Builder::new().spawn_scoped(scope, work)?;
         }
         drop(sender);
@@ -115,7 +126,12 @@ pub(super) fn read_all(recorder: &Recorder, candidates: &mut [Candidate], budget
 }
 
 /// Fills in the state that goes with the candidate's stamp.
-pub(super) fn read(candidate: &mut Candidate, packer: &mut Packer, config: &Config, budget: &Budget) -> Option<Blob> {
+pub(super) fn read(
+    candidate: &mut Candidate,
+    packer: &mut Packer,
+    config: &Config,
+    budget: &Budget,
+) -> Option<Blob> {
     let (moment, mut stamp) = (SystemTime::now(), candidate.new.as_ref()?.stamp);
     let (mut blob, mut is_steady) = (None, true);
     let state = match stamp.kind() {
@@ -139,7 +155,8 @@ pub(super) fn read(candidate: &mut Candidate, packer: &mut Packer, config: &Conf
         }
         _ => State::Special,
     };
-    let is_settled = is_steady && (stamp.is_dir() || state.uncopied().is_some() || stamp.is_settled_at(moment));
+    let is_settled =
+        is_steady && (stamp.is_dir() || state.uncopied().is_some() || stamp.is_settled_at(moment));
     candidate.new = Some(Known { state, stamp, is_settled, is_listed: false });
     blob
 }
@@ -147,10 +164,13 @@ pub(super) fn read(candidate: &mut Candidate, packer: &mut Packer, config: &Conf
 /// A copy that was made earlier still holds if the file has only got a new mode or link.
 fn unread_content(old: Option<&Known>, stamp: &Stamp, why: Why) -> Content {
     let is_same = |old: &&Known| {
-        let is_explained = old.stamp == *stamp || (old.stamp.mode, old.stamp.links) != (stamp.mode, stamp.links);
+        let is_explained =
+            old.stamp == *stamp || (old.stamp.mode, old.stamp.links) != (stamp.mode, stamp.links);
         old.stamp.print() == stamp.print() && is_explained
     };
-    old.filter(is_same).and_then(|old| old.state.hash()).map_or(Content::Watched(stamp.print(), why), Content::Kept)
+    old.filter(is_same)
+        .and_then(|old| old.state.hash())
+        .map_or(Content::Watched(stamp.print(), why), Content::Kept)
 }
 
 struct Copy {
@@ -160,19 +180,30 @@ struct Copy {
     is_steady: bool,
 }
 
-fn copy(candidate: &Candidate, stamp: &mut Stamp, packer: &mut Packer, config: &Config, budget: &Budget) -> std::result::Result<Copy, Why> {
+fn copy(
+    candidate: &Candidate,
+    stamp: &mut Stamp,
+    packer: &mut Packer,
+    config: &Config,
+    budget: &Budget,
+) -> std::result::Result<Copy, Why> {
     let had = candidate.old.as_ref().and_then(|old| old.state.hash());
     let mut attempts = 0;
     loop {
         let (mut file, opened) = open_regular(&candidate.path).map_err(|_| Why::Unreadable)?;
         *stamp = opened;
         candidate.limit.refuses(stamp.size, config).map_or(Ok(()), Err)?;
-        let packed = packer.pack_file(&candidate.path, &mut file, stamp.size, had, &|| budget.has_time());
+        let packed =
+            packer.pack_file(&candidate.path, &mut file, stamp.size, had, &|| budget.has_time());
         let packed = packed.map_err(|error| match error.kind() {
-            io::ErrorKind::TimedOut | io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => Why::OverBudget,
+            io::ErrorKind::TimedOut
+            | io::ErrorKind::StorageFull
+            | io::ErrorKind::QuotaExceeded
+            | io::ErrorKind::FileTooLarge => Why::OverBudget,
             _ => Why::Unreadable,
         })?;
-        let is_steady = file.metadata().is_ok_and(|now| Stamp::of(&now) == opened) && packed.size == opened.size;
+        let is_steady = file.metadata().is_ok_and(|now| Stamp::of(&now) == opened)
+            && packed.size == opened.size;
         attempts += 1;
         if is_steady || attempts == ATTEMPTS {
             stamp.size = packed.size;

@@ -23,24 +23,35 @@ pub(crate) struct Scope {
 impl Scope {
     pub fn of(action: &Action, cwd: &Path) -> Self {
         match action {
-            Action::Command(text, shell) => Self::from_analysis(&bashpaths::analyze(text, &Context::new(cwd).with_shell(*shell))),
-            Action::Patch(text) => Self::from_analysis(&bashpaths::analyze_patch(text, &Context::new(cwd))),
-            Action::Paths(paths) => {
-                Self { named: paths.iter().flat_map(|path| reached_by(&cwd.join(path))).collect(), ..Self::default() }
+            Action::Command(text, shell) => Self::from_analysis(&bashpaths::analyze(
+                text,
+                &Context::new(cwd).with_shell(*shell),
+            )),
+            Action::Patch(text) => {
+                Self::from_analysis(&bashpaths::analyze_patch(text, &Context::new(cwd)))
             }
+            Action::Paths(paths) => Self {
+                named: paths.iter().flat_map(|path| reached_by(&cwd.join(path))).collect(),
+                ..Self::default()
+            },
             Action::Unknown => Self { unknown: vec![Some(physical(cwd))], ..Self::default() },
         }
     }
 
     fn from_analysis(analysis: &Analysis) -> Self {
-        let mut scope = Self { unknown: analysis.unknown().iter().map(|it| it.cwd.clone()).collect(), ..Self::default() };
+        let mut scope = Self {
+            unknown: analysis.unknown().iter().map(|it| it.cwd.clone()).collect(),
+            ..Self::default()
+        };
         for effect in analysis.effects() {
             let is_removed = effect.op == Op::Delete;
             let (reach, pattern) = match &effect.scope {
                 bashpaths::Scope::Entry => (Reach::Entry, ""),
                 bashpaths::Scope::Children { pattern, .. } => (Reach::Children, pattern.as_str()),
                 bashpaths::Scope::Worktree => (Reach::Worktree, ""),
-                _ if is_removed || git::repository_holding(&effect.path).is_some() => (Reach::WholeTree, ""),
+                _ if is_removed || git::repository_holding(&effect.path).is_some() => {
+                    (Reach::WholeTree, "")
+                }
                 _ => (Reach::Tree, ""),
             };
             if effect.by == "git" && !is_removed && is_named(&effect.path, ".git") {
@@ -66,16 +77,31 @@ impl Scope {
         if self.made_by_git.contains(&own) {
             watches.retain(|watch| watch.path != own || own.exists());
         }
-        let elsewhere = self.unknown.iter().flatten().filter(|cwd| !cwd.starts_with(workspace) || !is_scannable(workspace));
-        let roots = self.unknown.first().map(|_| workspace.to_owned()).into_iter().chain(elsewhere.map(|it| project_of(it)));
+        let elsewhere = self
+            .unknown
+            .iter()
+            .flatten()
+            .filter(|cwd| !cwd.starts_with(workspace) || !is_scannable(workspace));
+        let roots = self
+            .unknown
+            .first()
+            .map(|_| workspace.to_owned())
+            .into_iter()
+            .chain(elsewhere.map(|it| project_of(it)));
         for root in roots {
             // All in a directory that the call makes is the call's.
             watches.push(Watch::new(&root, if root.exists() { Reach::Scan } else { Reach::Tree }));
         }
         watches.sort_unstable();
         watches.dedup();
-        let unscannable = watches.extract_if(.., |watch| watch.reach.is_scan() && !is_scannable(&watch.path));
-        let sentence = |it: Watch| format!("{} is never scanned, so only the paths that a command names are protected there", show_path(&it.path));
+        let unscannable =
+            watches.extract_if(.., |watch| watch.reach.is_scan() && !is_scannable(&watch.path));
+        let sentence = |it: Watch| {
+            format!(
+                "{} is never scanned, so only the paths that a command names are protected there",
+                show_path(&it.path)
+            )
+        };
         let gaps = unscannable.map(sentence).collect();
         (watches, gaps)
     }
@@ -84,10 +110,14 @@ impl Scope {
 /// An edit tool may write through a symlink or replace it, and makes missing directories.
 fn reached_by(path: &Path) -> Vec<Watch> {
     let target = physical(path);
-    let itself = path.parent().zip(path.file_name()).map(|(parent, name)| physical(parent).join(name));
-    let missing = target.ancestors().skip(1).take_while(|above| !above.exists()).map(Path::to_owned);
-    let mut watches: Vec<Watch> = itself.into_iter().chain(missing).map(|it| Watch::new(it, Reach::Entry)).collect();
-    watches.push(Watch::new(&target, if target.is_file() { Reach::Entry } else { Reach::WholeTree }));
+    let itself =
+        path.parent().zip(path.file_name()).map(|(parent, name)| physical(parent).join(name));
+    let missing =
+        target.ancestors().skip(1).take_while(|above| !above.exists()).map(Path::to_owned);
+    let mut watches: Vec<Watch> =
+        itself.into_iter().chain(missing).map(|it| Watch::new(it, Reach::Entry)).collect();
+    watches
+        .push(Watch::new(&target, if target.is_file() { Reach::Entry } else { Reach::WholeTree }));
     watches
 }
 

@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use rustix::fs::FileType;
 
+use super::Gaps;
 use super::read::{Budget, Limit};
 use super::scope::name_matches;
-use super::Gaps;
 use crate::Recorder;
 use crate::disk::{Ignores, Listing, Looker, Seen, Skip, Style, Walk, true_spelling};
 use crate::error::Result;
@@ -28,7 +28,12 @@ pub(super) struct Candidate {
 
 impl Candidate {
     pub fn set_stamp(&mut self, stamp: Option<Stamp>) {
-        self.new = stamp.map(|stamp| Known { state: State::Special, stamp, is_settled: true, is_listed: false });
+        self.new = stamp.map(|stamp| Known {
+            state: State::Special,
+            stamp,
+            is_settled: true,
+            is_listed: false,
+        });
     }
 }
 
@@ -44,13 +49,28 @@ struct Survey<'s> {
 }
 
 /// The candidates, in the order of their paths' bytes.
-pub(super) fn survey(recorder: &Recorder, watches: &[Watch], workspace: &Path, budget: &Budget, gaps: &mut Gaps) -> Result<Vec<Candidate>> {
+pub(super) fn survey(
+    recorder: &Recorder,
+    watches: &[Watch],
+    workspace: &Path,
+    budget: &Budget,
+    gaps: &mut Gaps,
+) -> Result<Vec<Candidate>> {
     let mut established = HashSet::new();
     if watches.iter().any(|watch| watch.reach != Reach::Entry) {
         let open = recorder.store.open_calls()?.into_iter().flat_map(|call| call.watches);
-        established.extend(open.filter(|it| it.reach != Reach::Entry).map(|it| (it.path, it.reach)));
+        established
+            .extend(open.filter(|it| it.reach != Reach::Entry).map(|it| (it.path, it.reach)));
     }
-    let mut survey = Survey { recorder, workspace, budget, established, looker: Looker::default(), found: Vec::new(), gaps };
+    let mut survey = Survey {
+        recorder,
+        workspace,
+        budget,
+        established,
+        looker: Looker::default(),
+        found: Vec::new(),
+        gaps,
+    };
     let mut watches: Vec<&Watch> = watches.iter().collect();
     // What is named comes first, in case time runs out.
     watches.sort_unstable_by_key(|watch| (watch.reach, &watch.path, &watch.pattern));
@@ -67,7 +87,8 @@ pub(super) fn survey(recorder: &Recorder, watches: &[Watch], workspace: &Path, b
     found.dedup_by(|later, kept| {
         let is_same = bytes(&later.path) == bytes(&kept.path);
         if is_same {
-            (kept.listing, kept.limit) = (kept.listing.max(later.listing), kept.limit.max(later.limit));
+            (kept.listing, kept.limit) =
+                (kept.listing.max(later.listing), kept.limit.max(later.limit));
         }
         is_same
     });
@@ -111,12 +132,18 @@ impl Survey<'_> {
             self.tree(&spelled, reach)?;
         }
         let old = store.known(root)?;
-        let seen = match stamp.map(|stamp| Seen { path: root.into(), stamp, listing: Listing::NotTried, ignores: Ignores::default() }) {
+        let seen = match stamp.map(|stamp| Seen {
+            path: root.into(),
+            stamp,
+            listing: Listing::NotTried,
+            ignores: Ignores::default(),
+        }) {
             Some(top) if top.stamp.is_dir() && reach != Reach::Entry => self.walk(top, reach),
             top => top.into_iter().collect(),
         };
         let is_still_dir = stamp.is_some_and(|it| it.is_dir());
-        let goes_below = reach != Reach::Entry || !is_still_dir && old.as_ref().is_none_or(|it| it.state.is_dir());
+        let goes_below = reach != Reach::Entry
+            || !is_still_dir && old.as_ref().is_none_or(|it| it.state.is_dir());
         match seen.first() {
             Some(top) => self.compare(top, old, reach),
             None => old.into_iter().for_each(|old| self.gone(root, old)),
@@ -149,20 +176,34 @@ impl Survey<'_> {
             top.ignores = Ignores::at(self.workspace, parent);
         }
         let is_open = |reach| self.established.contains(&(top.path.to_path_buf(), reach));
-        let is_established = if reach.is_scan() { is_open(Reach::Scan) || is_open(Reach::Worktree) } else { is_open(reach) };
+        let is_established = if reach.is_scan() {
+            is_open(Reach::Scan) || is_open(Reach::Worktree)
+        } else {
+            is_open(reach)
+        };
         // What was watched when a call began stays watched, whatever it does to the ignore rules. A
         // repository that it makes is its work too, unless that is the workspace's own.
         let insists = |directory: &Path| match is_established.then(|| store.known(directory)) {
-            Some(Ok(Some(known))) => known.is_listed && (style == Style::Tree || !directory.ends_with(".git")),
+            Some(Ok(Some(known))) => {
+                known.is_listed && (style == Style::Tree || !directory.ends_with(".git"))
+            }
             Some(Ok(None)) => style == Style::Tree && directory.parent() != Some(self.workspace),
             _ => false,
         };
-        Walk { style, config, store: &store.directory, deadline: self.budget.walking_deadline() }.run(top, insists)
+        Walk { style, config, store: &store.directory, deadline: self.budget.walking_deadline() }
+            .run(top, insists)
     }
 
     fn gone(&mut self, path: &Path, old: Known) {
         let (listing, limit) = (Listing::NotTried, Limit::Scanned);
-        self.found.push(Candidate { path: path.into(), old: Some(old), new: None, listing, limit, is_ignored: false });
+        self.found.push(Candidate {
+            path: path.into(),
+            old: Some(old),
+            new: None,
+            listing,
+            limit,
+            is_ignored: false,
+        });
     }
 
     fn compare(&mut self, seen: &Seen, old: Option<Known>, reach: Reach) {
@@ -174,7 +215,9 @@ impl Survey<'_> {
         }
         let is_same = old.as_ref().is_some_and(|old| {
             let is_listed = *listing == Listing::Listed;
-            old.stamp == *stamp && old.is_settled && (*listing == Listing::NotTried || old.is_listed == is_listed)
+            old.stamp == *stamp
+                && old.is_settled
+                && (*listing == Listing::NotTried || old.is_listed == is_listed)
         });
         let uncopied = old.as_ref().and_then(|old| old.state.uncopied());
         if is_same && uncopied.is_none() {
@@ -189,9 +232,17 @@ impl Survey<'_> {
             _ => Limit::Named,
         };
         // A file without a copy gets another try, if that could now succeed.
-        let stays_uncopied = limit.refuses(stamp.size, config).is_some() || matches!(uncopied, Some(Why::Forgotten | Why::Unreadable));
+        let stays_uncopied = limit.refuses(stamp.size, config).is_some()
+            || matches!(uncopied, Some(Why::Forgotten | Why::Unreadable));
         if !is_same || !reach.is_scan() || !stays_uncopied {
-            let mut candidate = Candidate { path: path.clone(), old, new: None, listing: *listing, limit, is_ignored };
+            let mut candidate = Candidate {
+                path: path.clone(),
+                old,
+                new: None,
+                listing: *listing,
+                limit,
+                is_ignored,
+            };
             candidate.set_stamp(Some(*stamp));
             self.found.push(candidate);
         }

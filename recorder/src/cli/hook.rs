@@ -20,14 +20,19 @@ const MAX_LOG_BYTES: u64 = 1 << 20;
 
 pub(super) fn run(name: &str) -> ! {
     let host = HOSTS.iter().find(|host| host.name == name);
-    panic::set_hook(Box::new(move |panic| give_up(host, &Error::new(format!("there is a bug in takeback: {panic}")))));
+    panic::set_hook(Box::new(move |panic| {
+        give_up(host, &Error::new(format!("there is a bug in takeback: {panic}")))
+    }));
     let watchdog = move || {
         thread::sleep(DEADLINE);
         give_up(host, &Error::new("the hook ran out of time"));
     };
     thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
     let mut input = Vec::new();
-    let payload = io::stdin().read_to_end(&mut input).map_err(Error::from).and_then(|_| Payload::parse(&input));
+    let payload = io::stdin()
+        .read_to_end(&mut input)
+        .map_err(Error::from)
+        .and_then(|_| Payload::parse(&input));
     let payload = payload.unwrap_or_else(|error| give_up(host, &error));
     let unknown = || Error::new(format!("`takeback hook` does not know the host `{}`", show(name)));
     let reply = host.ok_or_else(unknown).and_then(|host| record(host, &payload));
@@ -51,7 +56,9 @@ fn give_up(host: Option<&Host>, error: &Error) -> ! {
 }
 
 fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {
-    if let Some(answer) = host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, reply) {
+    if let Some(answer) =
+        host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, reply)
+    {
         writeln!(io::stdout(), "{answer}").ok();
     }
     process::exit(0)

@@ -11,21 +11,35 @@ use crate::text::{count, headline, show, show_path, show_relative};
 
 const PATHS_PER_STEP: usize = 12;
 
-pub(super) fn status(recorder: &Recorder, directory: &Path, query: Query, wants_json: bool) -> Result<u8> {
+pub(super) fn status(
+    recorder: &Recorder,
+    directory: &Path,
+    query: Query,
+    wants_json: bool,
+) -> Result<u8> {
     let history = recorder.history(directory, &query)?;
     let lines = |_: &Path| history.turns.iter().map(turn_line).collect();
     print(&history, wants_json, lines)
 }
 
-pub(super) fn log(recorder: &Recorder, directory: &Path, query: Query, paths: Vec<PathBuf>, wants_json: bool) -> Result<u8> {
+pub(super) fn log(
+    recorder: &Recorder,
+    directory: &Path,
+    query: Query,
+    paths: Vec<PathBuf>,
+    wants_json: bool,
+) -> Result<u8> {
     // A file's history is all that any conversation did to it.
     let all_sessions = query.all_sessions || !paths.is_empty() && query.session.is_none();
-    let history = recorder.history(directory, &Query { paths, all_sessions, with_steps: true, ..query })?;
+    let history =
+        recorder.history(directory, &Query { paths, all_sessions, with_steps: true, ..query })?;
     print(&history, wants_json, |root| {
         let (mut lines, mut last_turn) = (Vec::new(), None);
         for step in history.steps.iter().flatten() {
             if step.turn.is_some() && step.turn != last_turn {
-                lines.extend(history.turns.iter().find(|turn| Some(turn.id) == step.turn).map(turn_line));
+                lines.extend(
+                    history.turns.iter().find(|turn| Some(turn.id) == step.turn).map(turn_line),
+                );
             }
             last_turn = step.turn;
             lines.extend(step_lines(step, root));
@@ -34,20 +48,30 @@ pub(super) fn log(recorder: &Recorder, directory: &Path, query: Query, paths: Ve
     })
 }
 
-fn print(history: &History, wants_json: bool, lines: impl FnOnce(&Path) -> Vec<String>) -> Result<u8> {
+fn print(
+    history: &History,
+    wants_json: bool,
+    lines: impl FnOnce(&Path) -> Vec<String>,
+) -> Result<u8> {
     if wants_json {
         return json(history).map(|()| 0);
     }
-    let Some(root) = &history.workspace else { return say("Nothing has been recorded here.").map(|()| 0) };
-    let mut sessions: Vec<String> = history.turns.iter().map(|it| format!("{} ({})", it.session, show(&it.host))).collect();
+    let Some(root) = &history.workspace else {
+        return say("Nothing has been recorded here.").map(|()| 0);
+    };
+    let mut sessions: Vec<String> =
+        history.turns.iter().map(|it| format!("{} ({})", it.session, show(&it.host))).collect();
     sessions.sort();
     sessions.dedup();
-    let mut all = vec![format!("{}  {}", show_path(root), sessions.join(", ")).trim_end().to_owned()];
+    let mut all =
+        vec![format!("{}  {}", show_path(root), sessions.join(", ")).trim_end().to_owned()];
     all.extend(history.more.then(|| "… --all shows earlier turns".to_owned()));
     let mut lines = lines(root);
     all.extend(lines.is_empty().then(|| "No changes are recorded.".to_owned()));
     all.append(&mut lines);
-    all.extend(history.running.iter().map(|call| format!("May still be running: {}", headline(call, 56))));
+    all.extend(
+        history.running.iter().map(|call| format!("May still be running: {}", headline(call, 56))),
+    );
     say(all.join("\n")).map(|()| 0)
 }
 
@@ -60,18 +84,40 @@ fn mark(undone: Undone) -> &'static str {
 }
 
 fn turn_line(turn: &TurnEntry) -> String {
-    let line = format!("{:<4} {}{}, {}  {}", turn.id, turn.tally, mark(turn.undone), ago(turn.time), headline(&turn.prompt, 48));
+    let line = format!(
+        "{:<4} {}{}, {}  {}",
+        turn.id,
+        turn.tally,
+        mark(turn.undone),
+        ago(turn.time),
+        headline(&turn.prompt, 48)
+    );
     line.trim_end().to_owned()
 }
 
 fn step_lines(step: &StepEntry, root: &Path) -> Vec<String> {
-    let (indent, time) = if step.turn.is_some() { ("  ", String::new()) } else { ("", format!(", {}", ago(step.time))) };
-    let mut lines = vec![format!("{indent}{:<4} {}{}{time}", step.id, headline(&step.title, 70), mark(step.undone))];
+    let (indent, time) = if step.turn.is_some() {
+        ("  ", String::new())
+    } else {
+        ("", format!(", {}", ago(step.time)))
+    };
+    let mut lines = vec![format!(
+        "{indent}{:<4} {}{}{time}",
+        step.id,
+        headline(&step.title, 70),
+        mark(step.undone)
+    )];
     for change in step.changes.iter().take(PATHS_PER_STEP) {
         let slash = if change.directory { "/" } else { "" };
-        let observed = if change.observed && step.kind == StepKind::Call { "  (observed)" } else { "" };
-        let unprotected = change.unprotected.map(|why| format!("  (not protected: {why})")).unwrap_or_default();
-        lines.push(format!("{indent}     {} {}{slash}{observed}{unprotected}", change.change, show_relative(&change.path, root)));
+        let observed =
+            if change.observed && step.kind == StepKind::Call { "  (observed)" } else { "" };
+        let unprotected =
+            change.unprotected.map(|why| format!("  (not protected: {why})")).unwrap_or_default();
+        lines.push(format!(
+            "{indent}     {} {}{slash}{observed}{unprotected}",
+            change.change,
+            show_relative(&change.path, root)
+        ));
     }
     if let more @ 1.. = step.changes.len().saturating_sub(PATHS_PER_STEP) {
         lines.push(format!("{indent}     … and {more} more"));
@@ -84,5 +130,7 @@ pub(crate) fn ago(time: i64) -> String {
     let seconds = usize::try_from(now() - time).unwrap_or(0);
     let units = [(24 * 60 * 60, "day"), (60 * 60, "hour"), (60, "minute")];
     let unit = units.into_iter().find(|(length, _)| seconds >= *length);
-    unit.map_or("just now".into(), |(length, name)| format!("{} ago", count(seconds / length, name)))
+    unit.map_or("just now".into(), |(length, name)| {
+        format!("{} ago", count(seconds / length, name))
+    })
 }

@@ -54,21 +54,33 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         restoring::run(&open_recorder()?, directory, request, &options, json)
     };
     match command.unwrap_or(Command::Status(Default::default())) {
-        Command::Status(range) => listing::status(&open_recorder()?, directory, range.query(session), json),
-        Command::Log { range, paths } => listing::log(&open_recorder()?, directory, range.query(session), paths, json),
-        Command::Undo { ids, named_only, options } => restore(Request::undo().with_ids(ids).with_named_only(named_only), options),
+        Command::Status(range) => {
+            listing::status(&open_recorder()?, directory, range.query(session), json)
+        }
+        Command::Log { range, paths } => {
+            listing::log(&open_recorder()?, directory, range.query(session), paths, json)
+        }
+        Command::Undo { ids, named_only, options } => {
+            restore(Request::undo().with_ids(ids).with_named_only(named_only), options)
+        }
         Command::Redo { options } => restore(Request::redo(), options),
         Command::Rewind { id, options } => restore(Request::rewind(id), options),
         Command::Run { command } => Ok(run::run(directory, &command)),
         Command::Hook { host } => hook::run(&host),
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),
         Command::Verify => upkeep::verify(json),
-        Command::Forget { path, consent } => upkeep::forget(&open_recorder()?, directory, path, &consent, json),
+        Command::Forget { path, consent } => {
+            upkeep::forget(&open_recorder()?, directory, path, &consent, json)
+        }
     }
 }
 
 /// A command may have deleted the directory that the user's shell is in. The shell still knows its name.
 fn absolute(directory: &Path) -> std::io::Result<std::path::PathBuf> {
-    let remembered = || std::env::var_os("PWD").map(|it| Path::new(&it).join(directory)).filter(|it| it.is_absolute());
+    let remembered = || {
+        std::env::var_os("PWD")
+            .map(|it| Path::new(&it).join(directory))
+            .filter(|it| it.is_absolute())
+    };
     std::path::absolute(directory).or_else(|error| remembered().ok_or(error))
 }

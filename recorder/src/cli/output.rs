@@ -31,11 +31,15 @@ pub(super) fn json(value: &impl Serialize) -> Result {
         #[serde(flatten)]
         value: T,
     }
-    let text = serde_json::to_string(&Versioned { version: 1, value }).map_err(|it| Error::new(it.to_string()))?;
+    let text = serde_json::to_string(&Versioned { version: 1, value })
+        .map_err(|it| Error::new(it.to_string()))?;
     // JSON lets these stand bare, and some terminals act on them.
     let is_control = |letter: char| ('\u{7f}'..='\u{9f}').contains(&letter);
     match text.contains(is_control) {
-        true => say(text.chars().map(|it| if is_control(it) { format!("\\u{:04x}", it as u32) } else { it.into() }).collect::<String>()),
+        true => say(text
+            .chars()
+            .map(|it| if is_control(it) { format!("\\u{:04x}", it as u32) } else { it.into() })
+            .collect::<String>()),
         false => say(text),
     }
 }
@@ -46,7 +50,9 @@ impl Consent {
         if self.dry_run || self.yes {
             return Ok(!self.dry_run);
         } else if !io::stdin().is_terminal() {
-            return Err(Error::new("there is no terminal to ask on, so nothing was done; pass --yes to go ahead"));
+            return Err(Error::new(
+                "there is no terminal to ask on, so nothing was done; pass --yes to go ahead",
+            ));
         }
         write!(io::stderr(), "Go ahead? [y/N] ")?;
         let mut answer = String::new();
@@ -79,6 +85,7 @@ pub(super) fn open_recorder() -> Result<Recorder> {
 }
 
 fn bar(what: &str, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or(ProgressStyle::default_bar());
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
+        .unwrap_or(ProgressStyle::default_bar());
     ProgressBar::new(total as u64).with_style(style).with_message(what.to_owned())
 }

@@ -23,28 +23,46 @@ struct Answer {
     error: Option<String>,
 }
 
-pub(super) fn run(recorder: &Recorder, directory: &Path, request: Request, options: &Restoring, wants_json: bool) -> Result<u8> {
-    let plan = recorder.plan(directory, &request.with_force(options.force).with_paths(&options.paths))?;
-    if wants_json { answer_in_json(recorder, plan, &options.consent) } else { answer_in_text(recorder, plan, &options.consent) }
+pub(super) fn run(
+    recorder: &Recorder,
+    directory: &Path,
+    request: Request,
+    options: &Restoring,
+    wants_json: bool,
+) -> Result<u8> {
+    let plan =
+        recorder.plan(directory, &request.with_force(options.force).with_paths(&options.paths))?;
+    if wants_json {
+        answer_in_json(recorder, plan, &options.consent)
+    } else {
+        answer_in_text(recorder, plan, &options.consent)
+    }
 }
 
 /// `None` if it stops at the plan.
 fn carry_out(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<Option<Outcome>> {
     // Applying a plan with conflicts only gives the error, and one that writes nothing needs no consent.
-    let goes_ahead = plan.has_conflicts() || plan.has_items() && !consent.dry_run && (plan.is_empty() || consent.is_given()?);
+    let goes_ahead = plan.has_conflicts()
+        || plan.has_items() && !consent.dry_run && (plan.is_empty() || consent.is_given()?);
     goes_ahead.then(|| recorder.apply(plan)).transpose()
 }
 
 fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<u8> {
     let text = if consent.dry_run { format!("{plan:#}") } else { plan.to_string() };
-    say(text.trim_end()).map_err(|error| Error::new(format!("cannot show the plan, so nothing was done: {error}")))?;
+    say(text.trim_end()).map_err(|error| {
+        Error::new(format!("cannot show the plan, so nothing was done: {error}"))
+    })?;
     let (extent, is_partial) = (plan.extent(), plan.is_partial());
-    let Some(outcome) = carry_out(recorder, plan, consent)? else { return Ok(if is_partial { PARTLY } else { 0 }) };
+    let Some(outcome) = carry_out(recorder, plan, consent)? else {
+        return Ok(if is_partial { PARTLY } else { 0 });
+    };
     for (path, why) in &outcome.left {
         complain(format!("{} was not taken back: {why}", show_path(path)));
     }
     match outcome.step {
-        Some(step) if outcome.is_exact() => say(format!("Done: {extent} went back. `takeback undo {step}` reverses this.")),
+        Some(step) if outcome.is_exact() => {
+            say(format!("Done: {extent} went back. `takeback undo {step}` reverses this."))
+        }
         Some(step) => say(format!("Partly done. `takeback undo {step}` reverses this.")),
         None => say("Nothing was written."),
     }
@@ -53,9 +71,11 @@ fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
 }
 
 fn answer_in_json(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<u8> {
-    let shown = serde_json::value::to_raw_value(&plan).map_err(|error| Error::new(error.to_string()))?;
+    let shown =
+        serde_json::value::to_raw_value(&plan).map_err(|error| Error::new(error.to_string()))?;
     let mut status = if plan.is_partial() { PARTLY } else { 0 };
-    let mut answer = Answer { plan: shown, applied: false, step: None, left: Vec::new(), error: None };
+    let mut answer =
+        Answer { plan: shown, applied: false, step: None, left: Vec::new(), error: None };
     if !consent.yes && !consent.dry_run {
         complain(plan.to_string().trim_end());
     }
@@ -63,7 +83,8 @@ fn answer_in_json(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
         Ok(None) => {}
         Ok(Some(outcome)) => {
             let entry = |(path, why): (&std::path::PathBuf, _)| serde_json::json!({"path": path.to_string_lossy(), "reason": why});
-            (answer.applied, answer.step, answer.left) = (true, outcome.step, outcome.left.iter().map(entry).collect());
+            (answer.applied, answer.step, answer.left) =
+                (true, outcome.step, outcome.left.iter().map(entry).collect());
             status = if outcome.is_exact() { 0 } else { PARTLY };
         }
         Err(error) => {

@@ -42,10 +42,19 @@ pub(super) fn run(directory: &Path, words: &[OsString]) -> u8 {
     for signal in [SIGINT, SIGQUIT] {
         signal_hook::flag::register(signal, Arc::default()).ok();
     }
-    let status = Command::new("bash").args(["-c", "--"]).arg(OsString::from_vec(command)).current_dir(directory).status();
-    conversation.end().unwrap_or_else(|error| complain(error.during("the command was not recorded to its end")));
+    let status = Command::new("bash")
+        .args(["-c", "--"])
+        .arg(OsString::from_vec(command))
+        .current_dir(directory)
+        .status();
+    conversation
+        .end()
+        .unwrap_or_else(|error| complain(error.during("the command was not recorded to its end")));
     match status {
-        Ok(status) => status.code().or(status.signal().map(|signal| 128 + signal)).map_or(NOT_RUN, |code| code as u8),
+        Ok(status) => status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .map_or(NOT_RUN, |code| code as u8),
         Err(error) => {
             complain(format!("cannot start bash: {error}"));
             NOT_RUN
@@ -57,7 +66,8 @@ pub(super) fn run(directory: &Path, words: &[OsString]) -> u8 {
 fn script(words: &[OsString]) -> Vec<u8> {
     let quote = |word: &OsString| {
         let word = word.as_bytes();
-        let is_plain = !word.is_empty() && word.iter().all(|it| it.is_ascii_alphanumeric() || b"-_./:,+@".contains(it));
+        let is_plain = !word.is_empty()
+            && word.iter().all(|it| it.is_ascii_alphanumeric() || b"-_./:,+@".contains(it));
         let inside = word.split(|&byte| byte == b'\'').collect::<Vec<_>>().join(&br"'\''"[..]);
         if is_plain { inside } else { [b"'", &inside[..], b"'"].concat() }
     };
@@ -70,22 +80,39 @@ fn script(words: &[OsString]) -> Vec<u8> {
 impl Conversation {
     fn begin(directory: &Path, command: &[u8]) -> Result<Self> {
         let recorder = open_recorder()?;
-        let recorded = recorder.workspace_for(directory)?.map(|it| it.root).filter(|root| is_scannable(root));
-        let this = Self { recorder, root: recorded.unwrap_or_else(|| project_of(&physical(directory))) };
+        let recorded =
+            recorder.workspace_for(directory)?.map(|it| it.root).filter(|root| is_scannable(root));
+        let this =
+            Self { recorder, root: recorded.unwrap_or_else(|| project_of(&physical(directory))) };
         // A call's id is its process, so that one which was killed can be told from one that runs beside us.
-        let is_gone = |key: &String| key.parse().ok().and_then(Pid::from_raw).is_none_or(|pid| test_kill_process(pid).is_err());
-        let calls = this.recorder.store.open_calls()?.into_iter().filter(|call| call.step.tool == HOST);
+        let is_gone = |key: &String| {
+            key.parse()
+                .ok()
+                .and_then(Pid::from_raw)
+                .is_none_or(|pid| test_kill_process(pid).is_err())
+        };
+        let calls =
+            this.recorder.store.open_calls()?.into_iter().filter(|call| call.step.tool == HOST);
         this.send(Kind::Over { calls: calls.map(|call| call.key).filter(is_gone).collect() })?;
         this.send(Kind::TurnStart { prompt: String::from_utf8_lossy(command).into() })?;
-        let call = Call::new(process::id().to_string(), HOST, &Action::Command(command.to_vec(), Shell::Bash), directory);
+        let call = Call::new(
+            process::id().to_string(),
+            HOST,
+            &Action::Command(command.to_vec(), Shell::Bash),
+            directory,
+        );
         if !call.scope.is_empty() {
-            this.send(Kind::Before(Call { life: Life::Subagent, ..call }))?.iter().for_each(complain);
+            this.send(Kind::Before(Call { life: Life::Subagent, ..call }))?
+                .iter()
+                .for_each(complain);
         }
         Ok(this)
     }
 
     fn end(&self) -> Result {
-        self.send(Kind::After { call: process::id().to_string(), goes_on: false })?.iter().for_each(complain);
+        self.send(Kind::After { call: process::id().to_string(), goes_on: false })?
+            .iter()
+            .for_each(complain);
         let summary = self.send(Kind::TurnEnd { is_busy: true })?;
         summary.iter().filter(|_| io::stderr().is_terminal()).for_each(complain);
         Ok(())
@@ -93,6 +120,9 @@ impl Conversation {
 
     fn send(&self, kind: Kind) -> Result<Vec<String>> {
         let session = self.root.to_string_lossy().into();
-        Ok(self.recorder.record(Event { host: HOST.into(), session, cwd: self.root.clone(), kind })?.for_user)
+        Ok(self
+            .recorder
+            .record(Event { host: HOST.into(), session, cwd: self.root.clone(), kind })?
+            .for_user)
     }
 }

@@ -28,11 +28,21 @@ pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Re
     let before = store.size()?;
     let dropped = if consent.dry_run { 0 } else { store.collect(config)? };
     let after = store.size()?;
-    let limits = format!("{} and {}", count(config.keep_days as usize, "day"), size(config.max_store_size));
+    let limits =
+        format!("{} and {}", count(config.keep_days as usize, "day"), size(config.max_store_size));
     match (wants_json, consent.dry_run) {
-        (true, _) => json(&json!({"dropped_steps": dropped, "bytes_before": before, "bytes": after})),
-        (false, true) => say(format!("The store holds {}. All past {limits} would be dropped, oldest first.", size(before))),
-        (false, false) => say(format!("Dropped {}. The store holds {}; its limits are {limits}.", count(dropped, "step"), size(after))),
+        (true, _) => {
+            json(&json!({"dropped_steps": dropped, "bytes_before": before, "bytes": after}))
+        }
+        (false, true) => say(format!(
+            "The store holds {}. All past {limits} would be dropped, oldest first.",
+            size(before)
+        )),
+        (false, false) => say(format!(
+            "Dropped {}. The store holds {}; its limits are {limits}.",
+            count(dropped, "step"),
+            size(after)
+        )),
     }
     .map(|()| 0)
 }
@@ -40,21 +50,36 @@ pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Re
 pub(super) fn verify(wants_json: bool) -> Result<u8> {
     let recorder = open_recorder()?;
     let _lock = recorder.lock_alone()?;
-    let health = recorder.store.verify(&|done, total| recorder.progress("Checking", done + 1, total))?;
+    let health =
+        recorder.store.verify(&|done, total| recorder.progress("Checking", done + 1, total))?;
     let is_sound = health.faults.is_empty() && health.damaged.is_empty();
     if wants_json {
-        json(&json!({"ok": is_sound, "contents": health.contents, "faults": health.faults, "damaged": texts(&health.damaged)}))?;
+        json(
+            &json!({"ok": is_sound, "contents": health.contents, "faults": health.faults, "damaged": texts(&health.damaged)}),
+        )?;
     } else if is_sound {
         say(format!("The store is sound: {} checked.", count(health.contents, "content")))?;
     } else if health.faults.is_empty() {
-        say(format!("Copies of these were damaged, and are now marked as missing: {}", listed(&health.damaged)))?;
+        say(format!(
+            "Copies of these were damaged, and are now marked as missing: {}",
+            listed(&health.damaged)
+        ))?;
     } else {
-        say(format!("The journal is damaged: {}", some_of(health.faults.iter().map(show), PATHS_SHOWN)))?;
+        say(format!(
+            "The journal is damaged: {}",
+            some_of(health.faults.iter().map(show), PATHS_SHOWN)
+        ))?;
     }
     Ok(u8::from(!is_sound))
 }
 
-pub(super) fn forget(recorder: &Recorder, directory: &Path, path: PathBuf, consent: &Consent, wants_json: bool) -> Result<u8> {
+pub(super) fn forget(
+    recorder: &Recorder,
+    directory: &Path,
+    path: PathBuf,
+    consent: &Consent,
+    wants_json: bool,
+) -> Result<u8> {
     let roots = Recorder::meant_paths(directory, std::slice::from_ref(&path));
     let mut paths = BTreeSet::new();
     for root in &roots {
@@ -63,7 +88,10 @@ pub(super) fn forget(recorder: &Recorder, directory: &Path, path: PathBuf, conse
     if paths.is_empty() {
         return Err(Error::new(format!("no contents are recorded for {}", show_path(&path))));
     } else if !wants_json {
-        say(format!("Erase all recorded contents of {}. Their changes can then not be taken back.", listed(&paths)))?;
+        say(format!(
+            "Erase all recorded contents of {}. Their changes can then not be taken back.",
+            listed(&paths)
+        ))?;
     }
     let (is_applied, mut copies) = (consent.is_given()?, BTreeSet::new());
     if is_applied {

@@ -16,9 +16,10 @@ pub(crate) fn text_of(store: &Store, state: &State) -> Option<Vec<u8>> {
     match state {
         State::Absent | State::Dir { .. } => Some(Vec::new()),
         State::Link(target) => Some(bytes(target).to_vec()),
-        State::File(file) if file.size <= MAX_TEXT_BYTES => {
-            store.content(&state.hash()?).ok().filter(|text| !text[..text.len().min(SNIFFED_BYTES)].contains(&0))
-        }
+        State::File(file) if file.size <= MAX_TEXT_BYTES => store
+            .content(&state.hash()?)
+            .ok()
+            .filter(|text| !text[..text.len().min(SNIFFED_BYTES)].contains(&0)),
         _ => None,
     }
 }
@@ -38,7 +39,10 @@ impl Lines {
             return Some(Self { added: lines(&new), removed: lines(&old) });
         }
         let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
-        Some(Self { added: diff.count_additions() as usize, removed: diff.count_removals() as usize })
+        Some(Self {
+            added: diff.count_additions() as usize,
+            removed: diff.count_removals() as usize,
+        })
     }
 }
 

@@ -30,13 +30,18 @@ impl Tally {
     pub fn of(store: &Store, changes: Vec<Change>) -> Self {
         let is_file = |state: &State| state.exists() && !state.is_dir();
         let mut edits = edits(changes);
-        edits.retain(|edit| edit.before != edit.after && (is_file(&edit.before) || is_file(&edit.after)));
-        let mut tally = Self { files: edits.chunk_by(|a, b| a.path == b.path).count(), ..Self::default() };
+        edits.retain(|edit| {
+            edit.before != edit.after && (is_file(&edit.before) || is_file(&edit.after))
+        });
+        let mut tally =
+            Self { files: edits.chunk_by(|a, b| a.path == b.path).count(), ..Self::default() };
         let moves = net::moves(&edits);
         tally.files -= moves.len().min(tally.files);
-        let moved: std::collections::HashSet<usize> = moves.into_iter().flat_map(<[usize; 2]>::from).collect();
+        let moved: std::collections::HashSet<usize> =
+            moves.into_iter().flat_map(<[usize; 2]>::from).collect();
         for (_, edit) in edits.iter().enumerate().filter(|(index, _)| !moved.contains(index)) {
-            let Lines { added, removed } = Lines::between(store, &edit.before, &edit.after).unwrap_or_default();
+            let Lines { added, removed } =
+                Lines::between(store, &edit.before, &edit.after).unwrap_or_default();
             tally.added += added;
             tally.removed += removed;
         }

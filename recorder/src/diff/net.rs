@@ -22,7 +22,10 @@ pub(crate) fn edits(mut changes: Vec<Change>) -> Vec<Edit> {
     changes.sort_unstable_by(|a, b| (bytes(&a.path), a.id).cmp(&(bytes(&b.path), b.id)));
     let mut edits: Vec<Edit> = Vec::with_capacity(changes.len());
     for Change { id, path, before, after, is_named, .. } in changes {
-        match edits.last_mut().filter(|last| bytes(&last.path) == bytes(&path) && last.after == before) {
+        match edits
+            .last_mut()
+            .filter(|last| bytes(&last.path) == bytes(&path) && last.after == before)
+        {
             Some(last) => {
                 (last.after, last.is_named) = (after, last.is_named && is_named);
                 last.changes.push(id);
@@ -40,5 +43,6 @@ pub(super) fn moves(edits: &[Edit]) -> Vec<(usize, usize)> {
         edit.before.hash().inspect(|hash| removed.entry(*hash).or_default().push(index));
     }
     let new = edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists());
-    new.filter_map(|(index, edit)| Some((removed.get_mut(&edit.after.hash()?)?.pop()?, index))).collect()
+    new.filter_map(|(index, edit)| Some((removed.get_mut(&edit.after.hash()?)?.pop()?, index)))
+        .collect()
 }

@@ -13,7 +13,8 @@ fn line_in(file: &Path) -> Option<String> {
 /// The repository's own directory, given its top level.
 fn directory(top: &Path) -> PathBuf {
     let dot_git = top.join(".git");
-    let linked = line_in(&dot_git).and_then(|line| Some(top.join(line.strip_prefix("gitdir:")?.trim())));
+    let linked =
+        line_in(&dot_git).and_then(|line| Some(top.join(line.strip_prefix("gitdir:")?.trim())));
     linked.unwrap_or(dot_git)
 }
 
@@ -27,11 +28,15 @@ pub(super) fn common_directory(top: &Path) -> PathBuf {
 pub(crate) fn head(top: &Path) -> Option<String> {
     let head = line_in(&directory(top).join("HEAD"))?;
     let short = |commit: &str| commit.chars().take(12).collect::<String>();
-    let Some(reference) = head.strip_prefix("ref:").map(str::trim) else { return Some(short(&head)) };
+    let Some(reference) = head.strip_prefix("ref:").map(str::trim) else {
+        return Some(short(&head));
+    };
     let common = common_directory(top);
     let packed = || {
         let lines = line_in(&common.join("packed-refs"))?;
-        lines.lines().find_map(|line| Some(line.strip_suffix(reference)?.strip_suffix(' ')?.to_owned()))
+        lines
+            .lines()
+            .find_map(|line| Some(line.strip_suffix(reference)?.strip_suffix(' ')?.to_owned()))
     };
     let commit = line_in(&common.join(reference)).or_else(packed);
     let branch = reference.trim_start_matches("refs/heads/");

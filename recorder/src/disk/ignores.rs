@@ -33,7 +33,9 @@ impl Ignores {
 
     /// What holds at the top of a project before its `.gitignore` is read.
     pub fn of_project(top: &Path) -> Self {
-        let files = gitconfig_excludes_path().into_iter().chain([git::common_directory(top).join("info/exclude")]);
+        let files = gitconfig_excludes_path()
+            .into_iter()
+            .chain([git::common_directory(top).join("info/exclude")]);
         files.fold(Self::Nothing, |ignores, file| ignores.with_file(top, file))
     }
 

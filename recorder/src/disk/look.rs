@@ -70,7 +70,8 @@ pub(crate) fn true_spelling(path: &Path) -> Option<PathBuf> {
 
 /// Never follows a symlink and never waits for a FIFO, whatever has taken the file's place.
 pub(crate) fn open_regular(path: &Path) -> io::Result<(File, Stamp)> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    let flags =
+        OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
     let metadata = file.metadata()?;
     match metadata.is_file() {

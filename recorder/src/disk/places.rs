@@ -30,7 +30,8 @@ pub(crate) fn physical(path: &Path) -> PathBuf {
 
 /// False for the home directory, those above it, and the system's own.
 pub(crate) fn is_scannable(directory: &Path) -> bool {
-    const SHARED: &[&str] = &["/tmp", "/var/tmp", "/private/tmp", "/usr", "/var", "/etc", "/home", "/Users"];
+    const SHARED: &[&str] =
+        &["/tmp", "/var/tmp", "/private/tmp", "/usr", "/var", "/etc", "/home", "/Users"];
     directory.parent().is_some()
         && !SHARED.iter().any(|it| directory == Path::new(it))
         && !["/proc", "/sys", "/dev"].iter().any(|it| directory == Path::new(it))

@@ -106,7 +106,8 @@ impl Walk<'_> {
         let mut tracked = HashSet::new();
         for top in repositories.iter().filter(|_| self.style == Style::Scan) {
             let inside = skipped.iter().filter_map(|it| it.path.strip_prefix(top).ok());
-            let inside: HashSet<&OsStr> = inside.filter(|it| !it.ends_with(".git")).map(Path::as_os_str).collect();
+            let inside: HashSet<&OsStr> =
+                inside.filter(|it| !it.ends_with(".git")).map(Path::as_os_str).collect();
             if !inside.is_empty() {
                 git::each_tracked_directory(top, |directory| {
                     let found = directory.ancestors().filter(|it| inside.contains(it.as_os_str()));
@@ -123,7 +124,9 @@ impl Walk<'_> {
             let threads = thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
             thread::scope(|scope| {
                 for _ in 1..threads {
-                    thread::Builder::new().spawn_scoped(scope, || self.work(&shared, usize::MAX)).ok();
+                    thread::Builder::new()
+                        .spawn_scoped(scope, || self.work(&shared, usize::MAX))
+                        .ok();
                 }
                 self.work(&shared, usize::MAX);
             });
@@ -143,7 +146,9 @@ impl Walk<'_> {
             guard.running += 1;
             drop(guard);
             let mut found = Queue::default();
-            job.directory.listing = self.enter(&job, room, &mut found).map_or_else(Listing::Skipped, |()| Listing::Listed);
+            job.directory.listing = self
+                .enter(&job, room, &mut found)
+                .map_or_else(Listing::Skipped, |()| Listing::Listed);
             guard = lock();
             guard.running -= 1;
             guard.seen.push(job.directory);
@@ -162,9 +167,15 @@ impl Walk<'_> {
         } else if self.config.excludes(path, true) {
             return Err(Skip::Excluded);
         }
-        let is_named = |names: &[&str], path: &Path| names.iter().any(|it| path.file_name() == Some(it.as_ref()));
+        let is_named = |names: &[&str], path: &Path| {
+            names.iter().any(|it| path.file_name() == Some(it.as_ref()))
+        };
         let may_skip = !job.is_forced && self.style == Style::Scan;
-        let mut ignores = if is_named(DEPENDENCIES, path) { Ignores::Everything } else { job.directory.ignores.below(path) };
+        let mut ignores = if is_named(DEPENDENCIES, path) {
+            Ignores::Everything
+        } else {
+            job.directory.ignores.below(path)
+        };
         let is_ignored = matches!(ignores, Ignores::Everything);
         if !job.is_forced && self.style != Style::WholeTree && is_named(&[".git"], path)
             || may_skip && is_ignored && !path.join(".git").exists()
@@ -191,7 +202,9 @@ impl Walk<'_> {
         for (path, stamp) in entries {
             let seen = Seen { path, stamp, listing: Listing::NotTried, ignores: ignores.clone() };
             match stamp.is_dir() {
-                true => found.waiting.push(Job { directory: seen, is_forced: false, is_top: false }),
+                true => {
+                    found.waiting.push(Job { directory: seen, is_forced: false, is_top: false })
+                }
                 false => found.seen.push(seen),
             }
         }

@@ -12,7 +12,8 @@ use crate::store::Life;
 pub(super) const HOST: Host = Host { name: "claude", event, answer: hook_answer };
 
 /// Words in the name of a plug-in's tool which suggest that it changes files.
-const WRITING_WORDS: &[&str] = &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];
+const WRITING_WORDS: &[&str] =
+    &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
@@ -24,16 +25,26 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
         },
-        "PostToolUse" | "PostToolUseFailure" => Kind::After { call: call()?, goes_on: goes_on(payload) },
+        "PostToolUse" | "PostToolUseFailure" => {
+            Kind::After { call: call()?, goes_on: goes_on(payload) }
+        }
         "PostToolBatch" => {
-            let ids = payload.list("/tool_calls").iter().filter_map(|call| call["tool_use_id"].as_str());
+            let ids =
+                payload.list("/tool_calls").iter().filter_map(|call| call["tool_use_id"].as_str());
             Kind::Returned { calls: ids.map(Into::into).collect() }
         }
-        "Stop" | "StopFailure" => Kind::TurnEnd { is_busy: !payload.list("/background_tasks").is_empty() },
+        "Stop" | "StopFailure" => {
+            Kind::TurnEnd { is_busy: !payload.list("/background_tasks").is_empty() }
+        }
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),
     };
-    Ok(Some(Event { host: HOST.name.into(), session: payload.required("/session_id")?.into(), cwd, kind }))
+    Ok(Some(Event {
+        host: HOST.name.into(),
+        session: payload.required("/session_id")?.into(),
+        cwd,
+        kind,
+    }))
 }
 
 /// The end of a background command is announced as if the user had typed it.
@@ -41,25 +52,40 @@ fn prompt(text: &str) -> Kind {
     if !text.starts_with("<task-notification>") {
         return Kind::TurnStart { prompt: text.into() };
     }
-    let ids = text.split("<tool-use-id>").skip(1).filter_map(|rest| Some(rest.split_once("</tool-use-id>")?.0));
+    let ids = text
+        .split("<tool-use-id>")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once("</tool-use-id>")?.0));
     Kind::Over { calls: ids.map(Into::into).collect() }
 }
 
 fn goes_on(payload: &Payload) -> bool {
-    payload.get("/tool_response/backgroundTaskId").is_some() || payload.text("/tool_name") == Some("Monitor")
+    payload.get("/tool_response/backgroundTaskId").is_some()
+        || payload.text("/tool_name") == Some("Monitor")
 }
 
 fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
     let tool = payload.required("/tool_name")?;
-    let path = |field| payload.text(field).map_or(Action::Unknown, |path| Action::Paths(vec![path.into()]));
+    let path = |field| {
+        payload.text(field).map_or(Action::Unknown, |path| Action::Paths(vec![path.into()]))
+    };
     let action = match tool {
-        "Bash" | "Monitor" => payload.text("/tool_input/command").map_or(Action::Unknown, |it| Action::Command(it.into(), Shell::User)),
+        "Bash" | "Monitor" => payload
+            .text("/tool_input/command")
+            .map_or(Action::Unknown, |it| Action::Command(it.into(), Shell::User)),
         "Write" | "Edit" | "MultiEdit" => path("/tool_input/file_path"),
         "NotebookEdit" => path("/tool_input/notebook_path"),
         "PowerShell" => Action::Unknown,
-        _ if tool.starts_with("mcp__") && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word)) => Action::Unknown,
+        _ if tool.starts_with("mcp__")
+            && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word)) =>
+        {
+            Action::Unknown
+        }
         _ => return Ok(None),
     };
     let life = if payload.get("/agent_id").is_some() { Life::Subagent } else { Life::Foreground };
-    Ok(Some(Call { life, ..Call::new(payload.required("/tool_use_id")?.into(), tool, &action, cwd) }))
+    Ok(Some(Call {
+        life,
+        ..Call::new(payload.required("/tool_use_id")?.into(), tool, &action, cwd)
+    }))
 }

@@ -17,9 +17,14 @@ pub(crate) fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
     let kind = match payload.required("/event")? {
         "session_start" => Kind::SessionStart,
-        "turn_start" => Kind::TurnStart { prompt: payload.text("/prompt").unwrap_or_default().into() },
+        "turn_start" => {
+            Kind::TurnStart { prompt: payload.text("/prompt").unwrap_or_default().into() }
+        }
         "before" => Kind::Before(call(payload, &cwd)?),
-        "after" => Kind::After { call: payload.required("/call")?.into(), goes_on: payload.is_true("/background") },
+        "after" => Kind::After {
+            call: payload.required("/call")?.into(),
+            goes_on: payload.is_true("/background"),
+        },
         "turn_end" => Kind::TurnEnd { is_busy: payload.is_true("/busy") },
         "session_end" => Kind::SessionEnd,
         other => return Err(Error::new(format!("there is no event `{}`", show(other)))),
@@ -29,7 +34,10 @@ pub(crate) fn event(payload: &Payload) -> Result<Option<Event>> {
 }
 
 fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
-    let given: Vec<&str> = ["/command", "/patch", "/paths"].into_iter().filter(|it| payload.get(it).is_some()).collect();
+    let given: Vec<&str> = ["/command", "/patch", "/paths"]
+        .into_iter()
+        .filter(|it| payload.get(it).is_some())
+        .collect();
     let (action, tool) = match given[..] {
         [] => (Action::Unknown, "tool"),
         ["/command"] => {
@@ -42,13 +50,27 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
         }
         ["/patch"] => (Action::Patch(payload.required("/patch")?.into()), "patch"),
         ["/paths"] => {
-            let paths = payload.get("/paths").and_then(Value::as_array).and_then(|it| it.iter().map(|path| path.as_str().map(Into::into)).collect());
-            (Action::Paths(paths.ok_or_else(|| Error::new("`paths` must be a list of texts"))?), "edit")
+            let paths = payload
+                .get("/paths")
+                .and_then(Value::as_array)
+                .and_then(|it| it.iter().map(|path| path.as_str().map(Into::into)).collect());
+            (
+                Action::Paths(paths.ok_or_else(|| Error::new("`paths` must be a list of texts"))?),
+                "edit",
+            )
         }
         _ => return Err(Error::new("give only one of `command`, `patch` and `paths`")),
     };
     let life = if payload.is_true("/subagent") { Life::Subagent } else { Life::Foreground };
-    Ok(Call { life, ..Call::new(payload.required("/call")?.into(), payload.text("/tool").unwrap_or(tool), &action, cwd) })
+    Ok(Call {
+        life,
+        ..Call::new(
+            payload.required("/call")?.into(),
+            payload.text("/tool").unwrap_or(tool),
+            &action,
+            cwd,
+        )
+    })
 }
 
 fn answer(_: &Payload, reply: &Reply) -> Option<Value> {

@@ -24,7 +24,8 @@ pub(crate) const HOSTS: &[Host] = &[claude::HOST, generic::HOST];
 impl Reply {
     /// The lines for the user as one message.
     fn message(&self) -> Option<String> {
-        (!self.for_user.is_empty()).then(|| format!("takeback: {}", self.for_user.join("\ntakeback: ")))
+        (!self.for_user.is_empty())
+            .then(|| format!("takeback: {}", self.for_user.join("\ntakeback: ")))
     }
 }
 
@@ -33,7 +34,8 @@ pub(crate) fn hook_answer(payload: &Payload, reply: &Reply) -> Option<Value> {
     let mut answer = serde_json::Map::new();
     answer.extend(reply.message().map(|message| ("systemMessage".into(), message.into())));
     if let Some(note) = &reply.for_model {
-        let output = json!({"hookEventName": payload.text("/hook_event_name"), "additionalContext": note});
+        let output =
+            json!({"hookEventName": payload.text("/hook_event_name"), "additionalContext": note});
         answer.insert("hookSpecificOutput".into(), output);
     }
     (!answer.is_empty()).then(|| answer.into())

@@ -13,8 +13,11 @@ impl Payload {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let text = String::from_utf8_lossy(bytes);
         let text = text.trim_start_matches('\u{feff}');
-        let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&without_lone_surrogates(text)));
-        match parsed.map_err(|error| Error::new(format!("the hook's input is not JSON: {error}")))? {
+        let parsed = serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)));
+        match parsed
+            .map_err(|error| Error::new(format!("the hook's input is not JSON: {error}")))?
+        {
             value @ Value::Object(_) => Ok(Self(value)),
             _ => Err(Error::new("the hook's input is not a JSON object")),
         }
@@ -30,7 +33,8 @@ impl Payload {
 
     pub fn required(&self, field: &str) -> Result<&str> {
         let name = || field.trim_start_matches('/').replace('/', ".");
-        self.text(field).ok_or_else(|| Error::new(format!("the hook's input has no text in `{}`", name())))
+        self.text(field)
+            .ok_or_else(|| Error::new(format!("the hook's input has no text in `{}`", name())))
     }
 
     pub fn is_true(&self, field: &str) -> bool {
@@ -44,7 +48,8 @@ impl Payload {
     /// The directory in `field`, or else this process's.
     pub fn directory(&self, field: &str) -> Result<PathBuf> {
         let directory = self.text(field).filter(|it| !it.is_empty()).unwrap_or(".");
-        std::path::absolute(directory).map_err(|error| Error::from(error).during("the working directory"))
+        std::path::absolute(directory)
+            .map_err(|error| Error::from(error).during("the working directory"))
     }
 }
 

@@ -35,22 +35,31 @@ impl Recorder {
     /// Carries a plan out. If it has conflicts, or one of its files has changed since, nothing is written.
     pub fn apply(&self, plan: Plan) -> Result<Outcome> {
         if plan.has_conflicts() {
-            return Err(Error::new("later changes are in the way, so nothing was written; --force overwrites them"));
+            return Err(Error::new(
+                "later changes are in the way, so nothing was written; --force overwrites them",
+            ));
         }
         let Some(workspace) = &plan.workspace else { return Ok(Outcome::default()) };
         let _lock = self.lock_alone()?;
         self.copy_current(workspace, plan.paths())?;
         for item in plan.items.iter().filter(|item| item.is_written()) {
-            if self.store.known(&item.path)?.map(|known| known.state).unwrap_or_default() != item.now {
+            if self.store.known(&item.path)?.map(|known| known.state).unwrap_or_default()
+                != item.now
+            {
                 let path = show_path(&item.path);
-                return Err(Error::new(format!("{path} has changed since the plan was made, so nothing was written")));
+                return Err(Error::new(format!(
+                    "{path} has changed since the plan was made, so nothing was written"
+                )));
             }
         }
         let step = self.store.write_durably(|| self.record_intent(&plan, workspace))?;
-        let left = |item: Item| if let Verdict::Left(why) = item.verdict { Some((item.path, why.into())) } else { None };
+        let left = |item: Item| {
+            if let Verdict::Left(why) = item.verdict { Some((item.path, why.into())) } else { None }
+        };
         let mut left: BTreeMap<_, _> = plan.items.into_iter().filter_map(left).collect();
         if let Some(step) = step {
-            let stopped = "the restore stopped half way, and the next takeback command will finish it";
+            let stopped =
+                "the restore stopped half way, and the next takeback command will finish it";
             left.append(&mut self.finish_restore(step).map_err(|error| error.during(stopped))?);
         }
         Ok(Outcome { step: step.map(Id::step), left })
@@ -60,11 +69,26 @@ impl Recorder {
         let store = &self.store;
         plan.running.iter().try_for_each(|call| store.close_call(call))?;
         let (session, kind, title) = (plan.session, plan.kind, plan.title.clone());
-        let step = Step { workspace: workspace.id, session, kind, title, time: now(), is_complete: true, ..Step::default() };
+        let step = Step {
+            workspace: workspace.id,
+            session,
+            kind,
+            title,
+            time: now(),
+            is_complete: true,
+            ..Step::default()
+        };
         let step = (!plan.is_empty()).then(|| store.add_step(&step)).transpose()?;
-        let left: HashSet<&Path> = plan.items.iter().filter(|it| matches!(it.verdict, Verdict::Left(_))).map(|it| &*it.path).collect();
+        let left: HashSet<&Path> = plan
+            .items
+            .iter()
+            .filter(|it| matches!(it.verdict, Verdict::Left(_)))
+            .map(|it| &*it.path)
+            .collect();
         for &restore in plan.restores.iter().rev() {
-            for (change, was) in store.marks(restore, |path| is_under(path, &plan.paths) && !left.contains(path))? {
+            for (change, was) in
+                store.marks(restore, |path| is_under(path, &plan.paths) && !left.contains(path))?
+            {
                 store.mark(step, change, was)?;
             }
         }
@@ -81,7 +105,10 @@ impl Recorder {
         plan.paths().for_each(|path| _ = parents.remove(path));
         let mut looker = Looker::default();
         for parent in parents {
-            if let Ok(Some(stamp)) = looker.stamp(parent) && stamp.is_dir() && stamp.mode & 0o700 != 0o700 {
+            if let Ok(Some(stamp)) = looker.stamp(parent)
+                && stamp.is_dir()
+                && stamp.mode & 0o700 != 0o700
+            {
                 let state = State::Dir { mode: stamp.permissions() };
                 store.add_change(step, parent, &state, &state, true)?;
             }
@@ -107,16 +134,18 @@ impl Recorder {
                     store.remove_change(change.id)?;
                     continue;
                 }
-                let was_listed = !change.before.is_dir() || store.known(&change.path)?.is_some_and(|it| it.is_listed);
-                let known = stamp.filter(|_| change.after.exists()).map(|stamp| crate::state::Known {
-                    state: match &change.after {
-                        State::File(file) => stamp.file(file.content),
-                        other => other.clone(),
-                    },
-                    stamp,
-                    is_settled: change.after.hash().is_none(),
-                    is_listed: change.after.is_dir() && was_listed,
-                });
+                let was_listed = !change.before.is_dir()
+                    || store.known(&change.path)?.is_some_and(|it| it.is_listed);
+                let known =
+                    stamp.filter(|_| change.after.exists()).map(|stamp| crate::state::Known {
+                        state: match &change.after {
+                            State::File(file) => stamp.file(file.content),
+                            other => other.clone(),
+                        },
+                        stamp,
+                        is_settled: change.after.hash().is_none(),
+                        is_listed: change.after.is_dir() && was_listed,
+                    });
                 store.set_known(&change.path, known.as_ref())?;
             }
             for (change, was) in store.marks(step, |path| writer.left.contains_key(path))? {

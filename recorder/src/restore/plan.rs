@@ -60,7 +60,8 @@ pub(super) enum Verdict {
 
 impl Item {
     pub fn is_written(&self) -> bool {
-        matches!(self.verdict, Verdict::Fine | Verdict::Merged | Verdict::Forced) && self.now != self.want
+        matches!(self.verdict, Verdict::Fine | Verdict::Merged | Verdict::Forced)
+            && self.now != self.want
     }
 
     /// What is there after the restore.
@@ -100,7 +101,12 @@ impl Recorder {
     }
 
     /// `edits` are sorted as [`edits`] sorts them.
-    pub(super) fn plan_edits(&self, selection: Selection, mut edits: Vec<Edit>, force: bool) -> Result<Plan> {
+    pub(super) fn plan_edits(
+        &self,
+        selection: Selection,
+        mut edits: Vec<Edit>,
+        force: bool,
+    ) -> Result<Plan> {
         let notices = self.notices_for(&selection)?;
         let Selection { workspace, session, kind, title, steps, running, paths, .. } = selection;
         self.copy_current(&workspace, edits.iter().map(|edit| &*edit.path))?;
@@ -111,12 +117,30 @@ impl Recorder {
         }
         drop(edits);
         structure::fit(&mut items, force, &workspace.root);
-        let restores = steps.iter().filter(|it| !matches!(it.kind, StepKind::Call | StepKind::External)).map(|it| it.id).collect();
-        Ok(Plan { workspace: Some(workspace), session, kind, title, items, notices, running, restores, paths })
+        let restores = steps
+            .iter()
+            .filter(|it| !matches!(it.kind, StepKind::Call | StepKind::External))
+            .map(|it| it.id)
+            .collect();
+        Ok(Plan {
+            workspace: Some(workspace),
+            session,
+            kind,
+            title,
+            items,
+            notices,
+            running,
+            restores,
+            paths,
+        })
     }
 
     /// Makes sure that what is at these paths now is known and kept.
-    pub(super) fn copy_current<'p>(&self, workspace: &Workspace, paths: impl Iterator<Item = &'p Path>) -> Result {
+    pub(super) fn copy_current<'p>(
+        &self,
+        workspace: &Workspace,
+        paths: impl Iterator<Item = &'p Path>,
+    ) -> Result {
         let mut watches = paths.map(|path| Watch::new(path, Reach::Entry)).peekable();
         // In parts, so that memory does not grow with the plan.
         while watches.peek().is_some() {
@@ -132,7 +156,11 @@ impl Recorder {
         }
         let mut by_print: HashMap<u64, Hash> = HashMap::new();
         for edit in edits.iter() {
-            by_print.extend(self.store.known(&edit.path)?.and_then(|it| Some((it.stamp.print(), it.state.hash()?))));
+            by_print.extend(
+                self.store
+                    .known(&edit.path)?
+                    .and_then(|it| Some((it.stamp.print(), it.state.hash()?))),
+            );
         }
         for state in edits.iter_mut().flat_map(|edit| [&mut edit.before, &mut edit.after]) {
             if let State::File(File { content, .. }) = state
@@ -149,7 +177,8 @@ impl Recorder {
     fn item(&self, run: &mut [Edit], is_rewind: bool, force: bool) -> Result<Option<Item>> {
         let (Some(oldest), Some(newest)) = (run.first(), run.last()) else { return Ok(None) };
         let known = self.store.known(&oldest.path)?;
-        let (now, mut verdict) = (known.as_ref().map(|it| it.state.clone()).unwrap_or_default(), Verdict::Fine);
+        let (now, mut verdict) =
+            (known.as_ref().map(|it| it.state.clone()).unwrap_or_default(), Verdict::Fine);
         let is_gits = git::repository_holding(&oldest.path).is_some();
         let mut want = now.clone();
         if is_rewind && (!is_gits || now == newest.after) {
@@ -158,10 +187,14 @@ impl Recorder {
             for edit in run.iter().rev() {
                 match self.revert(edit, &want, !is_gits)? {
                     Some(state) => {
-                        let is_merged = state != edit.before && state != want && verdict == Verdict::Fine;
-                        (want, verdict) = (state, if is_merged { Verdict::Merged } else { verdict });
+                        let is_merged =
+                            state != edit.before && state != want && verdict == Verdict::Fine;
+                        (want, verdict) =
+                            (state, if is_merged { Verdict::Merged } else { verdict });
                     }
-                    None if force && !is_gits || edit.before.uncopied().is_some() => (want, verdict) = (edit.before.clone(), Verdict::Forced),
+                    None if force && !is_gits || edit.before.uncopied().is_some() => {
+                        (want, verdict) = (edit.before.clone(), Verdict::Forced)
+                    }
                     None => {
                         verdict = Verdict::Conflict(self.blame(edit, run)?.into());
                         break;
@@ -171,22 +204,35 @@ impl Recorder {
         }
         if let (State::File(want), State::File(now)) = (&mut want, &now) {
             // A hard link that the step itself made must not carry the old content to the other file.
-            let was_linked_by_step = newest.after.file().is_some_and(|it| it.shared != 0 && it.shared != want.shared);
+            let was_linked_by_step =
+                newest.after.file().is_some_and(|it| it.shared != 0 && it.shared != want.shared);
             want.shared = if was_linked_by_step { 0 } else { now.shared };
         }
-        if let Some(why) = self.obstacle(&now, &want)?.filter(|_| !matches!(verdict, Verdict::Conflict(_))) {
+        if let Some(why) =
+            self.obstacle(&now, &want)?.filter(|_| !matches!(verdict, Verdict::Conflict(_)))
+        {
             verdict = Verdict::Left(why.into());
         }
         let is_named = run.iter().all(|edit| edit.is_named);
         let changes = run.iter_mut().flat_map(|edit| std::mem::take(&mut edit.changes)).collect();
-        Ok(run.first_mut().map(|it| Item { path: std::mem::take(&mut it.path), now, want, changes, is_named, verdict }))
+        Ok(run.first_mut().map(|it| Item {
+            path: std::mem::take(&mut it.path),
+            now,
+            want,
+            changes,
+            is_named,
+            verdict,
+        }))
     }
 
     /// `state` without what `edit` did. `None` if later changes conflict with that.
     fn revert(&self, edit: &Edit, state: &State, may_merge: bool) -> Result<Option<State>> {
         let Edit { before, after, .. } = edit;
         fn pick<T: PartialEq + Clone>(before: &T, after: &T, now: &T) -> Option<T> {
-            (now == after).then_some(before).or((now == before || before == after).then_some(now)).cloned()
+            (now == after)
+                .then_some(before)
+                .or((now == before || before == after).then_some(now))
+                .cloned()
         }
         Ok(match (before, after, state) {
             _ if let Some(picked) = pick(before, after, state) => Some(picked),
@@ -195,11 +241,17 @@ impl Recorder {
             (State::Dir { .. }, State::Absent, State::Dir { .. }) => Some(state.clone()),
             (State::File(old), State::File(new), State::File(now)) if may_merge => {
                 let Some(mode) = pick(&old.mode, &new.mode, &now.mode) else { return Ok(None) };
-                let picked = pick(&(old.content, old.size), &(new.content, new.size), &(now.content, now.size));
+                let picked = pick(
+                    &(old.content, old.size),
+                    &(new.content, new.size),
+                    &(now.content, now.size),
+                );
                 let (content, size) = match picked {
                     Some(picked) => picked,
                     None => {
-                        let Some(text) = merge(&self.store, after, state, before) else { return Ok(None) };
+                        let Some(text) = merge(&self.store, after, state, before) else {
+                            return Ok(None);
+                        };
                         let size = text.len() as u64;
                         (Content::Kept(self.store.add_bytes(text)?), size)
                     }
@@ -230,7 +282,8 @@ impl Recorder {
 
     /// Names the later steps that are in the way of taking `edit` back.
     fn blame(&self, edit: &Edit, run: &[Edit]) -> Result<String> {
-        let mut later = self.store.later_changes(&edit.path, edit.changes.last().copied().unwrap_or(0))?;
+        let mut later =
+            self.store.later_changes(&edit.path, edit.changes.last().copied().unwrap_or(0))?;
         later.retain(|change| !run.iter().any(|it| it.changes.contains(&change.id)));
         later.dedup_by_key(|change| change.step);
         let mut names = Vec::new();
@@ -248,12 +301,18 @@ impl Recorder {
         let mut notices = Vec::new();
         for call in running {
             let command = crate::text::headline(&call.step.title, 50);
-            notices.push(format!("`{command}` may still be running. Going ahead counts it as ended."));
+            notices
+                .push(format!("`{command}` may still be running. Going ahead counts it as ended."));
         }
         for step in steps {
-            notices.extend(step.gaps.lines().map(|gap| format!("In {}, {gap}.", Id::step(step.id))));
+            notices
+                .extend(step.gaps.lines().map(|gap| format!("In {}, {gap}.", Id::step(step.id))));
         }
-        let unread: Vec<String> = steps.iter().filter(|it| !it.is_complete).map(|it| Id::step(it.id).to_string()).collect();
+        let unread: Vec<String> = steps
+            .iter()
+            .filter(|it| !it.is_complete)
+            .map(|it| Id::step(it.id).to_string())
+            .collect();
         if !unread.is_empty() {
             let ids = crate::text::some_of(unread, 5);
             notices.push(format!("{ids} ran code that could not be read. What that did in ignored folders or outside the project was not seen."));
@@ -263,9 +322,12 @@ impl Recorder {
     }
 
     fn head_notice(&self, steps: &[Step], from_turn: bool, root: &Path) -> Result<Option<String>> {
-        let Some(first) = steps.iter().find(|step| step.kind == StepKind::Call) else { return Ok(None) };
+        let Some(first) = steps.iter().find(|step| step.kind == StepKind::Call) else {
+            return Ok(None);
+        };
         // A commit changes no file, so it has no step: only the turn knows where HEAD was before it.
-        let turn = first.turn.filter(|_| from_turn).map_or(Ok(None), |turn| self.store.turn(turn))?;
+        let turn =
+            first.turn.filter(|_| from_turn).map_or(Ok(None), |turn| self.store.turn(turn))?;
         let (then, now) = (turn.and_then(|turn| turn.head).or(first.head.clone()), git::head(root));
         Ok(then.zip(now).filter(|(then, now)| then != now).map(|(then, now)| {
             let [then, now] = [then, now].map(crate::text::show);

@@ -31,7 +31,9 @@ impl Item {
     fn reason(&self) -> Option<&str> {
         match &self.verdict {
             Verdict::Conflict(why) | Verdict::Left(why) => Some(why),
-            Verdict::Kept => Some("it holds files that these steps did not make, or that were not watched"),
+            Verdict::Kept => {
+                Some("it holds files that these steps did not make, or that were not watched")
+            }
             _ => None,
         }
     }
@@ -66,13 +68,26 @@ impl Plan {
         }
     }
 
-    fn section(&self, f: &mut fmt::Formatter, heading: &str, belongs: impl Fn(&Item) -> bool) -> fmt::Result {
-        let mut items = self.items.iter().filter(|item| belongs(item)).filter_map(|it| Some((it, it.action()?))).peekable();
+    fn section(
+        &self,
+        f: &mut fmt::Formatter,
+        heading: &str,
+        belongs: impl Fn(&Item) -> bool,
+    ) -> fmt::Result {
+        let mut items = self
+            .items
+            .iter()
+            .filter(|item| belongs(item))
+            .filter_map(|it| Some((it, it.action()?)))
+            .peekable();
         if items.peek().is_some() && !heading.is_empty() {
             writeln!(f, "{heading}")?;
         }
-        for (item, action) in items.by_ref().take(if f.alternate() { usize::MAX } else { MOST_LINES }) {
-            let (path, slash) = (show_relative(&item.path, self.root()), if item.is_dir() { "/" } else { "" });
+        for (item, action) in
+            items.by_ref().take(if f.alternate() { usize::MAX } else { MOST_LINES })
+        {
+            let (path, slash) =
+                (show_relative(&item.path, self.root()), if item.is_dir() { "/" } else { "" });
             let reason = item.reason().map(|why| format!("  ({why})")).unwrap_or_default();
             writeln!(f, "  {action:<9} {path}{slash}{reason}")?;
         }
@@ -93,13 +108,21 @@ impl fmt::Display for Plan {
         match (self.has_items(), self.title.as_str()) {
             (true, title) if self.kind == StepKind::Redo => writeln!(f, "Redo: take back {title}")?,
             (true, title) => writeln!(f, "{verb} {title}")?,
-            (false, _) if self.workspace.is_none() => writeln!(f, "Nothing has been recorded here.")?,
+            (false, _) if self.workspace.is_none() => {
+                writeln!(f, "Nothing has been recorded here.")?
+            }
             (false, "") => writeln!(f, "Nothing to {}.", verb.to_lowercase())?,
-            (false, title) => writeln!(f, "Nothing is left to {} {}{title}", verb.to_lowercase(), if self.kind == StepKind::Rewind { "" } else { "in " })?,
+            (false, title) => writeln!(
+                f,
+                "Nothing is left to {} {}{title}",
+                verb.to_lowercase(),
+                if self.kind == StepKind::Rewind { "" } else { "in " }
+            )?,
         }
         let is_done = |item: &Item| item.reason().is_none();
         self.section(f, "", |item| is_done(item) && item.is_named)?;
-        let observed = "Observed, so these could be your own edits (--named-only leaves them out of an undo):";
+        let observed =
+            "Observed, so these could be your own edits (--named-only leaves them out of an undo):";
         self.section(f, observed, |item| is_done(item) && !item.is_named)?;
         let is_conflict = |item: &Item| matches!(item.verdict, Verdict::Conflict(_));
         self.section(f, "Not taken back:", |item| !is_done(item) && !is_conflict(item))?;
@@ -128,8 +151,15 @@ impl Serialize for Plan {
         }
         let paths = self.items.iter().filter_map(|item| {
             let (path, action) = (item.path.to_string_lossy(), item.action()?);
-            Some(Entry { path, action, directory: item.is_dir(), observed: !item.is_named, reason: item.reason() })
+            Some(Entry {
+                path,
+                action,
+                directory: item.is_dir(),
+                observed: !item.is_named,
+                reason: item.reason(),
+            })
         });
-        Json { title: &self.title, paths: paths.collect(), notices: &self.notices }.serialize(serializer)
+        Json { title: &self.title, paths: paths.collect(), notices: &self.notices }
+            .serialize(serializer)
     }
 }

@@ -35,7 +35,10 @@ impl Recorder {
     /// What a person may mean by these paths: a symlink itself, or what it leads to.
     pub(crate) fn meant_paths(directory: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
         let both = |path: PathBuf| {
-            let itself = path.parent().zip(path.file_name()).map(|(parent, name)| physical(parent).join(name));
+            let itself = path
+                .parent()
+                .zip(path.file_name())
+                .map(|(parent, name)| physical(parent).join(name));
             itself.into_iter().chain([physical(&path)])
         };
         paths.iter().map(|path| directory.join(path)).flat_map(both).collect()
@@ -48,9 +51,13 @@ impl Recorder {
         let found = match id.of {
             Of::Session => of_session(id.number)?,
             Of::Turn => store.turn(id.number)?.map_or(Ok(None), |turn| of_session(turn.session))?,
-            Of::Step => store.step(id.number)?.map_or(Ok(None), |step| store.workspace(step.workspace))?,
+            Of::Step => {
+                store.step(id.number)?.map_or(Ok(None), |step| store.workspace(step.workspace))?
+            }
         };
-        found.ok_or_else(|| Error::new(format!("there is no {id} in the store; `takeback log` lists what there is")))
+        found.ok_or_else(|| {
+            Error::new(format!("there is no {id} in the store; `takeback log` lists what there is"))
+        })
     }
 
     /// The steps that an id stands for, oldest first.
@@ -60,7 +67,11 @@ impl Recorder {
             Of::Step => store.step(id.number)?.into_iter().collect(),
             Of::Turn => store.steps(workspace, Some(id.number))?,
             Of::Session => {
-                let turns = store.turns(id.number)?.into_iter().rev().map(|turn| store.steps(workspace, Some(turn.id)));
+                let turns = store
+                    .turns(id.number)?
+                    .into_iter()
+                    .rev()
+                    .map(|turn| store.steps(workspace, Some(turn.id)));
                 turns.collect::<Result<Vec<_>>>()?.concat()
             }
         })
@@ -69,16 +80,25 @@ impl Recorder {
     /// `None` if nothing has been recorded here.
     pub(super) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
         let session = self.session_in(directory, request.session.as_deref())?;
-        let named = if let Verb::Rewind(id) = request.verb { Some(id) } else { request.ids.first().copied() };
+        let named = if let Verb::Rewind(id) = request.verb {
+            Some(id)
+        } else {
+            request.ids.first().copied()
+        };
         let workspace = match (named, &session) {
             (Some(id), _) => self.workspace_of(id)?,
             (None, Some(session)) => session.workspace.clone(),
             (None, None) => return Ok(None),
         };
         let scans = matches!(request.verb, Verb::Rewind(_)) && is_scannable(&workspace.root);
-        let running = self.refresh(&workspace, &Vec::from_iter(scans.then(|| Watch::new(&workspace.root, Reach::Scan))))?;
+        let running = self.refresh(
+            &workspace,
+            &Vec::from_iter(scans.then(|| Watch::new(&workspace.root, Reach::Scan))),
+        )?;
         // An interrupted call may just have got its step, and so have made its conversation the latest.
-        let session = self.session_in(directory, request.session.as_deref())?.filter(|it| it.workspace.id == workspace.id);
+        let session = self
+            .session_in(directory, request.session.as_deref())?
+            .filter(|it| it.workspace.id == workspace.id);
         let mut selection = Selection {
             workspace,
             session: session.as_ref().map(|it| it.id),
@@ -93,21 +113,33 @@ impl Recorder {
         match (request.verb, session) {
             (Verb::Rewind(id), _) => self.select_since(&mut selection, id)?,
             (Verb::Redo, _) => self.select_last_undo(&mut selection, request)?,
-            (Verb::Undo, Some(session)) if request.ids.is_empty() => self.select_last_turn(&mut selection, &session, request)?,
+            (Verb::Undo, Some(session)) if request.ids.is_empty() => {
+                self.select_last_turn(&mut selection, &session, request)?
+            }
             (Verb::Undo, _) => self.select_ids(&mut selection, &request.ids, request, true)?,
         }
         let turns: BTreeSet<_> = selection.steps.iter().filter_map(|step| step.turn).collect();
         let is_rewind = selection.kind == StepKind::Rewind;
-        selection.running.retain(|call| is_rewind || call.step.turn.is_some_and(|turn| turns.contains(&turn)));
+        selection
+            .running
+            .retain(|call| is_rewind || call.step.turn.is_some_and(|turn| turns.contains(&turn)));
         Ok(Some(selection))
     }
 
     /// A change that an earlier undo had to skip is only tried again if `retries`.
-    fn select_ids(&self, selection: &mut Selection, ids: &[Id], request: &Request, retries: bool) -> Result {
+    fn select_ids(
+        &self,
+        selection: &mut Selection,
+        ids: &[Id],
+        request: &Request,
+        retries: bool,
+    ) -> Result {
         let mut steps = Vec::new();
         for &id in ids {
             if self.workspace_of(id)?.id != selection.workspace.id {
-                return Err(Error::new(format!("{id} is in another workspace; take it back by itself")));
+                return Err(Error::new(format!(
+                    "{id} is in another workspace; take it back by itself"
+                )));
             }
             steps.append(&mut self.steps_of(id)?);
         }
@@ -118,7 +150,8 @@ impl Recorder {
             changes.append(&mut self.store.changes(step.id)?);
         }
         changes.retain(|it| {
-            (it.status == Status::Live || retries && it.status == Status::Skipped) && (it.is_named || !request.named_only)
+            (it.status == Status::Live || retries && it.status == Status::Skipped)
+                && (it.is_named || !request.named_only)
         });
         keep_paths(&mut changes, &selection.paths);
         selection.title = match ids {
@@ -129,7 +162,12 @@ impl Recorder {
         Ok(())
     }
 
-    fn select_last_turn(&self, selection: &mut Selection, session: &Session, request: &Request) -> Result {
+    fn select_last_turn(
+        &self,
+        selection: &mut Selection,
+        session: &Session,
+        request: &Request,
+    ) -> Result {
         // A later turn may have changed things unseen, and that has to be said.
         let mut blind = Vec::new();
         for turn in self.store.turns(session.id)? {
@@ -150,7 +188,10 @@ impl Recorder {
         selection.kind = StepKind::Redo;
         let session = selection.session.filter(|_| request.session.is_some());
         let steps = self.store.steps(selection.workspace.id, None)?.into_iter().rev();
-        let is_undo = |step: &Step| matches!(step.kind, StepKind::Undo | StepKind::Rewind) && session.is_none_or(|it| step.session == Some(it));
+        let is_undo = |step: &Step| {
+            matches!(step.kind, StepKind::Undo | StepKind::Rewind)
+                && session.is_none_or(|it| step.session == Some(it))
+        };
         for step in steps.filter(is_undo) {
             self.select_ids(selection, &[Id::step(step.id)], request, false)?;
             if !selection.changes.is_empty() {
@@ -168,17 +209,28 @@ impl Recorder {
             last = last.max(store.last_change_of(step.id)?);
         }
         let turn = if id.of == Of::Turn { store.turn(id.number)? } else { None };
-        let last = last.or(turn.map(|turn| turn.start)).ok_or_else(|| Error::new(format!("{id} changed nothing, so it marks no moment")))?;
+        let last = last
+            .or(turn.map(|turn| turn.start))
+            .ok_or_else(|| Error::new(format!("{id} changed nothing, so it marks no moment")))?;
         if last < workspace.horizon {
-            return Err(Error::new(format!("some of what came after {id} is no longer kept, so a rewind would not be exact")));
+            return Err(Error::new(format!(
+                "some of what came after {id} is no longer kept, so a rewind would not be exact"
+            )));
         }
         let mut changes = store.changes_since(workspace.id, last)?;
         for step in changes.iter().map(|change| change.step).collect::<BTreeSet<_>>() {
             selection.steps.extend(store.step(step)?);
         }
         // What git did in a repository is never rewound.
-        let external: BTreeSet<i64> = selection.steps.iter().filter(|it| it.kind == StepKind::External).map(|it| it.id).collect();
-        changes.retain(|it| !(external.contains(&it.step) && git::repository_holding(&it.path).is_some()));
+        let external: BTreeSet<i64> = selection
+            .steps
+            .iter()
+            .filter(|it| it.kind == StepKind::External)
+            .map(|it| it.id)
+            .collect();
+        changes.retain(|it| {
+            !(external.contains(&it.step) && git::repository_holding(&it.path).is_some())
+        });
         keep_paths(&mut changes, &selection.paths);
         selection.title = format!("to {id}: {}", self.describe(id)?);
         (selection.kind, selection.changes) = (StepKind::Rewind, changes);
@@ -187,7 +239,9 @@ impl Recorder {
 
     pub(crate) fn describe(&self, id: Id) -> Result<String> {
         let text = match id.of {
-            Of::Session => self.store.session(id.number)?.map(|it| format!("a conversation with {}", it.host)),
+            Of::Session => {
+                self.store.session(id.number)?.map(|it| format!("a conversation with {}", it.host))
+            }
             Of::Turn => self.store.turn(id.number)?.map(|turn| turn.prompt),
             Of::Step => self.store.step(id.number)?.map(|step| step.label()),
         };
@@ -198,7 +252,11 @@ impl Recorder {
 /// Keeps the changes at or below `paths`, and the removal of the directories that those were in.
 fn keep_paths(changes: &mut Vec<Change>, paths: &[PathBuf]) {
     if changes.iter().any(|change| is_under(&change.path, paths)) {
-        let held_one = |it: &Change| it.before.is_dir() && !it.after.exists() && paths.iter().any(|path| path.starts_with(&it.path));
+        let held_one = |it: &Change| {
+            it.before.is_dir()
+                && !it.after.exists()
+                && paths.iter().any(|path| path.starts_with(&it.path))
+        };
         changes.retain(|change| is_under(&change.path, paths) || held_one(change));
     } else {
         changes.clear();

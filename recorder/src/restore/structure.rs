@@ -37,15 +37,21 @@ fn keep_occupied_directories(items: &mut [Item], force: bool) {
         let item = &items[index];
         if item.is_written() && item.now.is_dir() && !item.want.is_dir() {
             let mut entries = fs::read_dir(&item.path).into_iter().flatten().flatten();
-            if occupied.contains(&item.path) || entries.any(|entry| find(items, &entry.path()).is_none()) {
+            if occupied.contains(&item.path)
+                || entries.any(|entry| find(items, &entry.path()).is_none())
+            {
                 items[index].verdict = match item.want.exists() {
-                    true => refusal("a directory that holds other files is in its place".into(), force),
+                    true => {
+                        refusal("a directory that holds other files is in its place".into(), force)
+                    }
                     false => Verdict::Kept,
                 };
             }
         }
         let item = &items[index];
-        if let Some(parent) = item.path.parent().filter(|it| item.end().exists() && !occupied.contains(*it)) {
+        if let Some(parent) =
+            item.path.parent().filter(|it| item.end().exists() && !occupied.contains(*it))
+        {
             occupied.insert(parent.to_owned());
         }
     }
@@ -58,16 +64,30 @@ fn spare_repositories(items: &mut [Item]) -> bool {
     for item in items.iter() {
         let Some(repository) = git::repository_holding(&item.path) else { continue };
         let Some(top) = find(items, repository) else { continue };
-        let is_used = matches!(item.verdict, Verdict::Conflict(_) | Verdict::Kept | Verdict::Left(_));
-        let is_put_back = item.path == repository.join("HEAD") && item.is_written() && !item.now.exists();
+        let is_used =
+            matches!(item.verdict, Verdict::Conflict(_) | Verdict::Kept | Verdict::Left(_));
+        let is_put_back =
+            item.path == repository.join("HEAD") && item.is_written() && !item.now.exists();
         if is_used && top.now.is_dir() && !top.want.exists() {
-            verdicts.insert(repository.into(), Verdict::Left("git has used this repository since".into()));
-        } else if is_put_back && top.now.is_dir() && top.want.is_dir() && fs::read_dir(repository).is_ok_and(|mut it| it.next().is_some()) {
-            verdicts.insert(repository.into(), Verdict::Conflict("something else is in its place; move that away first".into()));
+            verdicts.insert(
+                repository.into(),
+                Verdict::Left("git has used this repository since".into()),
+            );
+        } else if is_put_back
+            && top.now.is_dir()
+            && top.want.is_dir()
+            && fs::read_dir(repository).is_ok_and(|mut it| it.next().is_some())
+        {
+            verdicts.insert(
+                repository.into(),
+                Verdict::Conflict("something else is in its place; move that away first".into()),
+            );
         }
     }
     for item in items.iter_mut() {
-        if let Some((repository, verdict)) = git::repository_holding(&item.path).and_then(|it| verdicts.get_key_value(it)) {
+        if let Some((repository, verdict)) =
+            git::repository_holding(&item.path).and_then(|it| verdicts.get_key_value(it))
+        {
             // One line for the repository says it all.
             item.verdict = if item.path == *repository { verdict.clone() } else { Verdict::Fine };
             item.want = item.now.clone();
@@ -99,7 +119,9 @@ fn provide_parents(items: &mut Vec<Item>, force: bool, root: &Path) {
             }
         }
         match blocker {
-            Some(blocker) => items[index].verdict = refusal(format!("{blocker} is no longer a directory"), force),
+            Some(blocker) => {
+                items[index].verdict = refusal(format!("{blocker} is no longer a directory"), force)
+            }
             None => missing.extend(needed),
         }
     }
@@ -108,7 +130,14 @@ fn provide_parents(items: &mut Vec<Item>, force: bool, root: &Path) {
         item.want = want.clone();
     }
     if !missing.is_empty() {
-        let new = |path| Item { path, now: State::Absent, want: want.clone(), changes: Vec::new(), is_named: true, verdict: Verdict::Fine };
+        let new = |path| Item {
+            path,
+            now: State::Absent,
+            want: want.clone(),
+            changes: Vec::new(),
+            is_named: true,
+            verdict: Verdict::Fine,
+        };
         items.extend(missing.into_iter().map(new));
         items.sort_unstable_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
     }

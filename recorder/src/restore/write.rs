@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink};
+use std::os::unix::fs::{
+    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink,
+};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{FileType, OFlags};
@@ -33,23 +35,36 @@ fn set_mode(path: &Path, mode: u32) -> Result {
 
 impl<'w> Writer<'w> {
     pub fn new(recorder: &'w Recorder, step: i64) -> Self {
-        Self { recorder, draft_name: format!(".takeback-{step}.tmp"), looker: Looker::default(), left: BTreeMap::new() }
+        Self {
+            recorder,
+            draft_name: format!(".takeback-{step}.tmp"),
+            looker: Looker::default(),
+            left: BTreeMap::new(),
+        }
     }
 
     /// Brings each path to its `after`, and gives the stamps that they have then. `changes` are in
     /// the order of their paths, so a directory comes before what it holds.
     pub fn write_all(&mut self, changes: &[Change]) -> Result<Vec<Option<Stamp>>> {
         for change in changes.iter().filter(|it| it.before.is_dir() || it.after.is_dir()) {
-            if let Ok(Some(stamp)) = self.looker.stamp(&change.path) && stamp.is_dir() && stamp.mode & 0o700 != 0o700 {
+            if let Ok(Some(stamp)) = self.looker.stamp(&change.path)
+                && stamp.is_dir()
+                && stamp.mode & 0o700 != 0o700
+            {
                 set_mode(&change.path, stamp.permissions() | 0o700).ok();
             }
         }
         self.pass("Removing", changes.iter().rev(), Self::remove)?;
         self.pass("Restoring", changes.iter(), Self::create)?;
         // Once a directory has its mode back, it may be closed to us.
-        let mut stamps: Vec<_> = changes.iter().map(|it| self.looker.stamp(&it.path).ok().flatten()).collect();
+        let mut stamps: Vec<_> =
+            changes.iter().map(|it| self.looker.stamp(&it.path).ok().flatten()).collect();
         for (change, stamp) in changes.iter().zip(&mut stamps).rev() {
-            let (Some(stamp), (State::Dir { mode }, _) | (_, State::Dir { mode })) = (stamp, (&change.after, &change.before)) else { continue };
+            let (Some(stamp), (State::Dir { mode }, _) | (_, State::Dir { mode })) =
+                (stamp, (&change.after, &change.before))
+            else {
+                continue;
+            };
             if stamp.is_dir() && stamp.permissions() != *mode {
                 stamp.mode = stamp.mode & !0o7777 | mode;
                 self.settle(change, set_mode(&change.path, *mode))?;
@@ -58,7 +73,12 @@ impl<'w> Writer<'w> {
         Ok(stamps)
     }
 
-    fn pass<'c>(&mut self, what: &str, changes: impl ExactSizeIterator<Item = &'c Change>, work: fn(&mut Self, &Change) -> Result) -> Result {
+    fn pass<'c>(
+        &mut self,
+        what: &str,
+        changes: impl ExactSizeIterator<Item = &'c Change>,
+        work: fn(&mut Self, &Change) -> Result,
+    ) -> Result {
         self.looker = Looker::default();
         let total = changes.len();
         for (change, done) in changes.zip(1..) {
@@ -75,7 +95,9 @@ impl<'w> Writer<'w> {
     fn settle(&mut self, change: &Change, result: Result) -> Result {
         match result {
             Err(error) if error.is_disk_full() => return Err(error.during(show_path(&change.path))),
-            Err(error) if change.before != change.after => _ = self.left.insert(change.path.clone(), error.to_string()),
+            Err(error) if change.before != change.after => {
+                _ = self.left.insert(change.path.clone(), error.to_string())
+            }
             _ => {}
         }
         Ok(())
@@ -87,7 +109,9 @@ impl<'w> Writer<'w> {
             return Ok(());
         }
         match self.looker.stamp(path)? {
-            Some(stamp) if self.holds(path, &stamp, before)? => Ok(if stamp.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }?),
+            Some(stamp) if self.holds(path, &stamp, before)? => {
+                Ok(if stamp.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }?)
+            }
             Some(stamp) if !self.holds(path, &stamp, after)? => Err(changed_meanwhile()),
             _ => Ok(()),
         }
@@ -105,7 +129,8 @@ impl<'w> Writer<'w> {
             return Ok(());
         }
         let is_replaceable = stamp.as_ref().map_or(Ok(true), |it| self.holds(path, it, before))?;
-        let is_done = !is_replaceable && stamp.as_ref().map_or(Ok(false), |it| self.holds(path, it, after))?;
+        let is_done = !is_replaceable
+            && stamp.as_ref().map_or(Ok(false), |it| self.holds(path, it, after))?;
         let written = match after {
             _ if is_done => Ok(()),
             _ if !is_replaceable => Err(changed_meanwhile()),
@@ -124,7 +149,13 @@ impl<'w> Writer<'w> {
     }
 
     /// Changes the file that is there, if it should stay the same file. Says whether it did.
-    fn update_existing(&self, path: &Path, stamp: &Stamp, before: &State, file: &File) -> Result<bool> {
+    fn update_existing(
+        &self,
+        path: &Path,
+        stamp: &Stamp,
+        before: &State,
+        file: &File,
+    ) -> Result<bool> {
         let is_shared = stamp.links > 1 && file.shared == stamp.inode;
         if stamp.kind() != FileType::RegularFile || !is_shared && stamp.links > 1 {
             return Ok(false);
@@ -135,14 +166,17 @@ impl<'w> Writer<'w> {
         }
         let is_as_planned = self.holds(path, stamp, before)?;
         match file.content {
-            Content::Kept(hash) if !keeps_content && (is_as_planned || self.starts(path, &hash)?) => {
+            Content::Kept(hash)
+                if !keeps_content && (is_as_planned || self.starts(path, &hash)?) =>
+            {
                 // There is no draft to throw away, so the copy is checked first.
                 self.recorder.store.copy_content(&hash, io::sink())?;
                 if stamp.mode & 0o200 == 0 {
                     set_mode(path, stamp.permissions() | 0o200)?;
                 }
                 let flags = OFlags::NOFOLLOW.bits().cast_signed();
-                let target = OpenOptions::new().write(true).truncate(true).custom_flags(flags).open(path)?;
+                let target =
+                    OpenOptions::new().write(true).truncate(true).custom_flags(flags).open(path)?;
                 self.recorder.store.copy_content(&hash, target)?;
             }
             _ if keeps_content && is_as_planned => {}
@@ -155,9 +189,12 @@ impl<'w> Writer<'w> {
     }
 
     fn write_file(&self, path: &Path, draft: &Path, state: &State, replaces: bool) -> Result {
-        let (Some(file), Some(hash)) = (state.file(), state.hash()) else { return Err(Error::new("there is no copy of it")) };
+        let (Some(file), Some(hash)) = (state.file(), state.hash()) else {
+            return Err(Error::new("there is no copy of it"));
+        };
         let create = || OpenOptions::new().write(true).create_new(true).mode(0o600).open(draft);
-        let target = create().or_else(|error| fs::remove_file(draft).map_err(|_| error).and_then(|()| create()))?;
+        let target = create()
+            .or_else(|error| fs::remove_file(draft).map_err(|_| error).and_then(|()| create()))?;
         self.recorder.store.copy_content(&hash, &target)?;
         if let Some(old) = replaces.then(|| fs::symlink_metadata(path).ok()).flatten() {
             // This fails unless we are root or own both, and then the file is ours anyway.
@@ -172,14 +209,20 @@ impl<'w> Writer<'w> {
         Ok(match (stamp.kind(), state) {
             (FileType::Directory, _) => state.is_dir(),
             (FileType::Symlink, _) => *state == State::Link(fs::read_link(path)?),
-            (FileType::RegularFile, State::File(file)) if file.size == stamp.size => match file.content {
-                Content::Watched(print, _) => print == stamp.print(),
-                Content::Kept(hash) => {
-                    let known = self.recorder.store.known(path)?;
-                    known.is_some_and(|it| it.stamp == *stamp && it.state.hash() == Some(hash))
-                        || *blake3::Hasher::new().update_reader(open_regular(path)?.0)?.finalize().as_bytes() == hash
+            (FileType::RegularFile, State::File(file)) if file.size == stamp.size => {
+                match file.content {
+                    Content::Watched(print, _) => print == stamp.print(),
+                    Content::Kept(hash) => {
+                        let known = self.recorder.store.known(path)?;
+                        known.is_some_and(|it| it.stamp == *stamp && it.state.hash() == Some(hash))
+                            || *blake3::Hasher::new()
+                                .update_reader(open_regular(path)?.0)?
+                                .finalize()
+                                .as_bytes()
+                                == hash
+                    }
                 }
-            },
+            }
             (FileType::RegularFile, _) => false,
             _ => *state == State::Special,
         })

@@ -7,7 +7,7 @@ use super::{Flag, Step, StepKind, Store};
 use crate::error::Result;
 
 /// How much of a path is watched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Reach {
     Entry = 0,
     /// All at and below it, except the insides of repositories that are already there.
@@ -76,9 +76,15 @@ impl Store {
     pub fn add_call(&self, call: &OpenCall) -> Result {
         let Step { session, turn, tool, title, time, head, is_complete, gaps, .. } = &call.step;
         let sql = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
-        let id = self.insert(sql, (session, turn, &call.key, tool, title, time, head, is_complete, gaps, call.life))?;
+        let id = self.insert(
+            sql,
+            (session, turn, &call.key, tool, title, time, head, is_complete, gaps, call.life),
+        )?;
         for Watch { path, reach, pattern } in &call.watches {
-            self.run("INSERT OR IGNORE INTO watches VALUES (?, ?, ?, ?)", (id, bytes(path), reach, pattern))?;
+            self.run(
+                "INSERT OR IGNORE INTO watches VALUES (?, ?, ?, ?)",
+                (id, bytes(path), reach, pattern),
+            )?;
         }
         Ok(())
     }
@@ -101,12 +107,26 @@ impl Store {
                 is_complete: row.get(11)?,
                 gaps: row.get(12)?,
             };
-            Ok(OpenCall { id: row.get(0)?, key: row.get(1)?, life: row.get(2)?, step, watches: Vec::new() })
+            Ok(OpenCall {
+                id: row.get(0)?,
+                key: row.get(1)?,
+                life: row.get(2)?,
+                step,
+                watches: Vec::new(),
+            })
         })?;
         for call in &mut calls {
-            call.watches = self.all("SELECT path, kind, pattern FROM watches WHERE call = ?", [call.id], |row| {
-                Ok(Watch { path: path_in(row, 0)?.into(), reach: row.get(1)?, pattern: row.get(2)? })
-            })?;
+            call.watches = self.all(
+                "SELECT path, kind, pattern FROM watches WHERE call = ?",
+                [call.id],
+                |row| {
+                    Ok(Watch {
+                        path: path_in(row, 0)?.into(),
+                        reach: row.get(1)?,
+                        pattern: row.get(2)?,
+                    })
+                },
+            )?;
             call.watches.sort_unstable();
         }
         Ok(calls)

@@ -82,7 +82,14 @@ impl Packer {
     }
 
     /// Reads the first `size` bytes of the open file at `path`. `had` is a content that is kept already.
-    pub fn pack_file(&mut self, path: &Path, file: &mut File, size: u64, had: Option<Hash>, goes_on: &dyn Fn() -> bool) -> io::Result<Packed> {
+    pub fn pack_file(
+        &mut self,
+        path: &Path,
+        file: &mut File,
+        size: u64,
+        had: Option<Hash>,
+        goes_on: &dyn Fn() -> bool,
+    ) -> io::Result<Packed> {
         if size <= MAX_ROW_BYTES {
             let mut bytes = Vec::with_capacity(size as usize);
             file.take(size).read_to_end(&mut bytes)?;
@@ -93,7 +100,9 @@ impl Packer {
         if had == Some(hash) {
             return Ok(Packed { hash, size, blob: None });
         }
-        if let Some(packed) = self.existing(hash, size).or_else(|| self.clone_file(path, hash, size)) {
+        if let Some(packed) =
+            self.existing(hash, size).or_else(|| self.clone_file(path, hash, size))
+        {
             return Ok(packed);
         }
         file.rewind()?;
@@ -123,7 +132,11 @@ impl Packer {
     fn existing(&self, hash: Hash, size: u64) -> Option<Packed> {
         [true, false].into_iter().find_map(|is_compressed| {
             let stored = fs::metadata(object_path(&self.objects, &hash, is_compressed)).ok()?.len();
-            Some(Packed { hash, size, blob: Some(Blob { hash, is_compressed, stored, data: None }) })
+            Some(Packed {
+                hash,
+                size,
+                blob: Some(Blob { hash, is_compressed, stored, data: None }),
+            })
         })
     }
 
@@ -183,7 +196,8 @@ impl Store {
     pub fn copy_content(&self, hash: &Hash, to: impl Write) -> Result {
         let damaged = || Error::new("its copy in the store is damaged; run `takeback verify`");
         let sql = "SELECT compressed, data FROM contents WHERE hash = ?";
-        let row = self.one(sql, [hash], |row| Ok((row.get(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
+        let row =
+            self.one(sql, [hash], |row| Ok((row.get(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
         let (is_compressed, data) = row.ok_or_else(damaged)?;
         let Some(data) = data else {
             let file = File::open(self.object_path(hash, is_compressed)).map_err(|_| damaged())?;

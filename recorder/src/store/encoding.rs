@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Row;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
 use crate::state::{Content, File, Known, Stamp, State, Why};
 
@@ -35,7 +35,9 @@ fn put_state(out: &mut Vec<u8>, state: &State) {
             out.extend([size.to_le_bytes(), shared.to_le_bytes()].as_flattened());
             match content {
                 Content::Kept(hash) => out.extend(hash),
-                Content::Watched(print, why) => out.extend(print.to_le_bytes().into_iter().chain([*why as u8])),
+                Content::Watched(print, why) => {
+                    out.extend(print.to_le_bytes().into_iter().chain([*why as u8]))
+                }
             }
         }
     }
@@ -68,7 +70,10 @@ impl Reader<'_> {
                 let (mode, size, shared) = (self.u32()?, self.u64()?, self.u64()?);
                 let content = match tag {
                     b'f' => Content::Kept(self.take()?),
-                    _ => Content::Watched(self.u64()?, *Why::ALL.get(usize::from(self.take::<1>()?[0]))?),
+                    _ => Content::Watched(
+                        self.u64()?,
+                        *Why::ALL.get(usize::from(self.take::<1>()?[0]))?,
+                    ),
                 };
                 State::File(File { mode, size, content, shared })
             }
@@ -86,7 +91,12 @@ impl Reader<'_> {
             mode: self.u32()?,
             links: self.u32()?,
         };
-        Some(Known { state: self.state()?, stamp, is_settled: flags & 1 != 0, is_listed: flags & 2 != 0 })
+        Some(Known {
+            state: self.state()?,
+            stamp,
+            is_settled: flags & 1 != 0,
+            is_listed: flags & 2 != 0,
+        })
     }
 }
 
@@ -95,10 +105,10 @@ fn malformed() -> FromSqlError {
 }
 
 impl ToSql for State {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
         let mut out = Vec::with_capacity(64);
         put_state(&mut out, self);
-        Ok(out.into())
+        out.to_sql(target)
     }
 }
 
@@ -109,14 +119,17 @@ impl FromSql for State {
 }
 
 impl ToSql for Known {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
         let Stamp { size, mtime, ctime, inode, mode, links } = self.stamp;
         let mut out = Vec::with_capacity(96);
         out.push(u8::from(self.is_settled) | u8::from(self.is_listed) << 1);
-        out.extend([size.to_le_bytes(), mtime.to_le_bytes(), ctime.to_le_bytes(), inode.to_le_bytes()].as_flattened());
+        out.extend(
+            [size.to_le_bytes(), mtime.to_le_bytes(), ctime.to_le_bytes(), inode.to_le_bytes()]
+                .as_flattened(),
+        );
         out.extend([mode.to_le_bytes(), links.to_le_bytes()].as_flattened());
         put_state(&mut out, &self.state);
-        Ok(out.into())
+        out.to_sql(target)
     }
 }
 
@@ -130,8 +143,8 @@ impl FromSql for Known {
 macro_rules! stored_as_number {
     ($type:ty: $($variant:ident),+) => {
         impl rusqlite::ToSql for $type {
-            fn to_sql(&self) -> rusqlite::Result<rusqlite::types::ToSqlOutput<'_>> {
-                Ok((*self as i64).into())
+            fn to_sql(&self, target: rusqlite::types::Assign) -> rusqlite::Result<()> {
+                (*self as i64).to_sql(target)
             }
         }
 

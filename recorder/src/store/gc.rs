@@ -34,7 +34,8 @@ impl Store {
     }
 
     pub fn needs_collecting(&self, config: &Config) -> Result<bool> {
-        let is_due = self.setting("collected")?.is_none_or(|last| now().abs_diff(last) > DAY as u64);
+        let is_due =
+            self.setting("collected")?.is_none_or(|last| now().abs_diff(last) > DAY as u64);
         Ok(is_due || self.size()? > config.max_store_size)
     }
 
@@ -44,7 +45,9 @@ impl Store {
         let units = self.units()?;
         let (expired, mut rest) = units.split_at(units.partition_point(|unit| unit.time < oldest));
         let mut dropped = self.write(|| {
-            for call in self.open_calls()?.iter().filter(|call| call.step.time < oldest.min(now() - DAY)) {
+            for call in
+                self.open_calls()?.iter().filter(|call| call.step.time < oldest.min(now() - DAY))
+            {
                 self.close_call(call)?;
             }
             let dropped = self.drop_units(expired)?;
@@ -55,7 +58,11 @@ impl Store {
         })?;
         self.sweep()?;
         // Going a little below the cap keeps the next step from starting this again.
-        let goal = if self.size()? > config.max_store_size { config.max_store_size / 10 * 9 } else { u64::MAX };
+        let goal = if self.size()? > config.max_store_size {
+            config.max_store_size / 10 * 9
+        } else {
+            u64::MAX
+        };
         while self.size()? > goal && rest.len() > 1 {
             let (first, others) = rest.split_at(rest.len().div_ceil(8));
             dropped += self.write(|| self.drop_units(first))?;
@@ -77,20 +84,32 @@ impl Store {
         let sql = "SELECT workspace, turn, max(id) AS last, max(time) AS latest FROM steps
                    WHERE turn IS NULL OR turn NOT IN (SELECT turn FROM calls)
                    GROUP BY coalesce(turn, -id) ORDER BY latest, last";
-        self.all(sql, [], |row| Ok(Unit { workspace: row.get(0)?, turn: row.get(1)?, step: row.get(2)?, time: row.get(3)? }))
+        self.all(sql, [], |row| {
+            Ok(Unit {
+                workspace: row.get(0)?,
+                turn: row.get(1)?,
+                step: row.get(2)?,
+                time: row.get(3)?,
+            })
+        })
     }
 
     fn drop_units(&self, units: &[Unit]) -> Result<usize> {
         let mut dropped = 0;
         for unit in units {
             let steps = match unit.turn {
-                Some(_) => self.steps(unit.workspace, unit.turn)?.iter().map(|step| step.id).collect(),
+                Some(_) => {
+                    self.steps(unit.workspace, unit.turn)?.iter().map(|step| step.id).collect()
+                }
                 None => vec![unit.step],
             };
             for &step in &steps {
                 let sql = "UPDATE workspaces SET horizon = max(horizon, (SELECT coalesce(max(id), 0) FROM changes WHERE step = ?)) WHERE id = ?";
                 self.run(sql, [step, unit.workspace])?;
-                self.run("DELETE FROM reviewed WHERE change IN (SELECT id FROM changes WHERE step = ?)", [step])?;
+                self.run(
+                    "DELETE FROM reviewed WHERE change IN (SELECT id FROM changes WHERE step = ?)",
+                    [step],
+                )?;
                 self.run("DELETE FROM changes WHERE step = ?", [step])?;
                 self.run("DELETE FROM marks WHERE step = ?", [step])?;
                 self.run("DELETE FROM steps WHERE id = ?", [step])?;
@@ -113,7 +132,9 @@ impl Store {
         self.run("DELETE FROM notes WHERE session NOT IN (SELECT id FROM sessions) OR step NOT IN (SELECT id FROM steps)", [])?;
         let age = Duration::from_secs(now().abs_diff(oldest));
         remove_files(&self.directory.join("flags"), |file| {
-            fs::metadata(file).and_then(|it| it.modified()).is_ok_and(|time| time.elapsed().is_ok_and(|it| it > age))
+            fs::metadata(file)
+                .and_then(|it| it.modified())
+                .is_ok_and(|time| time.elapsed().is_ok_and(|it| it > age))
         });
         Ok(())
     }
@@ -121,7 +142,8 @@ impl Store {
     /// Forgets what was seen of paths that no open call watches and no recently used workspace holds.
     fn drop_known(&self, in_use_since: i64) -> Result {
         let sql = "SELECT root FROM workspaces WHERE used >= ? UNION SELECT path FROM watches";
-        let roots: HashSet<PathBuf> = self.all(sql, [in_use_since], |row| Ok(path_in(row, 0)?.into()))?.into_iter().collect();
+        let roots: HashSet<PathBuf> =
+            self.all(sql, [in_use_since], |row| Ok(path_in(row, 0)?.into()))?.into_iter().collect();
         let mut unused = Vec::new();
         self.each_known_below(Path::new("/"), |path, _| {
             if !path.ancestors().any(|above| roots.contains(above)) {
@@ -135,7 +157,9 @@ impl Store {
     pub(super) fn sweep(&self) -> Result {
         self.write(|| {
             let used = self.used_contents()?;
-            let unused = self.all("SELECT hash FROM contents", [], |row| Ok(Some(row.get::<_, Hash>(0)?).filter(|it| !used.contains(it))))?;
+            let unused = self.all("SELECT hash FROM contents", [], |row| {
+                Ok(Some(row.get::<_, Hash>(0)?).filter(|it| !used.contains(it)))
+            })?;
             for hash in unused.into_iter().flatten() {
                 self.run("DELETE FROM contents WHERE hash = ?", [hash])?;
             }
@@ -145,7 +169,10 @@ impl Store {
         // The rows must be gone for good before their files go.
         self.empty_log()?;
         let sql = "SELECT hash, compressed FROM contents WHERE data IS NULL";
-        let kept: HashSet<PathBuf> = self.all(sql, [], |row| Ok(self.object_path(&row.get(0)?, row.get(1)?)))?.into_iter().collect();
+        let kept: HashSet<PathBuf> = self
+            .all(sql, [], |row| Ok(self.object_path(&row.get(0)?, row.get(1)?)))?
+            .into_iter()
+            .collect();
         remove_files(&self.directory.join("objects"), |file| !kept.contains(file));
         Ok(())
     }

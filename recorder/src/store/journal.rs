@@ -80,7 +80,8 @@ pub(crate) struct Change {
     pub status: Status,
 }
 
-const STEPS: &str = "SELECT id, workspace, session, turn, kind, tool, title, time, head, complete, gaps FROM steps";
+const STEPS: &str =
+    "SELECT id, workspace, session, turn, kind, tool, title, time, head, complete, gaps FROM steps";
 const CHANGES: &str = "SELECT c.id, step, path, before, after, named, status FROM changes c";
 
 fn step(row: &Row) -> rusqlite::Result<Step> {
@@ -114,13 +115,19 @@ fn change(row: &Row) -> rusqlite::Result<Change> {
 impl Store {
     /// Gives the new step's id. The one in `step` is not used.
     pub fn add_step(&self, step: &Step) -> Result<i64> {
-        let Step { workspace, session, turn, kind, tool, title, time, head, is_complete, gaps, .. } = step;
+        let Step {
+            workspace, session, turn, kind, tool, title, time, head, is_complete, gaps, ..
+        } = step;
         let sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        self.insert(sql, (workspace, session, turn, kind, tool, title, time, head, is_complete, gaps))
+        self.insert(
+            sql,
+            (workspace, session, turn, kind, tool, title, time, head, is_complete, gaps),
+        )
     }
 
     pub fn add_gap(&self, step: i64, gap: &str) -> Result {
-        let sql = "UPDATE steps SET gaps = gaps || ?2 || char(10) WHERE id = ?1 AND instr(gaps, ?2) = 0";
+        let sql =
+            "UPDATE steps SET gaps = gaps || ?2 || char(10) WHERE id = ?1 AND instr(gaps, ?2) = 0";
         self.run(sql, (step, gap)).map(drop)
     }
 
@@ -130,10 +137,21 @@ impl Store {
 
     /// The steps of a turn, or with `None` those of no turn. Oldest first.
     pub fn steps(&self, workspace: i64, turn: Option<i64>) -> Result<Vec<Step>> {
-        self.all(&format!("{STEPS} WHERE workspace = ? AND turn IS ? ORDER BY id"), (workspace, turn), step)
+        self.all(
+            &format!("{STEPS} WHERE workspace = ? AND turn IS ? ORDER BY id"),
+            (workspace, turn),
+            step,
+        )
     }
 
-    pub fn add_change(&self, step: i64, path: &Path, before: &State, after: &State, is_named: bool) -> Result<i64> {
+    pub fn add_change(
+        &self,
+        step: i64,
+        path: &Path,
+        before: &State,
+        after: &State,
+        is_named: bool,
+    ) -> Result<i64> {
         let sql = "INSERT INTO changes (step, path, before, after, named) VALUES (?, ?, ?, ?, ?)";
         self.insert(sql, (step, bytes(path), before, after, is_named))
     }
@@ -153,22 +171,34 @@ impl Store {
     }
 
     pub fn changes_of_turn(&self, workspace: i64, turn: i64) -> Result<Vec<Change>> {
-        let sql = format!("{CHANGES} JOIN steps s ON s.id = step WHERE workspace = ? AND turn = ? ORDER BY c.id");
+        let sql = format!(
+            "{CHANGES} JOIN steps s ON s.id = step WHERE workspace = ? AND turn = ? ORDER BY c.id"
+        );
         self.all(&sql, [workspace, turn], change)
     }
 
     pub fn changes_since(&self, workspace: i64, last: i64) -> Result<Vec<Change>> {
-        let sql = format!("{CHANGES} CROSS JOIN steps s ON s.id = step WHERE workspace = ? AND c.id > ? ORDER BY c.id");
+        let sql = format!(
+            "{CHANGES} CROSS JOIN steps s ON s.id = step WHERE workspace = ? AND c.id > ? ORDER BY c.id"
+        );
         self.all(&sql, [workspace, last], change)
     }
 
     pub fn latest_change(&self, path: &Path) -> Result<Option<Change>> {
-        self.one(&format!("{CHANGES} WHERE path = ? ORDER BY id DESC LIMIT 1"), [bytes(path)], change)
+        self.one(
+            &format!("{CHANGES} WHERE path = ? ORDER BY id DESC LIMIT 1"),
+            [bytes(path)],
+            change,
+        )
     }
 
     /// The changes to `path` after the change `last`.
     pub fn later_changes(&self, path: &Path, last: i64) -> Result<Vec<Change>> {
-        self.all(&format!("{CHANGES} WHERE path = ? AND id > ? ORDER BY id"), (bytes(path), last), change)
+        self.all(
+            &format!("{CHANGES} WHERE path = ? AND id > ? ORDER BY id"),
+            (bytes(path), last),
+            change,
+        )
     }
 
     pub fn last_change_of(&self, step: i64) -> Result<Option<i64>> {
@@ -182,15 +212,24 @@ impl Store {
     /// Gives a change a new status, and remembers the old one for when the step `by` is taken back.
     pub fn mark(&self, by: Option<i64>, change: i64, status: Status) -> Result {
         if let Some(by) = by {
-            self.run("INSERT OR IGNORE INTO marks SELECT ?, id, status FROM changes WHERE id = ?", [by, change])?;
+            self.run(
+                "INSERT OR IGNORE INTO marks SELECT ?, id, status FROM changes WHERE id = ?",
+                [by, change],
+            )?;
         }
         self.run("UPDATE changes SET status = ? WHERE id = ?", (status, change)).map(drop)
     }
 
     /// Visits each change that a step marked, with its path and the status that it had before.
-    pub fn marks(&self, step: i64, mut wanted: impl FnMut(&Path) -> bool) -> Result<Vec<(i64, Status)>> {
+    pub fn marks(
+        &self,
+        step: i64,
+        mut wanted: impl FnMut(&Path) -> bool,
+    ) -> Result<Vec<(i64, Status)>> {
         let sql = "SELECT change, was, path FROM marks m JOIN changes c ON c.id = change WHERE m.step = ?";
-        let read = |row: &Row| wanted(path_in(row, 2)?).then(|| Ok((row.get(0)?, row.get(1)?))).transpose();
+        let read = |row: &Row| {
+            wanted(path_in(row, 2)?).then(|| Ok((row.get(0)?, row.get(1)?))).transpose()
+        };
         Ok(self.all(sql, [step], read)?.into_iter().flatten().collect())
     }
 

@@ -13,7 +13,11 @@ impl Store {
     }
 
     /// Visits all below `directory`, in the order of the paths' bytes.
-    pub fn each_known_below(&self, directory: &Path, mut visit: impl FnMut(&Path, Known)) -> Result {
+    pub fn each_known_below(
+        &self,
+        directory: &Path,
+        mut visit: impl FnMut(&Path, Known),
+    ) -> Result {
         let sql = "SELECT path, seen FROM known WHERE path > ? AND path < ? ORDER BY path";
         self.all(sql, below(directory), |row| {
             visit(path_in(row, 0)?, row.get(1)?);

@@ -24,7 +24,7 @@ pub(crate) use contents::{Blob, Packer};
 pub(crate) use encoding::bytes;
 pub(crate) use flags::Flag;
 pub(crate) use journal::{Change, Status, Step, StepKind};
-pub(crate) use sessions::{Session, Turn, Workspace};
+pub(crate) use sessions::{Session, Workspace};
 
 use crate::error::{At, Error, Result};
 use crate::text::show_path;
@@ -86,10 +86,16 @@ impl Store {
         db.set_prepared_statement_cache_capacity(64);
         match db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? {
             FORMAT => {}
-            0 => return Err(Error::new("the store is damaged (its journal is empty); run `takeback verify`")),
+            0 => {
+                return Err(Error::new(
+                    "the store is damaged (its journal is empty); run `takeback verify`",
+                ));
+            }
             newer => {
                 let place = show_path(&directory);
-                return Err(Error::new(format!("the store in {place} has format {newer}, which needs a newer takeback")));
+                return Err(Error::new(format!(
+                    "the store in {place} has format {newer}, which needs a newer takeback"
+                )));
             }
         }
         db.pragma_update(None, "synchronous", "NORMAL")?;
@@ -140,7 +146,12 @@ impl Store {
         Ok(self.db.last_insert_rowid())
     }
 
-    fn one<T>(&self, sql: &str, params: impl Params, read: impl FnOnce(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
         Ok(self.db.prepare_cached(sql)?.query_row(params, read).optional()?)
     }
 
@@ -148,8 +159,17 @@ impl Store {
         Ok(self.one(sql, params, |row| row.get(0))?.flatten())
     }
 
-    fn all<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-        Ok(self.db.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 
     fn setting(&self, name: &str) -> Result<Option<i64>> {
@@ -171,7 +191,9 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
-        if fs::metadata(self.directory.join("journal.db-wal")).is_ok_and(|it| it.len() > MAX_LOG_BYTES) {
+        if fs::metadata(self.directory.join("journal.db-wal"))
+            .is_ok_and(|it| it.len() > MAX_LOG_BYTES)
+        {
             self.db.busy_timeout(Duration::ZERO).ok();
             self.empty_log().ok();
         }
@@ -196,12 +218,18 @@ fn create(journal: &Path) -> Result {
     }
 }
 
-fn take(file: &File, attempt: fn(&File) -> std::result::Result<(), TryLockError>, patience: Duration) -> Result<Lock> {
+fn take(
+    file: &File,
+    attempt: fn(&File) -> std::result::Result<(), TryLockError>,
+    patience: Duration,
+) -> Result<Lock> {
     let start = Instant::now();
     loop {
         match attempt(file) {
             Ok(()) => return Ok(Lock(file.try_clone()?)),
-            Err(TryLockError::Error(error)) => return Err(Error::from(error).during("cannot lock the store")),
+            Err(TryLockError::Error(error)) => {
+                return Err(Error::from(error).during("cannot lock the store"));
+            }
             Err(TryLockError::WouldBlock) if start.elapsed() > patience => {
                 return Err(Error::new("the store is locked by another process"));
             }

@@ -48,12 +48,23 @@ fn session(row: &Row) -> rusqlite::Result<Session> {
 }
 
 fn turn(row: &Row) -> rusqlite::Result<Turn> {
-    Ok(Turn { id: row.get(0)?, session: row.get(1)?, prompt: row.get(2)?, time: row.get(3)?, start: row.get(4)?, head: row.get(5)? })
+    Ok(Turn {
+        id: row.get(0)?,
+        session: row.get(1)?,
+        prompt: row.get(2)?,
+        time: row.get(3)?,
+        start: row.get(4)?,
+        head: row.get(5)?,
+    })
 }
 
 impl Store {
     pub fn workspace_at(&self, root: &Path) -> Result<Option<Workspace>> {
-        self.one("SELECT id, root, horizon FROM workspaces WHERE root = ?", [bytes(root)], workspace)
+        self.one(
+            "SELECT id, root, horizon FROM workspaces WHERE root = ?",
+            [bytes(root)],
+            workspace,
+        )
     }
 
     pub fn workspace(&self, id: i64) -> Result<Option<Workspace>> {
@@ -93,7 +104,8 @@ impl Store {
 
     pub fn add_session(&self, host: &str, key: &str, root: &Path) -> Result {
         self.write(|| {
-            let sql = "INSERT OR IGNORE INTO sessions (workspace, host, key, time) VALUES (?, ?, ?, ?)";
+            let sql =
+                "INSERT OR IGNORE INTO sessions (workspace, host, key, time) VALUES (?, ?, ?, ?)";
             self.run(sql, (self.use_workspace(root)?, host, key, now())).map(drop)
         })
     }

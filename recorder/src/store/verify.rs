@@ -1,8 +1,8 @@
 //! Checks the store, and takes contents out of it: those that are damaged, or that must be forgotten.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
 use std::io;
+use std::path::{Path, PathBuf};
 
 use super::Store;
 use crate::error::Result;
@@ -21,7 +21,8 @@ impl Store {
     /// Reads everything. A damaged content is dropped, so that the next look at its file copies it
     /// again. The caller has the store to itself.
     pub fn verify(&self, progress: &dyn Fn(usize, usize)) -> Result<Health> {
-        let mut faults: Vec<String> = self.all("PRAGMA integrity_check(20)", [], |row| row.get(0))?;
+        let mut faults: Vec<String> =
+            self.all("PRAGMA integrity_check(20)", [], |row| row.get(0))?;
         faults.retain(|fault| fault != "ok");
         if !faults.is_empty() {
             return Ok(Health { faults, ..Health::default() });
@@ -31,18 +32,27 @@ impl Store {
             progress(done, used.len());
             self.copy_content(hash, io::sink()).is_err()
         };
-        let bad: HashSet<Hash> = used.iter().enumerate().filter(is_bad).map(|(_, hash)| *hash).collect();
+        let bad: HashSet<Hash> =
+            used.iter().enumerate().filter(is_bad).map(|(_, hash)| *hash).collect();
         let mut damaged = BTreeSet::new();
         if !bad.is_empty() {
             damaged = self.paths_with(Path::new("/"), |hash| bad.contains(hash))?;
-            self.write(|| damaged.iter().try_for_each(|path| self.drop_copies(path, Why::Damaged, &|it| bad.contains(it))))?;
+            self.write(|| {
+                damaged.iter().try_for_each(|path| {
+                    self.drop_copies(path, Why::Damaged, &|it| bad.contains(it))
+                })
+            })?;
             self.sweep()?;
         }
         Ok(Health { contents: used.len(), faults, damaged })
     }
 
     /// The paths at or below `root` that have a recorded content for which `wanted` holds.
-    pub fn paths_with(&self, root: &Path, mut wanted: impl FnMut(&Hash) -> bool) -> Result<BTreeSet<PathBuf>> {
+    pub fn paths_with(
+        &self,
+        root: &Path,
+        mut wanted: impl FnMut(&Hash) -> bool,
+    ) -> Result<BTreeSet<PathBuf>> {
         let mut paths = BTreeSet::new();
         self.each_state(root, |path, state| {
             if state.hash().is_some_and(|hash| wanted(&hash)) && !paths.contains(path) {
@@ -56,8 +66,12 @@ impl Store {
     /// of the same, which keep it. The caller has the store to itself.
     pub fn forget(&self, paths: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
         let mut erased = HashSet::new();
-        self.each_state(Path::new("/"), |path, state| erased.extend(state.hash().filter(|_| paths.contains(path))))?;
-        self.write(|| paths.iter().try_for_each(|path| self.drop_copies(path, Why::Forgotten, &|_| true)))?;
+        self.each_state(Path::new("/"), |path, state| {
+            erased.extend(state.hash().filter(|_| paths.contains(path)))
+        })?;
+        self.write(|| {
+            paths.iter().try_for_each(|path| self.drop_copies(path, Why::Forgotten, &|_| true))
+        })?;
         self.sweep()?;
         // Free space in the journal's pages may still hold the bytes.
         self.db.execute_batch("VACUUM")?;
@@ -74,17 +88,21 @@ impl Store {
                 // What is there now keeps its print, so that it is not taken for changed.
                 let print = match &known {
                     Some(known) if known.state.hash() == Some(hash) => known.stamp.print(),
-                    _ => hash.first_chunk().map_or(0, |start| u64::from(u32::from_le_bytes(*start))),
+                    _ => {
+                        hash.first_chunk().map_or(0, |start| u64::from(u32::from_le_bytes(*start)))
+                    }
                 };
                 State::File(File { content: Content::Watched(print, why), ..*file })
             }
             _ => state,
         };
         for mut change in self.later_changes(path, 0)? {
-            (change.before, change.after) = (without_copy(change.before), without_copy(change.after));
+            (change.before, change.after) =
+                (without_copy(change.before), without_copy(change.after));
             self.update_change(&change)?;
         }
-        let known = known.clone().map(|known| Known { state: without_copy(known.state.clone()), ..known });
+        let known =
+            known.clone().map(|known| Known { state: without_copy(known.state.clone()), ..known });
         self.set_known(path, known.as_ref())
     }
 }
