@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::scratch::Scratch;
+use super::scratch::{Scratch, is_strict, lacks_program};
 use super::snapshot::Snapshot;
 use super::summary::name_of;
 use crate::{Analysis, Effect, Scope};
@@ -19,7 +19,7 @@ pub(super) fn audit(command: &str, analysis: &Analysis, scratch: &Scratch) -> Re
     let output = scratch.bash(command)?.output;
     let (after, ignored_after) = (Snapshot::take(&scratch.root), ignored(effects, scratch));
     // Without the program the run proves nothing. That is tolerable anywhere but in CI.
-    if output.contains(": command not found") && std::env::var_os("AUDIT_STRICT").is_some() {
+    if lacks_program(&output) && is_strict() {
         return Err(format!("a program is missing; install it or use analysis_only\n{output}"));
     }
     let missed: Vec<String> = (before.differences(&after).into_iter())
@@ -106,6 +106,10 @@ mod tests {
         line.trim_start_matches("SILENTLY WRONG: bash also changed ").to_owned()
     }
 
+    fn skips_git() -> bool {
+        case("git").scratch_unless_skipped().unwrap().is_none()
+    }
+
     #[test]
     fn every_kind_of_change_is_noticed() {
         for (command, missed) in [
@@ -130,12 +134,18 @@ mod tests {
         assert_eq!(complaint("touch out/a.log out/b.txt", &[("out", logs)]), "out/b.txt");
         assert_eq!(complaint("mkdir -p d/e", &[("d", Scope::Entry)]), "d/e");
         assert_eq!(complaint("mkdir -p d/e", &[("d", Scope::Tree)]), "");
+        if skips_git() {
+            return;
+        }
         let command = "git rm -q a.txt; touch new .env build/new";
         assert_eq!(complaint(command, &[(".", Scope::Worktree)]), ".env, build/new");
     }
 
     #[test]
     fn only_what_the_promise_leaves_out_is_exempt() {
+        if skips_git() {
+            return;
+        }
         assert_eq!(complaint("mktemp; mkdir __pycache__; git tag v1", &[]), "");
         assert_eq!(complaint("rm .git/HEAD", &[]), ".git/HEAD");
     }

@@ -10,7 +10,7 @@ mod snapshot;
 mod summary;
 
 use crate::{Context, Shell, Userland, analyze};
-use scratch::Scratch;
+use scratch::{Scratch, is_strict, lacks_program};
 use summary::Summary;
 
 /// Checks the answer for `command` in the sample tree, and audits it if it is complete.
@@ -98,7 +98,7 @@ impl Case {
 
     fn verify(&self, expected: &str) -> Result<(), String> {
         let expected = Summary::parse(expected)?;
-        let scratch = self.scratch()?;
+        let Some(scratch) = self.scratch_unless_skipped()? else { return Ok(()) };
         let analysis = analyze(&self.command, &self.context(&scratch));
         let found = Summary::of(&analysis, &scratch);
         if found != expected {
@@ -124,6 +124,14 @@ impl Case {
     fn answer(&self) -> Result<Summary, String> {
         let scratch = self.scratch()?;
         Ok(Summary::of(&analyze(&self.command, &self.context(&scratch)), &scratch))
+    }
+
+    /// `None` if the set-up needs a program that is not installed, and that is tolerated.
+    fn scratch_unless_skipped(&self) -> Result<Option<Scratch>, String> {
+        match self.scratch() {
+            Err(problem) if lacks_program(&problem) && !is_strict() => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     fn scratch(&self) -> Result<Scratch, String> {
@@ -157,4 +165,10 @@ fn a_different_answer_fails() {
 #[should_panic(expected = "the set-up failed")]
 fn a_failed_setup_fails() {
     case("true").setup("false").check("");
+}
+
+#[test]
+fn a_setup_that_lacks_a_program_fails_only_when_strict() {
+    let outcome = case("true").setup("unheard-of; true").verify("never-written");
+    assert_eq!(outcome.is_err(), is_strict());
 }

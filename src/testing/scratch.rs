@@ -33,6 +33,16 @@ pub(super) struct Finished {
     pub output: String,
 }
 
+/// Whether `output` says that a program is not installed.
+pub(super) fn lacks_program(output: &str) -> bool {
+    output.contains(": command not found")
+}
+
+/// Whether a case that lacks a program fails, as in CI, rather than being skipped.
+pub(super) fn is_strict() -> bool {
+    std::env::var_os("AUDIT_STRICT").is_some()
+}
+
 impl Scratch {
     pub fn new() -> Self {
         let dir = TempDir::with_prefix("bashpaths-").expect("a scratch directory");
@@ -69,7 +79,7 @@ impl Scratch {
         let finished = self.bash(script)?;
         // Otherwise a rewrite of a file that the script made could get the same time.
         thread::sleep(CLOCK_TICK);
-        if finished.succeeded {
+        if finished.succeeded && !lacks_program(&finished.output) {
             Ok(())
         } else {
             Err(format!("the set-up failed: {script}\n{}", finished.output))
