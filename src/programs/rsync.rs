@@ -1,5 +1,6 @@
 //! `rsync`.
 
+use super::network::ssh_config;
 use super::{Call, Copying, Options, Outcome, Parsed, Program, Stop};
 use crate::analysis::Scope;
 use crate::limits::MAX_TREE_DEPTH;
@@ -84,18 +85,9 @@ fn connect(call: &mut Call, parsed: &Parsed) {
     if is_proxied || shell.is_some_and(|shell| !shell.as_str().is_some_and(is_ssh)) {
         call.report(Stop::program("rsync connects through a command that is not plain ssh"));
     }
-    let is_here = |host: Text| {
-        host.known().is_none()
-            || ["localhost", "127.", "0", "["].iter().any(|it| host.starts_with(it))
-    };
-    if parsed.operands.iter().filter_map(|operand| host_of(operand)).any(is_here) {
-        call.report(Stop::value("rsync's other machine may be this one"));
-    }
-    // ssh may add to the keys that it knows.
-    let Some(home) = call.env("HOME") else { return };
-    if call.kinds(&home.child(".ssh"), Follow::Yes) != Kinds::MISSING {
-        call.write(&home.child(".ssh/known_hosts"));
-        call.create_file(&home.child(".ssh/known_hosts.old"));
+    let hosts: Vec<Text> = parsed.operands.iter().filter_map(|operand| host_of(operand)).collect();
+    if let Err(stop) = ssh_config::connect(call, None, &hosts) {
+        call.report(stop);
     }
 }
 
@@ -281,11 +273,21 @@ mod tests {
 
     #[test]
     fn only_this_machine_counts() {
-        let remote = |command| case(command).analysis_only();
-        remote("rsync -az -e 'ssh -p 22' --delete src/ me@example.com:app").check("");
-        remote("rsync -a example.com:app/ out").check("out/");
-        remote("rsync example.com:app/x.log out").check("out/x.log");
-        remote("rsync -e ./tunnel a.txt example.com:").check("?program");
-        remote("rsync a.txt localhost:b").check("?value");
+        let remote = |command, expected| {
+            let records = "~/.ssh ~/.ssh/known_hosts ~/.ssh/known_hosts.old";
+            case(command).analysis_only().check(&format!("{records} {expected}"));
+        };
+        remote("rsync -az -e 'ssh -p 22' --delete src/ me@example.com:app", "");
+        remote("rsync -a example.com:app/ out", "out/");
+        remote("rsync example.com:app/x.log out", "out/x.log");
+        remote("rsync -e ./tunnel a.txt example.com:", "?program");
+        remote("rsync a.txt localhost:b", "?program");
+    }
+
+    #[test]
+    fn the_settings_of_ssh_count() {
+        let setup = "mkdir ~/.ssh; echo 'ProxyCommand touch x' > ~/.ssh/config";
+        let upload = case("rsync a.txt example.com:").setup(setup).analysis_only();
+        upload.check("~/.ssh/known_hosts ~/.ssh/known_hosts.old ?code");
     }
 }

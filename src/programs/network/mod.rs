@@ -5,7 +5,7 @@ mod curl_options;
 mod netcat;
 mod scp;
 mod ssh;
-mod ssh_config;
+pub(super) mod ssh_config;
 #[cfg(test)]
 mod tests;
 mod wget;

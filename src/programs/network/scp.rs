@@ -32,7 +32,7 @@ fn scp(call: &mut Call) -> Outcome {
             (None, None) => return Err(Stop::program("scp between local paths is not followed")),
         }
     }
-    connect(call, &parsed, &hosts)
+    connect(call, Some(&parsed), &hosts)
 }
 
 /// The host and the path, if the operand has a colon before any slash.

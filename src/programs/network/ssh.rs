@@ -38,7 +38,7 @@ fn ssh(call: &mut Call) -> Outcome {
     if !parsed.has("-n") {
         call.stdin();
     }
-    destination.map_or(Ok(()), |host| connect(call, &parsed, &[host.text]))
+    destination.map_or(Ok(()), |host| connect(call, Some(&parsed), &[host.text]))
 }
 
 fn keygen(call: &mut Call) -> Outcome {

@@ -1,4 +1,4 @@
-//! What `ssh` and `scp` do on this machine, which their settings decide.
+//! What `ssh`, `scp` and `rsync` do on this machine, which their settings decide.
 
 use crate::limits::MAX_INCLUDED_FILES;
 use crate::programs::surroundings::{in_home, setting_lines, texts_of};
@@ -19,7 +19,11 @@ const HARMLESS: &str = "addkeystoagent addressfamily batchmode casignaturealgori
     tcpkeepalive updatehostkeys usekeychain user visualhostkey";
 
 /// Lists the records of known hosts, and checks that nothing else happens here.
-pub(super) fn connect(call: &mut Call, parsed: &Parsed, destinations: &[Text]) -> Outcome {
+pub(in crate::programs) fn connect(
+    call: &mut Call,
+    ssh_options: Option<&Parsed>,
+    destinations: &[Text],
+) -> Outcome {
     let homes = in_home(call, ".ssh");
     if homes.is_empty() {
         return Err(Stop::value(format!("{} records hosts in an unknown home", call.name)));
@@ -35,8 +39,9 @@ pub(super) fn connect(call: &mut Call, parsed: &Parsed, destinations: &[Text]) -
     destinations.iter().try_for_each(|host| require_other_machine(call, host))?;
     let mut files: Vec<Text> = homes.iter().map(|home| home.child("config")).collect();
     files.push("/etc/ssh/ssh_config".into());
-    files.extend(parsed.values("-F").map(|path| path.text.clone()));
-    for option in parsed.values("-o") {
+    let values = |option| ssh_options.into_iter().flat_map(move |parsed| parsed.values(option));
+    files.extend(values("-F").map(|path| path.text.clone()));
+    for option in values("-o") {
         let unknown = || Stop::value(format!("{} -o is only known at run time", call.name));
         let line = option.as_str().ok_or_else(unknown)?;
         files.extend(apply(call, line)?);
