@@ -11,7 +11,7 @@ use crate::value::Arg;
 
 pub(super) const GO: Program = Program {
     names: &["go"],
-    about: "`version`, `env`, `doc`, `list`, `vet`, `fmt` and `mod tidy`",
+    about: "`version`, `env`, `doc`, `list`, `fmt` and `mod tidy`",
     options: None,
     run: go,
 };
@@ -19,10 +19,11 @@ pub(super) const GO: Program = Program {
 const FORMS: &[(&str, Form)] = &[
     ("test, run, generate, tool", RUNS_CODE),
     ("build", Form::Unknown("writes what it compiles")),
+    ("vet", Form::Unknown("builds project code")),
     ("get, install", INSTALLS),
     ("version, help", Form::Reads),
     ("env", Form::ReadsWith(&Options::leading("-json, -changed"))),
-    ("doc, list, vet, mod graph, mod why, mod verify", Form::Run(load_packages)),
+    ("doc, list, mod graph, mod why, mod verify", Form::Run(load_packages)),
     ("fmt", Form::Run(go_fmt)),
     ("mod tidy", Form::Run(tidy)),
 ];
@@ -51,7 +52,7 @@ fn go(call: &mut Call) -> Outcome {
 /// Modules are fetched into the cache. In a workspace, their checksums are noted too.
 fn load_packages(call: &mut Call, args: &[Arg]) -> Outcome {
     LOADING.parse_args(call, args)?;
-    // Go joins no value to an option, so `-fix` is not `-f ix`.
+    // Go joins no value to an option, so `-foo` is not `-f oo`.
     if let Some(word) = args.iter().find(|arg| arg.starts_with("-f") && arg.len() > 2)
         && !word.starts_with("-f=")
         && !word.is("-find")

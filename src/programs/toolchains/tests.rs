@@ -9,7 +9,7 @@ fn answer(setup: &str, command: &str, expected: &str) {
 
 #[test]
 fn queries_change_nothing() {
-    answer(":", "go env GOPATH; go doc -src a B; go list -f '{{.Dir}}' ./...; go vet ./...", "");
+    answer(":", "go env GOPATH; go doc -src a B; go list -f '{{.Dir}}' ./...", "");
     answer(":", "npm -v; bun -v; brew list --versions a", "");
     answer(":", "cargo +nightly -V; rustup target list --installed; make --version; dpkg -l", "");
 }
@@ -20,7 +20,8 @@ fn builds_and_writing_options_are_unknown() {
         "make",
         "go test",
         "go env -w A=b",
-        "go vet -fix",
+        "go vet ./...",
+        "go list -foo",
         "go list -mod=mod",
         "cargo build",
         "npm -v --logs-dir=x",
@@ -38,7 +39,7 @@ fn builds_and_writing_options_are_unknown() {
 fn settings_can_make_a_query_unknown() {
     answer(":", "GOFLAGS=-mod=mod go list", "?code");
     answer("echo cache=.c > .npmrc", "cd src && npm ls", &format!("{LOGS} ?code"));
-    case("go vet").env("GOCACHE", "out/cache").analysis_only().check("?value");
+    case("go list").env("GOCACHE", "out/cache").analysis_only().check("?value");
     answer("touch .pnpmfile.cjs", "pnpm -v", "?code");
     answer("echo 'path = \"/x\"' > rust-toolchain.toml", "cargo -V", "?code");
 }
