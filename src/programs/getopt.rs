@@ -67,7 +67,6 @@ impl Entry {
 pub(crate) struct Given {
     pub option: Entry,
     pub value: Option<Arg>,
-    pub second_value: Option<Arg>,
     /// How many operands came before it.
     pub position: usize,
 }
@@ -289,9 +288,11 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
             (None, Takes::Value | Takes::TwoValues) => self.next_value(),
             (attached, _) => attached.map(|arg| Arg { loose: false, ..arg }),
         };
-        let second_value = if option.takes == Takes::TwoValues { self.next_value() } else { None };
+        if option.takes == Takes::TwoValues {
+            self.next_value();
+        }
         let position = self.parsed.operands.len();
-        self.parsed.options.push(Given { option, value, second_value, position });
+        self.parsed.options.push(Given { option, value, position });
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 use super::survey::{Search, Survey, holds, paths, paths_or_here, sets};
 use super::{may_read_input, refuse_variables, rewrite, unknown_subcommand};
+use crate::programs::surroundings::in_config_home;
 use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::Text;
 
@@ -68,13 +69,6 @@ struct Widening {
     configs: Vec<Text>,
 }
 
-/// Config files of the user's, by their paths in the config directory.
-fn user_configs(call: &mut Call, names: &[&str]) -> Vec<Text> {
-    let home = call.setting("HOME").map(|home| home.child(".config"));
-    let directory = call.setting("XDG_CONFIG_HOME").or(home);
-    directory.iter().flat_map(|directory| names.iter().map(|name| directory.child(*name))).collect()
-}
-
 /// The lines of a `pyproject.toml` that may be the tool's. Any other file is all its own.
 fn own_tables(text: &[u8], tool: &str) -> Vec<u8> {
     let mut is_foreign = false;
@@ -115,8 +109,9 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
     if parsed.has("-h") {
         return Ok(());
     }
-    let mut configs =
-        user_configs(call, &["ruff/ruff.toml", "ruff/.ruff.toml", "ruff/pyproject.toml"]);
+    let mut configs = ["ruff/ruff.toml", "ruff/.ruff.toml", "ruff/pyproject.toml"]
+        .map(|name| in_config_home(call, name))
+        .concat();
     let user_count = configs.len();
     for config in parsed.values("--config") {
         if config.outline().contains(&b'=') {
@@ -181,7 +176,7 @@ pub(super) fn black(call: &mut Call) -> Outcome {
     if parsed.has("--check --diff -c --version -h") {
         return Ok(());
     }
-    let mut configs = user_configs(call, &["black"]);
+    let mut configs = in_config_home(call, "black");
     configs.extend(parsed.value("--config").map(|arg| arg.text.clone()));
     let given = Widening {
         any_name: parsed.has("--include"),
