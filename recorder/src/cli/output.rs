@@ -16,7 +16,9 @@ use crate::error::{Error, Result};
 const QUIET_TIME: Duration = Duration::from_millis(300);
 
 pub(super) fn say(text: impl Display) -> Result {
-    Ok(writeln!(io::BufWriter::new(io::stdout().lock()), "{text}")?)
+    let mut output = io::BufWriter::new(io::stdout().lock());
+    writeln!(output, "{text}")?;
+    Ok(output.flush()?)
 }
 
 pub(super) fn complain(text: impl Display) {

@@ -49,9 +49,11 @@ fn carry_out(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<Optio
 
 fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<u8> {
     let text = if consent.dry_run { format!("{plan:#}") } else { plan.to_string() };
-    say(text.trim_end()).map_err(|error| {
-        Error::new(format!("cannot show the plan, so nothing was done: {error}"))
-    })?;
+    if let Err(error) = say(text.trim_end())
+        && !(consent.dry_run && error.is_broken_pipe())
+    {
+        return Err(Error::new(format!("cannot show the plan, so nothing was done: {error}")));
+    }
     let (extent, is_partial) = (plan.extent(), plan.is_partial());
     let Some(outcome) = carry_out(recorder, plan, consent)? else {
         return Ok(if is_partial { PARTLY } else { 0 });
@@ -92,5 +94,12 @@ fn answer_in_json(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
             (answer.error, status) = (Some(error.to_string()), 1);
         }
     }
-    json(&answer).map(|()| status)
+    // The status says what became of the files, whether or not anyone reads the answer.
+    if let Err(error) = json(&answer)
+        && !error.is_broken_pipe()
+    {
+        complain(format!("cannot write the answer: {error}"));
+        status = if answer.applied { status } else { 1 };
+    }
+    Ok(status)
 }

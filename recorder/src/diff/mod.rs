@@ -6,7 +6,7 @@ mod net;
 use std::fmt;
 
 pub(crate) use lines::{Lines, merge};
-pub(crate) use net::{Edit, edits};
+pub(crate) use net::{Edit, comes_to_nothing, edits};
 
 use crate::state::State;
 use crate::store::{Change, Status, Store};

@@ -36,6 +36,23 @@ pub(crate) fn edits(mut changes: Vec<Change>) -> Vec<Edit> {
     edits
 }
 
+/// Whether these changes, oldest first, cancel each other out, as those to a scratch file do.
+pub(crate) fn comes_to_nothing(changes: &[Change]) -> bool {
+    let mut nets: HashMap<&PathBuf, (&State, &State)> = HashMap::new();
+    for Change { path, before, after, .. } in changes {
+        let (first, last) = nets.entry(path).or_insert((before, before));
+        if *last != before {
+            // Something else came between, so what went before must have cancelled out by itself.
+            if first != last {
+                return false;
+            }
+            *first = before;
+        }
+        *last = after;
+    }
+    nets.values().all(|(first, last)| first == last)
+}
+
 /// Pairs of a removed and a new file with the same content, by their places in `edits`.
 pub(super) fn moves(edits: &[Edit]) -> Vec<(usize, usize)> {
     let mut removed: HashMap<_, Vec<usize>> = HashMap::new();

@@ -34,10 +34,8 @@ impl Outcome {
 impl Recorder {
     /// Carries a plan out. If it has conflicts, or one of its files has changed since, nothing is written.
     pub fn apply(&self, plan: Plan) -> Result<Outcome> {
-        if plan.has_conflicts() {
-            return Err(Error::new(
-                "later changes are in the way, so nothing was written; --force overwrites them",
-            ));
+        if let Some(why) = plan.refusal() {
+            return Err(Error::new(why));
         }
         let Some(workspace) = &plan.workspace else { return Ok(Outcome::default()) };
         let _lock = self.lock_alone()?;
@@ -82,7 +80,7 @@ impl Recorder {
         let left: HashSet<&Path> = plan
             .items
             .iter()
-            .filter(|it| matches!(it.verdict, Verdict::Left(_)))
+            .filter(|it| matches!(it.verdict, Verdict::Left(_) | Verdict::Kept))
             .map(|it| &*it.path)
             .collect();
         for &restore in plan.restores.iter().rev() {

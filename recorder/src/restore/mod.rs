@@ -2,8 +2,10 @@
 //! those together, `apply` records the intent, and `write` carries it out.
 
 mod apply;
+mod notices;
 mod plan;
 mod report;
+mod repository;
 mod select;
 mod structure;
 mod write;

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::select::Selection;
-use super::{Request, structure};
+use super::{Request, repository, structure};
 use crate::Recorder;
 use crate::diff::{Edit, edits, merge};
 use crate::disk::git;
 use crate::error::Result;
-use crate::id::Id;
 use crate::state::{Content, File, Hash, State};
-use crate::store::{OpenCall, Reach, Step, StepKind, Watch, Workspace};
+use crate::store::{OpenCall, Reach, StepKind, Watch, Workspace};
 
 /// What a restore would do. Nothing is written until it is given to [`Recorder::apply`].
 ///
@@ -30,6 +29,7 @@ pub struct Plan {
     pub(super) restores: Vec<i64>,
     /// What the request was limited to.
     pub(super) paths: Vec<PathBuf>,
+    pub(super) is_forced: bool,
 }
 
 #[derive(Debug)]
@@ -107,7 +107,7 @@ impl Recorder {
         mut edits: Vec<Edit>,
         force: bool,
     ) -> Result<Plan> {
-        let notices = self.notices_for(&selection)?;
+        let mut notices = self.notices_for(&selection)?;
         let Selection { workspace, session, kind, title, steps, running, paths, .. } = selection;
         self.copy_current(&workspace, edits.iter().map(|edit| &*edit.path))?;
         self.find_missing_copies(&mut edits)?;
@@ -116,12 +116,9 @@ impl Recorder {
             items.extend(self.item(run, kind == StepKind::Rewind, force)?);
         }
         drop(edits);
-        structure::fit(&mut items, force, &workspace.root);
-        let restores = steps
-            .iter()
-            .filter(|it| !matches!(it.kind, StepKind::Call | StepKind::External))
-            .map(|it| it.id)
-            .collect();
+        notices.append(&mut repository::spare_gits_work(&mut items, &workspace.root));
+        structure::fit(self, &mut items, force, &workspace.root)?;
+        let restores = steps.iter().filter(|it| it.kind.is_restore()).map(|it| it.id).collect();
         Ok(Plan {
             workspace: Some(workspace),
             session,
@@ -132,6 +129,7 @@ impl Recorder {
             running,
             restores,
             paths,
+            is_forced: force,
         })
     }
 
@@ -278,60 +276,5 @@ impl Recorder {
         } else {
             None
         })
-    }
-
-    /// Names the later steps that are in the way of taking `edit` back.
-    fn blame(&self, edit: &Edit, run: &[Edit]) -> Result<String> {
-        let mut later =
-            self.store.later_changes(&edit.path, edit.changes.last().copied().unwrap_or(0))?;
-        later.retain(|change| !run.iter().any(|it| it.changes.contains(&change.id)));
-        later.dedup_by_key(|change| change.step);
-        let mut names = Vec::new();
-        for id in later.iter().map(|change| Id::step(change.step)) {
-            names.push(format!("{id} ({})", self.describe(id)?));
-        }
-        Ok(match names.is_empty() {
-            true => "it has changed since".into(),
-            false => format!("changed since by {}", crate::text::some_of(names, 3)),
-        })
-    }
-
-    fn notices_for(&self, selection: &Selection) -> Result<Vec<String>> {
-        let Selection { steps, running, workspace, .. } = selection;
-        let mut notices = Vec::new();
-        for call in running {
-            let command = crate::text::headline(&call.step.title, 50);
-            notices
-                .push(format!("`{command}` may still be running. Going ahead counts it as ended."));
-        }
-        for step in steps {
-            notices
-                .extend(step.gaps.lines().map(|gap| format!("In {}, {gap}.", Id::step(step.id))));
-        }
-        let unread: Vec<String> = steps
-            .iter()
-            .filter(|it| !it.is_complete)
-            .map(|it| Id::step(it.id).to_string())
-            .collect();
-        if !unread.is_empty() {
-            let ids = crate::text::some_of(unread, 5);
-            notices.push(format!("{ids} ran code that could not be read. What that did in ignored folders or outside the project was not seen."));
-        }
-        notices.extend(self.head_notice(steps, selection.has_whole_turns, &workspace.root)?);
-        Ok(notices)
-    }
-
-    fn head_notice(&self, steps: &[Step], from_turn: bool, root: &Path) -> Result<Option<String>> {
-        let Some(first) = steps.iter().find(|step| step.kind == StepKind::Call) else {
-            return Ok(None);
-        };
-        // A commit changes no file, so it has no step: only the turn knows where HEAD was before it.
-        let turn =
-            first.turn.filter(|_| from_turn).map_or(Ok(None), |turn| self.store.turn(turn))?;
-        let (then, now) = (turn.and_then(|turn| turn.head).or(first.head.clone()), git::head(root));
-        Ok(then.zip(now).filter(|(then, now)| then != now).map(|(then, now)| {
-            let [then, now] = [then, now].map(crate::text::show);
-            format!("git's HEAD has moved from {then} to {now}. Only files go back; HEAD stays.")
-        }))
     }
 }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Serialize, Serializer};
 
 use super::plan::{Item, Plan, Verdict};
+use crate::disk::git;
 use crate::state::State;
 use crate::store::StepKind;
 use crate::text::{count, show_relative};
@@ -58,7 +59,20 @@ impl Plan {
         self.items.iter().any(|item| matches!(item.verdict, Verdict::Left(_)))
     }
 
-    /// "3 files", or "2 directories" if that is all that it writes.
+    /// Why it cannot be applied, if it has conflicts.
+    pub(super) fn refusal(&self) -> Option<String> {
+        let first = self.items.iter().find(|it| matches!(it.verdict, Verdict::Conflict(_)))?;
+        let (path, why) = (show_relative(&first.path, self.root()), first.reason()?);
+        let advice = match self.is_forced || git::repository_holding(&first.path).is_some() {
+            true => "even --force never overwrites a repository in use",
+            false => "undo the later step first, or go ahead with --force",
+        };
+        Some(format!(
+            "later changes are in the way, so nothing was written ({path}: {why}); {advice}"
+        ))
+    }
+
+    /// "3 files", or "2 folders" if that is all that it writes.
     pub(crate) fn extent(&self) -> String {
         let is_file = |state: &State| state.exists() && !state.is_dir();
         let written = || self.items.iter().filter(|item| item.is_written());

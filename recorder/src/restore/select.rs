@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::{Request, Verb};
 use crate::Recorder;
+use crate::diff::comes_to_nothing;
 use crate::disk::{git, is_scannable, physical};
 use crate::error::{Error, Result};
 use crate::id::{Id, Of};
 use crate::store::{Change, OpenCall, Reach, Session, Status, Step, StepKind, Watch, Workspace};
-use crate::text::headline;
+use crate::text::{headline, show_path};
 
 pub(super) struct Selection {
     pub workspace: Workspace,
@@ -23,7 +24,11 @@ pub(super) struct Selection {
     /// Their calls that may still be running.
     pub running: Vec<OpenCall>,
     pub paths: Vec<PathBuf>,
+    /// The paths that were asked for, and at which nothing is selected.
+    pub unmatched: Vec<PathBuf>,
     pub has_whole_turns: bool,
+    /// An id has led out of the workspace that the person is in.
+    pub is_elsewhere: bool,
 }
 
 /// Whether `path` is at or below one of `roots`, or there are none.
@@ -32,16 +37,18 @@ pub(crate) fn is_under(path: &Path, roots: &[PathBuf]) -> bool {
 }
 
 impl Recorder {
-    /// What a person may mean by these paths: a symlink itself, or what it leads to.
+    /// What a person may mean by these paths: a symlink itself, what it leads to, or what was there
+    /// before a symlink took a directory's place.
     pub(crate) fn meant_paths(directory: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let both = |path: PathBuf| {
+        let readings = |given: &PathBuf| {
+            let path = directory.join(given);
             let itself = path
                 .parent()
                 .zip(path.file_name())
                 .map(|(parent, name)| physical(parent).join(name));
-            itself.into_iter().chain([physical(&path)])
+            itself.into_iter().chain([physical(&path), physical(directory).join(given)])
         };
-        paths.iter().map(|path| directory.join(path)).flat_map(both).collect()
+        paths.iter().flat_map(readings).collect()
     }
 
     /// The workspace of a step, a turn or a conversation.
@@ -99,7 +106,12 @@ impl Recorder {
         let session = self
             .session_in(directory, request.session.as_deref())?
             .filter(|it| it.workspace.id == workspace.id);
+        if let Verb::Rewind(_) = request.verb {
+            self.look_where_scans_do_not(&workspace)?;
+        }
         let mut selection = Selection {
+            is_elsewhere: !physical(directory).starts_with(&workspace.root),
+            unmatched: Vec::new(),
             workspace,
             session: session.as_ref().map(|it| it.id),
             kind: StepKind::Undo,
@@ -119,11 +131,42 @@ impl Recorder {
             (Verb::Undo, _) => self.select_ids(&mut selection, &request.ids, request, true)?,
         }
         let turns: BTreeSet<_> = selection.steps.iter().filter_map(|step| step.turn).collect();
-        let is_rewind = selection.kind == StepKind::Rewind;
-        selection
-            .running
-            .retain(|call| is_rewind || call.step.turn.is_some_and(|turn| turns.contains(&turn)));
+        let (kind, session) = (selection.kind, selection.session);
+        // The call that a person has just interrupted may not have changed anything yet.
+        let is_latest = kind == StepKind::Undo && request.ids.is_empty();
+        selection.running.retain(|OpenCall { step, .. }| {
+            kind == StepKind::Rewind
+                || step.turn.is_some_and(|turn| turns.contains(&turn))
+                || is_latest && step.session == session && step.turn >= turns.first().copied()
+        });
+        for path in &request.paths {
+            let meant = Self::meant_paths(directory, std::slice::from_ref(path));
+            if !selection.changes.iter().any(|change| is_under(&change.path, &meant)) {
+                self.check_exists(path, &meant)?;
+                selection.unmatched.extend(meant.into_iter().next());
+            }
+        }
         Ok(Some(selection))
+    }
+
+    /// A path that is not there, and never was, is mistyped.
+    fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
+        for path in meant {
+            if path.symlink_metadata().is_ok() || self.store.latest_change(path)?.is_some() {
+                return Ok(());
+            }
+        }
+        Err(Error::new(format!(
+            "{} does not exist, and no change to it is recorded",
+            show_path(given)
+        )))
+    }
+
+    /// A recorded file that is ignored, or outside the workspace, may have been edited unseen.
+    fn look_where_scans_do_not(&self, workspace: &Workspace) -> Result {
+        let paths = self.store.changed_paths(workspace.id)?;
+        let paths = paths.iter().filter(|path| git::repository_holding(path).is_none());
+        self.copy_current(workspace, paths.map(PathBuf::as_path))
     }
 
     /// A change that an earlier undo had to skip is only tried again if `retries`.
@@ -172,10 +215,11 @@ impl Recorder {
         let mut blind = Vec::new();
         for turn in self.store.turns(session.id)? {
             self.select_ids(selection, &[Id::turn(turn.id)], request, false)?;
-            if !selection.changes.is_empty() {
+            if !comes_to_nothing(&selection.changes) {
                 selection.steps.append(&mut blind);
                 return Ok(());
             }
+            selection.changes.clear();
             for step in selection.steps.drain(..).filter(|step| !step.gaps.is_empty()) {
                 blind.extend(self.store.changes(step.id)?.is_empty().then_some(step));
             }

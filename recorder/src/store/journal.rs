@@ -21,6 +21,12 @@ pub(crate) enum StepKind {
     Rewind = 4,
 }
 
+impl StepKind {
+    pub fn is_restore(self) -> bool {
+        !matches!(self, Self::Call | Self::External)
+    }
+}
+
 stored_as_number!(StepKind: Call, External, Undo, Redo, Rewind);
 
 #[derive(Clone, Debug, Default)]
@@ -182,6 +188,12 @@ impl Store {
             "{CHANGES} CROSS JOIN steps s ON s.id = step WHERE workspace = ? AND c.id > ? ORDER BY c.id"
         );
         self.all(&sql, [workspace, last], change)
+    }
+
+    /// Every path that a step of the workspace has changed, in order.
+    pub fn changed_paths(&self, workspace: i64) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT path FROM changes JOIN steps s ON s.id = step WHERE workspace = ? ORDER BY path";
+        self.all(sql, [workspace], |row| Ok(path_in(row, 0)?.into()))
     }
 
     pub fn latest_change(&self, path: &Path) -> Result<Option<Change>> {

@@ -1,4 +1,10 @@
 //! The `takeback` binary, as hosts and people use it. One test program, so that it is linked once.
 
+mod choosing;
 mod commands;
+mod exactness;
+mod later_work;
+mod property;
+mod repository;
 mod sandbox;
+mod undoing;
