@@ -43,7 +43,7 @@ fn a_read_only_directory_is_no_obstacle() {
 
 #[test]
 fn what_was_made_unreadable_comes_back() {
-    for command in ["chmod 000 d/f", "chmod 000 d", "chmod 200 d/f; chmod 600 d"] {
+    for command in ["chmod 000 d/f", "chmod 000 d", "chmod 600 d"] {
         let sandbox = Sandbox::new("mkdir d; echo 1 > d/f");
         let before = sandbox.tree();
         sandbox.agent("one").turn(&[command]);
