@@ -6,6 +6,7 @@ use std::{env, fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Deserializer, de};
 
+use crate::disk::physical;
 use crate::error::{At, Error, Result};
 use crate::text::show_path;
 
@@ -117,15 +118,35 @@ fn patterns<'de, D: Deserializer<'de>>(
     let mut builder = GitignoreBuilder::new(".");
     for pattern in Vec::<String>::deserialize(input)? {
         let (sign, pattern) = pattern.strip_prefix('!').map_or(("", &*pattern), |rest| ("!", rest));
-        let home = home().map(|home| home.canonicalize().unwrap_or(home));
-        let line = match (pattern.strip_prefix("~/"), home) {
-            (Some(rest), Some(home)) => format!("{sign}{}", home.join(rest).display()),
-            _ if pattern.starts_with('/') => format!("{sign}{pattern}"),
-            _ => format!("{sign}**/{pattern}"),
+        let line = match (pattern.strip_prefix("~/"), home()) {
+            (Some(rest), Some(home)) => anchored(home, rest),
+            _ if pattern.starts_with('/') => anchored("/".into(), pattern.trim_start_matches('/')),
+            _ => match pattern.trim_start_matches("./") {
+                rest if rest.trim().is_empty() => {
+                    return Err(de::Error::custom(format!(
+                        "the pattern {pattern:?} names nothing"
+                    )));
+                }
+                rest => format!("**/{rest}"),
+            },
         };
-        builder.add_line(None, &line).map_err(de::Error::custom)?;
+        builder.add_line(None, &format!("{sign}{line}")).map_err(de::Error::custom)?;
     }
     builder.build().map(Some).map_err(de::Error::custom)
+}
+
+/// `pattern` below `base`. Recorded paths have no symlinks in them, so its plain start may have none.
+fn anchored(base: PathBuf, pattern: &str) -> String {
+    const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
+    let parts = || pattern.split_inclusive('/');
+    let is_plain = |part: &&str| !part.contains(SPECIAL);
+    let start = physical(&base.join(parts().take_while(is_plain).collect::<String>()));
+    let mut line = String::new();
+    for letter in start.to_string_lossy().trim_end_matches('/').chars() {
+        line.extend(SPECIAL.contains(&letter).then_some('\\').into_iter().chain([letter]));
+    }
+    let rest: String = parts().skip_while(is_plain).collect();
+    if rest.is_empty() { line } else { format!("{line}/{rest}") }
 }
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {
@@ -155,19 +176,25 @@ mod tests {
     #[test]
     fn sizes_and_exclusions() {
         let text = "\u{feff}max-store-size = '1.5 GiB'\r\nmax-step-size = '2MB'\r\n\
-                    exclude = ['*.pem', 'data/raw/', '/etc/x', '!public.pem']";
+                    exclude = ['*.pem', 'data/raw/', '/top/x', '/*.key', './own', '!public.pem']";
         let config = Config::parse(text).unwrap();
         assert_eq!((config.max_store_size, config.max_step_size), (3 << 29, 2_000_000));
         let excludes = |path: &str| config.excludes(Path::new(path), false);
-        assert!(["/p/a.pem", "/p/data/raw/x", "/etc/x"].into_iter().all(excludes));
-        assert!(!["/p/public.pem", "/p/data/x", "/p/etc/x"].into_iter().any(excludes));
+        assert!(
+            ["/p/a.pem", "/p/data/raw/x", "/top/x", "/a.key", "/p/own"].into_iter().all(excludes)
+        );
+        assert!(!["/p/public.pem", "/p/data/x", "/p/top/x", "/p/a.key"].into_iter().any(excludes));
     }
 
     #[test]
     fn errors_name_the_line() {
-        for text in
-            ["\nkeep = 1", "\nmax-step-size = 'big'", "\nmax-step-seconds = 0", "\nexclude = ['{']"]
-        {
+        for text in [
+            "\nkeep = 1",
+            "\nmax-step-size = 'big'",
+            "\nmax-step-seconds = 0",
+            "\nexclude = ['{']",
+            "\nexclude = ['']",
+        ] {
             assert!(Config::parse(text).unwrap_err().to_string().starts_with("line 2: "), "{text}");
         }
     }

@@ -214,17 +214,17 @@ impl Attribution<'_> {
         // Putting back or taking away the bare directory would only do harm.
         let is_bare = listing == Listing::Skipped(Skip::ByRule) || was_unlisted;
         let is_mere_shell = is_bare && (is_named(&path, ".git") || is_named(&path, "__pycache__"));
-        let (step, is_own, is_named) = match claim {
+        let (step, is_near, is_named) = match claim {
             Claim::FirstSight => return Ok(()),
             _ if is_mere_shell && (after.exists() || !is_named(&path, ".git")) => return Ok(()),
             Claim::External => (self.external_step()?, false, false),
             Claim::Call(index, is_named) => {
                 let call = &mut self.calls[index];
-                (self.store.step_for(call)?, Some(call.id) == self.occasion.after, is_named)
+                (self.store.step_for(call)?, call.step.session == self.occasion.session, is_named)
             }
         };
         if let Some(why) = before.uncopied().filter(|_| {
-            is_own && before.file().map(|it| it.content) != after.file().map(|it| it.content)
+            is_near && before.file().map(|it| it.content) != after.file().map(|it| it.content)
         }) {
             self.gaps.lost.insert(path.to_path_buf(), why);
         }
@@ -236,7 +236,7 @@ impl Attribution<'_> {
                 show_relative(&path, &self.occasion.workspace.root)
             );
             self.store.add_gap(step, &gap)?;
-            self.gaps.said.extend(is_own.then_some(gap));
+            self.gaps.said.extend(is_near.then_some(gap));
         }
         if !is_mere_shell {
             self.store.add_change(step, &path, &before, &after, is_named)?;

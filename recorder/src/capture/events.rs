@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::jobs::leaves_a_job;
 use super::{Gaps, Occasion, Scope, notes};
 use crate::Recorder;
 use crate::diff::Tally;
@@ -111,7 +112,7 @@ pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
     match &event.kind {
         Kind::Before(call) => !call.scope.is_empty(),
         Kind::After { call, .. } => is_open(call),
-        Kind::Returned { calls } | Kind::Over { calls } => calls.iter().any(is_open),
+        Kind::Returned { calls } => calls.iter().any(is_open),
         _ => true,
     }
 }
@@ -139,7 +140,9 @@ impl Recorder {
             }
             Kind::Over { calls } => {
                 let is_over = |call: &OpenCall| in_session(call) && calls.contains(&call.key);
-                self.settle(&session, false, is_over, || Ok(()))?;
+                // The model answers this news as it would a prompt.
+                let note = || notes::for_model(&self.store, &session);
+                reply.for_model = self.settle(&session, false, is_over, note)?;
             }
             Kind::TurnEnd { is_busy } => {
                 let is_over =
@@ -199,9 +202,11 @@ impl Recorder {
             Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
         self.observe(&watches, occasion, |gaps, calls| {
             for call in calls.iter_mut().filter(|call| over.iter().any(|it| it.id == call.id)) {
-                self.note_blindness(call, &gaps, &workspace.root)?;
+                let sentences = self.note_blindness(call, &gaps, &workspace.root)?;
+                self.tell_once(session, sentences);
                 self.store.close_call(call)?;
             }
+            self.tell_once(session, notes::losses(&gaps, &workspace.root));
             then()
         })
     }
@@ -238,7 +243,7 @@ impl Recorder {
         let (watches, mut sentences) = call.scope.watches(&workspace.root);
         let occasion =
             Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
-        let mut warnings = self.observe(&watches, occasion, |gaps, _| {
+        let warnings = self.observe(&watches, occasion, |gaps, _| {
             let head = git::head(&workspace.root);
             let turn = match store.current_turn(session.id)? {
                 Some(turn) => turn,
@@ -263,13 +268,18 @@ impl Recorder {
             };
             let mut watches = watches.clone();
             watches.extend(gaps.blind.keys().map(|path| Watch::new(path, Reach::Blind)));
+            self.tell_once(session, notes::losses(&gaps, &workspace.root));
             store.add_call(&OpenCall { id: 0, key: call.id, life: call.life, step, watches })?;
             Ok(notes::unprotected("cannot be protected", &gaps.uncopied, &workspace.root))
         })?;
-        // These hold for call after call.
-        sentences.retain(|it| Flag::told(&store.directory, &session.key, it).set_first());
-        warnings.append(&mut sentences);
+        self.tell_once(session, sentences);
         Ok(warnings)
+    }
+
+    /// For what holds for call after call, or for as long as a background command runs.
+    fn tell_once(&self, session: &Session, mut sentences: Vec<String>) {
+        sentences.retain(|it| Flag::told(&self.store.directory, &session.key, it).set_first());
+        self.notices.borrow_mut().append(&mut sentences);
     }
 
     fn end_call(&self, session: &Session, key: &str, goes_on: bool) -> Result<Vec<String>> {
@@ -305,12 +315,7 @@ impl Recorder {
                 false if leaves_a_job(&call.step.title) => store.set_life(id, Life::Lingering)?,
                 false => store.close_call(call)?,
             }
-            warnings.extend(notes::unprotected(
-                "changed and cannot be taken back",
-                &gaps.lost,
-                &workspace.root,
-            ));
-            warnings.extend(gaps.said);
+            warnings.extend(notes::losses(&gaps, &workspace.root));
             Ok(warnings)
         })
     }
@@ -342,14 +347,4 @@ impl Recorder {
 
 fn outlives_turn(call: &OpenCall) -> bool {
     matches!(call.life, Life::Subagent | Life::Background)
-}
-
-/// Whether a command seems to end a job with `&`. A wrong yes only keeps its call open for the turn.
-fn leaves_a_job(command: &str) -> bool {
-    let code = command.split("<<").next().unwrap_or_default();
-    code.split_ascii_whitespace().any(|word| {
-        word.trim_end_matches([')', '\'', '"'])
-            .strip_suffix('&')
-            .is_some_and(|rest| !rest.ends_with(['&', '|', '>', ';']))
-    })
 }

@@ -6,6 +6,7 @@
 
 mod attribute;
 mod events;
+mod jobs;
 mod notes;
 mod read;
 mod scope;
@@ -42,9 +43,9 @@ pub(crate) struct Gaps {
     pub blind: BTreeMap<PathBuf, Skip>,
     /// Files that were named, or that a scan had no time for, and of which there is no copy.
     pub uncopied: BTreeMap<PathBuf, Why>,
-    /// Files that the call of [`Occasion::after`] changed, with no copy from before.
+    /// Files that a call of [`Occasion::session`] changed, with no copy from before.
     pub lost: BTreeMap<PathBuf, Why>,
-    /// What else has been added to that call's step.
+    /// What else has been added to those calls' steps.
     pub said: Vec<String>,
 }
 

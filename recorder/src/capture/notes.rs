@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Gaps;
+use crate::diff::edits;
 use crate::disk::Skip;
 use crate::error::Result;
 use crate::state::Why;
-use crate::store::{Session, Store};
+use crate::store::{Session, StepKind, Store};
 use crate::text::{show_relative, some_of};
 
 const PATHS_FOR_USER: usize = 3;
@@ -30,6 +31,11 @@ pub(super) fn unprotected(what: &str, files: &BTreeMap<PathBuf, Why>, root: &Pat
     Why::ALL.into_iter().filter_map(sentence).collect()
 }
 
+/// What calls have done that cannot be taken back.
+pub(super) fn losses(gaps: &Gaps, root: &Path) -> Vec<String> {
+    [unprotected("changed and cannot be taken back", &gaps.lost, root), gaps.said.clone()].concat()
+}
+
 /// A sentence for each reason why paths could not be looked into.
 pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
     let reasons = [
@@ -45,14 +51,14 @@ pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
 /// Which files have been taken back since the session's last turn.
 pub(super) fn for_model(store: &Store, session: &Session) -> Result<Option<String>> {
     let mut lines = BTreeSet::new();
-    let mut steps = store.take_notes(session.id)?;
-    steps.sort_unstable();
-    let mut exists = BTreeMap::new();
-    for step in steps {
-        exists.extend(
-            store.changes(step)?.into_iter().map(|change| (change.path, change.after.exists())),
-        );
+    let (mut changes, mut is_only_redone) = (Vec::new(), true);
+    for step in store.take_notes(session.id)? {
+        is_only_redone &= store.step(step)?.is_some_and(|step| step.kind == StepKind::Redo);
+        changes.append(&mut store.changes(step)?);
     }
+    // What was undone and then redone is as the model remembers it.
+    let changed = edits(changes).into_iter().filter(|edit| edit.before != edit.after);
+    let exists: BTreeMap<_, _> = changed.map(|edit| (edit.path, edit.after.exists())).collect();
     let mut room = MAX_NOTE_BYTES;
     for (path, exists) in &exists {
         let line = format!(
@@ -69,11 +75,17 @@ pub(super) fn for_model(store: &Store, session: &Session) -> Result<Option<Strin
         more => format!("\n- and {more} more"),
     };
     let list: String = lines.into_iter().collect();
+    let (news, advice) = match is_only_redone {
+        true => ("reversed an undo with takeback, so these files changed again", ""),
+        false => (
+            "took back changes with takeback, so these files went back to an earlier state",
+            ", and do not make the same changes again unless the user asks",
+        ),
+    };
     Ok((!exists.is_empty()).then(|| {
         format!(
-            "The user took back changes with takeback, so these files went back to an earlier state:{list}{more}\n\
-             What you remember of them is out of date. Read them again before you rely on them or edit them, \
-             and do not make the same changes again unless the user asks."
+            "The user {news}:{list}{more}\nWhat you remember of them is out of date. \
+             Read them again before you rely on them or edit them{advice}."
         )
     }))
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{fs, panic, process, thread};
 
 use crate::Recorder;
-use crate::capture::{Reply, may_matter};
+use crate::capture::{Kind, Reply, may_matter};
 use crate::config::store_directory;
 use crate::error::{Error, Result};
 use crate::hosts::{HOSTS, Host, Payload, hook_answer};
@@ -18,11 +18,16 @@ use crate::text::show;
 const DEADLINE: Duration = Duration::from_secs(50);
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
+/// For a panic and for the watchdog, which have to know whom they are telling.
+static PAYLOAD: OnceLock<Payload> = OnceLock::new();
+
 pub(super) fn run(name: &str) -> ! {
     let host = HOSTS.iter().find(|host| host.name == name);
     panic::set_hook(Box::new(move |panic| {
         give_up(host, &Error::new(format!("there is a bug in takeback: {panic}")))
     }));
+    // Under a limit on file sizes, a write should fail and not end the process.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
     let watchdog = move || {
         thread::sleep(DEADLINE);
         give_up(host, &Error::new("the hook ran out of time"));
@@ -34,9 +39,10 @@ pub(super) fn run(name: &str) -> ! {
         .map_err(Error::from)
         .and_then(|_| Payload::parse(&input));
     let payload = payload.unwrap_or_else(|error| give_up(host, &error));
+    let payload = PAYLOAD.get_or_init(|| payload);
     let unknown = || Error::new(format!("`takeback hook` does not know the host `{}`", show(name)));
-    let reply = host.ok_or_else(unknown).and_then(|host| record(host, &payload));
-    finish(host, &payload, &reply.unwrap_or_else(|error| failure(&payload, &error)))
+    let reply = host.ok_or_else(unknown).and_then(|host| record(host, payload));
+    finish(host, payload, &reply.unwrap_or_else(|error| failure(payload, &error)))
 }
 
 fn record(host: &Host, payload: &Payload) -> Result<Reply> {
@@ -45,14 +51,18 @@ fn record(host: &Host, payload: &Payload) -> Result<Reply> {
     if !may_matter(&event, &store) {
         return Ok(Reply::default());
     }
-    // Under a limit on file sizes, a write should fail and not end the process.
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
-    Recorder::open_at(store)?.record(event)
+    // A failure is told only once. The flag has a later hook say which call it left unprotected.
+    let flag = match &event.kind {
+        Kind::Before(call) => Some(Flag::open_call(&store, &event.host, &event.session, &call.id)),
+        _ => None,
+    };
+    let reply = Recorder::open_at(store).and_then(|recorder| recorder.record(event));
+    reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
 }
 
 fn give_up(host: Option<&Host>, error: &Error) -> ! {
-    let payload = Payload::default();
-    finish(host, &payload, &failure(&payload, error))
+    let payload = PAYLOAD.get_or_init(Payload::default);
+    finish(host, payload, &failure(payload, error))
 }
 
 fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {

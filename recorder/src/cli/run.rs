@@ -5,12 +5,13 @@ use std::io::{self, IsTerminal};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, Command};
-use std::sync::Arc;
+use std::process::{self, Command, ExitStatus};
+use std::thread;
 
 use bashpaths::Shell;
-use rustix::process::{Pid, test_kill_process};
-use signal_hook::consts::{SIGINT, SIGQUIT};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use super::output::{complain, open_recorder};
 use crate::Recorder;
@@ -38,18 +39,17 @@ pub(super) fn run(directory: &Path, words: &[OsString]) -> u8 {
             return NOT_RUN;
         }
     };
-    // The terminal sends these to the command too, and what it has done by then is still to be recorded.
-    for signal in [SIGINT, SIGQUIT] {
-        signal_hook::flag::register(signal, Arc::default()).ok();
-    }
-    let status = Command::new("bash")
-        .args(["-c", "--"])
-        .arg(OsString::from_vec(command))
-        .current_dir(directory)
-        .status();
+    let mut bash = Command::new("bash");
+    bash.args(["-c", "--"]).arg(OsString::from_vec(command)).current_dir(directory);
+    let status = outlive(&mut bash);
     conversation
         .end()
         .unwrap_or_else(|error| complain(error.during("the command was not recorded to its end")));
+    if status.as_ref().is_ok_and(|status| status.signal() == Some(SIGINT)) {
+        // A shell leaves its loop or script only if we too die of the interrupt.
+        drop(conversation);
+        signal_hook::low_level::emulate_default_handler(SIGINT).ok();
+    }
     match status {
         Ok(status) => status
             .code()
@@ -60,6 +60,29 @@ pub(super) fn run(directory: &Path, words: &[OsString]) -> u8 {
             NOT_RUN
         }
     }
+}
+
+/// Waits for the command whatever signal ends it, because what it has done is still to be recorded.
+fn outlive(command: &mut Command) -> io::Result<ExitStatus> {
+    let mut signals = Signals::new([SIGINT, SIGQUIT, SIGTERM])?;
+    let mut child = command.spawn()?;
+    // Only now, so that under `nohup` the command inherits that it is ignored.
+    signals.add_signal(SIGHUP).ok();
+    let (pid, handle) = (Pid::from_child(&child), signals.handle());
+    let pass_on = move || {
+        for signal in signals.forever() {
+            match signal {
+                SIGTERM => kill_process(pid, Signal::TERM).ok(),
+                SIGHUP => kill_process(pid, Signal::HUP).ok(),
+                // The terminal sends the others to the command itself.
+                _ => None,
+            };
+        }
+    };
+    thread::Builder::new().spawn(pass_on).ok();
+    let status = child.wait();
+    handle.close();
+    status
 }
 
 /// One argument is a script. Several are a program and its arguments.
@@ -93,8 +116,12 @@ impl Conversation {
         };
         let calls =
             this.recorder.store.open_calls()?.into_iter().filter(|call| call.step.tool == HOST);
-        this.send(Kind::Over { calls: calls.map(|call| call.key).filter(is_gone).collect() })?;
-        this.send(Kind::TurnStart { prompt: String::from_utf8_lossy(command).into() })?;
+        this.send(Kind::Over { calls: calls.map(|call| call.key).filter(is_gone).collect() })?
+            .iter()
+            .for_each(complain);
+        this.send(Kind::TurnStart { prompt: String::from_utf8_lossy(command).into() })?
+            .iter()
+            .for_each(complain);
         let call = Call::new(
             process::id().to_string(),
             HOST,

@@ -28,13 +28,18 @@ pub(crate) fn physical(path: &Path) -> PathBuf {
     resolved
 }
 
+/// Directories that hold many things and are no project, though one may lie below them.
+const SHARED: &str = "/tmp /var/tmp /dev /dev/shm /home /Users /mnt /media /Volumes /opt /srv /run \
+    /etc /var /var/cache /var/lib /var/log /bin /sbin /lib /lib64 /Applications /Library /System \
+    /usr /usr/bin /usr/sbin /usr/include /usr/lib /usr/local /usr/local/lib /usr/share";
+
 /// False for the home directory, those above it, and the system's own.
 pub(crate) fn is_scannable(directory: &Path) -> bool {
-    const SHARED: &[&str] =
-        &["/tmp", "/var/tmp", "/private/tmp", "/usr", "/var", "/etc", "/home", "/Users"];
-    directory.parent().is_some()
-        && !SHARED.iter().any(|it| directory == Path::new(it))
-        && !["/proc", "/sys", "/dev"].iter().any(|it| directory == Path::new(it))
+    // On macOS, some of them are links to their namesakes in /private.
+    let public = Path::new("/").join(directory.strip_prefix("/private").unwrap_or(directory));
+    public.parent().is_some()
+        && !SHARED.split(' ').any(|it| public == Path::new(it))
+        && !["/proc", "/sys"].iter().any(|it| directory.starts_with(it))
         && !home().is_some_and(|home| physical(&home).starts_with(directory))
 }
 
@@ -43,4 +48,14 @@ pub(crate) fn is_scannable(directory: &Path) -> bool {
 pub(crate) fn project_of(directory: &Path) -> PathBuf {
     let top = directory.ancestors().find(|above| above.join(".git").exists());
     top.filter(|top| is_scannable(top)).unwrap_or(directory).to_owned()
+}
+
+#[test]
+fn the_systems_directories_are_no_projects() {
+    for directory in ["/", "/tmp", "/private/etc", "/usr/lib", "/proc/1", "/sys/class/net"] {
+        assert!(!is_scannable(Path::new(directory)), "{directory}");
+    }
+    for directory in ["/tmp/scratch", "/private/tmp/scratch", "/usr/src/app", "/dev/shm/build"] {
+        assert!(is_scannable(Path::new(directory)), "{directory}");
+    }
 }

@@ -6,5 +6,6 @@ mod exactness;
 mod later_work;
 mod property;
 mod repository;
+mod recording;
 mod sandbox;
 mod undoing;
