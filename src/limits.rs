@@ -91,6 +91,9 @@ pub(crate) const MAX_STEPS: usize = 500_000;
 /// Times that something which feeds on its own effects is repeated before it counts as unknown.
 pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;
 
+/// Repeated walks of one `find` that meet more of what its own commands made.
+pub(crate) const MAX_GROWING_WALKS: usize = 2;
+
 /// Commands in a sed script whose output is worked out.
 pub(crate) const MAX_SCRIPT_COMMANDS: usize = 64;
 

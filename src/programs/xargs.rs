@@ -114,6 +114,8 @@ fn read_lines(call: &mut Call, parsed: &Parsed, whole: bool) -> Vec<Group> {
     for Item { text, loose } in input.records(delimiter.unwrap_or(b'\n')) {
         let words = match delimiter {
             _ if !text.is_tame() => None,
+            // A NUL also cuts off what follows the marker.
+            _ if whole && text.outline().contains(&0) => None,
             Some(_) => Some(vec![text]),
             None if whole && call.is_bsd() => split(&text, false).map(|words| {
                 if words.is_empty() { words } else { vec![Text::joined(&words, b" ")] }
@@ -263,6 +265,7 @@ mod tests {
         check(r"printf 'x y\0z\0' | xargs -0 touch", "'x y' z");
         check("xargs -a list.txt rm", "b.txt c.txt");
         check(r#"echo "x 'y" | xargs touch"#, "?value");
+        check(r"printf 'a\0b\n' | xargs -I{} touch x{}y", "?value");
     }
 
     #[test]

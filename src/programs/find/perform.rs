@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::expression::{Action, Command, Links, Search};
 use super::walk::{Entry, guess, walk};
-use crate::limits::{MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
+use crate::limits::{MAX_GROWING_WALKS, MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
 use crate::programs::batches::in_any_order;
 use crate::programs::{Call, Outcome, Spawn, Stop};
 use crate::value::{Arg, Text};
@@ -27,9 +27,18 @@ pub(crate) fn perform(call: &mut Call, search: &Search) -> Outcome {
         return Ok(());
     }
     let mut round = Round { search, prints, output: Vec::new(), disturbs_walk: false };
+    let runs_commands = search.actions.iter().any(|action| matches!(action, Action::Run(_)));
+    let mut growing_walks = 0;
     call.until_settled(|call| {
         if walks && round.disturbs_walk {
+            let before = reached.iter().flatten().count();
             reached = walk(call, search);
+            // Directories that are moved or copied into each other multiply with every walk.
+            growing_walks += usize::from(reached.iter().flatten().count() > before);
+            if runs_commands && growing_walks > MAX_GROWING_WALKS {
+                let message = format!("{} may keep acting on files that it makes", call.name);
+                return Err(Stop::value(message));
+            }
         }
         round.output.clear();
         for (action, entries) in search.actions.iter().zip(&reached) {
@@ -143,17 +152,26 @@ impl Round<'_> {
         self.disturbs_walk |= !runs_last && !changed.is_empty();
     }
 
-    /// Whether the changes are all to plain files in directories that were read before `entry`
-    /// was reached. That is why `-exec cp {} {}.bak` never meets its own copies.
+    /// Whether the changes are all to plain files outside the tree, or in directories that were read
+    /// before `entry` was reached. That is why `-exec cp {} {}.bak` never meets its own copies.
     fn has_passed(&self, call: &mut Call, entry: &Entry, changed: &[Text]) -> bool {
         let Search { starts, links, looks_inside, .. } = self.search;
-        if starts.len() > 1 || *links == Links::All || *looks_inside {
+        let [start] = &starts[..] else { return false };
+        if *links == Links::All || *looks_inside {
             return false;
         }
+        let roots = call.physical(start, Follow::Yes);
+        let is_outside = |path: &Text| match roots.as_deref() {
+            Some([root]) if root.known().is_some() && path.known().is_some() => {
+                !path.child("").starts_with(root.child("").prefix())
+            }
+            _ => false,
+        };
         let places = call.physical(&entry.path, Follow::No);
         let Some([place]) = places.as_deref() else { return false };
         changed.iter().all(|path| {
-            path.dirname().child("").known().is_some_and(|parent| place.starts_with(parent))
+            let was_read = |parent: &[u8]| place.starts_with(parent);
+            (path.dirname().child("").known().is_some_and(was_read) || is_outside(path))
                 && call.kinds(path, Follow::No).must_be(Kinds::FILE | Kinds::MISSING)
         })
     }

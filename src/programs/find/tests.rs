@@ -78,6 +78,19 @@ fn a_walk_meets_new_files_only_in_directories_that_it_has_yet_to_read() {
 }
 
 #[test]
+fn files_made_outside_the_tree_are_not_met() {
+    check(
+        r"find logs -type f -exec cp {} {}.bak \; -exec cp {} out \;",
+        "logs/app.log.bak logs/old.log.bak out/app.log out/old.log",
+    );
+}
+
+#[test]
+fn names_pass_through_basename() {
+    check("find docs -type f | xargs -n1 basename | xargs touch", "api.md guide.md");
+}
+
+#[test]
 fn output_names_the_entries() {
     check("find logs -type f -print0 | xargs -0 rm", "logs/app.log logs/old.log");
     check(r#"rm "$(find . -name core.py)""#, "src/lib/core.py");

@@ -49,7 +49,8 @@ fn download(call: &mut Call, remote: &Text, target: &Text, recursive: bool) {
     let kinds = call.kinds(target, Follow::Yes);
     let name = remote.basename();
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-+/".contains(byte);
-    let is_named = remote.outline().iter().all(is_plain)
+    let below_home = remote.strip_prefix("~/");
+    let is_named = below_home.as_ref().unwrap_or(remote).outline().iter().all(is_plain)
         && name.outline().iter().any(u8::is_ascii_alphanumeric);
     let mut paths = Vec::new();
     if kinds != Kinds::DIR || recursive && !is_named {

@@ -67,6 +67,7 @@ fn ssh_is_known_for_other_machines() {
 fn scp_lists_downloads() {
     offline("scp a.txt far.example:x", HOSTS);
     offline("scp far.example:d/x out", &format!("{HOSTS} out/x"));
+    offline("scp far.example:~/d/x out", &format!("{HOSTS} out/x"));
     offline("scp -r far.example:d new", &format!("{HOSTS} new/"));
 }
 

@@ -42,7 +42,7 @@ pub(super) fn basename(call: &mut Call) -> Option<Text> {
     let parsed = BASENAME.try_parse(call)?;
     let (paths, suffix) = match parsed.operands.as_slice() {
         all if parsed.has("-a -s") => (all, parsed.value("-s")),
-        all @ [_] => (all, None),
+        all @ ([] | [_]) => (all, None),
         all @ [path, suffix] if !path.loose && !suffix.loose => (&all[..1], Some(suffix)),
         _ => return None,
     };
