@@ -44,6 +44,20 @@ fn reading() {
 }
 
 #[test]
+fn applying_patches() {
+    check_all(
+        "echo x >>a.txt; echo x >>src/main.py; git diff >out/p; git checkout -q .",
+        &[
+            ("git apply out/p", "a.txt src/main.py"),
+            ("git apply --index <out/p", "a.txt src/main.py"),
+            ("git apply --stat --apply out/p", "a.txt src/main.py"),
+            ("git apply --check out/p; git apply --stat out/p", ""),
+            ("git diff | git apply -R", "?code"),
+        ],
+    );
+}
+
+#[test]
 fn output() {
     check_all(
         "",

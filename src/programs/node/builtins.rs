@@ -82,7 +82,9 @@ impl<'t> Machine<'t, '_, '_> {
                     text_from_outside(text)
                 }
             };
-            return value.map_or(Value::Plain, string);
+            // Other names may be inherited methods.
+            let is_variable = key.is_some_and(|name| !name.contains(char::is_lowercase));
+            return value.map_or(if is_variable { Value::Undefined } else { Value::Plain }, string);
         }
         let Some(key) = key.filter(|key| !key.contains(['.', ' '])) else {
             return self.refuse(&format!("a computed property of {owner}"));
@@ -127,6 +129,14 @@ impl<'t> Machine<'t, '_, '_> {
                 self.hazards.trusts_unknown_value |= args.iter().any(Value::may_be_foreign);
                 self.release_all(args);
                 return Value::builtin("a timer");
+            }
+            "a file stream.write" | "a file stream.end" => {
+                // Any argument may be a callback, except the first of `write`.
+                let data = usize::from(name.ends_with("write"));
+                self.hazards.trusts_unknown_value |=
+                    args.iter().skip(data).any(Value::may_be_foreign);
+                self.release_all(args);
+                return if data == 1 { Value::Primitive } else { Value::builtin("a file stream") };
             }
             "process.stdin.setEncoding" | "process.stdin.resume" => {
                 return Value::builtin("process.stdin");

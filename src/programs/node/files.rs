@@ -79,6 +79,20 @@ impl<'t> Machine<'t, '_, '_> {
             }
             // A `flag` among the options makes `readFile` truncate.
             "writeFile" | "appendFile" | "truncate" | "readFile" => FileChange::Write(path(0)),
+            "createWriteStream" if args.get(1).is_none_or(only_sets_flags) => {
+                self.changes.push(FileChange::Write(path(0)));
+                return Value::builtin("a file stream");
+            }
+            // A descriptor was listed when it was opened.
+            "read" | "write" | "close" | "fsync" if function.ends_with("Sync") => {
+                return Value::Primitive;
+            }
+            "open" if function == "openSync" => {
+                if args.get(1).is_some_and(|flags| flags.as_str() != Some("r")) {
+                    self.changes.push(FileChange::Write(path(0)));
+                }
+                return Value::Primitive;
+            }
             "unlink" => FileChange::Remove(path(0)),
             "rm" | "rmdir" if args.len() == 1 => FileChange::Remove(path(0)),
             "rm" | "rmdir" => FileChange::RemoveTree(path(0)),
@@ -121,6 +135,17 @@ impl<'t> Machine<'t, '_, '_> {
     }
 }
 
+/// Other options of a stream can replace the functions that it calls.
+fn only_sets_flags(options: &Value) -> bool {
+    let is_plain = |key: &String| is_among("flags encoding mode", key);
+    match options {
+        Value::Collection(all) => {
+            matches!(&all.shape, Shape::Object(keys) if keys.iter().all(is_plain))
+        }
+        options => options.as_str().is_some(),
+    }
+}
+
 fn opens_for_reading(options: &Value) -> bool {
     match options {
         Value::Collection(all) => {
@@ -158,6 +183,11 @@ pub(super) fn path_function(call: &mut Call, name: &str, args: &[Value]) -> Opti
         }
         ("path.dirname", [path]) if args.len() == 1 => path.dirname(),
         ("path.basename", [path]) if args.len() == 1 => path.basename(),
+        ("path.basename", [path, extension]) if args.len() == 2 => {
+            let (name, extension) = (path.basename(), extension.as_str()?);
+            let stem = name.as_str()?.strip_suffix(extension).filter(|it| !it.is_empty())?;
+            stem.into()
+        }
         _ => return None,
     })
 }

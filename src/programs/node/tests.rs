@@ -43,7 +43,17 @@ fn reading_and_printing_is_complete() {
 }
 
 #[test]
+fn descriptors_and_streams_are_listed_when_opened() {
+    script("const fd = fs.openSync('x', 'w'); fs.writeSync(fd, 'a'); fs.closeSync(fd)", "x");
+    script("fs.readSync(fs.openSync('a.txt', 'r'), Buffer.alloc(1))", "");
+    script("const s = fs.createWriteStream('x', { flags: 'a' }); s.write('a'); s.end()", "x");
+    script("fs.createWriteStream('x').end().path = 'y'", "x ?code");
+}
+
+#[test]
 fn paths_are_followed() {
+    script("fs.writeFileSync(path.basename('docs/api.md', '.md') + '.x', '')", "api.x");
+    script("fs.writeFileSync(process.env.NO_SUCH_NAME || 'x', '')", "x");
     script(
         "const put = (n, d = 'out') => fs.writeFileSync(`${d}/${n}`, ''); put('x'); put('y', 'src')",
         "out/x src/y",

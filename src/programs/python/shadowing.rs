@@ -10,7 +10,8 @@ use crate::view::{Follow, Kinds};
 const MODULES: &str = "\
     StringIO UserDict abc annotationlib apport apport_python_hook argparse array ast asyncio
     atexit base64 binascii bisect builtins bz2 cStringIO calendar cmath codecs codeop collections
-    compression concurrent contextlib contextvars copy copy_reg copyreg csv ctypes dataclasses
+    compression concurrent configparser
+    contextlib contextvars copy copy_reg copyreg csv ctypes dataclasses
     datetime decimal difflib dis email encodings enum errno faulthandler fcntl fnmatch fractions
     functools gc genericpath getopt gettext glob grp gzip hashlib heapq hmac html http imp
     importlib inspect io ipaddress itertools json keyword linecache locale logging lzma marshal

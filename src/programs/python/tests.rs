@@ -54,6 +54,12 @@ fn paths_are_followed() {
         "os.chdir('docs'); Path('api.md').rename(Path('api.md').with_suffix('.x'))",
         "docs/api.md docs/api.x",
     );
+    script(
+        "import configparser
+c = configparser.ConfigParser(); c.read('x.ini'); c.add_section('a'); c.set('a', 'b', 'c')
+c['a']['d'] = 'e'; print(dir(c), c.sections()); c.write(open('x.ini', 'w'))",
+        "x.ini",
+    );
     script("shutil.copy('a.txt', 'out'); shutil.rmtree('build')", "out/a.txt build/");
     script("subprocess.run(['rm', 'api.md'], cwd='docs'); os.system('touch x')", "docs/api.md x");
 }
@@ -110,6 +116,14 @@ fn nothing_travels_unseen() {
     ] {
         script(code, "?code");
     }
+    script(
+        "a = ['y', 'x']; z = zip(a, ['1', '2']); a.sort()\nfor p, q in z: open(p + q, 'w')",
+        "?value",
+    );
+    script(
+        "a = ['x', 'y']\nfor i, p in enumerate(a): open(f'{p}{i}', 'w'); a.reverse()",
+        "x0 y1 ?value",
+    );
     script("a = ['x']; json.loads('[]').append(a); open(a[0], 'w')", "?value");
     script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "?value");
     script("open('x', 'w'); import sqlite3", "x ?code");

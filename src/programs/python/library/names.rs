@@ -12,6 +12,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("bisect", "bisect bisect_left bisect_right insort"),
     ("codecs", "decode encode BOM_UTF8"),
     ("collections", "ChainMap Counter OrderedDict defaultdict deque"),
+    ("configparser", "ConfigParser RawConfigParser Error NoOptionError NoSectionError"),
     ("contextlib", ""),
     ("copy", "copy deepcopy"),
     ("csv", "DictReader DictWriter reader writer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE"),
@@ -85,7 +86,7 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
 
 /// Builtins that neither keep, change nor call what they are given.
 const INSPECTING: &str =
-    "all any ascii bin bool bytes callable chr float format hasattr hash hex id
+    "all any ascii bin bool bytes callable chr dir float format hasattr hash hex id
     isinstance oct ord print repr round";
 
 const OTHER_SAFE_BUILTINS: &str = "abs bytearray dict divmod enumerate exit filter frozenset int iter
@@ -98,7 +99,7 @@ const OTHER_SAFE_BUILTINS: &str = "abs bytearray dict divmod enumerate exit filt
 
 /// The other builtins of any version, apart from those that start with a capital or `_`.
 const OTHER_BUILTINS: &str = "aiter anext apply basestring breakpoint buffer classmethod cmp coerce
-    compile complex copyright credits delattr dir eval exec execfile file frozendict getattr globals help
+    compile complex copyright credits delattr eval exec execfile file frozendict getattr globals help
     input intern issubclass license locals long memoryview object property raw_input reduce reload
     sentinel setattr slice staticmethod super unichr unicode vars xrange";
 
@@ -121,6 +122,8 @@ const ATTRIBUTES: &str = "get items keys values append extend insert pop popitem
     name stem suffix suffixes parent parents parts path exists is_file is_dir is_symlink is_absolute
     read_text read_bytes stat lstat resolve absolute expanduser relative_to is_relative_to as_posix as_uri
     with_name with_stem with_suffix joinpath glob rglob iterdir readlink st_size st_mtime st_mode st_ctime
+    sections options set add_section has_section has_option remove_section remove_option getint
+    getfloat getboolean read_file read_string
     namelist infolist getinfo testzip filename file_size compress_size
     args code errno strerror msg lineno colno pos end_lineno col_offset body id attr func module names value
     returncode stdout stderr output check_returncode major minor micro scheme netloc hostname port query

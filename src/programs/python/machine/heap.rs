@@ -154,8 +154,12 @@ impl Machine<'_, '_, '_> {
     /// Notes that a container has been changed, and may have gained these members.
     pub fn change(&mut self, id: usize, added: impl IntoIterator<Item = Value>) {
         let Some(container) = self.heap.containers.get_mut(id) else { return };
-        self.heap.version += usize::from(container.exact.take().is_some());
-        let mut loose = Vec::new();
+        let mut loose: Vec<Value> = Vec::new();
+        if container.exact.take().is_some() {
+            self.heap.version += 1;
+            // `zip` and `enumerate` have paired its members by their old places.
+            loose.extend(container.views.iter().map(|&it| Atom::Container(it).into()));
+        }
         for value in added {
             if container.all.contains(&value) {
                 continue;
