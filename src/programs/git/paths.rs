@@ -103,6 +103,7 @@ impl Git<'_, '_, '_> {
         let root = self.root()?;
         let is_whole = self.may_track_ignored();
         let tracked = if action == Action::RestoreFromCommit { None } else { self.tracked() };
+        let mut reaches_rules = false;
         inside(self.call, &root, |call| {
             let mut emptied = BTreeSet::new();
             for spec in specs {
@@ -116,6 +117,8 @@ impl Git<'_, '_, '_> {
                         emptied.extend(removed.flat_map(|file| parents(&file.path)));
                     }
                     None => {
+                        let base = Text::from(spec.base.as_slice());
+                        reaches_rules |= call.kinds(&base, Follow::No).may_be(Kinds::DIR);
                         change_below(call, &spec.base, action, is_whole);
                         // One that was rebuilt is listed whole.
                         let is_kept = |above: &&[u8]| {
@@ -134,7 +137,7 @@ impl Git<'_, '_, '_> {
                 }
             }
         });
-        Ok(())
+        if reaches_rules { self.restores_ignore_rules() } else { Ok(()) }
     }
 }
 

@@ -11,6 +11,9 @@ use crate::view::{Change, Cwd, Follow, Kinds, Place};
 /// A file in git's directory that exists only in the view, as a note to later git commands.
 const TRACKS_IGNORED: &str = "tracks ignored files";
 
+/// Another such note: a directory that may hold a `.gitignore` has been restored.
+const RESTORED_RULES: &str = "restored ignore rules";
+
 pub(super) struct Repository {
     /// `None` outside any repository.
     pub store: Option<Store>,
@@ -173,7 +176,12 @@ impl Git<'_, '_, '_> {
     pub fn may_ignore_less(&mut self) -> Outcome<bool> {
         let root = self.root()?;
         let was_replaced = inside(self.call, &root, |call| call.was_written(&".gitignore".into()));
-        Ok(was_replaced || self.edited_ignore_rules())
+        let was_restored = self.call.made_entry_named(RESTORED_RULES.as_bytes());
+        Ok(was_replaced || was_restored || self.edited_ignore_rules())
+    }
+
+    pub fn restores_ignore_rules(&mut self) -> Outcome {
+        self.outdate(RESTORED_RULES)
     }
 
     /// Keeps later parts of the command from trusting the index that is on disk.

@@ -58,6 +58,14 @@ fn applying_patches() {
 }
 
 #[test]
+fn restoring_a_directory_may_uncover_ignored_files() {
+    check_all(
+        "touch docs/.gitignore; git add .; git commit -qm a; echo x >docs/.gitignore; touch docs/x",
+        &[("git checkout HEAD -- docs; git stash -u", "./")],
+    );
+}
+
+#[test]
 fn output() {
     check_all(
         "",

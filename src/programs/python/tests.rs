@@ -132,6 +132,17 @@ fn nothing_travels_unseen() {
 }
 
 #[test]
+fn doubling_values_stay_small() {
+    script(
+        &format!("f = 0\n{}json.loads('[]').append(f)", "f = lambda a=f, b=f: 1\n".repeat(60)),
+        "",
+    );
+    let tuples = format!("python3 -c 's = (1,)\n{}'", "s = (*s, *s)\n".repeat(60));
+    let analysis = crate::analyze(&tuples, &crate::Context::new("/"));
+    assert!(!analysis.is_complete());
+}
+
+#[test]
 fn python_may_be_version_two() {
     check("python3 -c 'print(input())' < a.txt", "");
     check("python -c 'print(input())' < a.txt", "?code");

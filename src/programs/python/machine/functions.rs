@@ -13,7 +13,7 @@ impl Machine<'_, '_, '_> {
         let script = self.script;
         let parameters = script.functions.get(function).into_iter().flat_map(|it| &it.parameters);
         let defaults = parameters
-            .map(|it| it.default.as_ref().map(|it| self.evaluate(it)).unwrap_or_default())
+            .map(|it| it.default.as_ref().map(|it| self.default_value(it)).unwrap_or_default())
             .collect();
         for id in self.chain(self.scope) {
             if let Some(scope) = self.scopes.get_mut(id) {
@@ -21,6 +21,12 @@ impl Machine<'_, '_, '_> {
             }
         }
         Atom::Function(Closure { function, scope: self.scope, defaults }.into()).into()
+    }
+
+    /// Defaults nest only so deep, which bounds the work of comparing functions.
+    fn default_value(&mut self, expr: &Expr) -> Value {
+        let value = self.evaluate(expr);
+        if holds_defaults(&value) { self.escaped(&value) } else { value }
     }
 
     pub(super) fn call_expression(
@@ -168,6 +174,14 @@ impl Machine<'_, '_, '_> {
             self.bind(self.scope, name, value);
         }
     }
+}
+
+fn holds_defaults(value: &Value) -> bool {
+    value.atoms().iter().any(|atom| match atom {
+        Atom::Function(closure) => closure.defaults.iter().any(|it| !it.atoms().is_empty()),
+        Atom::Tuple(members) => members.iter().any(holds_defaults),
+        _ => false,
+    })
 }
 
 /// Whether the argument surely changes nothing that a generator before it will read.

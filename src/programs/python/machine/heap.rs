@@ -138,7 +138,9 @@ impl Machine<'_, '_, '_> {
         let mut each = Vec::new();
         for atom in source.atoms() {
             each.push(match atom {
-                Atom::Tuple(members) => Members::exact(members.to_vec()),
+                Atom::Tuple(members) if self.spend(members.len()) => {
+                    Members::exact(members.to_vec())
+                }
                 Atom::Container(id) if self.shape(*id) == Shape::Dict => self.column(*id, 0),
                 Atom::Container(id) => self.entries(*id),
                 Atom::Listing(listing) => self.list(listing),
