@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 
 use crate::Recorder;
-use crate::diff::{Edit, Tally, edits};
+use crate::diff::{Edit, Tally, change_word, edits};
 use crate::error::Result;
 use crate::id::Id;
 use crate::restore::is_under;
@@ -199,11 +199,7 @@ impl Recorder {
 
 impl ChangeEntry {
     fn of(Edit { path, before, after, is_named, .. }: Edit) -> Self {
-        let change = match (before.exists(), after.exists()) {
-            (false, _) => "new",
-            (_, false) => "del",
-            _ => "mod",
-        };
+        let change = change_word(before.exists(), after.exists());
         let directory = if after.exists() { &after } else { &before }.is_dir();
         Self {
             path,

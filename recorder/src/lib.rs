@@ -34,6 +34,7 @@ mod hosts;
 mod id;
 mod recorder;
 mod restore;
+mod review;
 mod state;
 mod store;
 mod text;

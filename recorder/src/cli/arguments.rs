@@ -40,6 +40,8 @@ pub(super) enum Command {
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+    /// Keep or revert what has not been reviewed yet, by file, step or hunk
+    Review(super::review::Options),
     /// Take back the last turn that changed something, or the given turns and steps
     Undo {
         /// Turns (t12), steps (s40) or conversations (c3)

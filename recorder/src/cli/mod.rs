@@ -5,6 +5,7 @@ mod hook;
 mod listing;
 mod output;
 mod restoring;
+mod review;
 mod run;
 mod upkeep;
 
@@ -65,6 +66,9 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         }
         Command::Redo { options } => restore(Request::redo(), options),
         Command::Rewind { id, options } => restore(Request::rewind(id), options),
+        Command::Review(options) => {
+            review::run(&open_recorder()?, directory, session, &options, json)
+        }
         Command::Run { command } => Ok(run::run(directory, &command)),
         Command::Hook { host } => hook::run(&host),
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),

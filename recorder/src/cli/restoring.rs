@@ -32,22 +32,29 @@ pub(super) fn run(
 ) -> Result<u8> {
     let plan =
         recorder.plan(directory, &request.with_force(options.force).with_paths(&options.paths))?;
+    offer(plan, &options.consent, wants_json, &|plan| recorder.apply(plan))
+}
+
+type Apply<'a> = &'a dyn Fn(Plan) -> Result<Outcome>;
+
+/// Shows a plan, asks, applies it, and gives the exit status.
+pub(super) fn offer(plan: Plan, consent: &Consent, wants_json: bool, apply: Apply) -> Result<u8> {
     if wants_json {
-        answer_in_json(recorder, plan, &options.consent)
+        answer_in_json(apply, plan, consent)
     } else {
-        answer_in_text(recorder, plan, &options.consent)
+        answer_in_text(apply, plan, consent)
     }
 }
 
 /// `None` if it stops at the plan.
-fn carry_out(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<Option<Outcome>> {
+fn carry_out(apply: Apply, plan: Plan, consent: &Consent) -> Result<Option<Outcome>> {
     // Applying a plan with conflicts only gives the error, and one that writes nothing needs no consent.
     let goes_ahead = plan.has_conflicts()
         || plan.has_items() && !consent.dry_run && (plan.is_empty() || consent.is_given()?);
-    goes_ahead.then(|| recorder.apply(plan)).transpose()
+    goes_ahead.then(|| apply(plan)).transpose()
 }
 
-fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<u8> {
+fn answer_in_text(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
     let text = if consent.dry_run { format!("{plan:#}") } else { plan.to_string() };
     if let Err(error) = say(text.trim_end())
         && !(consent.dry_run && error.is_broken_pipe())
@@ -55,7 +62,7 @@ fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
         return Err(Error::new(format!("cannot show the plan, so nothing was done: {error}")));
     }
     let (extent, is_partial) = (plan.extent(), plan.is_partial());
-    let Some(outcome) = carry_out(recorder, plan, consent)? else {
+    let Some(outcome) = carry_out(apply, plan, consent)? else {
         return Ok(if is_partial { PARTLY } else { 0 });
     };
     for (path, why) in &outcome.left {
@@ -72,7 +79,7 @@ fn answer_in_text(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
     Ok(if outcome.is_exact() { 0 } else { PARTLY })
 }
 
-fn answer_in_json(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<u8> {
+fn answer_in_json(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
     let shown =
         serde_json::value::to_raw_value(&plan).map_err(|error| Error::new(error.to_string()))?;
     let mut status = if plan.is_partial() { PARTLY } else { 0 };
@@ -81,7 +88,7 @@ fn answer_in_json(recorder: &Recorder, plan: Plan, consent: &Consent) -> Result<
     if !consent.yes && !consent.dry_run {
         complain(plan.to_string().trim_end());
     }
-    match carry_out(recorder, plan, consent) {
+    match carry_out(apply, plan, consent) {
         Ok(None) => {}
         Ok(Some(outcome)) => {
             let entry = |(path, why): (&std::path::PathBuf, _)| serde_json::json!({"path": path.to_string_lossy(), "reason": why});

@@ -1,16 +1,27 @@
 //! What a run of changes comes to, and how many lines that is.
 
+mod hunks;
 mod lines;
 mod net;
 
 use std::fmt;
 
+pub(crate) use hunks::Comparison;
 pub(crate) use lines::{Lines, merge};
 pub(crate) use net::{Edit, comes_to_nothing, edits};
 
 use crate::state::State;
 use crate::store::{Change, Status, Store};
 use crate::text::count;
+
+/// "new", "del" or "mod".
+pub(crate) fn change_word(existed: bool, exists: bool) -> &'static str {
+    match (existed, exists) {
+        (false, _) => "new",
+        (_, false) => "del",
+        _ => "mod",
+    }
+}
 
 /// The totals, as `git diff --stat` counts them: directories are no files, and a moved file is one.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]

@@ -3,6 +3,7 @@
 
 mod apply;
 mod notices;
+mod picked;
 mod plan;
 mod report;
 mod repository;

@@ -88,7 +88,8 @@ pub(crate) struct Change {
 
 const STEPS: &str =
     "SELECT id, workspace, session, turn, kind, tool, title, time, head, complete, gaps FROM steps";
-const CHANGES: &str = "SELECT c.id, step, path, before, after, named, status FROM changes c";
+pub(super) const CHANGES: &str =
+    "SELECT c.id, step, path, before, after, named, status FROM changes c";
 
 fn step(row: &Row) -> rusqlite::Result<Step> {
     Ok(Step {
@@ -106,7 +107,7 @@ fn step(row: &Row) -> rusqlite::Result<Step> {
     })
 }
 
-fn change(row: &Row) -> rusqlite::Result<Change> {
+pub(super) fn change(row: &Row) -> rusqlite::Result<Change> {
     Ok(Change {
         id: row.get(0)?,
         step: row.get(1)?,

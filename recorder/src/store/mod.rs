@@ -7,6 +7,7 @@ mod flags;
 mod gc;
 mod journal;
 mod known;
+mod reviewed;
 mod sessions;
 mod verify;
 

@@ -5,7 +5,7 @@ mod commands;
 mod exactness;
 mod later_work;
 mod property;
-mod repository;
 mod recording;
+mod repository;
 mod sandbox;
 mod undoing;

@@ -1,0 +1,60 @@
+//! A review as the JSON of `takeback review --json`.
+
+use serde_json::{Value, json};
+
+use super::{File, Part, Review};
+use crate::diff::{Comparison, change_word};
+use crate::{Id, Recorder};
+
+impl Recorder {
+    pub(crate) fn review_json(&self, review: &Review, with_hunks: bool) -> Value {
+        let file = |file: &File| {
+            let parts = file.parts.iter().map(|part| self.part_json(review, part, with_hunks));
+            json!({
+                "id": file.id(),
+                "path": file.path.to_string_lossy(),
+                "change": file.change(),
+                "directory": file.is_dir(),
+                "added": file.lines.map(|lines| lines.added),
+                "removed": file.lines.map(|lines| lines.removed),
+                "ignored": file.is_ignored,
+                "external": file.is_external(),
+                "observed": file.is_observed(),
+                "parts": parts.collect::<Vec<_>>(),
+            })
+        };
+        json!({
+            "workspace": review.session.workspace.root.to_string_lossy(),
+            "session": Id::session(review.session.id),
+            "until": review.until,
+            "total": review.tally(),
+            "files": review.files.iter().map(file).collect::<Vec<_>>(),
+        })
+    }
+
+    fn part_json(&self, review: &Review, part: &Part, with_hunks: bool) -> Value {
+        let step = review.steps.get(&part.step);
+        let mut json = json!({
+            "id": part.id(),
+            "step": Id::step(part.step),
+            "turn": step.and_then(|step| step.turn).map(Id::turn),
+            "title": step.map(|step| step.label()),
+            "change": change_word(part.edit.before.exists(), part.edit.after.exists()),
+            "external": part.is_external,
+            "observed": !part.is_external && !part.edit.is_named,
+        });
+        if with_hunks {
+            json["hunks"] =
+                self.compare(part).map(|comparison| hunks_json(&part.id(), &comparison)).into();
+        }
+        json
+    }
+}
+
+fn hunks_json(part: &str, comparison: &Comparison) -> Vec<Value> {
+    let hunks = comparison.hunks.iter().zip(1..).map(|(hunk, number)| {
+        let lines = comparison.lines(hunk).map(|(sign, line)| format!("{}{}", sign.letter(), String::from_utf8_lossy(line)));
+        json!({"id": format!("{part}.{number}"), "header": hunk.header(), "lines": lines.collect::<Vec<_>>()})
+    });
+    hunks.collect()
+}
