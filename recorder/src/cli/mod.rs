@@ -17,6 +17,7 @@ use clap::Parser;
 use output::{complain, open_recorder};
 
 use crate::Request;
+use crate::disk::physical;
 use crate::error::{At, Result};
 
 /// Some of what was asked for could not be taken back, and the rest was.
@@ -48,11 +49,15 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Result<u8> {
+    let given = directory.clone();
     let directory = directory.unwrap_or(".".into());
     let directory = &absolute(&directory).at(&directory)?;
     let restore = |request: Request, options: arguments::Restoring| {
         let request = session.iter().fold(request, Request::with_session);
-        restoring::run(&open_recorder()?, directory, request, &options, json)
+        let recorder = open_recorder()?;
+        // A mistyped directory would mean the workspace above it.
+        given.iter().try_for_each(|given| recorder.check_exists(given, &[physical(directory)]))?;
+        restoring::run(&recorder, directory, request, &options, json)
     };
     match command.unwrap_or(Command::Status(Default::default())) {
         Command::Status(range) => {

@@ -133,6 +133,9 @@ impl fmt::Display for Plan {
                 if self.kind == StepKind::Rewind { "" } else { "in " }
             )?,
         }
+        if self.has_items() && self.items.iter().all(|item| item.action().is_none()) {
+            writeln!(f, "  There is nothing to write.")?;
+        }
         let is_done = |item: &Item| item.reason().is_none();
         self.section(f, "", |item| is_done(item) && item.is_named)?;
         let observed =

@@ -150,7 +150,7 @@ impl Recorder {
     }
 
     /// A path that is not there, and never was, is mistyped.
-    fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
+    pub(crate) fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
         for path in meant {
             if path.symlink_metadata().is_ok() || self.store.latest_change(path)?.is_some() {
                 return Ok(());

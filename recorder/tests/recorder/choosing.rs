@@ -55,6 +55,7 @@ fn any_step_or_turn_can_be_picked() {
 fn some_paths_can_be_picked_and_the_rest_later() {
     let sandbox = two_turns();
     assert_eq!(sandbox.planned(&["undo", "--", "./d/"]), "restore d, restore d/x, restore d/y");
+    assert_eq!(sandbox.planned(&["undo", "-C", "d", "--", "y"]), "restore d, restore d/y");
     assert_eq!(after(&sandbox, "undo -- d/x"), "a b c d d/x");
     assert_eq!(sandbox.planned(&["undo", "-C", "d", "--", "../b"]), "remove b");
     assert_eq!(after(&sandbox, "undo"), "a d d/x");
@@ -75,6 +76,15 @@ fn a_turn_that_came_to_nothing_is_passed_over() {
     let sandbox = two_turns();
     sandbox.agent("one").turn(&["touch scratch", "rm scratch"]);
     assert_eq!(after(&sandbox, "undo"), "a");
+}
+
+#[test]
+fn a_turn_that_the_user_has_reverted_by_hand_costs_no_other() {
+    let sandbox = two_turns();
+    sandbox.by_hand("rm b c");
+    assert_says(&sandbox.ok(&["undo", "--dry-run"]), "nothing to write");
+    assert_eq!(after(&sandbox, "undo"), "a");
+    assert_eq!(after(&sandbox, "undo"), "d d/x d/y");
 }
 
 #[test]
@@ -157,6 +167,7 @@ fn errors_name_their_cause() {
         (&["undo", "t9", "--yes"][..], 1, "there is no t9"),
         (&["rewind", "s9", "--yes"], 1, "there is no s9"),
         (&["undo", "--session", "nobody", "--yes"], 1, "there is no conversation nobody"),
+        (&["-C", "typo", "undo", "--yes"], 1, "typo does not exist"),
         (&["undo", "d/x", "--yes"], 2, "paths go after `--`"),
     ] {
         assert_says(&sandbox.writes_nothing(arguments, status).stderr, cause);
