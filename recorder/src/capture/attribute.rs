@@ -1,18 +1,19 @@
 //! Records each difference for the call that explains it, or else as an external change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::moves::Moves;
 use super::read::{Budget, Limit, read};
 use super::scope::name_matches;
 use super::survey::Candidate;
-use super::{Gaps, Occasion, is_named};
+use super::{Gaps, Occasion, is_named, notes};
 use crate::Recorder;
 use crate::disk::{Listing, Looker, Skip};
 use crate::error::Result;
 use crate::state::{Known, State, Why};
 use crate::store::{Life, OpenCall, Packer, Reach, Step, Store, Watch, now};
-use crate::text::show_relative;
+use crate::text::{show_relative, some_of};
 
 /// After this many seconds, another conversation's call no longer has first claim on what it named:
 /// its agent may have died.
@@ -56,6 +57,9 @@ struct Attribution<'a> {
     roots: Vec<&'a Path>,
     directories: HashMap<PathBuf, WasListed>,
     external: Option<i64>,
+    moves: Moves,
+    /// For each call, by its place in the list, the files that it brought in from outside.
+    brought: BTreeMap<usize, Vec<Box<Path>>>,
     gaps: &'a mut Gaps,
 }
 
@@ -79,6 +83,8 @@ pub(super) fn record(
         roots,
         directories: HashMap::new(),
         external: None,
+        moves: Moves::among(&candidates),
+        brought: BTreeMap::new(),
         gaps,
     };
     let (mut looker, mut packer) = (Looker::default(), Packer::new(&store.directory));
@@ -103,7 +109,7 @@ pub(super) fn record(
         }
         attribution.record(candidate, claim)?;
     }
-    Ok(())
+    attribution.say_what_was_brought()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -210,6 +216,14 @@ impl Attribution<'_> {
         if new.as_ref().map_or(!before.exists(), |new| new.is(&before)) {
             return self.complete_history(&path, &before, new);
         }
+        // The call did not make it, and removing it would leave it nowhere.
+        if let (Claim::Call(index, _), Some(new), false) = (claim, &new, before.exists())
+            && self.moves.came_from_outside(&path, new, self.calls[index].step.time)
+            && !self.calls[index].names(&path, true)
+        {
+            self.brought.entry(index).or_default().push(path);
+            return Ok(());
+        }
         let after = new.map(|new| new.state).unwrap_or_default();
         // Putting back or taking away the bare directory would only do harm.
         let is_bare = listing == Listing::Skipped(Skip::ByRule) || was_unlisted;
@@ -224,7 +238,9 @@ impl Attribution<'_> {
             }
         };
         if let Some(why) = before.uncopied().filter(|_| {
-            is_near && before.file().map(|it| it.content) != after.file().map(|it| it.content)
+            is_near
+                && (after.exists() || !self.moves.is_elsewhere(&before))
+                && before.file().map(|it| it.content) != after.file().map(|it| it.content)
         }) {
             self.gaps.lost.insert(path.to_path_buf(), why);
         }
@@ -240,6 +256,18 @@ impl Attribution<'_> {
         }
         if !is_mere_shell {
             self.store.add_change(step, &path, &before, &after, is_named)?;
+        }
+        Ok(())
+    }
+
+    fn say_what_was_brought(self) -> Result {
+        for (index, paths) in self.brought {
+            let paths = paths.iter().map(|it| show_relative(it, &self.occasion.workspace.root));
+            let paths = some_of(paths, notes::PATHS_FOR_USER);
+            let gap = format!("{paths} came from a place that was not watched, and will stay");
+            let call = &mut self.calls[index];
+            self.store.add_gap(self.store.step_for(call)?, &gap)?;
+            self.gaps.said.extend((call.step.session == self.occasion.session).then_some(gap));
         }
         Ok(())
     }

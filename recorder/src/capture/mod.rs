@@ -7,6 +7,7 @@
 mod attribute;
 mod events;
 mod jobs;
+mod moves;
 mod notes;
 mod read;
 mod scope;

@@ -11,7 +11,7 @@ use crate::state::Why;
 use crate::store::{Session, StepKind, Store};
 use crate::text::{show_relative, some_of};
 
-const PATHS_FOR_USER: usize = 3;
+pub(super) const PATHS_FOR_USER: usize = 3;
 /// Hosts cut a note at about 10,000 characters.
 const MAX_NOTE_BYTES: usize = 8000;
 

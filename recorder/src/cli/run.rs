@@ -17,7 +17,7 @@ use super::output::{complain, open_recorder};
 use crate::Recorder;
 use crate::capture::{Action, Call, Event, Kind};
 use crate::disk::{is_scannable, physical, project_of};
-use crate::error::Result;
+use crate::error::{At, Result};
 use crate::store::Life;
 
 const HOST: &str = "run";
@@ -102,6 +102,7 @@ fn script(words: &[OsString]) -> Vec<u8> {
 
 impl Conversation {
     fn begin(directory: &Path, command: &[u8]) -> Result<Self> {
+        std::fs::metadata(directory.join(".")).at(directory)?;
         let recorder = open_recorder()?;
         let recorded =
             recorder.workspace_for(directory)?.map(|it| it.root).filter(|root| is_scannable(root));

@@ -41,6 +41,7 @@ fn a_command_that_cannot_be_recorded_is_not_run() {
     let run = sandbox.takeback(&["run", "rm a"]);
     assert_has(&run.stderr, "the command was not run");
     assert_eq!((run.status, &*sandbox.read("a")), (125, "1\n"));
+    assert_has(&sandbox.takeback(&["-C", "nowhere", "run", "ls"]).stderr, "nowhere: ");
 }
 
 /// Starts a command that removes `a` and then waits for input.

@@ -179,3 +179,37 @@ fn changes_that_no_call_explains_are_external() {
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.by_hand("ls; cat a b"), "a\nb\nbetween-turns\nbetween-calls\n");
 }
+
+#[test]
+fn files_that_were_moved_in_from_outside_were_not_created() {
+    let sandbox = Sandbox::new(
+        "mkdir out src; echo out >.gitignore; echo 1 | tee out/a src/b; touch -t 202001010000 */*",
+    );
+    let agent = sandbox.agent("one");
+    let [_, after] = agent.around(unknown_call(&agent), || {
+        // As if the call began an hour after the files were made.
+        let journal = rusqlite::Connection::open(sandbox.store.join("journal.db")).unwrap();
+        journal.execute("UPDATE calls SET time = time + 3600", []).unwrap();
+        sandbox.by_hand("mv out kept; mv src moved");
+    });
+    assert_has(&message(after), "takeback: kept/a came from a place that was not watched");
+    assert_has(&sandbox.takeback(&["undo", "--yes"]).stdout, "kept/a came from");
+    assert_eq!(sandbox.by_hand("ls */*"), "kept/a\nsrc/b\n");
+}
+
+#[test]
+fn a_copy_with_an_old_mtime_was_created() {
+    let sandbox = Sandbox::new("touch -t 202001010000 ~/a");
+    unknown(&sandbox, &sandbox.agent("one"), "cp -p ~/a .");
+    assert_eq!(changes(&sandbox), ["observed new a"]);
+}
+
+#[test]
+fn a_file_with_no_copy_that_is_only_moved_is_not_lost() {
+    let sandbox = Sandbox::new("seq 100 >a");
+    configure(&sandbox, "max-scanned-file-size = 50");
+    let before = sandbox.tree();
+    assert_eq!(unknown(&sandbox, &sandbox.agent("one"), "mv a b"), ["", ""]);
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(sandbox.tree(), before);
+}
