@@ -3,6 +3,7 @@
 mod hunks;
 mod lines;
 mod net;
+mod words;
 
 use std::fmt;
 
