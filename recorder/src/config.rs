@@ -6,8 +6,9 @@ use std::{env, fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::disk::physical;
+use crate::disk::{physical, project_of};
 use crate::error::{At, Error, Result};
+use crate::store::check_place;
 use crate::text::show_path;
 
 /// Leaves a hook time to finish inside the timeout that `install` gives it.
@@ -157,7 +158,18 @@ pub(crate) fn home() -> Option<PathBuf> {
     env::home_dir().filter(|path| path.is_absolute())
 }
 
+/// Where the user's store is, or may be made. Not even a log is put in the project that we run in.
 pub(crate) fn store_directory() -> Result<PathBuf> {
+    let store = chosen_store_directory()?;
+    if !store.join("journal.db").exists()
+        && let Ok(here) = env::current_dir()
+    {
+        check_place(&physical(&store), &project_of(&here))?;
+    }
+    Ok(store)
+}
+
+fn chosen_store_directory() -> Result<PathBuf> {
     if env::var_os("TAKEBACK_HOME").is_some_and(|value| !value.is_empty()) {
         let relative = || Error::new("TAKEBACK_HOME must be an absolute path");
         return absolute_variable("TAKEBACK_HOME").ok_or_else(relative);

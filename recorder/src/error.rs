@@ -10,13 +10,25 @@ use crate::text::show_path;
 pub struct Error {
     message: String,
     io_kind: Option<io::ErrorKind>,
+    damage: Option<String>,
 }
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), io_kind: None }
+        Self { message: message.into(), io_kind: None, damage: None }
+    }
+
+    /// The journal cannot be trusted.
+    pub(crate) fn damage(cause: impl fmt::Display) -> Self {
+        let message = format!("the store is damaged ({cause}); run `takeback verify`");
+        Self { damage: Some(cause.to_string()), ..Self::new(message) }
+    }
+
+    /// What is wrong with the journal, if that is the cause.
+    pub(crate) fn as_damage(&self) -> Option<&str> {
+        self.damage.as_deref()
     }
 
     pub(crate) fn is_disk_full(&self) -> bool {
@@ -44,20 +56,26 @@ impl std::error::Error for Error {}
 #[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, NotADatabase};
-        Self::new(match error.sqlite_error_code() {
-            Some(DatabaseBusy) => "the store is locked by another process".to_owned(),
-            Some(DatabaseCorrupt | NotADatabase) => {
-                format!("the store is damaged ({error}); run `takeback verify`")
-            }
-            _ => format!("the store failed: {error}"),
-        })
+        use rusqlite::Error::{
+            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType,
+        };
+        use rusqlite::ErrorCode::{DatabaseBusy, DatabaseCorrupt, DiskFull, NotADatabase};
+        match (error.sqlite_error_code(), &error) {
+            (Some(DatabaseBusy), _) => Self::new("the store is locked by another process"),
+            (Some(DiskFull), _) => Self::new("the disk that holds the store is full"),
+            (Some(DatabaseCorrupt | NotADatabase), _)
+            | (
+                _,
+                FromSqlConversionFailure(..) | IntegralValueOutOfRange(..) | InvalidColumnType(..),
+            ) => Self::damage(error),
+            _ => Self::new(format!("the store failed: {error}")),
+        }
     }
 }
 
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self { message: error.to_string(), io_kind: Some(error.kind()) }
+        Self { io_kind: Some(error.kind()), ..Self::new(error.to_string()) }
     }
 }
 

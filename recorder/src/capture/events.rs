@@ -9,7 +9,6 @@ use crate::diff::Tally;
 use crate::disk::{git, is_scannable, physical, project_of};
 use crate::error::{Error, Result};
 use crate::store::{Flag, Life, OpenCall, Reach, Session, Step, StepKind, Watch, now};
-use crate::text::show_path;
 
 /// Of a prompt or a command, the start is enough to know it by.
 const MAX_TITLE_BYTES: usize = 4096;
@@ -169,12 +168,7 @@ impl Recorder {
             return Ok(session);
         }
         let root = project_of(&physical(&event.cwd));
-        if self.store.directory.starts_with(&root) && is_scannable(&root) {
-            let (store, root) = (show_path(&self.store.directory), show_path(&root));
-            return Err(Error::new(format!(
-                "the store {store} lies inside the project {root}; set TAKEBACK_HOME to another place"
-            )));
-        }
+        crate::store::check_place(&self.store.directory, &root)?;
         self.store.add_session(&event.host, &event.session, &root)?;
         self.store
             .session_by_key(&event.host, &event.session)?

@@ -8,7 +8,9 @@ use serde_json::json;
 use super::arguments::Consent;
 use super::output::{json, open_recorder, say};
 use crate::Recorder;
+use crate::config::store_directory;
 use crate::error::{Error, Result};
+use crate::store::{Collected, Health};
 use crate::text::{count, show, show_path, size, some_of};
 
 const PATHS_SHOWN: usize = 10;
@@ -26,32 +28,52 @@ pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Re
     let _lock = recorder.lock_alone()?;
     let Recorder { store, config, .. } = recorder;
     let before = store.size()?;
-    let dropped = if consent.dry_run { 0 } else { store.collect(config)? };
-    let after = store.size()?;
-    let limits =
-        format!("{} and {}", count(config.keep_days as usize, "day"), size(config.max_store_size));
-    match (wants_json, consent.dry_run) {
-        (true, _) => {
-            json(&json!({"dropped_steps": dropped, "bytes_before": before, "bytes": after}))
-        }
-        (false, true) => say(format!(
-            "The store holds {}. All past {limits} would be dropped, oldest first.",
-            size(before)
-        )),
-        (false, false) => say(format!(
-            "Dropped {}. The store holds {}; its limits are {limits}.",
-            count(dropped, "step"),
-            size(after)
-        )),
+    let Collected { steps, workspaces, size: after } = match consent.dry_run {
+        true => store.rehearse_collection(config)?,
+        false => store.collect(config)?,
+    };
+    if wants_json {
+        json(&json!({
+            "applied": !consent.dry_run, "dropped_steps": steps, "workspaces": texts(&workspaces),
+            "bytes_before": before, "bytes": after,
+        }))?;
+        return Ok(0);
     }
-    .map(|()| 0)
+    let (drops, holds) =
+        if consent.dry_run { ("Would drop", "would hold") } else { ("Dropped", "holds") };
+    let places = if steps == 0 {
+        String::new()
+    } else {
+        format!(", the oldest, in {}", listed(&workspaces))
+    };
+    say(format!("{drops} {}{places}.", count(steps, "step")))?;
+    say(format!(
+        "The store {holds} {}, from {}. Its limits are {} and {}.",
+        size(after),
+        size(before),
+        count(config.keep_days as usize, "day"),
+        size(config.max_store_size)
+    ))?;
+    if after > config.max_store_size {
+        say("The newest turn and calls that are still open are kept, whatever their size.")?;
+    }
+    Ok(0)
+}
+
+/// A journal that cannot even be opened is a finding, not a failure.
+fn examine() -> Result<Health> {
+    let health = open_recorder().and_then(|recorder| {
+        let _lock = recorder.lock_alone()?;
+        recorder.store.verify(&|done, total| recorder.progress("Checking", done + 1, total))
+    });
+    health.or_else(|error| match error.as_damage() {
+        Some(fault) => Ok(Health { faults: vec![fault.into()], ..Health::default() }),
+        None => Err(error),
+    })
 }
 
 pub(super) fn verify(wants_json: bool) -> Result<u8> {
-    let recorder = open_recorder()?;
-    let _lock = recorder.lock_alone()?;
-    let health =
-        recorder.store.verify(&|done, total| recorder.progress("Checking", done + 1, total))?;
+    let health = examine()?;
     let is_sound = health.faults.is_empty() && health.damaged.is_empty();
     if wants_json {
         json(
@@ -61,13 +83,17 @@ pub(super) fn verify(wants_json: bool) -> Result<u8> {
         say(format!("The store is sound: {} checked.", count(health.contents, "content")))?;
     } else if health.faults.is_empty() {
         say(format!(
-            "Copies of these were damaged, and are now marked as missing: {}",
+            "Copies of these were damaged, and are now marked as missing: {}\n\
+             Changes that need them cannot be taken back. The rest of the store is sound.",
             listed(&health.damaged)
         ))?;
     } else {
         say(format!(
-            "The journal is damaged: {}",
-            some_of(health.faults.iter().map(show), PATHS_SHOWN)
+            "The journal is damaged: {}\n\
+             Your own files are not affected, but new changes may not be protected. An undo may still work.\n\
+             To start a new history, move {} away: the next hook makes a new store.",
+            some_of(health.faults.iter().map(show), 3),
+            show_path(&store_directory()?)
         ))?;
     }
     Ok(u8::from(!is_sound))
@@ -81,21 +107,30 @@ pub(super) fn forget(
     wants_json: bool,
 ) -> Result<u8> {
     let roots = Recorder::meant_paths(directory, std::slice::from_ref(&path));
-    let mut paths = BTreeSet::new();
-    for root in &roots {
-        paths.append(&mut recorder.store.paths_with(root, |_| true)?);
-    }
-    if paths.is_empty() {
+    let recorded = || -> Result<BTreeSet<PathBuf>> {
+        let mut paths = BTreeSet::new();
+        for root in &roots {
+            paths.append(&mut recorder.store.paths_with(root, |_| true)?);
+        }
+        Ok(paths)
+    };
+    let mut paths = recorded()?;
+    if paths.is_empty() && !recorder.store.is_forgetting()? {
         return Err(Error::new(format!("no contents are recorded for {}", show_path(&path))));
+    } else if !wants_json && paths.is_empty() {
+        say("Finish erasing what an earlier `takeback forget` began.")?;
     } else if !wants_json {
         say(format!(
-            "Erase all recorded contents of {}. Their changes can then not be taken back.",
+            "Erase all recorded contents of {}, and the text of the commands that wrote them. \
+             Their changes can then not be taken back.",
             listed(&paths)
         ))?;
     }
     let (is_applied, mut copies) = (consent.is_given()?, BTreeSet::new());
     if is_applied {
         let _lock = recorder.lock_alone()?;
+        // Hooks may have recorded more while the question was open.
+        paths = recorded()?;
         copies = recorder.store.forget(&paths)?;
     }
     if wants_json {

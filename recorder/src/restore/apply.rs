@@ -49,6 +49,14 @@ impl Recorder {
                     "{path} has changed since the plan was made, so nothing was written"
                 )));
             }
+            if let Some(hash) = item.want.hash()
+                && !self.store.has_content(&hash)?
+            {
+                let path = show_path(&item.path);
+                return Err(Error::new(format!(
+                    "the copy of {path} has left the store since the plan was made, so nothing was written"
+                )));
+            }
         }
         let step = self.store.write_durably(|| self.record_intent(&plan, workspace))?;
         let left = |item: Item| {

@@ -214,12 +214,13 @@ impl<'w> Writer<'w> {
                     Content::Watched(print, _) => print == stamp.print(),
                     Content::Kept(hash) => {
                         let known = self.recorder.store.known(path)?;
-                        known.is_some_and(|it| it.stamp == *stamp && it.state.hash() == Some(hash))
-                            || *blake3::Hasher::new()
-                                .update_reader(open_regular(path)?.0)?
-                                .finalize()
-                                .as_bytes()
-                                == hash
+                        known.is_some_and(|it| {
+                            it.is_settled && it.stamp == *stamp && it.state.hash() == Some(hash)
+                        }) || *blake3::Hasher::new()
+                            .update_reader(open_regular(path)?.0)?
+                            .finalize()
+                            .as_bytes()
+                            == hash
                     }
                 }
             }

@@ -12,6 +12,8 @@ use crate::state::Hash;
 
 const MAX_ROW_BYTES: u64 = 1 << 20;
 const LEVEL: i32 = 1;
+/// How the name of a large content starts while it is written.
+const DRAFT: &str = "draft";
 
 /// A content that is ready for its row.
 pub(crate) struct Blob {
@@ -44,6 +46,15 @@ pub(crate) struct Packer {
 fn object_path(objects: &Path, hash: &Hash, is_compressed: bool) -> PathBuf {
     let name = blake3::Hash::from_bytes(*hash).to_hex();
     objects.join(format!("{name}{}", if is_compressed { ".zst" } else { "" }))
+}
+
+pub(super) fn is_draft(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(DRAFT.as_bytes()))
+}
+
+/// Whether a file in objects/ is one of ours. The directory may have been in use before the store.
+pub(super) fn is_object(file: &Path) -> bool {
+    file.file_stem().is_some_and(|it| blake3::Hash::from_hex(it.as_encoded_bytes()).is_ok())
 }
 
 /// Hashes all that passes through.
@@ -144,7 +155,7 @@ impl Packer {
     fn clone_file(&self, path: &Path, hash: Hash, size: u64) -> Option<Packed> {
         create_private_directory(&self.objects).ok()?;
         let clone = |draft: &Path| reflink_copy::reflink(path, draft);
-        let draft = tempfile::Builder::new().prefix("draft").make_in(&self.objects, clone).ok()?;
+        let draft = tempfile::Builder::new().prefix(DRAFT).make_in(&self.objects, clone).ok()?;
         fs::set_permissions(&draft, fs::Permissions::from_mode(0o600)).ok()?;
         let file = File::open(&draft).ok()?;
         // The file may have changed since it was hashed.
@@ -155,7 +166,7 @@ impl Packer {
 
     fn compress_to_file(&self, from: impl Read, goes_on: &dyn Fn() -> bool) -> io::Result<Packed> {
         create_private_directory(&self.objects).map_err(io::Error::other)?;
-        let draft = tempfile::Builder::new().prefix("draft").tempfile_in(&self.objects)?;
+        let draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(&self.objects)?;
         let mut encoder = zstd::Encoder::new(draft.as_file(), LEVEL)?;
         let (hash, size) = copy(from, &mut encoder, goes_on)?;
         encoder.finish()?.sync_all()?;
@@ -195,30 +206,38 @@ impl Store {
     /// Writes a content out. If it turns out to be damaged, what was written must not be used.
     pub fn copy_content(&self, hash: &Hash, to: impl Write) -> Result {
         let damaged = || Error::new("its copy in the store is damaged; run `takeback verify`");
+        self.copy_if_sound(hash, to)?.then_some(()).ok_or_else(damaged)
+    }
+
+    /// False if the content is damaged or missing. An error says nothing about that: it may pass.
+    pub(super) fn copy_if_sound(&self, hash: &Hash, mut to: impl Write) -> Result<bool> {
         let sql = "SELECT compressed, data FROM contents WHERE hash = ?";
         let row =
             self.one(sql, [hash], |row| Ok((row.get(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
-        let (is_compressed, data) = row.ok_or_else(damaged)?;
+        let Some((is_compressed, data)) = row else { return Ok(false) };
         let Some(data) = data else {
-            let file = File::open(self.object_path(hash, is_compressed)).map_err(|_| damaged())?;
+            let path = self.object_path(hash, is_compressed);
+            let file = match File::open(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+                opened => opened.at(&path)?,
+            };
             let from: Box<dyn Read> = match is_compressed {
                 true => Box::new(zstd::Decoder::new(file)?),
                 false => Box::new(file),
             };
             return match copy(from, to, &|| true) {
-                Ok((found, _)) if found == *hash => Ok(()),
                 Err(error) if error.raw_os_error().is_some() => Err(error.into()),
-                _ => Err(damaged()),
+                copied => Ok(copied.is_ok_and(|(found, _)| found == *hash)),
             };
         };
         let bytes = match is_compressed {
-            true => zstd::bulk::decompress(&data, MAX_ROW_BYTES as usize).map_err(|_| damaged())?,
-            false => data,
+            true => zstd::bulk::decompress(&data, MAX_ROW_BYTES as usize).ok(),
+            false => Some(data),
         };
-        if blake3::hash(&bytes).as_bytes() != hash {
-            return Err(damaged());
+        match bytes.filter(|bytes| blake3::hash(bytes).as_bytes() == hash) {
+            Some(bytes) => Ok(to.write_all(&bytes).map(|()| true)?),
+            None => Ok(false),
         }
-        Ok({ to }.write_all(&bytes)?)
     }
 
     pub fn content(&self, hash: &Hash) -> Result<Vec<u8>> {

@@ -1,14 +1,15 @@
 //! Keeps the store within its limits, oldest first.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::contents::{is_draft, is_object};
 use super::encoding::{below, bytes, path_in};
 use super::{Store, now};
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{At, Result};
 use crate::state::{Hash, Known, State};
 
 const DAY: i64 = 24 * 60 * 60;
@@ -21,9 +22,21 @@ struct Unit {
     time: i64,
 }
 
+/// What a collection drops.
+#[derive(Debug, Default)]
+pub(crate) struct Collected {
+    pub steps: usize,
+    /// The roots of the workspaces that those were in.
+    pub workspaces: BTreeSet<PathBuf>,
+    /// What the store holds afterwards.
+    pub size: u64,
+}
+
 impl Store {
+    /// Without the journal's free pages, which a collection gives back.
     pub fn size(&self) -> Result<u64> {
-        let sql = "SELECT (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)
+        let sql = "SELECT (SELECT (page_count - freelist_count) * page_size
+                           FROM pragma_page_count, pragma_freelist_count, pragma_page_size)
                         + (SELECT coalesce(sum(stored), 0) FROM contents WHERE data IS NULL)";
         Ok(self.number(sql, [])?.unwrap_or(0).cast_unsigned())
     }
@@ -36,47 +49,107 @@ impl Store {
     pub fn needs_collecting(&self, config: &Config) -> Result<bool> {
         let is_due =
             self.setting("collected")?.is_none_or(|last| now().abs_diff(last) > DAY as u64);
-        Ok(is_due || self.size()? > config.max_store_size)
+        // What a killed hook left of a large copy counts in no size.
+        let has_drafts = || files_in(&self.directory.join("objects")).any(|file| is_draft(&file));
+        Ok(is_due || self.size()? > config.max_store_size || self.is_forgetting()? || has_drafts())
     }
 
-    /// Gives the number of steps that were dropped. The caller has the store to itself.
-    pub fn collect(&self, config: &Config) -> Result<usize> {
-        let oldest = now() - i64::from(config.keep_days) * DAY;
+    /// Drops what is past the limits. The caller has the store to itself.
+    pub fn collect(&self, config: &Config) -> Result<Collected> {
+        let idle_since = oldest_kept(config).min(now() - DAY);
+        self.write(|| {
+            let calls = self.open_calls()?;
+            calls
+                .iter()
+                .filter(|it| it.step.time < idle_since)
+                .try_for_each(|it| self.close_call(it))
+        })?;
+        let collected = self.drop_excess(config)?;
+        let age = Duration::from_secs(now().abs_diff(idle_since));
+        remove_files(&self.directory.join("flags"), |file| {
+            fs::metadata(file).is_ok_and(|it| {
+                it.len() == 0
+                    && it.modified().is_ok_and(|time| time.elapsed().is_ok_and(|it| it > age))
+            })
+        });
+        match self.is_forgetting()? {
+            true => self.finish_forgetting()?,
+            false => _ = self.reclaim()?,
+        }
+        Ok(collected)
+    }
+
+    /// What [`Self::collect`] would drop.
+    pub fn rehearse_collection(&self, config: &Config) -> Result<Collected> {
+        self.rehearse(|| {
+            let idle_since = oldest_kept(config).min(now() - DAY);
+            self.run("DELETE FROM calls WHERE time < ?", [idle_since])?;
+            self.run("DELETE FROM watches WHERE call NOT IN (SELECT id FROM calls)", [])?;
+            self.drop_excess(config)
+        })
+    }
+
+    /// Changes only the journal.
+    fn drop_excess(&self, config: &Config) -> Result<Collected> {
+        let (oldest, mut collected) = (oldest_kept(config), Collected::default());
         let units = self.units()?;
-        let (expired, mut rest) = units.split_at(units.partition_point(|unit| unit.time < oldest));
-        let mut dropped = self.write(|| {
-            for call in
-                self.open_calls()?.iter().filter(|call| call.step.time < oldest.min(now() - DAY))
-            {
-                self.close_call(call)?;
-            }
-            let dropped = self.drop_units(expired)?;
+        let (expired, rest) = units.split_at(units.partition_point(|unit| unit.time < oldest));
+        self.drop_with_contents(|| {
+            self.drop_units(expired, &mut collected)?;
             self.drop_unused(oldest.min(now() - DAY))?;
             self.drop_known(oldest)?;
-            self.set("collected", Some(now()))?;
-            Ok(dropped)
+            self.set("collected", Some(now()))
         })?;
-        self.sweep()?;
-        // Going a little below the cap keeps the next step from starting this again.
-        let goal = if self.size()? > config.max_store_size {
-            config.max_store_size / 10 * 9
-        } else {
-            u64::MAX
-        };
-        while self.size()? > goal && rest.len() > 1 {
-            let (first, others) = rest.split_at(rest.len().div_ceil(8));
-            dropped += self.write(|| self.drop_units(first))?;
-            self.sweep()?;
-            rest = others;
+        if self.size()? > config.max_store_size {
+            self.shrink(rest, config.max_store_size, &mut collected)?;
         }
-        // The newest turn is what people undo, so what can be read again goes before it.
-        for in_use_since in [now() - DAY, i64::MAX] {
-            if self.size()? > config.max_store_size {
-                self.write(|| self.drop_known(in_use_since))?;
-                self.sweep()?;
+        Ok(Collected { size: self.size()?, ..collected })
+    }
+
+    /// Drops history, and the copies of idle workspaces' files, in the order of their age. The
+    /// newest turn is what people undo, so it stays whatever its size.
+    fn shrink(&self, units: &[Unit], cap: u64, collected: &mut Collected) -> Result {
+        // Going a little below the cap keeps the next step from starting this again.
+        let goal = cap / 10 * 9;
+        let newest = units.iter().rposition(|unit| unit.turn.is_some());
+        let mut units = units.split_at(newest.unwrap_or(units.len().saturating_sub(1))).0;
+        let mut uses: Vec<i64> =
+            self.all("SELECT DISTINCT used FROM workspaces ORDER BY used DESC", [], |row| {
+                row.get(0)
+            })?;
+        while self.size()? > if units.is_empty() { cap } else { goal } {
+            let is_older =
+                |used: &mut i64| units.first().is_none_or(|unit| *used < unit.time - DAY);
+            // If the files' present copies fill the store, giving up history would not help.
+            let is_futile = self.size_of_known()? > goal;
+            if let Some(used) = uses.pop_if(|used| is_futile || is_older(used)) {
+                self.drop_with_contents(|| self.drop_known(used.saturating_add(1)))?;
+            } else if units.is_empty() {
+                break;
+            } else {
+                let (first, rest) = units.split_at(units.len().div_ceil(16));
+                self.drop_with_contents(|| self.drop_units(first, collected))?;
+                units = rest;
             }
         }
-        Ok(dropped)
+        Ok(())
+    }
+
+    fn size_of_known(&self) -> Result<u64> {
+        let mut hashes = HashSet::new();
+        self.each_known_below(Path::new("/"), |_, known| hashes.extend(known.state.hash()))?;
+        let mut size = 0u64;
+        self.all("SELECT hash, stored FROM contents", [], |row| {
+            if hashes.contains(&row.get::<_, Hash>(0)?) {
+                size = size.saturating_add_signed(row.get(1)?);
+            }
+            Ok(())
+        })?;
+        Ok(size)
+    }
+
+    fn drop_with_contents(&self, drop_rows: impl FnOnce() -> Result) -> Result {
+        self.write(|| drop_rows().and_then(|()| self.drop_unused_contents()))
     }
 
     /// Oldest first, without the turns that have an open call.
@@ -94,8 +167,7 @@ impl Store {
         })
     }
 
-    fn drop_units(&self, units: &[Unit]) -> Result<usize> {
-        let mut dropped = 0;
+    fn drop_units(&self, units: &[Unit], collected: &mut Collected) -> Result {
         for unit in units {
             let steps = match unit.turn {
                 Some(_) => {
@@ -115,9 +187,10 @@ impl Store {
                 self.run("DELETE FROM steps WHERE id = ?", [step])?;
             }
             self.run("DELETE FROM turns WHERE id = ?", [unit.turn])?;
-            dropped += steps.len();
+            collected.steps += steps.len();
+            collected.workspaces.extend(self.workspace(unit.workspace)?.map(|it| it.root));
         }
-        Ok(dropped)
+        Ok(())
     }
 
     /// Drops the turns, conversations and workspaces from before `oldest` that hold nothing.
@@ -130,12 +203,6 @@ impl Store {
             self.run(sql, [oldest])?;
         }
         self.run("DELETE FROM notes WHERE session NOT IN (SELECT id FROM sessions) OR step NOT IN (SELECT id FROM steps)", [])?;
-        let age = Duration::from_secs(now().abs_diff(oldest));
-        remove_files(&self.directory.join("flags"), |file| {
-            fs::metadata(file)
-                .and_then(|it| it.modified())
-                .is_ok_and(|time| time.elapsed().is_ok_and(|it| it > age))
-        });
         Ok(())
     }
 
@@ -153,28 +220,34 @@ impl Store {
         unused.iter().try_for_each(|path| self.set_known(path, None))
     }
 
-    /// Deletes the contents that nothing refers to, and gives their space back.
-    pub(super) fn sweep(&self) -> Result {
-        self.write(|| {
-            let used = self.used_contents()?;
-            let unused = self.all("SELECT hash FROM contents", [], |row| {
-                Ok(Some(row.get::<_, Hash>(0)?).filter(|it| !used.contains(it)))
-            })?;
-            for hash in unused.into_iter().flatten() {
-                self.run("DELETE FROM contents WHERE hash = ?", [hash])?;
-            }
+    /// Deletes the rows of the contents that nothing refers to.
+    pub(super) fn drop_unused_contents(&self) -> Result {
+        let (used, mut unused) = (self.used_contents()?, Vec::new());
+        self.all("SELECT hash FROM contents", [], |row| {
+            unused.extend(Some(row.get::<_, Hash>(0)?).filter(|it| !used.contains(it)));
             Ok(())
         })?;
-        self.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        unused
+            .iter()
+            .try_for_each(|hash| self.run("DELETE FROM contents WHERE hash = ?", [hash]).map(drop))
+    }
+
+    /// Gives the space of deleted rows back. False if a reader keeps them in the journal's files.
+    pub(super) fn reclaim(&self) -> Result<bool> {
         // The rows must be gone for good before their files go.
-        self.empty_log()?;
+        let log = self.directory.join("journal.db-wal");
+        fs::File::open(&log).and_then(|it| it.sync_all()).at(&log)?;
         let sql = "SELECT hash, compressed FROM contents WHERE data IS NULL";
         let kept: HashSet<PathBuf> = self
             .all(sql, [], |row| Ok(self.object_path(&row.get(0)?, row.get(1)?)))?
             .into_iter()
             .collect();
-        remove_files(&self.directory.join("objects"), |file| !kept.contains(file));
-        Ok(())
+        remove_files(&self.directory.join("objects"), |file| {
+            is_draft(file) || is_object(file) && !kept.contains(file)
+        });
+        // This needs room on the disk, which the files may just have made.
+        self.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        self.empty_log()
     }
 
     pub(super) fn used_contents(&self) -> Result<HashSet<Hash>> {
@@ -197,10 +270,16 @@ impl Store {
     }
 }
 
+fn oldest_kept(config: &Config) -> i64 {
+    now() - i64::from(config.keep_days) * DAY
+}
+
+fn files_in(directory: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 fn remove_files(directory: &Path, is_unwanted: impl Fn(&Path) -> bool) {
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        if is_unwanted(&entry.path()) {
-            fs::remove_file(entry.path()).ok();
-        }
+    for file in files_in(directory).filter(|file| is_unwanted(file)) {
+        fs::remove_file(file).ok();
     }
 }

@@ -4,6 +4,7 @@ mod calls;
 mod contents;
 mod encoding;
 mod flags;
+mod forget;
 mod gc;
 mod journal;
 mod known;
@@ -24,9 +25,12 @@ pub(crate) use calls::{Life, OpenCall, Reach, Watch};
 pub(crate) use contents::{Blob, Packer};
 pub(crate) use encoding::bytes;
 pub(crate) use flags::Flag;
+pub(crate) use gc::Collected;
 pub(crate) use journal::{Change, Status, Step, StepKind};
 pub(crate) use sessions::{Session, Workspace};
+pub(crate) use verify::Health;
 
+use crate::disk::is_scannable;
 use crate::error::{At, Error, Result};
 use crate::text::show_path;
 
@@ -70,16 +74,38 @@ pub(crate) fn private_file() -> OpenOptions {
     options
 }
 
+/// The store is closed to others, so it needs a directory of its own, and one outside the project.
+/// Both paths are physical.
+pub(crate) fn check_place(store: &Path, project: &Path) -> Result {
+    let fault = if !is_scannable(store) {
+        "needs a directory of its own".to_owned()
+    } else if store.starts_with(project) && is_scannable(project) {
+        format!("lies inside the project {}", show_path(project))
+    } else {
+        return Ok(());
+    };
+    let store = show_path(store);
+    Err(Error::new(format!("the store {store} {fault}; set TAKEBACK_HOME to another place")))
+}
+
 impl Store {
     /// Opens the store, and creates it on first use.
     pub fn open(directory: &Path) -> Result<Self> {
         create_private_directory(directory)?;
         let directory = directory.canonicalize().at(directory)?;
         let (lock_path, journal) = (directory.join("lock"), directory.join("journal.db"));
+        if fs::metadata(&directory).at(&directory)?.permissions().mode() & 0o077 != 0 {
+            check_place(&directory, Path::new("/"))?;
+            fs::set_permissions(&directory, fs::Permissions::from_mode(0o700)).at(&directory)?;
+        }
         let lock = private_file().open(&lock_path).at(&lock_path)?;
         if !journal.exists() {
-            fs::set_permissions(&directory, fs::Permissions::from_mode(0o700)).at(&directory)?;
-            create(&journal)?;
+            // A lock of its own, since the store's is held for long once there is a journal.
+            let path = directory.join("creation.lock");
+            let _lock = take(&private_file().open(&path).at(&path)?, File::try_lock, 2 * PATIENCE)?;
+            if !journal.exists() {
+                create(&journal)?;
+            }
         }
         let db = Connection::open(&journal)?;
         db.busy_timeout(PATIENCE)?;
@@ -87,11 +113,7 @@ impl Store {
         db.set_prepared_statement_cache_capacity(64);
         match db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? {
             FORMAT => {}
-            0 => {
-                return Err(Error::new(
-                    "the store is damaged (its journal is empty); run `takeback verify`",
-                ));
-            }
+            ..=0 => return Err(Error::damage("its journal has no format")),
             newer => {
                 let place = show_path(&directory);
                 return Err(Error::new(format!(
@@ -185,8 +207,16 @@ impl Store {
         Ok(())
     }
 
-    fn empty_log(&self) -> Result {
-        Ok(self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?)
+    /// Runs `work` as one transaction, and keeps nothing of it.
+    fn rehearse<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let behavior = rusqlite::TransactionBehavior::Immediate;
+        let _rolled_back = rusqlite::Transaction::new_unchecked(&self.db, behavior)?;
+        work()
+    }
+
+    /// Moves the write-ahead log into the journal. False if a reader is in the way.
+    fn empty_log(&self) -> Result<bool> {
+        Ok(self.number("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(0))
     }
 }
 
@@ -203,20 +233,23 @@ impl Drop for Store {
 
 /// Builds the journal under another name, so that no process ever sees half of one.
 fn create(journal: &Path) -> Result {
-    let directory = journal.parent().unwrap_or(journal);
-    let draft = tempfile::Builder::new().prefix("draft").tempfile_in(directory).at(directory)?;
-    let db = Connection::open(draft.path())?;
+    // SQLite would replay the log of a deleted journal into the new one.
+    for leftover in ["draft", "db-wal", "db-shm"] {
+        fs::remove_file(journal.with_extension(leftover)).ok();
+    }
+    let draft = journal.with_extension("draft");
+    private_file().open(&draft).at(&draft)?;
+    let db = Connection::open(&draft)?;
     db.execute_batch(&format!(
         "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;
          BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL;",
         include_str!("schema.sql")
     ))?;
     db.close().map_err(|(_, error)| error)?;
-    draft.as_file().sync_all().at(journal)?;
-    match draft.persist_noclobber(journal) {
-        Err(failure) if !journal.exists() => Err(failure.error).at(journal),
-        _ => Ok(()),
-    }
+    File::open(&draft)
+        .and_then(|it| it.sync_all())
+        .and_then(|()| fs::rename(&draft, journal))
+        .at(journal)
 }
 
 fn take(

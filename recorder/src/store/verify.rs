@@ -1,4 +1,4 @@
-//! Checks the store, and takes contents out of it: those that are damaged, or that must be forgotten.
+//! Checks the store, and takes damaged contents out of it.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io;
@@ -28,21 +28,23 @@ impl Store {
             return Ok(Health { faults, ..Health::default() });
         }
         let used = self.used_contents()?;
-        let is_bad = |&(done, hash): &(usize, &Hash)| {
+        let mut bad = HashSet::new();
+        for (done, hash) in used.iter().enumerate() {
             progress(done, used.len());
-            self.copy_content(hash, io::sink()).is_err()
-        };
-        let bad: HashSet<Hash> =
-            used.iter().enumerate().filter(is_bad).map(|(_, hash)| *hash).collect();
+            if !self.copy_if_sound(hash, io::sink())? {
+                bad.insert(*hash);
+            }
+        }
         let mut damaged = BTreeSet::new();
         if !bad.is_empty() {
             damaged = self.paths_with(Path::new("/"), |hash| bad.contains(hash))?;
             self.write(|| {
-                damaged.iter().try_for_each(|path| {
-                    self.drop_copies(path, Why::Damaged, &|it| bad.contains(it))
-                })
+                for path in &damaged {
+                    self.drop_copies(path, Why::Damaged, &|it| bad.contains(it))?;
+                }
+                self.drop_unused_contents()
             })?;
-            self.sweep()?;
+            self.reclaim()?;
         }
         Ok(Health { contents: used.len(), faults, damaged })
     }
@@ -62,26 +64,13 @@ impl Store {
         Ok(paths)
     }
 
-    /// Erases all contents of these files. Gives the other paths that have had one
-    /// of the same, which keep it. The caller has the store to itself.
-    pub fn forget(&self, paths: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        let mut erased = HashSet::new();
-        self.each_state(Path::new("/"), |path, state| {
-            erased.extend(state.hash().filter(|_| paths.contains(path)))
-        })?;
-        self.write(|| {
-            paths.iter().try_for_each(|path| self.drop_copies(path, Why::Forgotten, &|_| true))
-        })?;
-        self.sweep()?;
-        // Free space in the journal's pages may still hold the bytes.
-        self.db.execute_batch("VACUUM")?;
-        self.empty_log()?;
-        erased.remove(blake3::hash(b"").as_bytes());
-        self.paths_with(Path::new("/"), |hash| erased.contains(hash))
-    }
-
     /// Leaves the history of `path` as if these contents had never been copied.
-    fn drop_copies(&self, path: &Path, why: Why, is_dropped: &dyn Fn(&Hash) -> bool) -> Result {
+    pub(super) fn drop_copies(
+        &self,
+        path: &Path,
+        why: Why,
+        is_dropped: &dyn Fn(&Hash) -> bool,
+    ) -> Result {
         let known = self.known(path)?;
         let without_copy = |state: State| match (&state, state.hash()) {
             (State::File(file), Some(hash)) if is_dropped(&hash) => {
@@ -101,8 +90,12 @@ impl Store {
                 (without_copy(change.before), without_copy(change.after));
             self.update_change(&change)?;
         }
-        let known =
-            known.clone().map(|known| Known { state: without_copy(known.state.clone()), ..known });
+        // A scan would read a file that is too fresh to trust, and so copy what was just forgotten.
+        let known = known.clone().map(|known| Known {
+            state: without_copy(known.state.clone()),
+            is_settled: known.is_settled || why == Why::Forgotten,
+            ..known
+        });
         self.set_known(path, known.as_ref())
     }
 }

@@ -2,10 +2,15 @@
 
 mod choosing;
 mod commands;
+mod concurrency;
+mod crashes;
 mod exactness;
 mod later_work;
+mod memory;
 mod property;
 mod recording;
 mod repository;
 mod sandbox;
+mod store;
 mod undoing;
+mod upkeep;

@@ -107,6 +107,13 @@ impl Sandbox {
         reply.stdout
     }
 
+    /// Writes the user's config file.
+    pub fn configure(&self, text: &str) {
+        let directory = self.home.join(".config/takeback");
+        fs::create_dir_all(&directory).unwrap();
+        fs::write(directory.join("config.toml"), text).unwrap();
+    }
+
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.project.join(path))
             .unwrap_or_else(|error| panic!("{path}: {error}"))
