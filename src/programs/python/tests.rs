@@ -9,7 +9,7 @@ fn script(code: &str, expected: &str) {
 #[test]
 fn code_comes_from_anywhere() {
     check("python3 -Bc \"open('x', 'w')\"", "x");
-    check("python -u - b.txt <<< 'import sys; open(sys.argv[1], \"a\")'", "b.txt");
+    check("python3 -u - b.txt <<< 'import sys; open(sys.argv[1], \"a\")'", "b.txt");
     check("echo 'open(__file__ + \".x\", \"w\")' > s.py; python3 s.py", "s.py s.py.x");
     check("printf 'if 1:\\r\\n\\topen(\"x\", \"w\")\\r\\n' | python3", "x");
     check("python3 -m json.tool --indent 2 config.json x; python3 --version", "x");
