@@ -23,6 +23,7 @@
 //! ```
 
 mod capture;
+mod changeset;
 #[doc(hidden)]
 pub mod cli;
 mod config;

@@ -40,6 +40,8 @@ pub(super) enum Command {
         #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
     },
+    /// Show the lines that the last turn changed, or the given turns and steps
+    Diff(super::diff::Options),
     /// Keep or revert what has not been reviewed yet, by file, step or hunk
     Review(super::review::Options),
     /// Take back the last turn that changed something, or the given turns and steps

@@ -1,6 +1,7 @@
 //! The `takeback` command. This module is not part of the library's interface.
 
 mod arguments;
+mod diff;
 mod hook;
 mod listing;
 mod output;
@@ -66,6 +67,7 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Log { range, paths } => {
             listing::log(&open_recorder()?, directory, range.query(session), paths, json)
         }
+        Command::Diff(options) => diff::run(open_recorder()?, directory, session, options, json),
         Command::Undo { ids, named_only, options } => {
             restore(Request::undo().with_ids(ids).with_named_only(named_only), options)
         }

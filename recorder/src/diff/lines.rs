@@ -2,7 +2,7 @@
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use crate::state::State;
+use crate::state::{State, Why};
 use crate::store::{Store, bytes};
 
 /// A larger file is treated as binary, so that memory stays bounded.
@@ -13,15 +13,34 @@ const SNIFFED_BYTES: usize = 8000;
 /// The text at a path: none for a directory, and its target for a symlink. `None` if it is binary,
 /// or there is no copy.
 pub(crate) fn text_of(store: &Store, state: &State) -> Option<Vec<u8>> {
+    content_of(store, state).filter(|bytes| !is_binary(bytes))
+}
+
+pub(super) fn content_of(store: &Store, state: &State) -> Option<Vec<u8>> {
     match state {
         State::Absent | State::Dir { .. } => Some(Vec::new()),
         State::Link(target) => Some(bytes(target).to_vec()),
-        State::File(file) if file.size <= MAX_TEXT_BYTES => store
-            .content(&state.hash()?)
-            .ok()
-            .filter(|text| !text[..text.len().min(SNIFFED_BYTES)].contains(&0)),
+        State::File(file) if file.size <= MAX_TEXT_BYTES => store.content(&state.hash()?).ok(),
         _ => None,
     }
+}
+
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    bytes[..bytes.len().min(SNIFFED_BYTES)].contains(&0)
+}
+
+/// Why two states that are not both text cannot be compared.
+pub(crate) fn why_no_text(store: &Store, before: &State, after: &State) -> String {
+    let fault = |state: &State, side: &str| match state {
+        State::Special => Some("a FIFO, a socket or a device".to_owned()),
+        State::File(file) => match state.uncopied() {
+            Some(why) => Some(format!("no copy from {side} ({})", why.text())),
+            None if file.size > MAX_TEXT_BYTES => Some("too large to compare".into()),
+            None => content_of(store, state).is_none().then(|| Why::Damaged.text().into()),
+        },
+        _ => None,
+    };
+    fault(before, "before").or_else(|| fault(after, "after")).unwrap_or("binary file".into())
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,17 +1,19 @@
 //! What a run of changes comes to, and how many lines that is.
 
+mod files;
 mod hunks;
 mod lines;
 mod net;
+mod renames;
 mod words;
 
 use std::fmt;
 
-pub(crate) use hunks::Comparison;
-pub(crate) use lines::{Lines, merge};
+pub(crate) use files::{FileEdit, file_edits};
+pub(crate) use hunks::{Comparison, Hunk, Sign};
+pub(crate) use lines::{Lines, merge, why_no_text};
 pub(crate) use net::{Edit, comes_to_nothing, edits};
 
-use crate::state::State;
 use crate::store::{Change, Status, Store};
 use crate::text::count;
 
@@ -40,20 +42,9 @@ impl Tally {
     }
 
     pub fn of(store: &Store, changes: Vec<Change>) -> Self {
-        let is_file = |state: &State| state.exists() && !state.is_dir();
-        let mut edits = edits(changes);
-        edits.retain(|edit| {
-            edit.before != edit.after && (is_file(&edit.before) || is_file(&edit.after))
-        });
-        let mut tally =
-            Self { files: edits.chunk_by(|a, b| a.path == b.path).count(), ..Self::default() };
-        let moves = net::moves(&edits);
-        tally.files -= moves.len().min(tally.files);
-        let moved: std::collections::HashSet<usize> =
-            moves.into_iter().flat_map(<[usize; 2]>::from).collect();
-        for (_, edit) in edits.iter().enumerate().filter(|(index, _)| !moved.contains(index)) {
-            let Lines { added, removed } =
-                Lines::between(store, &edit.before, &edit.after).unwrap_or_default();
+        let files = file_edits(store, changes);
+        let mut tally = Self { files: files.len(), ..Self::default() };
+        for Lines { added, removed } in files.iter().flat_map(|file| file.own_lines(store)) {
             tally.added += added;
             tally.removed += removed;
         }

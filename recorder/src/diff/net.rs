@@ -52,14 +52,3 @@ pub(crate) fn comes_to_nothing(changes: &[Change]) -> bool {
     }
     nets.values().all(|(first, last)| first == last)
 }
-
-/// Pairs of a removed and a new file with the same content, by their places in `edits`.
-pub(super) fn moves(edits: &[Edit]) -> Vec<(usize, usize)> {
-    let mut removed: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.after.exists()) {
-        edit.before.hash().inspect(|hash| removed.entry(*hash).or_default().push(index));
-    }
-    let new = edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists());
-    new.filter_map(|(index, edit)| Some((removed.get_mut(&edit.after.hash()?)?.pop()?, index)))
-        .collect()
-}

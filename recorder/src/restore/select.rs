@@ -12,7 +12,7 @@ use crate::id::{Id, Of};
 use crate::store::{Change, OpenCall, Reach, Session, Status, Step, StepKind, Watch, Workspace};
 use crate::text::{headline, show_path};
 
-pub(super) struct Selection {
+pub(crate) struct Selection {
     pub workspace: Workspace,
     pub session: Option<i64>,
     pub kind: StepKind,
@@ -85,7 +85,7 @@ impl Recorder {
     }
 
     /// `None` if nothing has been recorded here.
-    pub(super) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
+    pub(crate) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
         let session = self.session_in(directory, request.session.as_deref())?;
         let named = if let Verb::Rewind(id) = request.verb {
             Some(id)
@@ -180,9 +180,7 @@ impl Recorder {
         let mut steps = Vec::new();
         for &id in ids {
             if self.workspace_of(id)?.id != selection.workspace.id {
-                return Err(Error::new(format!(
-                    "{id} is in another workspace; take it back by itself"
-                )));
+                return Err(Error::new(format!("{id} is in another workspace; give it by itself")));
             }
             steps.append(&mut self.steps_of(id)?);
         }

@@ -4,6 +4,7 @@ mod choosing;
 mod commands;
 mod concurrency;
 mod crashes;
+mod diffs;
 mod exactness;
 mod later_work;
 mod memory;
