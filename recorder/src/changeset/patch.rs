@@ -7,12 +7,13 @@ use crate::diff::Comparison;
 use crate::state::State;
 use crate::store::bytes;
 
+const PLAIN: u32 = 0o100644;
 const LINK: u32 = 0o120000;
 
 /// git knows only whether a file's owner may run it.
 pub(super) fn git_mode(state: &State) -> Option<u32> {
     match state {
-        State::File(file) => Some(if file.mode & 0o100 == 0 { 0o100644 } else { 0o100755 }),
+        State::File(file) => Some(if file.mode & 0o100 == 0 { PLAIN } else { 0o100755 }),
         State::Link(_) => Some(LINK),
         _ => None,
     }
@@ -102,7 +103,9 @@ fn section(
 ) {
     let mut head = match modes {
         [None, Some(mode)] => format!("new file mode {mode:o}\n"),
-        [Some(mode), None] => format!("deleted file mode {mode:o}\n"),
+        [Some(PLAIN), None] => format!("deleted file mode {PLAIN:o}\n"),
+        // Without the second line, `git apply -R` (2.47) brings it back as a plain file.
+        [Some(mode), None] => format!("deleted file mode {mode:o}\nnew mode {mode:o}\n"),
         [Some(old), Some(new)] if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
         _ => String::new(),
     };
