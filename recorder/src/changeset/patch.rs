@@ -106,7 +106,10 @@ fn section(
         [Some(PLAIN), None] => format!("deleted file mode {PLAIN:o}\n"),
         // Without the second line, `git apply -R` (2.47) brings it back as a plain file.
         [Some(mode), None] => format!("deleted file mode {mode:o}\nnew mode {mode:o}\n"),
-        [Some(old), Some(new)] if old != new => format!("old mode {old:o}\nnew mode {new:o}\n"),
+        // Unless git is told that a symlink moves away, it refuses a directory in its place.
+        [Some(old), Some(new)] if old != new || old == LINK && likeness.is_some() => {
+            format!("old mode {old:o}\nnew mode {new:o}\n")
+        }
         _ => String::new(),
     };
     if let Some(percent) = likeness {
