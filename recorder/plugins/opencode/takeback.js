@@ -133,7 +133,9 @@ export const Takeback = async ({ client, directory }) => {
   const conversationOf = async (session) => {
     if (!parents.has(session)) {
       // A resumed session is not announced.
-      const found = await within(LOOKUP_TIMEOUT_MS, client.session.get({ path: { id: session } })).catch(() => undefined);
+      const found = await within(LOOKUP_TIMEOUT_MS, client.session.get({ path: { id: session } })).catch(
+        () => undefined,
+      );
       parents.set(session, found?.data?.parentID);
     }
     const parent = parents.get(session);

@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { ExtensionAPI, ExtensionContext as Context, ToolCallEvent } from "@earendil-works/pi-coding-agent";
+import type { ExtensionContext as Context, ExtensionAPI, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 
 const INSTALLED_AT = "takeback";
 
@@ -123,7 +123,9 @@ async function openScreen(ctx: Context, ...args: string[]): Promise<void> {
     tui.stop();
     const outcome = await new Promise<string>((ended) => {
       let complaint = "";
-      const child = spawn(INSTALLED_AT, [...inSession(ctx), "review", ...args], { stdio: ["inherit", "inherit", "pipe"] });
+      const child = spawn(INSTALLED_AT, [...inSession(ctx), "review", ...args], {
+        stdio: ["inherit", "inherit", "pipe"],
+      });
       child.on("error", (error) => ended(error.message));
       child.on("close", (status) => ended(status === 0 ? "" : complaint.trim() || `the review ended with ${status}`));
       child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
@@ -152,7 +154,8 @@ async function restore(ctx: Context, command: string, words: string[]): Promise<
   if (paths.length > PLAN_LINES) lines.push(`… and ${paths.length - PLAN_LINES} more`);
   const [title, body] = [plain(plan.title), [...lines, ...plan.notices].map(plain).join("\n")];
   if (error) throw new Error(`${error}\n${body}`);
-  if (paths.length === 0 || words.includes("--dry-run") || words.includes("-n")) return tell(ctx, `${title}\n${body}`.trim());
+  if (paths.length === 0 || words.includes("--dry-run") || words.includes("-n"))
+    return tell(ctx, `${title}\n${body}`.trim());
   if (!words.includes("--yes") && !words.includes("-y")) {
     if (!ctx.hasUI) return tell(ctx, `${title}\n${body}\nNothing was written: add --yes to go ahead.`);
     if (!(await ctx.ui.confirm(title, body))) return;
@@ -300,7 +303,10 @@ export default function takeback(pi: ExtensionAPI): void {
       }
       if (toolName === "bash" && typeof fields.command === "string") {
         const { shellPath, shellCommandPrefix: prefix } = pi.getSettings?.() ?? {};
-        return { command: prefix ? `${prefix}\n${fields.command}` : fields.command, shell: shellPath ? "user" : "bash" };
+        return {
+          command: prefix ? `${prefix}\n${fields.command}` : fields.command,
+          shell: shellPath ? "user" : "bash",
+        };
       }
       if (["write", "edit"].includes(toolName) && typeof fields.path === "string") {
         return { paths: [meantPath(fields.path, ctx.cwd)] };
@@ -339,7 +345,8 @@ export default function takeback(pi: ExtensionAPI): void {
   pi.on("session_start", async (event, ctx) => {
     const claim = { isTaken: false };
     pi.events.emit("takeback:claim", claim);
-    if (!claim.isTaken) release = pi.events.on("takeback:claim", (it) => Object.assign(it as object, { isTaken: true }));
+    if (!claim.isTaken)
+      release = pi.events.on("takeback:claim", (it) => Object.assign(it as object, { isTaken: true }));
     await guarded(async () => {
       addCommand();
       await send(ctx, "session_start");
@@ -347,65 +354,87 @@ export default function takeback(pi: ExtensionAPI): void {
     })(event, ctx);
   });
 
-  pi.on("before_agent_start", guarded(async (event, ctx) => {
-    if (ctx.mode === "tui") await reviewing;
-    const { note } = await send(ctx, "turn_start", { prompt: "prompt" in event ? event.prompt : "" });
-    if (!note) return undefined;
-    await showPending(ctx);
-    return { message: { customType: "takeback", content: note, display: true } };
-  }));
+  pi.on(
+    "before_agent_start",
+    guarded(async (event, ctx) => {
+      if (ctx.mode === "tui") await reviewing;
+      const { note } = await send(ctx, "turn_start", { prompt: "prompt" in event ? event.prompt : "" });
+      if (!note) return undefined;
+      await showPending(ctx);
+      return { message: { customType: "takeback", content: note, display: true } };
+    }),
+  );
 
-  pi.on("tool_call", guarded(async (event, ctx) => {
-    const action = await actionOf(event, ctx);
-    if (!action) return;
-    const { toolCallId: call, toolName: tool } = event;
-    const calls = [{ call, tool, ...action }];
-    if (rewritten.has(tool)) calls.push({ call: `${call}+scan`, tool });
-    open.set(call, { input: JSON.stringify(event.input), ids: calls.map((it) => it.call) });
-    for (const fields of calls) await send(ctx, "before", fields);
-  }));
+  pi.on(
+    "tool_call",
+    guarded(async (event, ctx) => {
+      const action = await actionOf(event, ctx);
+      if (!action) return;
+      const { toolCallId: call, toolName: tool } = event;
+      const calls = [{ call, tool, ...action }];
+      if (rewritten.has(tool)) calls.push({ call: `${call}+scan`, tool });
+      open.set(call, { input: JSON.stringify(event.input), ids: calls.map((it) => it.call) });
+      for (const fields of calls) await send(ctx, "before", fields);
+    }),
+  );
 
-  pi.on("tool_result", guarded(({ toolCallId, toolName, input }, ctx) => {
-    const call = open.get(toolCallId);
-    if (!call || call.input === JSON.stringify(input)) return;
-    rewritten.add(toolName);
-    warn(ctx, `another extension changed a \`${toolName}\` call after its snapshot; later ones get a scan too`);
-  }));
+  pi.on(
+    "tool_result",
+    guarded(({ toolCallId, toolName, input }, ctx) => {
+      const call = open.get(toolCallId);
+      if (!call || call.input === JSON.stringify(input)) return;
+      rewritten.add(toolName);
+      warn(ctx, `another extension changed a \`${toolName}\` call after its snapshot; later ones get a scan too`);
+    }),
+  );
 
   // Unlike tool_result, this comes for blocked and aborted calls too, and after other extensions' formatters.
-  pi.on("tool_execution_end", guarded(async ({ toolCallId }, ctx) => {
-    const ids = open.get(toolCallId)?.ids ?? [];
-    open.delete(toolCallId);
-    for (const call of ids) await send(ctx, "after", { call });
-  }));
+  pi.on(
+    "tool_execution_end",
+    guarded(async ({ toolCallId }, ctx) => {
+      const ids = open.get(toolCallId)?.ids ?? [];
+      open.delete(toolCallId);
+      for (const call of ids) await send(ctx, "after", { call });
+    }),
+  );
 
-  pi.on("agent_settled", guarded(async (_event, ctx) => {
-    open.clear();
-    const { message } = await send(ctx, "turn_end");
-    const hasNews = (await showPending(ctx)) && message?.split("\n").some((line) => SUMMARY.test(line));
-    // Someone who is typing would send their keys to the review.
-    if (!hasNews || reviewing || existsSync(offSwitch()) || ctx.hasPendingMessages() || ctx.ui.getEditorText()) return;
-    reviewing = perform(ctx, "review").finally(() => {
-      reviewing = undefined;
-    });
-  }));
+  pi.on(
+    "agent_settled",
+    guarded(async (_event, ctx) => {
+      open.clear();
+      const { message } = await send(ctx, "turn_end");
+      const hasNews = (await showPending(ctx)) && message?.split("\n").some((line) => SUMMARY.test(line));
+      // Someone who is typing would send their keys to the review.
+      if (!hasNews || reviewing || existsSync(offSwitch()) || ctx.hasPendingMessages() || ctx.ui.getEditorText())
+        return;
+      reviewing = perform(ctx, "review").finally(() => {
+        reviewing = undefined;
+      });
+    }),
+  );
 
   // A `!` command is the user's own work, never the turn's. But it may be `takeback undo`, and its end has no event.
-  pi.on("user_bash", guarded((event, ctx) => {
-    const leaf = ctx.sessionManager.getLeafId();
-    const look = guarded(async () => {
-      if (ctx.sessionManager.getLeafId() === leaf) return;
+  pi.on(
+    "user_bash",
+    guarded((event, ctx) => {
+      const leaf = ctx.sessionManager.getLeafId();
+      const look = guarded(async () => {
+        if (ctx.sessionManager.getLeafId() === leaf) return;
+        clearInterval(watcher);
+        await showPending(ctx);
+      });
       clearInterval(watcher);
-      await showPending(ctx);
-    });
-    clearInterval(watcher);
-    watcher = setInterval(() => look(event, ctx), 250).unref();
-  }));
+      watcher = setInterval(() => look(event, ctx), 250).unref();
+    }),
+  );
 
-  pi.on("session_shutdown", guarded(async (_event, ctx) => {
-    clearInterval(watcher);
-    release?.();
-    release = undefined;
-    await send(ctx, "session_end");
-  }));
+  pi.on(
+    "session_shutdown",
+    guarded(async (_event, ctx) => {
+      clearInterval(watcher);
+      release?.();
+      release = undefined;
+      await send(ctx, "session_end");
+    }),
+  );
 }
