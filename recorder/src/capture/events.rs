@@ -43,6 +43,10 @@ pub(crate) enum Kind {
     Over {
         calls: Vec<String>,
     },
+    /// The calls whose ids start with `prefix` are over.
+    SubagentEnd {
+        prefix: String,
+    },
     /// If the host `is_busy`, background commands or subagents are still at work.
     TurnEnd {
         is_busy: bool,
@@ -57,6 +61,8 @@ pub(crate) struct Call {
     pub title: String,
     pub scope: Scope,
     pub life: Life,
+    /// Another call with the same id may be running, so neither proves the other over.
+    pub may_have_twin: bool,
 }
 
 #[derive(Debug)]
@@ -90,6 +96,7 @@ impl Call {
             title,
             scope: Scope::of(action, cwd),
             life: Life::Foreground,
+            may_have_twin: false,
         }
     }
 }
@@ -142,6 +149,10 @@ impl Recorder {
                 // The model answers this news as it would a prompt.
                 let note = || notes::for_model(&self.store, &session);
                 reply.for_model = self.settle(&session, false, is_over, note)?;
+            }
+            Kind::SubagentEnd { prefix } => {
+                let is_over = |call: &OpenCall| in_session(call) && call.key.starts_with(&prefix);
+                self.settle(&session, false, is_over, || Ok(()))?;
             }
             Kind::TurnEnd { is_busy } => {
                 let is_over =
@@ -223,7 +234,7 @@ impl Recorder {
     fn begin_call(&self, session: &Session, call: Call) -> Result<Vec<String>> {
         let (store, workspace) = (&self.store, &session.workspace);
         let flag = Flag::open_call(&store.directory, &session.host, &session.key, &call.id);
-        if flag.is_set() {
+        if flag.is_set() && !call.may_have_twin {
             // The id has come round again, so its last use is over.
             self.settle(
                 session,

@@ -18,6 +18,8 @@ pub(crate) struct Scope {
     made_by_git: Vec<PathBuf>,
     /// For each part that was not understood, where it runs.
     unknown: Vec<Option<PathBuf>>,
+    /// Sentences on what the host leaves unsaid.
+    gaps: Vec<String>,
 }
 
 impl Scope {
@@ -62,9 +64,19 @@ impl Scope {
         scope
     }
 
+    /// It may also change what it does not name, from `cwd`.
+    pub fn add_unknown(&mut self, cwd: &Path) {
+        self.unknown.push(Some(physical(cwd)));
+    }
+
+    /// Has this said in its step, and once to the user.
+    pub fn add_gap(&mut self, sentence: &str) {
+        self.gaps.push(sentence.into());
+    }
+
     /// The call can change nothing.
     pub fn is_empty(&self) -> bool {
-        self.named.is_empty() && self.is_complete()
+        self.named.is_empty() && self.gaps.is_empty() && self.is_complete()
     }
 
     pub fn is_complete(&self) -> bool {
@@ -102,7 +114,7 @@ impl Scope {
                 show_path(&it.path)
             )
         };
-        let gaps = unscannable.map(sentence).collect();
+        let gaps = unscannable.map(sentence).chain(self.gaps).collect();
         (watches, gaps)
     }
 }

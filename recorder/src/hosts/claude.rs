@@ -3,19 +3,24 @@
 use std::path::Path;
 
 use bashpaths::Shell;
+use serde_json::Value;
 
-use super::{Host, Payload, hook_answer};
-use crate::capture::{Action, Call, Event, Kind};
+use super::{Host, Payload, cursor, hook_answer, is_writing_plugin};
+use crate::capture::{Action, Call, Event, Kind, Reply};
 use crate::error::Result;
 use crate::store::Life;
 
-pub(super) const HOST: Host = Host { name: "claude", event, answer: hook_answer };
+pub(super) const HOST: Host = Host { name: "claude", event, answer };
 
-/// Words in the name of a plug-in's tool which suggest that it changes files.
-const WRITING_WORDS: &[&str] =
-    &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];
+/// Cursor blocks a call on any output that is not of its own form.
+fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
+    hook_answer(payload, reply).filter(|_| !cursor::is_sender(payload))
+}
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
+    if cursor::is_sender(payload) {
+        return cursor::event(payload);
+    }
     let cwd = payload.directory("/cwd")?;
     let call = || payload.required("/tool_use_id").map(str::to_owned);
     let kind = match payload.required("/hook_event_name")? {
@@ -76,11 +81,7 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
         "Write" | "Edit" | "MultiEdit" => path("/tool_input/file_path"),
         "NotebookEdit" => path("/tool_input/notebook_path"),
         "PowerShell" => Action::Unknown,
-        _ if tool.starts_with("mcp__")
-            && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word)) =>
-        {
-            Action::Unknown
-        }
+        _ if is_writing_plugin(tool) => Action::Unknown,
         _ => return Ok(None),
     };
     let life = if payload.get("/agent_id").is_some() { Life::Subagent } else { Life::Foreground };

@@ -1,6 +1,9 @@
 //! One adapter for each host turns its payloads into events. Nothing else knows about hosts.
 
 mod claude;
+mod codex;
+mod cursor;
+mod gemini;
 pub(crate) mod generic;
 mod payload;
 
@@ -19,7 +22,15 @@ pub(crate) struct Host {
     pub answer: fn(&Payload, &Reply) -> Option<Value>,
 }
 
-pub(crate) const HOSTS: &[Host] = &[claude::HOST, generic::HOST];
+pub(crate) const HOSTS: &[Host] = &[claude::HOST, codex::HOST, gemini::HOST, generic::HOST];
+
+/// Words in the name of a plug-in's tool which suggest that it changes files.
+const WRITING_WORDS: &[&str] =
+    &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];
+
+fn is_writing_plugin(tool: &str) -> bool {
+    tool.starts_with("mcp_") && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word))
+}
 
 impl Reply {
     /// The lines for the user as one message.

@@ -4,6 +4,7 @@ mod calls;
 mod config;
 mod generic;
 mod hooks;
+mod hosts;
 mod named;
 mod run;
 mod scans;

@@ -1,0 +1,128 @@
+//! Gemini CLI.
+
+use std::path::{Component, Path, PathBuf};
+
+use bashpaths::Shell;
+use serde_json::json;
+
+use super::{Host, Payload, hook_answer, is_writing_plugin};
+use crate::capture::{Action, Call, Event, Kind};
+use crate::error::Result;
+
+pub(super) const HOST: Host = Host { name: "gemini", event, answer: hook_answer };
+
+fn event(payload: &Payload) -> Result<Option<Event>> {
+    let cwd = payload.directory("/cwd")?;
+    let kind = match payload.required("/hook_event_name")? {
+        "SessionStart" => Kind::SessionStart,
+        "BeforeAgent" => {
+            Kind::TurnStart { prompt: as_typed(payload.text("/prompt").unwrap_or_default()).into() }
+        }
+        "BeforeTool" => match before(payload, &cwd)? {
+            Some(call) => Kind::Before(call),
+            None => return Ok(None),
+        },
+        "AfterTool" => Kind::After { call: call_id(payload), goes_on: goes_on(payload) },
+        // The end of a background command is never reported, so its call ends with the turn.
+        "AfterAgent" => Kind::TurnEnd { is_busy: false },
+        "SessionEnd" => Kind::SessionEnd,
+        _ => return Ok(None),
+    };
+    let session = payload.required("/session_id")?.into();
+    Ok(Some(Event { host: HOST.name.into(), session, cwd, kind }))
+}
+
+/// The prompt without what other hooks have put before it.
+fn as_typed(mut prompt: &str) -> &str {
+    while let Some((_, rest)) =
+        prompt.strip_prefix("<hook_context>").and_then(|it| it.split_once("</hook_context>"))
+    {
+        prompt = rest.trim_start();
+    }
+    prompt
+}
+
+/// Calls have no ids, so they are paired by what they act on. The text of an edit is left out,
+/// because the user may alter it between the two hooks.
+fn call_id(payload: &Payload) -> String {
+    let input = ["command", "dir_path", "is_background", "file_path"]
+        .map(|field| payload.get(&format!("/tool_input/{field}")));
+    let call = json!([payload.get("/tool_name"), input]);
+    blake3::hash(call.to_string().as_bytes()).to_string()
+}
+
+/// The user, too, can send a command to the background.
+fn goes_on(payload: &Payload) -> bool {
+    let shown = payload.text("/tool_response/returnDisplay").unwrap_or_default();
+    payload.is_true("/tool_input/is_background") || shown.starts_with("Command moved to background")
+}
+
+fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
+    let tool = payload.required("/tool_name")?;
+    let call = |action, cwd: &Path| Call::new(call_id(payload), tool, &action, cwd);
+    let (command, file) =
+        (payload.text("/tool_input/command"), payload.text("/tool_input/file_path"));
+    Ok(Some(match (tool, command, file) {
+        ("run_shell_command", Some(command), _) => {
+            let start = resolve(cwd, payload.text("/tool_input/dir_path").unwrap_or_default());
+            Call {
+                may_have_twin: true,
+                ..call(Action::Command(command.into(), Shell::Bash), &start)
+            }
+        }
+        ("write_file" | "replace", _, Some(file)) => {
+            let mut call = call(Action::Paths(readings(cwd, file)), cwd);
+            // It then searches the project for a file whose path ends that way.
+            let searches = tool == "replace"
+                && payload.text("/tool_input/old_string") != Some("")
+                && Path::new(file).is_relative()
+                && !resolve(cwd, file).exists();
+            if searches {
+                call.scope.add_unknown(cwd);
+            }
+            call
+        }
+        ("run_shell_command" | "write_file" | "replace", ..) => call(Action::Unknown, cwd),
+        _ if is_writing_plugin(tool) => Call { may_have_twin: true, ..call(Action::Unknown, cwd) },
+        _ => return Ok(None),
+    }))
+}
+
+/// The files that an edit tool may take `written` for: it can drop a leading `@`, and decodes `%20`.
+fn readings(cwd: &Path, written: &str) -> Vec<PathBuf> {
+    let written = written.replace('\0', "");
+    let bare = written.strip_prefix('@').map(|it| it.trim_start_matches(['/', '\\']));
+    let mut paths = Vec::new();
+    for name in [Some(&*written), bare].into_iter().flatten().filter(|name| !name.is_empty()) {
+        let path = resolve(cwd, name);
+        let decoded = path.to_str().and_then(percent_decoded).map(|it| resolve(cwd, &it));
+        paths.push(path);
+        paths.extend(decoded);
+    }
+    paths.dedup();
+    paths
+}
+
+/// `None` if an escape is malformed, which makes Gemini CLI take the path as it stands.
+fn percent_decoded(text: &str) -> Option<String> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (digits, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(digits, 16).ok()?);
+        bytes.extend_from_slice(rest.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}
+
+/// As Node does it: `..` cancels the name before it, even that of a symlink.
+fn resolve(cwd: &Path, path: &str) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in cwd.join(path).components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(component),
+        }
+    }
+    resolved
+}
