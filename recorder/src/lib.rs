@@ -36,6 +36,7 @@ mod id;
 mod recorder;
 mod restore;
 mod review;
+mod screen;
 mod state;
 mod store;
 mod text;

@@ -6,8 +6,8 @@ use super::output::{json, say};
 use crate::Recorder;
 use crate::error::Result;
 use crate::history::{History, Query, StepEntry, TurnEntry, Undone};
-use crate::store::{StepKind, now};
-use crate::text::{count, headline, show, show_path, show_relative};
+use crate::store::StepKind;
+use crate::text::{ago, headline, show, show_path, show_relative};
 
 const PATHS_PER_STEP: usize = 12;
 
@@ -124,13 +124,4 @@ fn step_lines(step: &StepEntry, root: &Path) -> Vec<String> {
     }
     lines.extend(step.gaps.iter().map(|gap| format!("{indent}     ! {gap}")));
     lines
-}
-
-pub(crate) fn ago(time: i64) -> String {
-    let seconds = usize::try_from(now() - time).unwrap_or(0);
-    let units = [(24 * 60 * 60, "day"), (60 * 60, "hour"), (60, "minute")];
-    let unit = units.into_iter().find(|(length, _)| seconds >= *length);
-    unit.map_or("just now".into(), |(length, name)| {
-        format!("{} ago", count(seconds / length, name))
-    })
 }

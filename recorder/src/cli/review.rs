@@ -5,13 +5,15 @@ use std::path::Path;
 use clap::Args;
 use serde_json::json;
 
-use super::arguments::Restoring;
+use super::arguments::{Consent, Restoring};
 use super::output::{json, say};
 use super::restoring::offer;
-use crate::Recorder;
+use crate::diff::Tally;
 use crate::error::{Error, Result};
 use crate::review::{Bounds, Review};
+use crate::screen::{self, Decision, Screen, Setting};
 use crate::text::count;
+use crate::{Id, Plan, Recorder};
 
 #[derive(Debug, Args)]
 pub(super) struct Options {
@@ -27,6 +29,9 @@ pub(super) struct Options {
     /// Leave the hunks out of --json
     #[arg(long)]
     stat: bool,
+    /// Start in the history of earlier turns, to rewind to one
+    #[arg(long, conflicts_with_all = ["revert", "keep_all"])]
+    history: bool,
     #[command(flatten)]
     restoring: Restoring,
 }
@@ -38,45 +43,92 @@ pub(super) fn run(
     options: &Options,
     wants_json: bool,
 ) -> Result<u8> {
-    let bounds = Bounds { session, paths: options.restoring.paths.clone(), until: options.until };
-    let review = recorder.review(directory, &bounds)?;
-    if options.keep_all || !options.revert.is_empty() {
-        return decide(
-            recorder,
-            review.ok_or_else(|| Error::new("nothing has been recorded here"))?,
-            options,
-            wants_json,
-        );
-    } else if !wants_json {
+    let Restoring { paths, force, consent } = &options.restoring;
+    let is_decided = options.keep_all || !options.revert.is_empty();
+    if options.history && (wants_json || !screen::is_available()) {
+        return Err(Error::new(
+            "the history is a screen; use `takeback log` and `takeback rewind`",
+        ));
+    } else if !is_decided && !wants_json && !screen::is_available() {
         return Err(Error::new(
             "there is no terminal for the review; use `takeback diff` and `takeback undo`",
         ));
     }
-    let nothing = json!({"workspace": null, "session": null, "until": 0, "total": crate::diff::Tally::default(), "files": []});
-    json(&review.map_or(nothing, |review| recorder.review_json(&review, !options.stat))).map(|()| 0)
+    for path in paths {
+        recorder
+            .check_exists(path, &Recorder::meant_paths(directory, std::slice::from_ref(path)))?;
+    }
+    let bounds = Bounds { session, paths: paths.clone(), until: options.until };
+    match recorder.review(directory, &bounds)? {
+        None if is_decided => Err(Error::new("nothing has been recorded here")),
+        None if wants_json => json(&json!({
+            "workspace": null, "session": null, "until": 0, "total": Tally::default(), "files": [],
+        }))
+        .map(|()| 0),
+        None => say("Nothing has been recorded here.").map(|()| 0),
+        Some(mut review) if is_decided => {
+            for id in &options.revert {
+                review.revert(id, |part| recorder.compare(part).map_or(0, |it| it.hunks.len()))?;
+            }
+            let plan = recorder.plan_review(&review, *force)?;
+            apply(recorder, &review, plan, consent, wants_json)
+        }
+        Some(review) if wants_json => {
+            json(&recorder.review_json(&review, !options.stat)).map(|()| 0)
+        }
+        Some(review) if review.files.is_empty() && !options.history => {
+            say("Nothing is left to review. `takeback review --history` shows earlier turns.")
+                .map(|()| 0)
+        }
+        Some(review) => on_screen(recorder, directory, review, options),
+    }
 }
 
-fn decide(
+fn on_screen(
     recorder: &Recorder,
+    directory: &Path,
     mut review: Review,
     options: &Options,
+) -> Result<u8> {
+    let Restoring { paths, force, consent } = &options.restoring;
+    let setting = Setting {
+        directory: directory.to_owned(),
+        session: Id::session(review.session.id).to_string(),
+        paths: paths.clone(),
+        force: *force,
+        skips_plan: consent.yes || consent.dry_run,
+    };
+    let mut screen = Screen::new(recorder, &mut review, setting);
+    if options.history {
+        screen.show_history()?;
+    }
+    let consent = &Consent { yes: true, dry_run: consent.dry_run };
+    match screen.run()? {
+        None => say("Nothing was changed.").map(|()| 0),
+        Some(Decision { plan, is_review: true }) => apply(recorder, &review, plan, consent, false),
+        Some(Decision { plan, .. }) => offer(plan, consent, false, &|plan| recorder.apply(plan)),
+    }
+}
+
+fn apply(
+    recorder: &Recorder,
+    review: &Review,
+    plan: Plan,
+    consent: &Consent,
     wants_json: bool,
 ) -> Result<u8> {
-    for id in &options.revert {
-        review.revert(id, |part| recorder.compare(part).map_or(0, |it| it.hunks.len()))?;
-    }
-    let plan = recorder.plan_review(&review, options.restoring.force)?;
-    let consent = &options.restoring.consent;
-    if plan.has_items() || consent.dry_run {
-        return offer(plan, consent, wants_json, &|plan| recorder.apply_review(&review, plan));
+    if plan.has_items() {
+        return offer(plan, consent, wants_json, &|plan| recorder.apply_review(review, plan));
     }
     // Keeping writes no file, so it needs no consent.
-    let answer = json!({"plan": &plan, "applied": true, "step": null, "left": []});
-    recorder.apply_review(&review, plan)?;
-    if wants_json {
-        json(&answer)
-    } else {
-        say(format!("Kept {}.", count(review.files.len(), "file")))
+    let answer = json!({"plan": &plan, "applied": !consent.dry_run, "step": null, "left": []});
+    if !consent.dry_run {
+        recorder.apply_review(review, plan)?;
+    }
+    let verb = if consent.dry_run { "Would keep" } else { "Kept" };
+    match wants_json {
+        true => json(&answer),
+        false => say(format!("{verb} {}.", count(review.files.len(), "file"))),
     }
     .map(|()| 0)
 }

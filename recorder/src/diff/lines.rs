@@ -49,6 +49,15 @@ pub(crate) struct Lines {
     pub removed: usize,
 }
 
+impl std::iter::Sum for Lines {
+    fn sum<I: Iterator<Item = Self>>(each: I) -> Self {
+        each.fold(Self::default(), |sum, it| Self {
+            added: sum.added + it.added,
+            removed: sum.removed + it.removed,
+        })
+    }
+}
+
 impl Lines {
     /// `None` unless both are text.
     pub fn between(store: &Store, before: &State, after: &State) -> Option<Self> {

@@ -16,16 +16,20 @@ impl Review {
         self.files.iter().flat_map(|file| &file.parts)
     }
 
-    /// A deleted directory comes back with any of its files. A new one goes once none of them stays.
+    /// A deleted directory comes back with any of its files. A new one goes once none of them stays,
+    /// but one that the user made only goes with a file that the user made.
     fn reverted_folders(&self) -> impl Iterator<Item = &Part> {
-        let above = |is_kept: bool| -> HashSet<&Path> {
-            let parts = self.parts().filter(|part| (part.choice != Choice::Revert) == is_kept);
+        let above = |is_meant: fn(&Part) -> bool| -> HashSet<&Path> {
+            let parts = self.parts().filter(|part| is_meant(part));
             parts.flat_map(|part| part.edit.path.ancestors()).collect()
         };
-        let (kept, reverted) = (above(true), above(false));
+        let kept = above(|part| part.choice != Choice::Revert);
+        let reverted = above(|part| part.choice == Choice::Revert);
+        let external = above(|part| part.choice == Choice::Revert && part.is_external);
         self.folders.iter().filter(move |folder| {
             let path = &*folder.edit.path;
-            reverted.contains(path) && (folder.edit.before.exists() || !kept.contains(path))
+            if folder.is_external { &external } else { &reverted }.contains(path)
+                && (folder.edit.before.exists() || !kept.contains(path))
         })
     }
 }
@@ -43,7 +47,7 @@ impl Recorder {
         let (mut edits, mut partial) = (Vec::<Edit>::new(), HashSet::new());
         for part in &parts {
             let mut edit = part.edit.clone();
-            if part.choice != Choice::Revert {
+            if matches!(part.choice, Choice::Hunks(_)) {
                 edit.before = self.without_hunks(part)?;
                 partial.extend(edit.changes.iter().copied());
             }

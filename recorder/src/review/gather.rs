@@ -82,10 +82,17 @@ impl Recorder {
             }
         }
         for file in &mut review.files {
-            let ends = file.parts.first().zip(file.parts.last());
-            file.lines = ends.and_then(|(first, last)| {
-                Lines::between(&self.store, &first.edit.before, &last.edit.after)
-            });
+            let is_external = file.is_external();
+            let runs = file
+                .parts
+                .chunk_by(|a, b| a.is_external == b.is_external && a.edit.after == b.edit.before)
+                .filter_map(|run| run.first().zip(run.last()))
+                .filter(|(first, _)| first.is_external == is_external);
+            file.lines = runs
+                .map(|(first, last)| {
+                    Lines::between(&self.store, &first.edit.before, &last.edit.after)
+                })
+                .sum();
         }
         Ok(Some(review))
     }

@@ -41,7 +41,7 @@ impl Recorder {
             "title": step.map(|step| step.label()),
             "change": change_word(part.edit.before.exists(), part.edit.after.exists()),
             "external": part.is_external,
-            "observed": !part.is_external && !part.edit.is_named,
+            "observed": part.is_observed(),
         });
         if with_hunks {
             json["hunks"] =

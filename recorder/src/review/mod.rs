@@ -31,7 +31,7 @@ pub(crate) struct File {
     pub path: PathBuf,
     /// Oldest first. There is at least one.
     pub parts: Vec<Part>,
-    /// The net change. `None` for a binary file, or one without a copy.
+    /// The net change, without external ones unless all are. `None` for a binary file, or one without a copy.
     pub lines: Option<Lines>,
     pub is_ignored: bool,
 }
@@ -61,7 +61,19 @@ pub(crate) enum Checked {
     No,
 }
 
+impl Checked {
+    /// Of a box that stands for these.
+    pub fn of_all(mut each: impl Iterator<Item = Self>) -> Self {
+        each.next().filter(|first| each.all(|it| it == *first)).unwrap_or(Self::Partly)
+    }
+}
+
 impl Part {
+    /// A scan found it during a call, so it could be the user's own save.
+    pub fn is_observed(&self) -> bool {
+        !self.is_external && !self.edit.is_named
+    }
+
     pub fn id(&self) -> String {
         format!("p{}", self.edit.changes.first().unwrap_or(&0))
     }
@@ -102,13 +114,22 @@ impl File {
         self.parts.first().map(|part| part.id().replace('p', "f")).unwrap_or_default()
     }
 
+    fn existed(&self) -> bool {
+        self.parts.first().is_some_and(|it| it.edit.before.exists())
+    }
+
+    fn exists(&self) -> bool {
+        self.parts.last().is_some_and(|it| it.edit.after.exists())
+    }
+
+    /// A scratch file. It is listed all the same, because one of its steps may be reverted alone.
+    pub fn came_and_went(&self) -> bool {
+        !self.existed() && !self.exists()
+    }
+
     /// "new", "del" or "mod".
     pub fn change(&self) -> &'static str {
-        let (first, last) = (self.parts.first(), self.parts.last());
-        crate::diff::change_word(
-            first.is_some_and(|it| it.edit.before.exists()),
-            last.is_some_and(|it| it.edit.after.exists()),
-        )
+        crate::diff::change_word(self.existed() || self.came_and_went(), self.exists())
     }
 
     pub fn is_dir(&self) -> bool {
@@ -123,13 +144,11 @@ impl File {
     }
 
     pub fn is_observed(&self) -> bool {
-        self.parts.iter().any(|part| !part.is_external && !part.edit.is_named)
+        self.parts.iter().any(Part::is_observed)
     }
 
     pub fn checked(&self) -> Checked {
-        let (mut each, first) =
-            (self.parts.iter().map(Part::checked), self.parts.first().map(Part::checked));
-        first.filter(|first| each.all(|it| it == *first)).unwrap_or(Checked::Partly)
+        Checked::of_all(self.parts.iter().map(Part::checked))
     }
 
     /// Reverting a file that a call changed leaves the user's own edits to it alone.
@@ -140,21 +159,27 @@ impl File {
             .filter(|part| reaches_external || !part.is_external)
             .for_each(|part| part.set_kept(is_kept));
     }
+
+    /// As one of many. An external change is reverted only if it is picked by itself.
+    pub fn set_kept_with_all(&mut self, is_kept: bool) {
+        if is_kept || !self.is_external() {
+            self.set_kept(is_kept);
+        }
+    }
 }
 
 impl Review {
-    /// An external change is reverted only if it is picked by itself.
-    pub fn set_all_kept(&mut self, is_kept: bool) {
-        self.files
-            .iter_mut()
-            .filter(|file| is_kept || !file.is_external())
-            .for_each(|file| file.set_kept(is_kept));
+    /// The command or tool behind a part.
+    pub fn title_of(&self, part: &Part) -> String {
+        self.steps.get(&part.step).map(Step::label).unwrap_or_default()
     }
 
     /// Of the files that calls changed.
     pub fn tally(&self) -> Tally {
         let mut tally = Tally::default();
-        for file in self.files.iter().filter(|file| !file.is_external() && !file.is_dir()) {
+        for file in
+            self.files.iter().filter(|it| !it.is_external() && !it.is_dir() && !it.came_and_went())
+        {
             let Lines { added, removed } = file.lines.unwrap_or_default();
             tally = Tally {
                 files: tally.files + 1,
@@ -175,7 +200,7 @@ impl Review {
             ))
         };
         if id == "all" {
-            self.set_all_kept(false);
+            self.files.iter_mut().for_each(|file| file.set_kept_with_all(false));
             return Ok(());
         } else if id.starts_with('f') {
             self.files.iter_mut().find(|file| file.id() == id).ok_or_else(missing)?.set_kept(false);

@@ -11,6 +11,7 @@ mod memory;
 mod property;
 mod recording;
 mod repository;
+mod reviewing;
 mod sandbox;
 mod store;
 mod undoing;
