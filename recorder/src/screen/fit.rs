@@ -23,11 +23,11 @@ pub(super) fn window(spans: Vec<Span<'static>>, first: usize, width: usize) -> V
     let mut column = 0;
     let mut clip = |span: Span<'static>| {
         let mut text = String::new();
-        for letter in span.content.chars() {
+        for letter in span.styled_graphemes(span.style).map(|it| it.symbol) {
             let start = column;
-            column += letter.width().unwrap_or(0);
+            column += letter.width();
             match start >= first && column <= end {
-                true => text.push(letter),
+                true => text.push_str(letter),
                 // Half of a wide character is a blank.
                 false => text.extend((start.max(first)..column.min(end)).map(|_| ' ')),
             }
