@@ -1,0 +1,222 @@
+"""How each agent is pointed at the mock model, started, and made to call its tools."""
+
+import json
+import subprocess
+from abc import ABC, abstractmethod
+from threading import Timer
+
+from mock_model import Json, MockModel, ToolCall
+from scratch import TIMEOUT_SECONDS, Scratch
+
+
+class Agent(ABC):
+    name: str
+    """As `takeback install` knows it."""
+    shows_summary = False
+    """Whether a hook's message is printed when there is no terminal."""
+
+    def __init__(self, scratch: Scratch, model: MockModel) -> None:
+        self.scratch = scratch
+        self.model = model
+        self.has_talked = False
+        self.configure(model.url)
+
+    @abstractmethod
+    def configure(self, url: str) -> None: ...
+
+    @abstractmethod
+    def command(self, prompt: str, resumes: bool) -> list[str]: ...
+
+    @abstractmethod
+    def shell(self, command: str) -> ToolCall: ...
+
+    @abstractmethod
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        """The calls that replace one line by another."""
+
+    def install(self) -> None:
+        self.scratch.takeback("install", self.name, "--yes")
+
+    def turn(self, prompt: str, *calls: ToolCall) -> str:
+        """Has the model make these calls in the one conversation. Gives what the agent prints."""
+        self.model.script.extend(calls)
+        self.model.requests.clear()
+        output = self.scratch.run(*self.command(prompt, self.has_talked))
+        self.has_talked = True
+        if self.model.script or not self.model.requests:
+            raise AssertionError(f"the agent stopped before {list(self.model.script)}:\n{output}")
+        return output
+
+
+class Claude(Agent):
+    name = "claude"
+    shows_summary = True
+
+    def configure(self, url: str) -> None:
+        self.scratch.write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Edit"]}})
+        self.scratch.env |= {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        options = ["--permission-mode=acceptEdits", "--output-format=stream-json", "--verbose"]
+        return ["claude", "-p", prompt, *options, *["-c"] * resumes]
+
+    def shell(self, command: str) -> ToolCall:
+        return ToolCall("Bash", {"command": command})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        file = {"file_path": str(self.scratch.project / path)}
+        change = {"old_string": old, "new_string": new}
+        return [ToolCall("Read", file), ToolCall("Edit", file | change)]
+
+
+CODEX_CONFIG = """\
+model = "gpt-5.5"
+model_provider = "mock"
+check_for_update_on_startup = false
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+[analytics]
+enabled = false
+[features]
+plugins = false
+apps = false
+daemon_auto_start = false
+daemon_updates = false
+"""
+
+
+class Codex(Agent):
+    name = "codex"
+    model_name = "gpt-5.5"
+
+    def configure(self, url: str) -> None:
+        self.scratch.write(".codex/config.toml", CODEX_CONFIG.format(url=url))
+        self.scratch.env["MOCK_KEY"] = "dummy"
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        options = ["-m", self.model_name, "-s", "danger-full-access"]
+        return ["codex", "exec", *options, *["resume", "--last"] * resumes, prompt]
+
+    def shell(self, command: str, **more: object) -> ToolCall:
+        return ToolCall("exec_command", {"cmd": command, **more})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        return [ToolCall("apply_patch", self.patch(path, old, new))]
+
+    @staticmethod
+    def patch(path: str, old: str, new: str) -> str:
+        return f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+
+    def install(self) -> None:
+        super().install()
+        self.trust_hooks()
+
+    def trust_hooks(self) -> None:
+        """Stores what `/hooks` does when the user approves."""
+        with (self.scratch.home / ".codex/config.toml").open("a") as config:
+            for hook in self.hooks():
+                config.write(f"[hooks.state.{json.dumps(hook['key'])}]\n")
+                config.write(f"trusted_hash = {json.dumps(hook['currentHash'])}\n")
+
+    def hooks(self) -> list[Json]:
+        """The hooks as Codex itself lists them."""
+        client = {"name": "tests", "version": "1"}
+        messages = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.scratch.project)]}},
+        ]
+        pipe, env = subprocess.PIPE, self.scratch.env
+        command = ["codex", "app-server"]
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=env, text=True) as server:
+            assert server.stdin and server.stdout
+            watchdog = Timer(TIMEOUT_SECONDS, server.terminate)
+            watchdog.daemon = True
+            watchdog.start()
+            print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
+            answer = next(it for it in map(json.loads, server.stdout) if it.get("id") == 2)
+            server.communicate()
+            watchdog.cancel()
+        return list(answer["result"]["data"][0]["hooks"])
+
+
+class Gemini(Agent):
+    name = "gemini"
+    shows_summary = True
+
+    def configure(self, url: str) -> None:
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        }
+        self.scratch.write(".gemini/settings.json", settings)
+        self.scratch.env |= {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        options = ["-m", "gemini-2.5-flash", "--yolo", *["--resume", "latest"] * resumes]
+        return ["gemini", *options, "-p", prompt]
+
+    def shell(self, command: str, **more: object) -> ToolCall:
+        return ToolCall("run_shell_command", {"command": command, **more})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        change = {"old_string": old, "new_string": new, "instruction": "replace it"}
+        return [ToolCall("replace", {"file_path": path, **change})]
+
+
+class Pi(Agent):
+    name = "pi"
+
+    def configure(self, url: str) -> None:
+        provider: Json = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "dummy"}
+        provider["models"] = [{"id": "m"}]
+        self.scratch.write(".pi/agent/models.json", {"providers": {"mock": provider}})
+        self.scratch.env |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        return ["pi", "--provider", "mock", "--model", "m", *["-c"] * resumes, "-p", prompt]
+
+    def shell(self, command: str) -> ToolCall:
+        return ToolCall("bash", {"command": command})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        return [ToolCall("edit", {"path": path, "edits": [{"oldText": old, "newText": new}]})]
+
+
+class Opencode(Agent):
+    name = "opencode"
+
+    def configure(self, url: str) -> None:
+        options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"m": {}}}
+        config = {"autoupdate": False, "share": "disabled", "provider": {"mock": provider}}
+        self.scratch.write(".config/opencode/opencode.json", config)
+        for feature in ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]:
+            self.scratch.env[f"OPENCODE_DISABLE_{feature}"] = "1"
+        # It tries to install a package at start, and gives up at once on a 404.
+        self.scratch.env["npm_config_registry"] = f"{url}/npm/"
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        return ["opencode", "run", "-m", "mock/m", *["-c"] * resumes, prompt]
+
+    def shell(self, command: str) -> ToolCall:
+        return ToolCall("bash", {"command": command, "description": "run it"})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        change = {"filePath": path, "oldString": old, "newString": new}
+        return [ToolCall("read", {"filePath": path}), ToolCall("edit", change)]
