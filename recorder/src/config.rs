@@ -51,8 +51,7 @@ impl Default for Config {
 
 impl Config {
     pub fn path() -> Option<PathBuf> {
-        let base = absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
-        Some(base?.join("takeback/config.toml"))
+        Some(config_home()?.join("takeback/config.toml"))
     }
 
     pub fn of_user() -> Result<Self> {
@@ -152,6 +151,10 @@ fn anchored(base: PathBuf, pattern: &str) -> String {
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+pub(crate) fn config_home() -> Option<PathBuf> {
+    absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))
 }
 
 pub(crate) fn home() -> Option<PathBuf> {

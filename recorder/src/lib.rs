@@ -33,6 +33,7 @@ mod error;
 mod history;
 mod hosts;
 mod id;
+mod install;
 mod recorder;
 mod restore;
 mod review;

@@ -73,6 +73,12 @@ pub(super) enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         command: Vec<OsString>,
     },
+    /// Add takeback's hooks to the agents on this machine
+    Install(super::install::Options),
+    /// Take out what `install` added
+    Uninstall(super::install::Options),
+    /// Check that each agent is being recorded, and say what to do if not
+    Doctor,
     /// Take one event from an agent on standard input
     Hook {
         /// The agent, or `generic`

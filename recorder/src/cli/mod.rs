@@ -2,7 +2,9 @@
 
 mod arguments;
 mod diff;
+mod doctor;
 mod hook;
+mod install;
 mod listing;
 mod output;
 mod restoring;
@@ -79,6 +81,9 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Run { command } => Ok(run::run(directory, &command)),
         Command::Hook { host } => hook::run(&host),
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),
+        Command::Install(options) => install::install(directory, &options, json),
+        Command::Uninstall(options) => install::uninstall(directory, &options, json),
+        Command::Doctor => doctor::run(directory, json),
         Command::Verify => upkeep::verify(json),
         Command::Forget { path, consent } => {
             upkeep::forget(&open_recorder()?, directory, path, &consent, json)

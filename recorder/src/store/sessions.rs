@@ -102,6 +102,15 @@ impl Store {
         self.number(sql, [workspace])?.map_or(Ok(None), |id| self.session(id))
     }
 
+    /// When a host last began a conversation or a turn, or made a step in one.
+    pub fn last_heard(&self, host: &str) -> Result<Option<i64>> {
+        let sql = "WITH own AS (SELECT id, time FROM sessions WHERE host = ?)
+            SELECT max(time) FROM (SELECT time FROM own
+                UNION ALL SELECT time FROM turns WHERE session IN (SELECT id FROM own)
+                UNION ALL SELECT time FROM steps WHERE turn NOT NULL AND session IN (SELECT id FROM own))";
+        self.number(sql, [host])
+    }
+
     pub fn add_session(&self, host: &str, key: &str, root: &Path) -> Result {
         self.write(|| {
             let sql =

@@ -6,6 +6,7 @@ mod concurrency;
 mod crashes;
 mod diffs;
 mod exactness;
+mod installing;
 mod later_work;
 mod memory;
 mod property;
