@@ -33,7 +33,8 @@ fn quote(prefix: &str, path: &[u8]) -> String {
             None => text += &format!("\\{byte:03o}"),
         }
     }
-    if text.contains('\\') { format!("\"{text}\"") } else { text }
+    // git 2.39 cannot read a directory that ends in a space, unless it is quoted.
+    if text.contains('\\') || text.contains(" /") { format!("\"{text}\"") } else { text }
 }
 
 impl Changeset {
