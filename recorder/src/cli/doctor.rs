@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::listing::ago;
 use super::output::{json, say};
 use crate::disk::{physical, project_of};
 use crate::error::{At, Result};
@@ -13,7 +12,7 @@ use crate::text::count;
 
 pub(super) fn run(directory: &Path, wants_json: bool) -> Result<u8> {
     directory.metadata().at(directory)?;
-    let report = Report::of(&project_of(&physical(directory)), ago)?;
+    let report = Report::of(&project_of(&physical(directory)))?;
     let problems = report.problems();
     if wants_json {
         json(&json!({"ok": problems == 0, "agents": report.agents, "findings": report.findings}))?;

@@ -15,10 +15,7 @@ use super::{AGENTS, file, programs};
 use crate::config::{Config, config_home, store_directory};
 use crate::error::{Error, Result};
 use crate::store::{Store, now};
-use crate::text::{show, show_path};
-
-/// Puts a time into words.
-type Ago = fn(i64) -> String;
+use crate::text::{ago, show, show_path};
 
 const DAY: i64 = 24 * 60 * 60;
 const ERRORS_SHOWN: usize = 5;
@@ -61,7 +58,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub fn of(project: &Path, ago: Ago) -> Result<Self> {
+    pub fn of(project: &Path) -> Result<Self> {
         let own = &programs::own_path()?;
         // Each agent's program takes its time to start.
         let agents = thread::scope(|scope| {
@@ -71,7 +68,7 @@ impl Report {
             checks.map(|it| it.join().unwrap_or_else(failed)).collect::<Result<_>>()
         })?;
         let mut report = Self { agents, findings: check_config() };
-        if let Err(error) = report.check_store(ago) {
+        if let Err(error) = report.check_store() {
             let next = "Mend that: until then, changes may not be recorded.";
             report.findings.push(Finding::problem("store", error, next));
         }
@@ -87,9 +84,9 @@ impl Report {
         all.filter(|it| it.status == Status::Problem).count()
     }
 
-    fn check_store(&mut self, ago: Ago) -> Result {
+    fn check_store(&mut self) -> Result {
         let directory = store_directory()?;
-        self.findings.extend(recent_errors(&directory.join("errors.log"), ago));
+        self.findings.extend(recent_errors(&directory.join("errors.log")));
         file::check_writable(&directory.join("journal.db"))?;
         let exists = directory.join("journal.db").exists();
         let store = exists.then(|| Store::open(&directory)).transpose()?;
@@ -132,7 +129,7 @@ fn check_config() -> Vec<Finding> {
 }
 
 /// The last failures of the past week. Only one of the past day asks for anything.
-fn recent_errors(log: &Path, ago: Ago) -> Vec<Finding> {
+fn recent_errors(log: &Path) -> Vec<Finding> {
     let bytes = fs::read(log).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
     let lines = text.lines().rev().filter_map(|line| {
