@@ -11,7 +11,7 @@ use super::fit::{readable, window};
 use super::rows::change;
 use super::state::Cursor;
 use super::timeline::Moment;
-use crate::diff::{Comparison, Hunk, Sign, change_word, edits};
+use crate::diff::{Comparison, Hunk, Sign, change_word, edits, why_no_text};
 use crate::state::State;
 use crate::store::{Store, Workspace};
 use crate::text::{count, show, show_relative};
@@ -125,11 +125,7 @@ impl Preview {
             self.add_note(&format!("{old} → {new}"));
         }
         let Some(comparison) = Comparison::of(store, before, after).map(Rc::new) else {
-            return self.add_note(&match (before.uncopied(), after.uncopied()) {
-                (Some(why), _) => format!("There is no copy from before: {}.", why.text()),
-                (_, Some(why)) => format!("There is no copy from after: {}.", why.text()),
-                _ => "It is binary, or too large for a diff.".into(),
-            });
+            return self.add_note(&format!("No diff: {}.", why_no_text(store, before, after)));
         };
         (0..comparison.hunks.len()).for_each(|place| self.add_hunk(&comparison, place));
         if self.length == start {
