@@ -105,7 +105,8 @@ pub(crate) const AGENTS: &[Agent] = &[
         project_folder: ".pi",
         user_file: "extensions/takeback.ts",
         project_files: &["extensions/takeback.ts"],
-        needs: None,
+        // The first that says when a turn is over, with `agent_settled`.
+        needs: Some("0.80.4"),
         tested: "1.10.0",
         to_start: "Restart Pi.",
     },

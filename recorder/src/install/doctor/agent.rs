@@ -45,10 +45,11 @@ impl Checkup {
         let program = on_path(agent.name);
         checkup.check_version(agent, program.as_deref(), project);
         checkup.check_files(agent, &all, own);
+        let is_read = all.iter().flatten().any(|it| it.unreadable.is_none());
         if let Some((setting, file)) = switches::switched_off(agent, project) {
             let text = format!("hooks are switched off by {setting} in {}", show_path(&file));
             checkup.findings.push(Finding::problem("enabled", text, "Take that setting out."));
-        } else if agent.name == "codex" && checkup.installed {
+        } else if agent.name == "codex" && is_read {
             checkup.check_trust(agent, program.as_deref(), project, own);
         }
         Ok(checkup)

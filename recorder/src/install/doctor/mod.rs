@@ -138,7 +138,7 @@ fn recent_errors(log: &Path) -> Vec<Finding> {
     });
     let recent = lines.filter(|(time, _)| *time > now() - 7 * DAY).take(ERRORS_SHOWN);
     let finding = |(index, (time, message)): (usize, (i64, &str))| {
-        let text = format!("a hook failed {}: {}", ago(time), show(message));
+        let text = format!("an error was logged {}: {}", ago(time), show(message));
         let next = format!("Mend the cause, then delete {}.", show_path(log));
         match index == 0 && time > now() - DAY {
             true => Finding::problem("errors", text, next),

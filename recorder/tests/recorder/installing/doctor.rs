@@ -112,5 +112,5 @@ fn it_reads_the_error_log_the_config_and_the_rules() {
     fs::write(machine.sandbox.store.join("errors.log"), "1000 long ago\n").unwrap();
     assert!(!machine.ok("doctor").contains("long ago"));
     machine.sandbox.hook("claude", "not JSON");
-    machine.has_problem("a hook failed just now");
+    machine.has_problem("an error was logged just now");
 }
