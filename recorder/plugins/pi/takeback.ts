@@ -15,6 +15,8 @@ const TIMEOUT_MS = 55_000;
 const PAUSE_MINUTES = 10;
 const NAMING_TIMEOUT_MS = 5_000;
 const PLAN_LINES = 12;
+/** The exit status of a restore that left some paths as they were. */
+const PARTLY = 3;
 /** The calls in a codemode script fire events of their own. */
 const WRITES_NOTHING = ["read", "grep", "find", "ls", "codemode", "tool_search"];
 const SUMMARY = /^takeback: \d+ files? changed/;
@@ -43,6 +45,7 @@ type Review = { until: number; total: Tally; files: { id: string; path: string; 
 type Planned = { path: string; action: string; observed?: boolean; reason?: string };
 type Restore = {
   plan?: { title: string; notices: string[]; paths: Planned[] };
+  step?: string | null;
   left?: { path: string; reason: string }[];
   error?: string;
 };
@@ -120,14 +123,18 @@ async function list<T>(ctx: Context, ...args: string[]): Promise<T> {
 /** Hands the terminal to `takeback review`, as Pi does for an external editor. */
 async function openScreen(ctx: Context, ...args: string[]): Promise<void> {
   const failure = await ctx.ui.custom<string>(async (tui, _theme, _keys, done) => {
-    tui.stop();
+    // Otherwise each review would leave a copy of the transcript in the scrollback.
+    tui.stop({ preserveScreen: tui.mode === "fullscreen" });
     const outcome = await new Promise<string>((ended) => {
       let complaint = "";
       const child = spawn(INSTALLED_AT, [...inSession(ctx), "review", ...args], {
         stdio: ["inherit", "inherit", "pipe"],
       });
       child.on("error", (error) => ended(error.message));
-      child.on("close", (status) => ended(status === 0 ? "" : complaint.trim() || `the review ended with ${status}`));
+      child.on("close", (status, signal) => {
+        const usual = status === PARTLY ? "the skipped paths were not taken back" : `ended (${signal ?? status})`;
+        ended(status === 0 ? "" : complaint.trim() || usual);
+      });
       child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
         complaint += chunk;
       });
@@ -164,7 +171,7 @@ async function restore(ctx: Context, command: string, words: string[]): Promise<
   if (outcome.error) throw new Error(outcome.error);
   const left = (outcome.left ?? []).map((it) => `${shown(ctx, it.path)} was not taken back: ${it.reason}`);
   if (left.length > 0) tell(ctx, ["takeback: partly done", ...left].join("\n"), "warning");
-  else tell(ctx, "takeback: done. /takeback redo reverses this.");
+  else tell(ctx, outcome.step ? `takeback: done. /takeback undo ${outcome.step} reverses this.` : "takeback: done");
 }
 
 async function review(ctx: Context): Promise<void> {
