@@ -9,9 +9,10 @@ use ratatui::crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::{cursor, execute, queue, terminal};
 use ratatui::layout::Rect;
 use ratatui::style::Color;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
+use rustix::process::{Signal, kill_current_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
-use signal_hook::low_level::{emulate_default_handler, raise};
+use signal_hook::low_level::emulate_default_handler;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -80,7 +81,9 @@ impl Terminal {
     pub fn suspend(&mut self) -> io::Result<()> {
         give_back();
         self.forget();
-        raise(SIGTSTP).and_then(|()| take())
+        // The whole job, as the terminal would: a program that started us would wait for ever.
+        kill_current_process_group(Signal::TSTP)?;
+        take()
     }
 }
 
