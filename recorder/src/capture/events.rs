@@ -9,6 +9,7 @@ use crate::diff::Tally;
 use crate::disk::{git, is_scannable, physical, project_of};
 use crate::error::{Error, Result};
 use crate::store::{Flag, Life, OpenCall, Reach, Session, Step, StepKind, Watch, now};
+use crate::text::show_relative;
 
 /// Of a prompt or a command, the start is enough to know it by.
 const MAX_TITLE_BYTES: usize = 4096;
@@ -34,6 +35,11 @@ pub(crate) enum Kind {
     After {
         call: String,
         goes_on: bool,
+    },
+    /// A call has returned, and has written to `path`, which it did not name.
+    Strayed {
+        call: String,
+        path: PathBuf,
     },
     /// These calls have returned or were denied. Those in the background go on.
     Returned {
@@ -117,7 +123,7 @@ pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
         |call: &String| Flag::open_call(store, &event.host, &event.session, call).is_set();
     match &event.kind {
         Kind::Before(call) => !call.scope.is_empty(),
-        Kind::After { call, .. } => is_open(call),
+        Kind::After { call, .. } | Kind::Strayed { call, .. } => is_open(call),
         Kind::Returned { calls } => calls.iter().any(is_open),
         _ => true,
     }
@@ -136,7 +142,10 @@ impl Recorder {
             Kind::TurnStart { prompt } => reply.for_model = self.start_turn(&session, &prompt)?,
             Kind::Before(call) => reply.for_user = self.begin_call(&session, call)?,
             Kind::After { call, goes_on } => {
-                reply.for_user = self.end_call(&session, &call, goes_on)?
+                reply.for_user = self.end_call(&session, &call, goes_on, None)?
+            }
+            Kind::Strayed { call, path } => {
+                reply.for_user = self.end_call(&session, &call, false, Some(&path))?
             }
             Kind::Returned { calls } => {
                 let is_over = |call: &OpenCall| {
@@ -287,7 +296,13 @@ impl Recorder {
         self.notices.borrow_mut().append(&mut sentences);
     }
 
-    fn end_call(&self, session: &Session, key: &str, goes_on: bool) -> Result<Vec<String>> {
+    fn end_call(
+        &self,
+        session: &Session,
+        key: &str,
+        goes_on: bool,
+        stray: Option<&Path>,
+    ) -> Result<Vec<String>> {
         let (store, workspace) = (&self.store, &session.workspace);
         let is_it = |call: &OpenCall| call.step.session == Some(session.id) && call.key == key;
         let Some(OpenCall { id, watches, step: Step { id: earlier, .. }, .. }) =
@@ -315,6 +330,9 @@ impl Recorder {
                 }
             }
             let mut warnings = self.note_blindness(call, &gaps, &workspace.root)?;
+            if let Some(path) = stray {
+                warnings.extend(self.note_stray(call, path, &workspace.root)?);
+            }
             match goes_on {
                 true => store.set_life(id, Life::Background)?,
                 false if leaves_a_job(&call.step.title) => store.set_life(id, Life::Lingering)?,
@@ -340,6 +358,20 @@ impl Recorder {
             self.store.add_gap(self.store.step_for(call)?, sentence)?;
         }
         Ok(sentences)
+    }
+
+    /// Adds to the call's step that its write to `path` was missed, unless a scan has found it.
+    fn note_stray(&self, call: &mut OpenCall, path: &Path, root: &Path) -> Result<Option<String>> {
+        let step = self.store.step_for(call)?;
+        if self.store.changes(step)?.iter().any(|change| *change.path == *path) {
+            return Ok(None);
+        }
+        let sentence = format!(
+            "{} was written in place of the file that the call named, and cannot be taken back",
+            show_relative(path, root)
+        );
+        self.store.add_gap(step, &sentence)?;
+        Ok(Some(sentence))
     }
 
     fn summary(&self, session: &Session) -> Result<Option<String>> {

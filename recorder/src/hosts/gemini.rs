@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{Host, Payload, hook_answer, is_writing_plugin};
 use crate::capture::{Action, Call, Event, Kind};
+use crate::disk::physical;
 use crate::error::Result;
 
 pub(super) const HOST: Host = Host { name: "gemini", event, answer: hook_answer };
@@ -22,7 +23,10 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
         },
-        "AfterTool" => Kind::After { call: call_id(payload), goes_on: goes_on(payload) },
+        "AfterTool" => match stray(payload, &cwd) {
+            Some(path) => Kind::Strayed { call: call_id(payload), path },
+            None => Kind::After { call: call_id(payload), goes_on: goes_on(payload) },
+        },
         // The end of a background command is never reported, so its call ends with the turn.
         "AfterAgent" => Kind::TurnEnd { is_busy: false },
         "SessionEnd" => Kind::SessionEnd,
@@ -55,6 +59,13 @@ fn call_id(payload: &Payload) -> String {
 fn goes_on(payload: &Payload) -> bool {
     let shown = payload.text("/tool_response/returnDisplay").unwrap_or_default();
     payload.is_true("/tool_input/is_background") || shown.starts_with("Command moved to background")
+}
+
+/// The file that an edit has changed, if that is not one that it named.
+fn stray(payload: &Payload, cwd: &Path) -> Option<PathBuf> {
+    let written = physical(payload.text("/tool_response/returnDisplay/filePath")?.as_ref());
+    let named = readings(cwd, payload.text("/tool_input/file_path")?);
+    named.iter().all(|path| physical(path) != written).then_some(written)
 }
 
 fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {

@@ -2,16 +2,20 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::super::changes;
+use super::super::{assert_has, changes, message};
 use super::{payloads, prompts, send_quietly, steps};
 use crate::sandbox::Sandbox;
 
-fn send(sandbox: &Sandbox, event: &str, fields: &Value) {
+fn payload(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
     let mut payload = fields.clone();
     payload["hook_event_name"] = event.into();
     payload["session_id"] = "one".into();
     payload["cwd"] = json!(sandbox.project);
-    send_quietly(sandbox, "gemini", &payload);
+    payload
+}
+
+fn send(sandbox: &Sandbox, event: &str, fields: &Value) {
+    send_quietly(sandbox, "gemini", &payload(sandbox, event, fields));
 }
 
 fn in_a_turn(setup: &str) -> Sandbox {
@@ -113,5 +117,18 @@ fn an_edit_is_caught_in_another_file_than_it_names() {
         let edit = call(tool, json!({"file_path": named, "old_string": "old"}));
         around(&sandbox, &edit, &format!("echo new >'{edited}'"));
         assert_eq!(changes(&sandbox), [change], "{named}");
+    }
+}
+
+#[test]
+fn an_edit_that_lands_out_of_sight_is_told() {
+    let sandbox = in_a_turn("mkdir ../other; echo old >../other/a");
+    let mut edit = call("replace", json!({"file_path": "a", "old_string": "old"}));
+    send(&sandbox, "BeforeTool", &edit);
+    sandbox.by_hand("echo new >../other/a");
+    edit["tool_response"] = json!({"returnDisplay": {"filePath": sandbox.home.join("other/a")}});
+    let said = message(sandbox.hook("gemini", payload(&sandbox, "AfterTool", &edit).to_string()));
+    for text in [said, sandbox.ok(&["log"])] {
+        assert_has(&text, "other/a was written in place of the file that the call named");
     }
 }
