@@ -66,6 +66,7 @@ pub(crate) const AGENTS: &[Agent] = &[
             ("UserPromptSubmit", 60),
             ("PreToolUse", 60),
             ("PostToolUse", 60),
+            ("SubagentStop", 60),
             ("Stop", 60),
             ("SessionEnd", 3),
         ]),

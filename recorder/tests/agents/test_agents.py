@@ -59,7 +59,9 @@ class WholeRound(AgentTest):
         if agent.shows_summary:
             self.assertIn("takeback: 4 files changed +3", output)
         self.assertNotIn(NOTE, "".join(self.model.requests))
-        [turn] = json.loads(self.scratch.takeback("status", "--json"))["turns"]
+        log = json.loads(self.scratch.takeback("log", "--json"))
+        self.assertEqual([step["complete"] for step in log["steps"]], [True] * 3)
+        [turn] = log["turns"]
         self.assertEqual((turn["host"], turn["prompt"]), (agent.name, "tidy"))
         self.check_steps_and_undo(
             ["mod latin1.txt", "new out/made.txt"], ["mod src/code.txt"], ["del tool.sh"]
@@ -127,7 +129,10 @@ class CodexTraps(AgentTest):
             "go",
             codex.shell("echo x >ignored.txt", workdir=str(self.scratch.project / "out")),
             codex.shell(f"cd src && apply_patch <<'EOF'\n{patch}EOF"),
-            codex.shell(f"cd src; true; apply_patch '{codex.patch('code.txt', 'two', 'dos')}'"),
+            # Debian's login shell drops the program `apply_patch` from PATH.
+            codex.shell(
+                f"cd src; apply_patch '{codex.patch('code.txt', 'two', '2')}'", login=False
+            ),
             codex.shell("sleep 2; rm tool.sh", yield_time_ms=250),
             codex.shell("while test -e tool.sh; do sleep 0.1; done"),
         )

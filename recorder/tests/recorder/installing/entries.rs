@@ -12,7 +12,11 @@ fn the_entries_never_change() {
                   PostToolBatch Stop SessionEnd";
     for (file, agent, events) in [
         (CLAUDE, "claude", claude),
-        (CODEX, "codex", "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop SessionEnd"),
+        (
+            CODEX,
+            "codex",
+            "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStop Stop SessionEnd",
+        ),
         (GEMINI, "gemini", "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd"),
     ] {
         let command = format!("'{}' hook {agent} 2>/dev/null || true", machine.binary.display());
