@@ -32,6 +32,8 @@ pub(crate) struct Config {
     pub max_step_seconds: u64,
     #[serde(deserialize_with = "patterns")]
     exclude: Option<Gitignore>,
+    /// Neovim's `undodir`, for when asking Neovim gives the wrong answer.
+    pub neovim_undodir: Option<String>,
 }
 
 impl Default for Config {
@@ -45,6 +47,7 @@ impl Default for Config {
             max_step_size: 2 << 30,
             max_step_seconds: 20,
             exclude: None,
+            neovim_undodir: None,
         }
     }
 }

@@ -34,6 +34,7 @@ mod history;
 mod hosts;
 mod id;
 mod install;
+mod neovim;
 mod recorder;
 mod restore;
 mod review;

@@ -84,6 +84,9 @@ pub(super) enum Command {
         /// The agent, or `generic`
         host: String,
     },
+    /// Bring Neovim's undo files up to date
+    #[command(hide = true)]
+    SyncNeovim,
     /// Drop what is past the store's limits, now
     Gc {
         #[command(flatten)]

@@ -56,7 +56,10 @@ fn record(host: &Host, payload: &Payload) -> Result<Reply> {
         Kind::Before(call) => Some(Flag::open_call(&store, &event.host, &event.session, &call.id)),
         _ => None,
     };
-    let reply = Recorder::open_at(store).and_then(|recorder| recorder.record(event));
+    let reply = Recorder::open_at(store).and_then(|mut recorder| {
+        recorder.store.listen(crate::neovim::start);
+        recorder.record(event)
+    });
     reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
 }
 
@@ -85,7 +88,7 @@ fn failure(payload: &Payload, error: &Error) -> Reply {
     Reply { for_user: Vec::from_iter(is_news.then_some(message)), for_model: None }
 }
 
-fn log(store: &Path, message: &str) -> Result {
+pub(super) fn log(store: &Path, message: &str) -> Result {
     create_private_directory(store)?;
     let path = store.join("errors.log");
     if fs::metadata(&path).is_ok_and(|it| it.len() > MAX_LOG_BYTES) {

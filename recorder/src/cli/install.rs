@@ -11,6 +11,7 @@ use super::output::{json, say};
 use crate::disk::{physical, project_of};
 use crate::error::{At, Error, Result};
 use crate::install::{AGENTS, Agent, Level, Setup};
+use crate::neovim::{self, Switch};
 use crate::text::show_path;
 
 #[derive(Debug, Args)]
@@ -26,7 +27,7 @@ pub(super) struct Options {
 }
 
 fn names() -> Vec<&'static str> {
-    AGENTS.iter().map(|it| it.name).collect()
+    AGENTS.iter().map(|it| it.name).chain([neovim::NAME]).collect()
 }
 
 impl Options {
@@ -37,6 +38,15 @@ impl Options {
     fn setup(&self, directory: &Path) -> Result<Setup> {
         directory.metadata().at(directory)?;
         Setup::new(self.level(), &project_of(&physical(directory)))
+    }
+
+    fn names_neovim(&self) -> bool {
+        self.agents.iter().any(|name| name == neovim::NAME)
+    }
+
+    /// The Neovim sync is for all projects, so it is no part of one project's set-up.
+    fn implies_neovim(&self) -> bool {
+        self.agents.is_empty() && !self.project
     }
 
     fn chosen(&self, by_default: fn(&Agent) -> bool) -> Vec<&'static Agent> {
@@ -61,29 +71,42 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
         )));
     }
     agents.into_iter().try_for_each(|agent| setup.plan_install(agent)).map_err(untouched)?;
+    let sync = match options.names_neovim() {
+        true => Switch::on().map_err(untouched)?,
+        false => options.implies_neovim().then(Switch::offer).flatten(),
+    };
     let mut next = Vec::from_iter(setup.changes().map(|it| it.agent.to_start));
     if options.project && setup.changes().any(|it| matches!(it.agent.name, "codex" | "pi")) {
         next.push("Codex and Pi read a project's settings only once you trust the project.");
     }
     next.push("`takeback doctor` checks that it all works.");
-    carry_out(&setup, options, &next, wants_json)
+    carry_out(&setup, sync, options, &next, wants_json)
 }
 
 pub(super) fn uninstall(directory: &Path, options: &Options, wants_json: bool) -> Result<u8> {
     let (mut setup, agents) = (options.setup(directory)?, options.chosen(|_| true));
     agents.into_iter().try_for_each(|agent| setup.plan_uninstall(agent)).map_err(untouched)?;
     let next = ["Restart any agent that is running. What was recorded stays in the store."];
-    carry_out(&setup, options, &next, wants_json)
+    let sync = (options.names_neovim() || options.implies_neovim()).then(Switch::off).flatten();
+    carry_out(&setup, sync, options, &next, wants_json)
 }
 
-fn carry_out(setup: &Setup, options: &Options, next: &[&str], wants_json: bool) -> Result<u8> {
+fn carry_out(
+    setup: &Setup,
+    sync: Option<Switch>,
+    options: &Options,
+    next: &[&str],
+    wants_json: bool,
+) -> Result<u8> {
     if !wants_json {
         show_plan(setup)?;
+        sync.iter().try_for_each(|it| say(format!("Neovim: {}", it.describe())))?;
     }
-    let has_work = setup.changes().next().is_some();
+    let has_work = setup.changes().next().is_some() || sync.is_some();
     let is_applied = has_work && options.consent.is_given()?;
     if is_applied {
         setup.apply()?;
+        sync.iter().try_for_each(Switch::apply)?;
     }
     if wants_json {
         let files = Vec::from_iter(setup.edits.iter().map(|edit| {
@@ -94,6 +117,7 @@ fn carry_out(setup: &Setup, options: &Options, next: &[&str], wants_json: bool) 
         }));
         json(&json!({
             "level": options.level(), "files": files, "warnings": setup.warnings,
+            "neovim": sync.map(|it| if it.is_on() { "on" } else { "off" }),
             "applied": is_applied, "next": if is_applied { next } else { &[] },
         }))?;
     } else if is_applied {

@@ -10,6 +10,7 @@ mod output;
 mod restoring;
 mod review;
 mod run;
+mod sync;
 mod upkeep;
 
 use std::path::Path;
@@ -84,6 +85,7 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Install(options) => install::install(directory, &options, json),
         Command::Uninstall(options) => install::uninstall(directory, &options, json),
         Command::Doctor => doctor::run(directory, json),
+        Command::SyncNeovim => Ok(sync::neovim()),
         Command::Verify => upkeep::verify(json),
         Command::Forget { path, consent } => {
             upkeep::forget(&open_recorder()?, directory, path, &consent, json)

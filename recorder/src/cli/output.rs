@@ -70,6 +70,7 @@ impl Consent {
 /// is finished here, whatever the command.
 pub(super) fn open_recorder() -> Result<Recorder> {
     let mut recorder = Recorder::open()?;
+    recorder.store.listen(crate::neovim::start);
     if io::stderr().is_terminal() {
         let (start, shown) = (Instant::now(), Mutex::new(None));
         recorder = recorder.with_progress(move |what, done, total| {

@@ -159,6 +159,7 @@ impl Store {
         after: &State,
         is_named: bool,
     ) -> Result<i64> {
+        self.has_news.set(true);
         let sql = "INSERT INTO changes (step, path, before, after, named) VALUES (?, ?, ?, ?, ?)";
         self.insert(sql, (step, bytes(path), before, after, is_named))
     }
@@ -259,6 +260,7 @@ impl Store {
     }
 
     pub fn set_unfinished_step(&self, step: Option<i64>) -> Result {
+        self.has_news.set(step.is_none());
         self.set("restoring", step)
     }
 }

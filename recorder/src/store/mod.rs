@@ -2,6 +2,7 @@
 
 mod calls;
 mod contents;
+mod cursors;
 mod encoding;
 mod flags;
 mod forget;
@@ -49,6 +50,9 @@ pub(crate) struct Store {
     lock: File,
     /// Bytes of contents that this process has added.
     added: Cell<u64>,
+    /// The current transaction has changes for the listener.
+    has_news: Cell<bool>,
+    listener: Option<fn(&Self)>,
 }
 
 /// Holds the store's lock until it is dropped. A crash leaves no lock behind.
@@ -122,7 +126,14 @@ impl Store {
             }
         }
         db.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Self { directory, db, lock, added: Cell::new(0) })
+        Ok(Self {
+            directory,
+            db,
+            lock,
+            added: Cell::new(0),
+            has_news: Cell::new(false),
+            listener: None,
+        })
     }
 
     /// For recording, which many may do at once.
@@ -149,6 +160,7 @@ impl Store {
         let transaction = rusqlite::Transaction::new_unchecked(&self.db, behavior)?;
         let result = work()?;
         transaction.commit()?;
+        self.tell_listener();
         Ok(result)
     }
 

@@ -9,6 +9,7 @@ mod exactness;
 mod installing;
 mod later_work;
 mod memory;
+mod neovim;
 mod property;
 mod recording;
 mod repository;

@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::{AGENTS, file, programs};
 use crate::config::{Config, config_home, store_directory};
 use crate::error::{Error, Result};
+use crate::neovim::{self, Switch};
 use crate::store::{Store, now};
 use crate::text::{ago, show, show_path};
 
@@ -72,6 +73,7 @@ impl Report {
             let next = "Mend that: until then, changes may not be recorded.";
             report.findings.push(Finding::problem("store", error, next));
         }
+        report.findings.extend(neovim::is_on().then(check_neovim));
         if !report.agents.iter().any(|it| it.present) {
             let next = "Install an agent, or name yours: `takeback install AGENT`.";
             report.findings.push(Finding::problem("agents", "no agent was found", next));
@@ -106,6 +108,15 @@ impl Report {
         self.findings
             .push(Finding::ok("store", format!("the store {state} {}", show_path(&directory))));
         Ok(())
+    }
+}
+
+fn check_neovim() -> Finding {
+    let next = "Run `takeback install neovim` again, or `takeback uninstall neovim`.";
+    match Switch::on() {
+        Ok(None) => Finding::ok("neovim", "changes are appended to Neovim's undo files"),
+        Ok(Some(_)) => Finding::problem("neovim", "Neovim's undo settings have changed", next),
+        Err(error) => Finding::problem("neovim", error, next),
     }
 }
 
