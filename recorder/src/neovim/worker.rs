@@ -17,7 +17,7 @@ use crate::text::show_path;
 
 /// How many changes are taken from the journal at once.
 const BATCH: u32 = 256;
-const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
 /// A step that changes more is a checkout or a generator, and begins no histories.
 const MAX_CHANGES_OF_AN_EDIT: i64 = 200;
 
