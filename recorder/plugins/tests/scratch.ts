@@ -9,6 +9,7 @@ import type { TestContext } from "node:test";
 
 const PLUGINS = resolve(import.meta.dirname, "..");
 const ROOT = resolve(PLUGINS, "../..");
+const CAPTURED = join(ROOT, "recorder/tests/recorder/recording/hosts/captured");
 const { PATH, CARGO_TARGET_DIR = "target" } = process.env;
 export const BINARY = resolve(ROOT, CARGO_TARGET_DIR, "debug/takeback");
 assert.ok(fs.existsSync(BINARY), `${BINARY} is missing: run cargo build --workspace`);
@@ -86,7 +87,7 @@ export class Scratch {
 
   /** The events captured from the real host, moved to this home. */
   captured(host: string): Loose[] {
-    const text = fs.readFileSync(join(PLUGINS, `tests/${host}.jsonl`), "utf8").replaceAll("/home/user", this.home);
+    const text = fs.readFileSync(join(CAPTURED, `${host}.jsonl`), "utf8").replaceAll("/home/user", this.home);
     return JSON.parse(`[${text.trim().replaceAll("\n", ",")}]`);
   }
 }
