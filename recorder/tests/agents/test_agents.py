@@ -90,7 +90,7 @@ class CodexTraps(AgentTest):
     def doctor(self) -> tuple[bool, str]:
         """Whether all is well, and what is said of Codex."""
         report = json.loads(self.scratch.run(TAKEBACK, "doctor", "--json", check=False))
-        [codex] = [agent for agent in report["agents"] if agent["name"] == "codex"]
+        [codex] = [agent for agent in report["agents"] if agent["agent"] == "codex"]
         is_well = all(finding["status"] != "problem" for finding in codex["findings"])
         return is_well, json.dumps(codex["findings"])
 
