@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Choice, File, Part, Review};
 use crate::Recorder;
-use crate::diff::{Comparison, Lines, edits};
+use crate::diff::{Comparison, Lines, Tally, edits, file_edits};
 use crate::disk::Ignores;
 use crate::error::Result;
 use crate::restore::is_under;
-use crate::store::{Change, bytes};
+use crate::store::{Change, Store, bytes};
 
 /// Which changes a review covers.
 #[derive(Clone, Debug, Default)]
@@ -48,11 +48,15 @@ impl Recorder {
             steps: BTreeMap::new(),
             folders: Vec::new(),
             until,
+            tally: Tally::default(),
         };
-        let mut parts = Vec::new();
+        let (mut parts, mut of_calls) = (Vec::new(), Vec::new());
         for (step, changes) in by_step {
             review.steps.extend(self.store.step(step)?.map(|it| (step, it)));
             let is_external = review.is_external(step);
+            if !is_external {
+                of_calls.extend_from_slice(&changes);
+            }
             let edits = edits(changes).into_iter().filter(|edit| edit.before != edit.after);
             parts.extend(edits.map(|edit| Part { step, edit, is_external, choice: Choice::Keep }));
         }
@@ -94,6 +98,7 @@ impl Recorder {
                 })
                 .sum();
         }
+        review.tally = tally(&self.store, &review.files, of_calls);
         Ok(Some(review))
     }
 
@@ -101,4 +106,21 @@ impl Recorder {
     pub(crate) fn compare(&self, part: &Part) -> Option<Comparison> {
         Comparison::of(&self.store, &part.edit.before, &part.edit.after)
     }
+}
+
+/// The rows have their counts already, so only the files that `changes` moved are compared again.
+fn tally(store: &Store, files: &[File], changes: Vec<Change>) -> Tally {
+    let mut moves = file_edits(store, changes);
+    moves.retain(|edit| edit.from.is_some());
+    let moved: HashSet<&PathBuf> =
+        moves.iter().flat_map(|edit| [edit.old_path(), &edit.path]).collect();
+    let each: Vec<Lines> = files
+        .iter()
+        .filter(|file| !file.is_external() && !file.is_dir() && !file.came_and_went())
+        .filter(|file| !moved.contains(&file.path))
+        .map(|file| file.lines.unwrap_or_default())
+        .chain(moves.iter().map(|edit| edit.own_lines(store).into_iter().sum::<Lines>()))
+        .collect();
+    let Lines { added, removed } = each.iter().copied().sum::<Lines>();
+    Tally { files: each.len(), added, removed }
 }

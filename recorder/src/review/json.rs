@@ -27,7 +27,7 @@ impl Recorder {
             "workspace": review.session.workspace.root.to_string_lossy(),
             "session": Id::session(review.session.id),
             "until": review.until,
-            "total": review.tally(),
+            "total": review.tally,
             "files": review.files.iter().map(file).collect::<Vec<_>>(),
         })
     }

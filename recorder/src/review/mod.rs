@@ -25,6 +25,8 @@ pub(crate) struct Review {
     folders: Vec<Part>,
     /// The last change that it covers.
     pub until: i64,
+    /// Of the files that calls changed. A moved file has two rows, and counts once.
+    pub tally: Tally,
 }
 
 pub(crate) struct File {
@@ -172,22 +174,6 @@ impl Review {
     /// The command or tool behind a part.
     pub fn title_of(&self, part: &Part) -> String {
         self.steps.get(&part.step).map(Step::label).unwrap_or_default()
-    }
-
-    /// Of the files that calls changed.
-    pub fn tally(&self) -> Tally {
-        let mut tally = Tally::default();
-        for file in
-            self.files.iter().filter(|it| !it.is_external() && !it.is_dir() && !it.came_and_went())
-        {
-            let Lines { added, removed } = file.lines.unwrap_or_default();
-            tally = Tally {
-                files: tally.files + 1,
-                added: tally.added + added,
-                removed: tally.removed + removed,
-            };
-        }
-        tally
     }
 
     /// Unchecks a file (`f7`), a part (`p9`), a hunk (`p9.2`), a step, a turn, or `all`.

@@ -42,7 +42,7 @@ impl Screen<'_> {
             0 => " checked is kept".dim(),
             files => format!(" {} to revert", count(files, "file")).yellow(),
         };
-        spread(vec!["Review".bold(), format!("  {}", review.tally()).into()], vec![right], width)
+        spread(vec!["Review".bold(), format!("  {}", review.tally).into()], vec![right], width)
     }
 
     fn view_lines(&mut self, width: usize, room: usize) -> Lines {

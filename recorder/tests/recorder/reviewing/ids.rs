@@ -104,6 +104,16 @@ fn a_name_that_a_file_had_on_its_way_comes_back() {
 }
 
 #[test]
+fn a_moved_file_has_two_rows_and_counts_once() {
+    let sandbox = Sandbox::new("seq 9 > a; seq 20 40 > b");
+    sandbox.agent("one").turn(&["mv a c", "mv b d; echo 41 >> d", "echo new > e"]);
+    let total = json!({"files": 3, "added": 2, "removed": 0});
+    assert_eq!(sandbox.json(&["diff"])["total"], total);
+    assert_eq!(sandbox.json(&["review"])["total"], total);
+    assert_eq!(unreviewed(&sandbox), 5);
+}
+
+#[test]
 fn without_a_terminal_it_points_to_diff_and_undo() {
     let reply = worked_on().takeback(&["review"]);
     assert!(reply.status == 1 && reply.stderr.contains("`takeback diff` and `takeback undo`"));
