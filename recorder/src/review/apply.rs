@@ -26,10 +26,11 @@ impl Review {
         let kept = above(|part| part.choice != Choice::Revert);
         let reverted = above(|part| part.choice == Choice::Revert);
         let external = above(|part| part.choice == Choice::Revert && part.is_external);
+        let restored = above(|part| part.choice == Choice::Revert && part.edit.before.exists());
         self.folders.iter().filter(move |folder| {
             let path = &*folder.edit.path;
             if folder.is_external { &external } else { &reverted }.contains(path)
-                && (folder.edit.before.exists() || !kept.contains(path))
+                && (folder.edit.before.exists() && restored.contains(path) || !kept.contains(path))
         })
     }
 }

@@ -60,6 +60,14 @@ fn a_new_folder_goes_with_its_last_file_and_is_up_again_after_a_redo() {
 }
 
 #[test]
+fn a_deleted_folder_stays_away_unless_a_file_comes_back() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").turn(&["mkdir d; echo 1 > d/x; echo 2 > other", "rm -r d"]);
+    revert(&sandbox, &json!("s1"));
+    assert_eq!(sandbox.by_hand("ls"), "");
+}
+
+#[test]
 fn a_conflict_or_a_wrong_id_writes_and_marks_nothing() {
     let sandbox = worked_on();
     let before = sandbox.tree();
