@@ -8,8 +8,9 @@ use super::json::{Document, elements, property, text_of};
 
 const DECLARATION: &str = "const INSTALLED_AT = ";
 
+/// Someone's own plugin for takeback may well begin with the same word.
 pub(super) fn is_ours(text: &str) -> bool {
-    text.starts_with("// takeback")
+    text.starts_with("// takeback") && text.contains(DECLARATION)
 }
 
 /// The plugin's source, set to run `binary`.

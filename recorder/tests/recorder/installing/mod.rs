@@ -158,11 +158,11 @@ fn what_was_set_up_by_hand_is_left_alone() {
     machine.put(CLAUDE, own);
     assert!(machine.ok("install claude --yes").contains("hand-made"));
     assert_eq!(command_in(&machine.settings(CLAUDE), "Stop"), "takeback hook claude");
-    machine.put(OPENCODE, "// mine");
+    machine.put(OPENCODE, "// takeback, my way");
     assert!(machine.run("install opencode --yes").stderr.contains("is not takeback's"));
-    machine.put("package/takeback.ts", "// takeback for Pi");
+    machine.put("package/takeback.ts", include_str!("../../../plugins/pi/takeback.ts"));
     machine.put(".pi/agent/settings.json", r#"{"packages":["../../package"]}"#);
     assert!(machine.ok("install pi --yes").contains("as a package") && !machine.path(PI).exists());
     machine.ok("uninstall --yes");
-    assert_eq!([machine.text(CLAUDE), machine.text(OPENCODE)], [own, "// mine"]);
+    assert_eq!([machine.text(CLAUDE), machine.text(OPENCODE)], [own, "// takeback, my way"]);
 }
