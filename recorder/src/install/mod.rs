@@ -225,12 +225,15 @@ impl Setup {
         }
         receipt.save()?;
         for Edit { path, after, origin, .. } in self.changes() {
+            let real = physical(path);
             match after {
                 Some(text) => file::write(path, text)?,
-                None => fs::remove_file(physical(path)).at(path)?,
+                None if receipt.origin(path).was_absent => fs::remove_file(&real).at(path)?,
+                // It may be a link to a file of the user's, such as one in a checkout.
+                None => fs::remove_file(path).at(path)?,
             }
             if origin.is_none() {
-                receipt.settle(path);
+                receipt.settle(&real);
             }
         }
         receipt.save()

@@ -113,3 +113,14 @@ fn one_file_that_cannot_be_parsed_stops_everything() {
         assert_eq!((reply.status, machine.sandbox.tree()), (1, before));
     }
 }
+
+#[test]
+fn a_linked_plugin_is_unlinked_and_its_source_stays() {
+    let (machine, source) = (Machine::new(), include_str!("../../../plugins/pi/takeback.ts"));
+    machine.put("checkout/takeback.ts", source);
+    fs::create_dir_all(machine.path(".pi/agent/extensions")).unwrap();
+    symlink(machine.path("checkout/takeback.ts"), machine.path(PI)).unwrap();
+    machine.ok("uninstall --yes");
+    assert!(!machine.path(PI).is_symlink());
+    assert_eq!(machine.text("checkout/takeback.ts"), source);
+}
