@@ -201,6 +201,17 @@ impl Setup {
     }
 
     fn add(&mut self, mut edit: Edit) -> Result {
+        // Both start from the same text, so the later write would wipe out the earlier one.
+        let real = physical(&edit.path);
+        let twin = self
+            .changes()
+            .find(|it| it.agent.name != edit.agent.name && physical(&it.path) == real);
+        if let Some(twin) = twin.filter(|_| edit.is_change()) {
+            let (one, other) = (show_path(&twin.path), show_path(&edit.path));
+            return Err(Error::new(format!(
+                "{one} and {other} are the same file; name one agent at a time"
+            )));
+        }
         match edit.is_change() {
             true => file::check_writable(&edit.path)?,
             false => edit.details.clear(),

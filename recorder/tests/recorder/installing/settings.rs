@@ -124,3 +124,14 @@ fn a_linked_plugin_is_unlinked_and_its_source_stays() {
     assert!(!machine.path(PI).is_symlink());
     assert_eq!(machine.text("checkout/takeback.ts"), source);
 }
+
+#[test]
+fn a_file_that_two_agents_share_is_not_written_twice() {
+    let machine = Machine::new();
+    machine.put(CLAUDE, "{}");
+    fs::create_dir(machine.path(".codex")).unwrap();
+    symlink(machine.path(CLAUDE), machine.path(CODEX)).unwrap();
+    let refused = machine.run("install --yes");
+    assert!(refused.status == 1 && refused.stderr.contains("the same file"), "{refused:?}");
+    assert_eq!(machine.text(CLAUDE), "{}");
+}
