@@ -27,6 +27,8 @@ pub(super) struct Found<'d, 't> {
     pub event: &'d str,
     /// `None` if it was written by hand.
     pub binary: Option<String>,
+    /// Its event is listed again further down, and agents read only the last list.
+    is_hidden: bool,
     groups: &'d Value<'t>,
     group: &'d Value<'t>,
     entries: &'d Value<'t>,
@@ -59,6 +61,8 @@ impl Hooks<'_> {
         let events = document.get(&["hooks"]).and_then(Value::as_object);
         for event in events.iter().flat_map(|it| &it.properties) {
             let (event, groups) = (event.name.as_str(), &event.value);
+            let last = document.get(&["hooks", event]);
+            let is_hidden = last.is_some_and(|it| it.start() != groups.start());
             for group in elements(Some(groups)) {
                 let Some(entries) = property(group, "hooks").map(|it| &it.value) else { continue };
                 for entry in elements(Some(entries)) {
@@ -68,7 +72,16 @@ impl Hooks<'_> {
                     let text = text_of(command).unwrap_or_default();
                     let binary = entry::binary_in(text, self.agent, self.binary);
                     if binary.is_some() || entry::is_hand_made(text, self.agent) {
-                        found.push(Found { event, binary, groups, group, entries, entry, command });
+                        found.push(Found {
+                            event,
+                            binary,
+                            is_hidden,
+                            groups,
+                            group,
+                            entries,
+                            entry,
+                            command,
+                        });
                     }
                 }
             }
@@ -77,7 +90,8 @@ impl Hooks<'_> {
     }
 
     pub fn missing(&self, found: &[Found]) -> Vec<(&str, u32)> {
-        let is_missing = |(event, _): &(&str, u32)| found.iter().all(|it| it.event != *event);
+        let is_missing =
+            |(event, _): &(&str, u32)| found.iter().all(|it| it.is_hidden || it.event != *event);
         self.events.iter().copied().filter(is_missing).collect()
     }
 

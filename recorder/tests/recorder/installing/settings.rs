@@ -135,3 +135,17 @@ fn a_file_that_two_agents_share_is_not_written_twice() {
     assert!(refused.status == 1 && refused.stderr.contains("the same file"), "{refused:?}");
     assert_eq!(machine.text(CLAUDE), "{}");
 }
+
+#[test]
+fn an_entry_that_a_repeated_key_hides_counts_as_missing() {
+    let machine = Machine::new();
+    machine.ok("install claude --yes");
+    let repeated = format!("\"PreToolUse\": [{THEIRS}], \"PostToolUse\":");
+    machine.put(CLAUDE, machine.text(CLAUDE).replace("\"PostToolUse\":", &repeated));
+    assert!(machine.run("doctor").stdout.contains("has no hook for PreToolUse"));
+    machine.ok("install claude --yes");
+    assert!(command_in(&machine.settings(CLAUDE), "PreToolUse").contains("hook claude"));
+    machine.ok("uninstall --yes");
+    assert!(!machine.text(CLAUDE).contains("hook claude"));
+    assert_eq!(command_in(&machine.settings(CLAUDE), "PreToolUse"), "lint");
+}
