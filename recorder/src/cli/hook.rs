@@ -10,7 +10,7 @@ use crate::Recorder;
 use crate::capture::{Kind, Reply, may_matter};
 use crate::config::store_directory;
 use crate::error::{Error, Result};
-use crate::hosts::{HOSTS, Host, Payload, hook_answer};
+use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
 use crate::store::{Flag, create_private_directory, now, private_file};
 use crate::text::show;
 
@@ -38,7 +38,10 @@ pub(super) fn run(name: &str) -> ! {
         .read_to_end(&mut input)
         .map_err(Error::from)
         .and_then(|_| Payload::parse(&input));
-    let payload = payload.unwrap_or_else(|error| give_up(host, &error));
+    let payload = payload.unwrap_or_else(|error| {
+        PAYLOAD.set(stand_in(&input)).ok();
+        give_up(host, &error)
+    });
     let payload = PAYLOAD.get_or_init(|| payload);
     let unknown = || Error::new(format!("`takeback hook` does not know the host `{}`", show(name)));
     let reply = host.ok_or_else(unknown).and_then(|host| record(host, payload));

@@ -24,6 +24,13 @@ pub(crate) struct Host {
 
 pub(crate) const HOSTS: &[Host] = &[claude::HOST, codex::HOST, gemini::HOST, generic::HOST];
 
+/// What stands for input that cannot be parsed. Cursor must get no answer even then.
+pub(crate) fn stand_in(input: &[u8]) -> Payload {
+    let is_cursors = String::from_utf8_lossy(input).contains("\"cursor_version\"");
+    let text = if is_cursors { r#"{"cursor_version": ""}"# } else { "{}" };
+    Payload::parse(text.as_bytes()).unwrap_or_default()
+}
+
 /// Words in the name of a plug-in's tool which suggest that it changes files.
 const WRITING_WORDS: &[&str] =
     &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];

@@ -46,3 +46,12 @@ fn a_failure_is_only_logged() {
     send(&sandbox, "preToolUse", json!({}));
     assert!(sandbox.store.join("errors.log").exists());
 }
+
+#[test]
+fn input_that_cannot_be_parsed_gets_no_answer_either() {
+    let sandbox = Sandbox::new("");
+    let (open, close) = ("[".repeat(200), "]".repeat(200));
+    let too_deep = format!(r#"{{"cursor_version": "3.32.0", "tool_input": {open}{close}}}"#);
+    assert_eq!(sandbox.hook("claude", too_deep), Value::Null);
+    assert!(sandbox.store.join("errors.log").exists());
+}
