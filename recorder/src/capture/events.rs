@@ -84,9 +84,7 @@ pub(crate) enum Action {
 impl Call {
     pub fn new(id: String, tool: &str, action: &Action, cwd: &Path) -> Self {
         let title = match action {
-            Action::Command(text, _) => {
-                String::from_utf8_lossy(&text[..text.len().min(MAX_TITLE_BYTES)]).into_owned()
-            }
+            Action::Command(text, _) => title_of(text),
             Action::Paths(paths) => {
                 let paths = paths
                     .iter()
@@ -105,6 +103,16 @@ impl Call {
             may_have_twin: false,
         }
     }
+}
+
+/// The start of a command. The title decides whether a call lingers, so a cut one keeps its `&`.
+fn title_of(command: &[u8]) -> String {
+    let start = command.get(..MAX_TITLE_BYTES).unwrap_or(command);
+    let mut title = String::from_utf8_lossy(start).into_owned();
+    if start.len() < command.len() && leaves_a_job(&String::from_utf8_lossy(command)) {
+        title.push_str("\n… &");
+    }
+    title
 }
 
 /// What the host should pass on.
@@ -384,4 +392,11 @@ impl Recorder {
 
 fn outlives_turn(call: &OpenCall) -> bool {
     matches!(call.life, Life::Subagent | Life::Background)
+}
+
+#[test]
+fn a_job_at_the_end_of_a_long_command_is_seen() {
+    let long = format!("cat >a <<'E'\n{}\nE\nserve", "x".repeat(MAX_TITLE_BYTES));
+    assert!(!leaves_a_job(&title_of(long.as_bytes())));
+    assert!(leaves_a_job(&title_of(format!("{long} &").as_bytes())));
 }
