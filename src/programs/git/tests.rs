@@ -186,7 +186,7 @@ fn the_work_tree() {
             ("rm .gitignore && git stash -qu", "./"),
             ("git reset -q --hard && git clean -fdq", "./"),
             ("git stash list", ""),
-            ("git -c core.worktree=../out checkout -qf", "./<worktree> out/<worktree>"),
+            ("git -c core.worktree=../out checkout -qf", "./<worktree> ?value"),
             ("git checkout -q HEAD -- no/such/deep/file", "no/"),
             ("git reset -q HEAD a.txt", ""),
             ("git reset -q --har", "./<worktree>"),
