@@ -136,7 +136,7 @@ pub(crate) const MAX_LOOP_ROUNDS: usize = 1000;
 /// The same for any loop, as long as it is not known whether the single rounds matter.
 pub(crate) const MAX_QUICK_ROUNDS: usize = 8;
 
-/// Entries that one walk of `find` visits. The trees that are left are then taken whole.
+/// Entries that all walks of `find` visit together. The trees that are left are then taken whole.
 pub(crate) const MAX_WALKED_ENTRIES: usize = 150_000;
 
 /// Names that `find` or `xargs` acts on one by one. Past it, they are taken together.

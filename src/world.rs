@@ -36,6 +36,8 @@ pub(crate) struct World<'c> {
     skimped: bool,
     /// How many constructs around here stand for any number of rounds.
     pub repeating: usize,
+    /// Entries that `find` has visited.
+    pub walked: usize,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
     steps_left: usize,
@@ -50,6 +52,7 @@ impl<'c> World<'c> {
             effort,
             skimped: false,
             repeating: 0,
+            walked: 0,
             outer_span: None,
             steps_left: MAX_STEPS,
         }
@@ -116,6 +119,8 @@ impl<'c> World<'c> {
         let Some(path) = place.as_path() else { return };
         if self.findings.effects.len() >= MAX_EFFECTS {
             let message = format!("more than {MAX_EFFECTS} paths are changed");
+            // Nothing more could be listed.
+            self.steps_left = 0;
             return self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
         }
         let span = self.outer_span.unwrap_or(span);

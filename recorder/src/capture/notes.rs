@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Gaps;
-use crate::diff::edits;
 use crate::disk::Skip;
 use crate::error::Result;
 use crate::state::Why;
@@ -51,14 +50,20 @@ pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
 /// Which files have been taken back since the session's last turn.
 pub(super) fn for_model(store: &Store, session: &Session) -> Result<Option<String>> {
     let mut lines = BTreeSet::new();
-    let (mut changes, mut is_only_redone) = (Vec::new(), true);
-    for step in store.take_notes(session.id)? {
+    let (mut remembered, mut is_only_redone) = (BTreeMap::new(), true);
+    let mut steps = store.take_notes(session.id)?;
+    steps.sort_unstable();
+    for step in steps {
         is_only_redone &= store.step(step)?.is_some_and(|step| step.kind == StepKind::Redo);
-        changes.append(&mut store.changes(step)?);
+        for change in store.changes(step)? {
+            // What was undone and then redone is as the model remembers it.
+            let first = remembered.remove(&change.path).map_or(change.before, |(first, _)| first);
+            if first != change.after {
+                remembered.insert(change.path, (first, change.after.exists()));
+            }
+        }
     }
-    // What was undone and then redone is as the model remembers it.
-    let changed = edits(changes).into_iter().filter(|edit| edit.before != edit.after);
-    let exists: BTreeMap<_, _> = changed.map(|edit| (edit.path, edit.after.exists())).collect();
+    let exists: Vec<_> = remembered.into_iter().map(|(path, (_, exists))| (path, exists)).collect();
     let mut room = MAX_NOTE_BYTES;
     for (path, exists) in &exists {
         let line = format!(

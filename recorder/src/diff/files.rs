@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::lines::Lines;
-use super::net::{Edit, edits};
+use super::net::{Edit, edits, pop_and_shrink};
 use super::renames::renames;
 use crate::state::State;
 use crate::store::{Change, Store};
@@ -29,28 +29,35 @@ pub(crate) fn file_edits(store: &Store, changes: Vec<Change>) -> Vec<FileEdit> {
         }
     }
     edits.retain(|edit| edit.before != edit.after);
-    let mut files: Vec<_> = edits.chunk_by(|a, b| a.path == b.path).map(FileEdit::of).collect();
+    let mut files = Vec::with_capacity(edits.len());
+    while let Some(last) = pop_and_shrink(&mut edits) {
+        let same = edits.iter().rev().take_while(|edit| edit.path == last.path).count();
+        files.push(Some(FileEdit::of(&edits.split_off(edits.len() - same), last)));
+    }
+    files.reverse();
     for rename in renames(store, &files) {
         if let Some((old, new)) = files[rename.old].take().zip(files[rename.new].as_mut()) {
             (new.from, new.before) = (Some((old.path, rename.percent)), old.before);
             new.is_named &= old.is_named;
         }
     }
-    files.into_iter().flatten().collect()
+    // Unlike `flatten`, this reuses the list's memory.
+    files.retain(Option::is_some);
+    files.into_iter().map_while(|file| file).collect()
 }
 
 impl FileEdit {
-    fn of(edits: &[Edit]) -> Option<Self> {
-        let (first, last) = (edits.first()?, edits.last()?);
-        let stretches = edits.iter().filter(|_| edits.len() > 1);
-        Some(Self {
-            path: first.path.clone(),
+    fn of(earlier: &[Edit], last: Edit) -> Self {
+        let stretches = earlier.iter().chain([&last]).filter(|_| !earlier.is_empty());
+        let stretches = stretches.map(|edit| (edit.before.clone(), edit.after.clone())).collect();
+        Self {
             from: None,
-            before: first.before.clone(),
-            after: last.after.clone(),
-            stretches: stretches.map(|edit| (edit.before.clone(), edit.after.clone())).collect(),
-            is_named: edits.iter().all(|edit| edit.is_named),
-        })
+            before: earlier.first().unwrap_or(&last).before.clone(),
+            stretches,
+            is_named: last.is_named && earlier.iter().all(|edit| edit.is_named),
+            after: last.after,
+            path: last.path,
+        }
     }
 
     /// Without what something else did in between. A binary file has none.

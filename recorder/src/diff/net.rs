@@ -19,9 +19,10 @@ pub(crate) struct Edit {
 
 /// By path, then oldest first. A path has several edits if something else changed it in between.
 pub(crate) fn edits(mut changes: Vec<Change>) -> Vec<Edit> {
-    changes.sort_unstable_by(|a, b| (bytes(&a.path), a.id).cmp(&(bytes(&b.path), b.id)));
+    changes.sort_unstable_by(|a, b| (bytes(&b.path), b.id).cmp(&(bytes(&a.path), a.id)));
     let mut edits: Vec<Edit> = Vec::with_capacity(changes.len());
-    for Change { id, path, before, after, is_named, .. } in changes {
+    while let Some(Change { id, path, before, after, is_named, .. }) = pop_and_shrink(&mut changes)
+    {
         match edits
             .last_mut()
             .filter(|last| bytes(&last.path) == bytes(&path) && last.after == before)
@@ -34,6 +35,14 @@ pub(crate) fn edits(mut changes: Vec<Change>) -> Vec<Edit> {
         }
     }
     edits
+}
+
+/// For turning one long list into another without holding both.
+pub(super) fn pop_and_shrink<T>(list: &mut Vec<T>) -> Option<T> {
+    if list.capacity() - list.len() > 4096 {
+        list.shrink_to_fit();
+    }
+    list.pop()
 }
 
 /// Whether these changes, oldest first, cancel each other out, as those to a scratch file do.

@@ -95,6 +95,9 @@ pub(super) fn renames(store: &Store, files: &[Option<FileEdit>]) -> Vec<Rename> 
             pairing.new.insert(index, Side { state: &file.after, name });
         }
     }
+    if pairing.old.is_empty() || pairing.new.is_empty() {
+        return Vec::new();
+    }
     pairing.by_content();
     pairing.by_name(store);
     pairing.by_likeness(store);

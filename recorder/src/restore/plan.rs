@@ -142,7 +142,7 @@ impl Recorder {
         let mut watches = paths.map(|path| Watch::new(path, Reach::Entry)).peekable();
         // In parts, so that memory does not grow with the plan.
         while watches.peek().is_some() {
-            self.refresh(workspace, &watches.by_ref().take(20_000).collect::<Vec<_>>())?;
+            self.refresh(workspace, &watches.by_ref().take(4096).collect::<Vec<_>>())?;
         }
         Ok(())
     }

@@ -3,7 +3,8 @@
 //! a [`Hole::Name`], is listed as children of its directory.
 
 use super::{Call, Stop};
-use crate::analysis::{Op, Scope};
+use crate::analysis::{Op, Reason, Scope};
+use crate::limits::MAX_PATH_BYTES;
 use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
 
@@ -91,8 +92,13 @@ impl Call<'_, '_> {
         if self.kinds(path, Follow::Yes) == Kinds::DIR {
             return;
         }
+        // Made one level at a time, a path can be longer than any that can be looked up.
+        if path.len() > MAX_PATH_BYTES {
+            let message = format!("{} makes a path of over {MAX_PATH_BYTES} bytes", self.name);
+            return self.report(Stop::Unknown(Reason::Limit, message));
+        }
         let slashes = path.outline().iter().enumerate().filter(|(_, byte)| **byte == b'/');
-        for end in slashes.map(|(at, _)| at).take(crate::limits::MAX_PATH_BYTES) {
+        for end in slashes.map(|(at, _)| at) {
             self.create_dir(&path.slice(0..end));
         }
         self.create_dir(path);

@@ -91,6 +91,11 @@ impl<'a, 'c> Call<'a, 'c> {
         self.host.world().spend(steps, self.span)
     }
 
+    /// The count of entries that walks have visited. It runs on from one call to the next.
+    pub fn walked_entries(&mut self) -> &mut usize {
+        &mut self.host.world().walked
+    }
+
     /// An argument that the program makes up, as for a command that it runs.
     pub fn arg(&self, text: impl Into<Text>) -> Arg {
         Arg { text: text.into(), loose: false, span: self.span }

@@ -40,7 +40,7 @@ pub(super) fn guess(search: &Search) -> Reached {
 
 pub(super) fn walk(call: &mut Call, search: &Search) -> Reached {
     let reached = vec![Vec::new(); search.actions.len()];
-    let mut walker = Walker { search, reached, ancestors: Vec::new(), visited: 0 };
+    let mut walker = Walker { search, reached, ancestors: Vec::new() };
     for start in &search.starts {
         if !start.is_tame() {
             walker.reached.iter_mut().for_each(|all| all.push(Entry::anywhere_in(start)));
@@ -58,12 +58,11 @@ struct Walker<'s> {
     reached: Reached,
     /// The directories being walked, where symlinks may lead back to them.
     ancestors: Vec<Text>,
-    visited: usize,
 }
 
 impl Walker<'_> {
     fn visit(&mut self, call: &mut Call, mut entry: Entry, depth: usize) {
-        self.visited += 1;
+        *call.walked_entries() += 1;
         let links = self.search.links;
         let follows = links == Links::All || links == Links::Starts && depth == 0;
         entry.is_sure &= entry.kinds.exists() == Truth::Yes && entry.path.known().is_some();
@@ -103,7 +102,7 @@ impl Walker<'_> {
             self.ancestors.push(place.clone());
         }
         let is_affordable =
-            depth < MAX_TREE_DEPTH && self.visited < MAX_WALKED_ENTRIES && call.spend(1);
+            depth < MAX_TREE_DEPTH && *call.walked_entries() < MAX_WALKED_ENTRIES && call.spend(1);
         match is_affordable.then(|| call.list(path)).flatten() {
             Some(children) => children.into_iter().for_each(|child| {
                 let (path, kinds) = (path.child(child.name), child.kinds);
