@@ -1,4 +1,7 @@
-"""Draws docs/takeback/review.svg from the real screen. Needs tmux. Usage: review_picture.py TAKEBACK > SVG"""
+"""Draws docs/takeback/review.svg from the real screen. Needs tmux.
+
+Usage: review_picture.py TAKEBACK > SVG
+"""
 
 import html
 import json
@@ -50,11 +53,15 @@ def capture(takeback: str, home: Path) -> str:
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8"}
 
     def run(*words: str, stdin: str = "") -> str:
-        options = {"cwd": project, "env": environment, "text": True, "input": stdin}
-        return subprocess.check_output(words, **options)
+        return subprocess.check_output(words, cwd=project, env=environment, text=True, input=stdin)
 
     def send(**event: str) -> None:
-        run(takeback, "hook", "generic", stdin=json.dumps({"session": "1", "cwd": str(project), **event}))
+        run(
+            takeback,
+            "hook",
+            "generic",
+            stdin=json.dumps({"session": "1", "cwd": str(project), **event}),
+        )
 
     for call, command in enumerate(COMMANDS):
         send(event="before", call=str(call), command=command)
@@ -74,7 +81,7 @@ def capture(takeback: str, home: Path) -> str:
 def draw(screen: str) -> str:
     width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, ROWS * CELL_HEIGHT + 2 * MARGIN
     shapes = [f'<rect width="{width}" height="{height}" rx="8" fill="{PAPER}"/>']
-    colour, modes = INK, set()
+    colour, modes = INK, set[str]()
     for row, line in enumerate(screen.splitlines()):
         x, y = MARGIN, MARGIN + row * CELL_HEIGHT
         for codes, text in re.findall(r"\x1b\[([\d;]*)m|([^\x1b]+)", line):
@@ -87,12 +94,15 @@ def draw(screen: str) -> str:
                     modes.add(code)
             is_reversed, length = "7" in modes, len(text) * CELL_WIDTH
             if text and is_reversed:
-                shapes.append(f'<rect x="{x}" y="{y}" width="{length}" height="{CELL_HEIGHT}" fill="{colour}"/>')
+                size = f'width="{length}" height="{CELL_HEIGHT}"'
+                shapes.append(f'<rect x="{x}" y="{y}" {size} fill="{colour}"/>')
             if text.strip():
                 look = ' font-weight="bold"' * ("1" in modes) + ' opacity=".6"' * ("2" in modes)
                 place = f'x="{x}" y="{y + 14}" textLength="{length}"'
                 words = html.escape(text).replace(" ", "&#160;")
-                shapes.append(f'<text {place} fill="{PAPER if is_reversed else colour}"{look}>{words}</text>')
+                shapes.append(
+                    f'<text {place} fill="{PAPER if is_reversed else colour}"{look}>{words}</text>'
+                )
             x += length
     font = 'font-family="Menlo, DejaVu Sans Mono, Consolas, monospace" font-size="15"'
     start = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {font}>'
