@@ -43,13 +43,18 @@ mod tests {
         let commands = [
             "docker ps -a --format x; docker logs \"$(id)\"; docker compose -f c.yml ps; docker -v",
             "kubectl -n a get pods -o wide; systemctl --user status a; journalctl -u a -n 5",
-            "tmux -L a capture-pane -p -t b; tmux ls; screen -ls; defaults read a",
+            "tmux -S a capture-pane -p -t b; tmux -V; screen -ls; defaults read a",
             "mount; mount -t nfs; ifconfig eth0; ip -4 addr show; ip route; crontab -u a -l",
             "sysctl -n hw.ncpu; nvidia-smi; dmesg -T; finger a; locate b; man 1 ls",
         ];
         for command in commands {
             case(command).analysis_only().check("");
         }
+    }
+
+    #[test]
+    fn tmux_makes_a_directory_for_its_sockets() {
+        case("tmux -L a ls").analysis_only().check("/tmp/<tmux-*>");
     }
 
     #[test]
@@ -60,9 +65,9 @@ mod tests {
             "kubectl get a --cache-dir=x",
             "systemctl start a",
             "journalctl --vacuum-size=1",
-            "tmux",
-            "tmux ls \\; new x",
-            "tmux ls -F '#(rm x)'",
+            "tmux -S a",
+            "tmux -S a ls \\; new x",
+            "tmux -S a ls -F '#(rm x)'",
             "screen -wipe",
             "mount a b",
             "mount -a",

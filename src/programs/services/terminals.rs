@@ -45,6 +45,13 @@ fn tmux(call: &mut Call) -> Outcome {
                 .any(|pair| [b"#(", b"E:", b"T:"].iter().any(|it| *it == pair))
     };
     ask(call, &OPTIONS, FORMS)?;
+    // Before it looks for a server, it makes the directory of the user's sockets.
+    if OPTIONS.try_parse(call).is_some_and(|parsed| !parsed.has("-S -V")) {
+        let chosen = call.setting("TMUX_TMPDIR").filter(|it| !it.is_empty());
+        for parent in chosen.into_iter().chain(["/tmp".into()]) {
+            call.create_dir(&parent.child("tmux-").plus(Hole::Digits));
+        }
+    }
     if call.args.iter().all(is_plain) && !starts_session(call) {
         Ok(())
     } else {
