@@ -6,6 +6,9 @@ use std::path::Path;
 
 /// Spells out control characters, marks that reorder text, and bytes that are not UTF-8.
 pub(crate) fn show(bytes: impl AsRef<[u8]>) -> String {
+    if bytes.as_ref().iter().all(|byte| (b' '..=b'~').contains(byte)) {
+        return String::from_utf8_lossy(bytes.as_ref()).into_owned();
+    }
     let mut shown = String::new();
     for chunk in bytes.as_ref().utf8_chunks() {
         for letter in chunk.valid().chars() {

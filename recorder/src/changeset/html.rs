@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 use std::hash::{BuildHasher, RandomState};
+use std::thread;
 
 use super::{Changeset, File, Line, NO_NEWLINE, readable_lines};
 use crate::diff::{Comparison, Hunk, Lines, Sign};
@@ -16,6 +17,9 @@ struct Text<'t>(&'t str);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.0.bytes().any(|byte| matches!(byte, b'<' | b'>' | b'&')) {
+            return f.write_str(self.0);
+        }
         self.0.chars().try_for_each(|letter| match letter {
             '<' => f.write_str("&lt;"),
             '>' => f.write_str("&gt;"),
@@ -56,17 +60,15 @@ impl Changeset {
             writeln!(page, "<a href=\"#f{index}\">{label}</a>")?;
         }
         page.push_str("</nav>\n");
-        for (index, (file, label)) in self.files.iter().zip(&labels).enumerate() {
-            let Lines { added, removed } = file.lines().unwrap_or_default();
-            let open = if added + removed <= MAX_OPEN_LINES { " open" } else { "" };
-            writeln!(page, "<details id=\"f{index}\"{open}><summary>{label}</summary>")?;
-            if let Ok(comparison) = &file.body {
-                page.push_str("<table><col class=\"n\"><col><col class=\"n\"><col>\n");
-                comparison.hunks.iter().try_for_each(|hunk| write_hunk(page, comparison, hunk))?;
-                page.push_str("</table>");
-            }
-            page.push_str("</details>\n");
-        }
+        let files: Vec<_> = self.files.iter().zip(&labels).enumerate().collect();
+        let (first, second) = files.split_at(files.len() / 2);
+        // Marking words is most of the work, so a second thread takes half of the files.
+        thread::scope(|scope| {
+            let other = thread::Builder::new().spawn_scoped(scope, || sections(second));
+            page.push_str(&sections(first)?);
+            let made = other.ok().and_then(|other| other.join().ok());
+            page.write_str(&made.unwrap_or_else(|| sections(second))?)
+        })?;
         page.write_str("</body></html>\n")
     }
 
@@ -82,6 +84,23 @@ impl Changeset {
             counts.unwrap_or_default(),
         )
     }
+}
+
+/// Each file comes with its place in the list and its label.
+fn sections(files: &[(usize, (&File, &String))]) -> Result<String, fmt::Error> {
+    let mut page = String::new();
+    for (index, (file, label)) in files {
+        let Lines { added, removed } = file.lines().unwrap_or_default();
+        let open = if added + removed <= MAX_OPEN_LINES { " open" } else { "" };
+        writeln!(page, "<details id=\"f{index}\"{open}><summary>{label}</summary>")?;
+        if let Ok(comparison) = &file.body {
+            page.push_str("<table><col class=\"n\"><col><col class=\"n\"><col>\n");
+            comparison.hunks.iter().try_for_each(|hunk| write_hunk(&mut page, comparison, hunk))?;
+            page.push_str("</table>");
+        }
+        page.push_str("</details>\n");
+    }
+    Ok(page)
 }
 
 fn write_hunk(page: &mut String, comparison: &Comparison, hunk: &Hunk) -> fmt::Result {
