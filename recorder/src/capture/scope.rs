@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bashpaths::{Analysis, Context, Op};
 
 use super::{Action, is_named};
-use crate::disk::{git, is_scannable, physical, project_of};
+use crate::disk::{git, is_scannable, physical, physical_entry, project_of};
 use crate::store::{Reach, Watch};
 use crate::text::show_path;
 
@@ -122,8 +122,7 @@ impl Scope {
 /// An edit tool may write through a symlink or replace it, and makes missing directories.
 fn reached_by(path: &Path) -> Vec<Watch> {
     let target = physical(path);
-    let itself =
-        path.parent().zip(path.file_name()).map(|(parent, name)| physical(parent).join(name));
+    let itself = physical_entry(path);
     let missing =
         target.ancestors().skip(1).take_while(|above| !above.exists()).map(Path::to_owned);
     let mut watches: Vec<Watch> =

@@ -8,5 +8,5 @@ mod walk;
 
 pub(crate) use ignores::Ignores;
 pub(crate) use look::{Looker, open_regular, true_spelling};
-pub(crate) use places::{is_scannable, physical, project_of};
+pub(crate) use places::{is_scannable, physical, physical_entry, project_of};
 pub(crate) use walk::{Listing, Seen, Skip, Style, Walk};

@@ -59,3 +59,8 @@ fn the_systems_directories_are_no_projects() {
         assert!(is_scannable(Path::new(directory)), "{directory}");
     }
 }
+
+/// As [`physical`], but a symlink at the end is not followed.
+pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
+    Some(physical(path.parent()?).join(path.file_name()?))
+}

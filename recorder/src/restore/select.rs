@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Request, Verb};
 use crate::Recorder;
 use crate::diff::comes_to_nothing;
-use crate::disk::{git, is_scannable, physical};
+use crate::disk::{git, is_scannable, physical, physical_entry};
 use crate::error::{Error, Result};
 use crate::id::{Id, Of};
 use crate::store::{Change, OpenCall, Reach, Session, Status, Step, StepKind, Watch, Workspace};
@@ -42,10 +42,7 @@ impl Recorder {
     pub(crate) fn meant_paths(directory: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
         let readings = |given: &PathBuf| {
             let path = directory.join(given);
-            let itself = path
-                .parent()
-                .zip(path.file_name())
-                .map(|(parent, name)| physical(parent).join(name));
+            let itself = physical_entry(&path);
             itself.into_iter().chain([physical(&path), physical(directory).join(given)])
         };
         paths.iter().flat_map(readings).collect()
