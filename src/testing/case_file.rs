@@ -1,4 +1,4 @@
-//! Reads a `.cases` file, as `corpus/README.md` describes it. The benchmark shares this file.
+//! Reads a `.cases` file, as `corpus/README.md` describes it. `benches/` and `tests/` share this file.
 
 use std::path::{Path, PathBuf};
 

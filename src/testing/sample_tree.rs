@@ -1,4 +1,4 @@
-//! The tree that every case starts from. The benchmark shares this file.
+//! The tree that every case starts from. `benches/` and `tests/` share this file.
 
 use std::fs::{self, File};
 use std::io;
