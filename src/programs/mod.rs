@@ -2,13 +2,11 @@
 
 mod archives;
 mod awk;
-mod batches;
 mod call;
+mod common;
 mod data;
 mod described;
 mod ed;
-mod editing;
-mod fd;
 mod files;
 mod find;
 mod formatters;
@@ -25,18 +23,14 @@ mod node;
 mod output;
 mod patch;
 mod perl;
-mod posix_regex;
 mod python;
 mod readers;
 mod rsync;
 mod runners;
 mod sed;
 mod services;
-mod subcommands;
-mod surroundings;
 mod text;
 mod toolchains;
-mod xargs;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};

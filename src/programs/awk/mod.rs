@@ -6,7 +6,7 @@ mod output;
 mod tests;
 mod tokens;
 
-use super::editing::{edit_in_place, filter_input, script_file};
+use super::common::editing::{edit_in_place, filter_input, script_file};
 use super::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};

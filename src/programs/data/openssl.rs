@@ -1,6 +1,6 @@
 //! `openssl`.
 
-use crate::programs::subcommands::{Form, dispatch};
+use crate::programs::common::subcommands::{Form, dispatch};
 use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::Arg;

@@ -2,7 +2,7 @@
 
 use super::sql::Script;
 use crate::limits::MAX_INCLUDED_FILES;
-use crate::programs::surroundings::{in_config_home, in_home, texts_of};
+use crate::programs::common::surroundings::{in_config_home, in_home, texts_of};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Hole, Text};
 use crate::view::{Follow, Kinds};

@@ -1,7 +1,7 @@
 //! `rename`. Perl's and util-linux's share the name, and either may be installed, so only the forms
 //! are known that one of them acts on and the other leaves alone.
 
-use crate::programs::posix_regex::{Dialect, Regex};
+use crate::programs::common::posix_regex::{Dialect, Regex};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 

@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use super::walk::Entry;
 use crate::programs::Call;
-use crate::programs::posix_regex::Regex;
+use crate::programs::common::posix_regex::Regex;
 use crate::value::{Arg, Pattern, Text, Truth};
 use crate::view::{Follow, Kinds};
 
 /// Which symlinks a search follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Links {
+pub(super) enum Links {
     #[default]
     None,
     Starts,
@@ -18,7 +18,7 @@ pub(crate) enum Links {
 }
 
 #[derive(Default)]
-pub(crate) struct Search {
+pub(super) struct Search {
     pub starts: Vec<Text>,
     pub links: Links,
     pub min_depth: usize,
@@ -33,7 +33,7 @@ pub(crate) struct Search {
     pub actions: Vec<Action>,
 }
 
-pub(crate) enum Expression {
+pub(super) enum Expression {
     Constant(Truth),
     Not(Box<Self>),
     All(Vec<Self>),
@@ -62,15 +62,15 @@ impl Default for Expression {
 }
 
 /// Makes the text that stands for an entry from a format or an argument.
-pub(crate) type Fill = fn(&Text, &Entry) -> Text;
+pub(super) type Fill = fn(&Text, &Entry) -> Text;
 
-pub(crate) enum Action {
+pub(super) enum Action {
     Print(Text, Fill),
     Delete,
     Run(Command),
 }
 
-pub(crate) struct Command {
+pub(super) struct Command {
     pub argv: Vec<Arg>,
     pub fill: Fill,
     /// The argument that is repeated for many entries. Without one, each entry gets a run.

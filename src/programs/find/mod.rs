@@ -1,6 +1,8 @@
-//! `find`, and the search of a tree that `fd` shares with it.
+//! `find` and `fd`, which share one search of a tree, and `xargs`.
 
+mod batches;
 mod expression;
+mod fd;
 mod format;
 mod parse;
 mod perform;
@@ -8,13 +10,14 @@ mod primaries;
 #[cfg(test)]
 mod tests;
 mod walk;
+mod xargs;
 
-pub(super) use expression::{Action, Command, Expression, Links, Search};
-pub(super) use perform::perform;
-pub(super) use primaries::pattern;
-pub(super) use walk::Entry;
+use expression::{Action, Command, Expression, Links, Search};
+use perform::perform;
+use primaries::pattern;
+use walk::Entry;
 
-use super::{Call, Outcome, Program, fd, xargs};
+use super::{Call, Outcome, Program};
 
 pub(super) const PROGRAMS: &[Program] = &[FIND, fd::FD, xargs::XARGS];
 

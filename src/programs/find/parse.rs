@@ -1,10 +1,10 @@
 //! From `find`'s arguments to a [`Search`].
 
+use super::batches::substitute;
 use super::expression::{Action, Command, Expression, Links, Search};
 use super::format::printf;
 use super::primaries::{self, may_be, may_be_syntax, may_take_arguments, may_write};
 use crate::limits::{MAX_LOOSE_VALUES, MAX_SYNTAX_NESTING};
-use crate::programs::batches::substitute;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text, Truth};
 use crate::view::Kinds;

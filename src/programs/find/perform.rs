@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use super::batches::in_any_order;
 use super::expression::{Action, Command, Links, Search};
 use super::walk::{Entry, guess, walk};
 use crate::limits::{MAX_GROWING_WALKS, MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
-use crate::programs::batches::in_any_order;
 use crate::programs::{Call, Outcome, Spawn, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Cwd, Follow, Kinds};
 
-pub(crate) fn perform(call: &mut Call, search: &Search) -> Outcome {
+pub(super) fn perform(call: &mut Call, search: &Search) -> Outcome {
     let prints = call.wants_output();
     let only_prints = search.actions.iter().all(|action| matches!(action, Action::Print(..)));
     if only_prints && !prints {

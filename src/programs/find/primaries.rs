@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::expression::Expression;
-use crate::programs::posix_regex::{Dialect, Regex};
+use crate::programs::common::posix_regex::{Dialect, Regex};
 use crate::value::{Arg, Pattern, Syntax, Text};
 use crate::view::Kinds;
 
@@ -57,7 +57,7 @@ pub(super) fn may_take_arguments(arg: &Arg) -> bool {
     may_write(arg) || arg.as_str().map_or(may_be_syntax(arg), takes_value)
 }
 
-pub(crate) fn pattern(source: &[u8], ignore_case: bool) -> Pattern {
+pub(super) fn pattern(source: &[u8], ignore_case: bool) -> Pattern {
     Pattern::new(source, Syntax { extended: false, ignore_case })
 }
 

@@ -7,7 +7,7 @@ use crate::value::{Hole, Text, Truth};
 use crate::view::{Follow, Kinds};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(super) struct Entry {
     pub path: Text,
     /// What it is, if it is there.
     pub kinds: Kinds,

@@ -2,7 +2,7 @@
 
 use super::survey::{Search, Survey, holds, paths, paths_or_here, sets};
 use super::{may_read_input, refuse_variables, rewrite, unknown_subcommand};
-use crate::programs::surroundings::in_config_home;
+use crate::programs::common::surroundings::in_config_home;
 use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::Text;
 

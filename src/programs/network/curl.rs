@@ -2,7 +2,9 @@
 
 use super::curl_options::OPTIONS;
 use super::{any_names, is_web, path_and_query};
-use crate::programs::surroundings::{in_config_home, in_home, setting_lines, texts_of, under};
+use crate::programs::common::surroundings::{
+    in_config_home, in_home, setting_lines, texts_of, under,
+};
 use crate::programs::text::{refuse, refuse_settings};
 use crate::programs::{Call, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Hole, Text};

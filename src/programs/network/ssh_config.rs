@@ -1,7 +1,7 @@
 //! What `ssh`, `scp` and `rsync` do on this machine, which their settings decide.
 
 use crate::limits::MAX_INCLUDED_FILES;
-use crate::programs::surroundings::{in_home, setting_lines, texts_of};
+use crate::programs::common::surroundings::{in_home, setting_lines, texts_of};
 use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Outcome, Parsed, Stop};
 use crate::value::Text;

@@ -1,7 +1,7 @@
 //! `wget`.
 
 use super::{any_names, is_web, path_and_query, write_output};
-use crate::programs::surroundings::{in_home, setting_lines, texts_of};
+use crate::programs::common::surroundings::{in_home, setting_lines, texts_of};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Hole, Text};
 use crate::view::{Follow, Kinds};

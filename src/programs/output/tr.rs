@@ -1,7 +1,7 @@
 //! `tr`.
 
 use super::{produce, spend_on};
-use crate::programs::posix_regex::class_test;
+use crate::programs::common::posix_regex::class_test;
 use crate::programs::{Call, Options, Outcome};
 use crate::value::{Hole, Item, Text, Unit};
 

@@ -6,7 +6,7 @@ mod switches;
 #[cfg(test)]
 mod tests;
 
-use super::editing::{backup_path, edit_in_place};
+use super::common::editing::{backup_path, edit_in_place};
 use super::{Call, Outcome, Program, Stop};
 use crate::value::{Hole, Text, Unit};
 use code::Usage;

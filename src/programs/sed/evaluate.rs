@@ -3,7 +3,7 @@
 use super::script::{Action, Address, Command, Delimited};
 use crate::limits::{MAX_SCRIPT_COMMANDS, MAX_VALUE_BYTES};
 use crate::programs::Call;
-use crate::programs::posix_regex::{Dialect, Regex};
+use crate::programs::common::posix_regex::{Dialect, Regex};
 use crate::value::{Item, Text, Truth};
 
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ mod script;
 #[cfg(test)]
 mod tests;
 
-use super::editing::{backup_path, edit_in_place, filter_input, script_file};
-use super::posix_regex::Dialect;
+use super::common::editing::{backup_path, edit_in_place, filter_input, script_file};
+use super::common::posix_regex::Dialect;
 use super::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::limits::MAX_PATH_BYTES;
 use crate::value::{Arg, Text};

@@ -1,8 +1,8 @@
 //! `docker` and `kubectl`.
 
 use super::ask;
-use crate::programs::subcommands::{Form, dispatch};
-use crate::programs::surroundings::{in_home, refuse_mentions};
+use crate::programs::common::subcommands::{Form, dispatch};
+use crate::programs::common::surroundings::{in_home, refuse_mentions};
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::Arg;
 

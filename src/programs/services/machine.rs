@@ -1,8 +1,8 @@
 //! Programs that can change the machine, in the forms that report on it.
 
 use super::{ask, does_more};
-use crate::programs::subcommands::{Form, dispatch};
-use crate::programs::surroundings::refuse_assigned;
+use crate::programs::common::subcommands::{Form, dispatch};
+use crate::programs::common::surroundings::refuse_assigned;
 use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Parsed, Program};
 use crate::value::Arg;

@@ -4,8 +4,8 @@ mod containers;
 mod machine;
 mod terminals;
 
-use super::subcommands::{Form, dispatch};
-use super::surroundings::refuse_assigned;
+use super::common::subcommands::{Form, dispatch};
+use super::common::surroundings::refuse_assigned;
 use super::{Call, Options, Outcome, Program, Stop};
 
 pub(super) const PROGRAMS: &[Program] = &[

@@ -1,7 +1,7 @@
 //! `tmux` and `screen`. Whatever starts a session or types into one runs unknown code.
 
 use super::{ask, does_more};
-use crate::programs::subcommands::{Form, dispatch};
+use crate::programs::common::subcommands::{Form, dispatch};
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::{Arg, Hole};
 

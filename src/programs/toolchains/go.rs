@@ -1,10 +1,10 @@
 //! The `go` command.
 
-use crate::programs::formatters::go_fmt;
-use crate::programs::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
-use crate::programs::surroundings::{
+use crate::programs::common::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
+use crate::programs::common::surroundings::{
     in_config_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, upwards,
 };
+use crate::programs::formatters::go_fmt;
 use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;

@@ -1,7 +1,7 @@
 //! JavaScript's package managers, and their ways to run a package's program.
 
-use crate::programs::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
-use crate::programs::surroundings::{
+use crate::programs::common::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
+use crate::programs::common::surroundings::{
     in_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, texts_of, upwards,
 };
 use crate::programs::{Call, Options, Outcome, Program, Spawn, Stop, find};

@@ -8,8 +8,8 @@ mod rust;
 #[cfg(test)]
 mod tests;
 
-use super::subcommands::{Form, dispatch};
-use super::surroundings::refuse_assigned;
+use super::common::subcommands::{Form, dispatch};
+use super::common::surroundings::refuse_assigned;
 use super::{Call, Outcome, Program, Stop};
 
 pub(super) const PROGRAMS: &[Program] = &[

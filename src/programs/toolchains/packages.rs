@@ -1,7 +1,7 @@
 //! The queries of `pip` and of the system's package managers.
 
-use crate::programs::subcommands::{Form, INSTALLS, dispatch};
-use crate::programs::surroundings::{
+use crate::programs::common::subcommands::{Form, INSTALLS, dispatch};
+use crate::programs::common::surroundings::{
     in_config_home, in_home, refuse_assigned, refuse_mentions, under,
 };
 use crate::programs::text::refuse_settings;

@@ -1,8 +1,8 @@
 //! `cargo`, `rustc` and `rustup`.
 
+use crate::programs::common::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
+use crate::programs::common::surroundings::{refuse_assigned, refuse_mentions, upwards};
 use crate::programs::formatters::cargo_fmt;
-use crate::programs::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
-use crate::programs::surroundings::{refuse_assigned, refuse_mentions, upwards};
 use crate::programs::{Call, Options, Outcome, Program};
 
 pub(super) const CARGO: Program = Program {

@@ -6,7 +6,7 @@ use crate::limits::{
     MAX_REGEX_SEARCHED_BYTES, MAX_SCRIPT_COMMANDS, MAX_SEARCHED_BYTES, OUTPUT_BYTES_PER_STEP,
 };
 use crate::programs::Call;
-use crate::programs::posix_regex::{Dialect, Regex};
+use crate::programs::common::posix_regex::{Dialect, Regex};
 use crate::value::{Text, Truth};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

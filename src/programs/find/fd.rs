@@ -1,9 +1,9 @@
 //! `fd`. Ignore files are not read, so any entry that passes the other filters may be found.
 
 use super::batches::substitute;
-use super::find::{Action, Command, Entry, Expression, Links, Search, pattern, perform};
-use super::posix_regex::{Dialect, Regex};
-use super::{Call, Options, Outcome, Parsed, Program, Stop};
+use super::{Action, Command, Entry, Expression, Links, Search, pattern, perform};
+use crate::programs::common::posix_regex::{Dialect, Regex};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Text, Truth};
 use crate::view::Kinds;
 

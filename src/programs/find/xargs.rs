@@ -1,8 +1,8 @@
 //! `xargs`.
 
 use super::batches::{in_any_order, substitute};
-use super::{Call, Options, Outcome, Parsed, Program, Spawn, Stop};
 use crate::limits::{MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop};
 use crate::value::{Arg, Hole, Item, Text, Unit};
 
 pub(super) const XARGS: Program = Program {

@@ -1,11 +1,11 @@
 //! What sed, perl and awk have in common: they edit files in place, or filter their input.
 
-use super::{Call, Copying};
+use crate::programs::{Call, Copying};
 use crate::value::{Arg, Text, Truth};
 use crate::view::{Follow, Kinds};
 
 /// Puts a new file in the place of `file`, and the old one at `backup`.
-pub(super) fn edit_in_place(call: &mut Call, file: &Text, backup: Option<Text>) {
+pub(crate) fn edit_in_place(call: &mut Call, file: &Text, backup: Option<Text>) {
     if call.kinds(file, Follow::Yes) == Kinds::DIR {
         return;
     }
@@ -18,7 +18,7 @@ pub(super) fn edit_in_place(call: &mut Call, file: &Text, backup: Option<Text>) 
 
 /// The backup's path under GNU sed and perl. Each `*` stands for the file's path as it was given;
 /// without one, the suffix follows that path.
-pub(super) fn backup_path(file: &Text, suffix: &Text) -> Text {
+pub(crate) fn backup_path(file: &Text, suffix: &Text) -> Text {
     if !suffix.is_tame() {
         return Text::any();
     }
@@ -36,7 +36,7 @@ pub(super) fn backup_path(file: &Text, suffix: &Text) -> Text {
 
 /// Takes standard input if a filter with these operands may read it. Gives the whole input when the
 /// output is wanted and there is only one source.
-pub(super) fn filter_input(call: &mut Call, files: &[Arg]) -> Option<Text> {
+pub(crate) fn filter_input(call: &mut Call, files: &[Arg]) -> Option<Text> {
     let is_wanted = call.wants_output();
     let may_be_stdin =
         |file: &Arg| file.equals(&"-".into()) != Truth::No || file.starts_with("/dev/");
@@ -52,7 +52,7 @@ pub(super) fn filter_input(call: &mut Call, files: &[Arg]) -> Option<Text> {
 }
 
 /// The script that `-f` names. One that cannot be read is reported, and may be anything.
-pub(super) fn script_file(call: &mut Call, path: &Text) -> Text {
+pub(crate) fn script_file(call: &mut Call, path: &Text) -> Text {
     if path.is("-") {
         return call.stdin();
     }

@@ -1,10 +1,10 @@
 //! Tables for programs whose first words say what they do.
 
-use super::{Call, Options, Outcome, Stop};
+use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::Arg;
 
 /// What a subcommand does with the arguments after it.
-pub(super) enum Form {
+pub(crate) enum Form {
     /// It changes nothing, whatever they are.
     Reads,
     /// It changes nothing with these options and any operands.
@@ -16,12 +16,12 @@ pub(super) enum Form {
     Run(fn(&mut Call, &[Arg]) -> Outcome),
 }
 
-pub(super) const RUNS_CODE: Form = Form::Unknown("runs project code");
-pub(super) const INSTALLS: Form = Form::Unknown("changes packages, which may run their own code");
+pub(crate) const RUNS_CODE: Form = Form::Unknown("runs project code");
+pub(crate) const INSTALLS: Form = Form::Unknown("changes packages, which may run their own code");
 
 /// Runs the first form that `args` start with. Each has its spellings between commas, and a
 /// spelling may be several words: `"ps, container ls"`.
-pub(super) fn dispatch(call: &mut Call, args: &[Arg], forms: &[(&str, Form)]) -> Outcome {
+pub(crate) fn dispatch(call: &mut Call, args: &[Arg], forms: &[(&str, Form)]) -> Outcome {
     let name = call.name;
     let found = forms.iter().find_map(|(spellings, form)| {
         let mut spellings = spellings.split(',').map(str::trim);

@@ -1,6 +1,6 @@
 //! The files and variables that configure a program from outside its arguments.
 
-use super::{Call, Outcome, Stop};
+use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -10,7 +10,7 @@ const COSMETIC: &[&str] =
 
 /// For programs that take too many variables to list: only cosmetic ones and `harmless` may be set
 /// by the command. `PATH` has been followed already.
-pub(super) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
+pub(crate) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
     let is_safe = |name: &str| {
         COSMETIC.contains(&name)
             || harmless.contains(&name)
@@ -22,12 +22,12 @@ pub(super) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
 }
 
 /// `name` in the directory that `variable` holds, if that is set.
-pub(super) fn under(call: &mut Call, variable: &str, name: &str) -> Option<Text> {
+pub(crate) fn under(call: &mut Call, variable: &str, name: &str) -> Option<Text> {
     Some(call.setting(variable).filter(|it| !it.is_empty())?.child(name))
 }
 
 /// `name` in the home directory. Some programs ask the system for that, and ignore a new `HOME`.
-pub(super) fn in_home(call: &mut Call, name: &str) -> Vec<Text> {
+pub(crate) fn in_home(call: &mut Call, name: &str) -> Vec<Text> {
     let inherited = call.inherited("HOME").map(|home| home.child(name));
     let mut paths: Vec<_> = under(call, "HOME", name).into_iter().chain(inherited).collect();
     paths.dedup();
@@ -35,7 +35,7 @@ pub(super) fn in_home(call: &mut Call, name: &str) -> Vec<Text> {
 }
 
 /// `name` in the user's directory of settings, wherever that may be.
-pub(super) fn in_config_home(call: &mut Call, name: &str) -> Vec<Text> {
+pub(crate) fn in_config_home(call: &mut Call, name: &str) -> Vec<Text> {
     let mut paths = in_home(call, &format!(".config/{name}"));
     paths.extend(in_home(call, &format!("Library/Application Support/{name}")));
     paths.extend(under(call, "XDG_CONFIG_HOME", name));
@@ -43,7 +43,7 @@ pub(super) fn in_config_home(call: &mut Call, name: &str) -> Vec<Text> {
 }
 
 /// The entries called `name` that may be in the working directory or above it, nearest first.
-pub(super) fn upwards(call: &mut Call, name: &str) -> Outcome<Vec<Text>> {
+pub(crate) fn upwards(call: &mut Call, name: &str) -> Outcome<Vec<Text>> {
     let starts = call.physical(&".".into(), Follow::Yes).unwrap_or_default();
     let Some(mut directory) = call.pick(starts).filter(Text::is_tame) else {
         let message = format!("{} runs in a directory that is only known at run time", call.name);
@@ -63,7 +63,7 @@ pub(super) fn upwards(call: &mut Call, name: &str) -> Outcome<Vec<Text>> {
 }
 
 /// Every text that the files may hold. One that is missing holds none.
-pub(super) fn texts_of(call: &mut Call, paths: &[Text]) -> Outcome<Vec<String>> {
+pub(crate) fn texts_of(call: &mut Call, paths: &[Text]) -> Outcome<Vec<String>> {
     let mut texts = Vec::new();
     for path in paths {
         for text in call.contents(path) {
@@ -78,12 +78,12 @@ pub(super) fn texts_of(call: &mut Call, paths: &[Text]) -> Outcome<Vec<String>> 
 }
 
 /// The lines that are neither blank nor `#` comments, trimmed.
-pub(super) fn setting_lines(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn setting_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 /// Makes the answer incomplete if one of the files mentions one of `words`, in any case.
-pub(super) fn refuse_mentions(call: &mut Call, paths: &[Text], words: &[&str]) {
+pub(crate) fn refuse_mentions(call: &mut Call, paths: &[Text], words: &[&str]) {
     for path in paths {
         let texts = texts_of(call, std::slice::from_ref(path));
         let texts = texts.map_err(|stop| call.report(stop)).unwrap_or_default();
@@ -96,7 +96,7 @@ pub(super) fn refuse_mentions(call: &mut Call, paths: &[Text], words: &[&str]) {
 }
 
 /// The promise leaves out a tool's cache only while that is outside the project.
-pub(super) fn refuse_caches_in_project(call: &mut Call, variables: &[&str]) -> Outcome {
+pub(crate) fn refuse_caches_in_project(call: &mut Call, variables: &[&str]) -> Outcome {
     for variable in variables {
         let Some(cache) = call.setting(variable).filter(|it| !it.is_empty()) else { continue };
         let root = upwards(call, ".git")?.first().map_or(".".into(), Text::dirname);

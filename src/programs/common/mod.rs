@@ -1,0 +1,6 @@
+//! What several families of programs use. No program is described here.
+
+pub(super) mod editing;
+pub(super) mod posix_regex;
+pub(super) mod subcommands;
+pub(super) mod surroundings;
