@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Call, Options, Outcome, Stop};
 use crate::rules::{Operands, Rule};
-use crate::value::{Arg, Text, Truth};
+use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
 /// Follows the user's rule for a program that was not understood, if there is one. `word` is the
@@ -55,13 +55,7 @@ fn follow(call: &mut Call, rule: &Rule, args: &[Arg]) -> Outcome {
 fn write(call: &mut Call, path: &Text, is_tree: bool) {
     call.create_dirs(&path.dirname());
     if is_tree || call.kinds(path, Follow::Yes).may_be(Kinds::DIR) {
-        if call.holds_links(path) != Truth::No {
-            call.report(Stop::value(format!(
-                "{} may write through a symlink in {path}",
-                call.name
-            )));
-        }
-        call.write_tree(path);
+        call.write_tree_through_links(path);
     } else {
         call.write(path);
     }

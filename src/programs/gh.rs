@@ -49,9 +49,7 @@ fn is_among(word: &Arg, words: &str) -> bool {
 }
 
 fn run(call: &mut Call) -> Outcome {
-    if call.stdin_matters() {
-        call.stdin();
-    }
+    call.may_read_stdin();
     for name in call.assigned_env().iter().filter(|it| PROGRAM_VARIABLES.contains(&it.as_str())) {
         if call.setting(name).is_some_and(|program| !program.is_empty() && !program.is("cat")) {
             return Err(Stop::code(format!("gh may run the program in {name}")));

@@ -158,8 +158,7 @@ impl Call<'_, '_> {
         }
     }
 
-    /// Makes or changes anything at or below `path`. If the program would write through the
-    /// symlinks that are there, ask [`Self::holds_links`] too.
+    /// Makes or changes anything at or below `path`. Symlinks down there are not followed.
     pub fn write_tree(&mut self, path: &Text) {
         for place in self.targets(path, Follow::Yes) {
             self.effect(&place, Op::Write, Scope::Tree);
@@ -168,6 +167,15 @@ impl Call<'_, '_> {
             }
             self.view().apply(&place, Change::OpaqueBelow);
         }
+    }
+
+    /// As [`Self::write_tree`], for a program that would write through the symlinks that are there.
+    pub fn write_tree_through_links(&mut self, path: &Text) {
+        if self.holds_links(path).is_possible() {
+            let message = format!("{} may write through a symlink below {path}", self.name);
+            self.report(Stop::value(message));
+        }
+        self.write_tree(path);
     }
 
     /// Makes the entry into anything at all: a file, a symlink, a tree, or nothing.

@@ -1,6 +1,6 @@
 //! Changes that carry an entry's nature from one path to another: copies, moves and hard links.
 
-use super::{Call, Stop};
+use super::Call;
 use crate::analysis::{Op, Scope};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::value::Text;
@@ -111,11 +111,7 @@ impl Call<'_, '_> {
 
     fn merge(&mut self, from: &Text, to: &Text, how: Copying, depth: usize) {
         let Some(entries) = self.list(from).filter(|_| depth < MAX_TREE_DEPTH) else {
-            if self.holds_links(to).is_possible() {
-                let message = format!("{} may write through a symlink below {to}", self.name);
-                self.report(Stop::value(message));
-            }
-            return self.write_tree(to);
+            return self.write_tree_through_links(to);
         };
         if how.preserve {
             self.change_metadata(to, Follow::Yes);

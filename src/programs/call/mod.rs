@@ -224,6 +224,13 @@ impl<'a, 'c> Call<'a, 'c> {
         self.host.read_descriptor(0)
     }
 
+    /// As [`Self::stdin`], for a program that may read it, where the text is of no use.
+    pub fn may_read_stdin(&mut self) {
+        if self.stdin_matters() {
+            self.stdin();
+        }
+    }
+
     /// Whether the shell is keeping track of what is left on standard input.
     pub fn stdin_matters(&self) -> bool {
         self.host.tracks_input()

@@ -11,6 +11,11 @@ impl Call<'_, '_> {
         self.host.world().view.kinds_at(&self.cwd, path, follow)
     }
 
+    /// Whether anything may be at `path`, counting what an unknown part may have made.
+    pub fn may_exist(&mut self, path: &Text, follow: Follow) -> bool {
+        self.kinds(path, follow) != Kinds::MISSING || !self.all_known_so_far()
+    }
+
     /// The entries of a directory, by name: none if it is not one, `None` if they are unknown.
     pub fn list(&mut self, path: &Text) -> Option<Vec<DirEntry>> {
         self.host.world().view.list_at(&self.cwd, path)

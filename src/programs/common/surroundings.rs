@@ -21,6 +21,16 @@ pub(crate) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
     }
 }
 
+/// Makes the answer incomplete if a variable is set that can add options, or name a program or a file.
+pub(crate) fn refuse_settings(call: &mut Call, variables: &[&str]) {
+    for variable in variables {
+        if call.setting(variable).is_some_and(|value| !value.is_empty()) {
+            let name = call.name;
+            call.report(Stop::code(format!("with {variable}, {name} may run or write more")));
+        }
+    }
+}
+
 /// `name` in the directory that `variable` holds, if that is set.
 pub(crate) fn under(call: &mut Call, variable: &str, name: &str) -> Option<Text> {
     Some(call.setting(variable).filter(|it| !it.is_empty())?.child(name))

@@ -1,6 +1,6 @@
 //! `yq` and `sd`.
 
-use crate::programs::text::read_input;
+use crate::programs::common::input::read_input;
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};

@@ -1,7 +1,8 @@
 //! `openssl`.
 
+use crate::programs::common::options::write_outputs;
 use crate::programs::common::subcommands::{Form, dispatch};
-use crate::programs::text::refuse_settings;
+use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::Arg;
 
@@ -20,7 +21,7 @@ const FORMS: &[(&str, Form)] = &[
     (
         "rand, dgst, md5, sha1, sha256, sha384, sha512, base64, enc, passwd, x509, req, verify,
          genrsa, genpkey, rsa, ec, ecparam, pkey, s_client",
-        Form::Run(write_outputs),
+        Form::Run(save_results),
     ),
 ];
 
@@ -35,10 +36,10 @@ const OPTIONS: Options = Options::anywhere(
      -CAfile=, -connect=, -servername=, -showcerts, -starttls=, -brief, -quiet, -tls1_2, -tls1_3",
 );
 
-fn write_outputs(call: &mut Call, args: &[Arg]) -> Outcome {
+fn save_results(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = OPTIONS.parse_args(call, args)?;
     call.stdin();
-    parsed.values("-out -keyout").filter(|it| !it.is("-")).for_each(|path| call.write(path));
+    write_outputs(call, &parsed, "-out -keyout");
     // `req` saves a key that it makes under the name in its stock settings.
     let is_request = call.args.first().is_some_and(|first| first.is("req"));
     let makes_key = parsed.has("-newkey") || parsed.has("-new -x509") && !parsed.has("-key");

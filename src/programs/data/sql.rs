@@ -3,6 +3,7 @@
 //! Words count wherever they stand, even in strings and comments, since SQLite takes a quoted
 //! word for a name.
 
+use crate::programs::common::words::is_among;
 use crate::programs::{Outcome, Stop};
 
 /// Ways from SQL to other files or to other code.
@@ -30,10 +31,6 @@ pub(super) struct Script {
     pub includes: Vec<String>,
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 impl Script {
     pub fn add(&mut self, text: &str) -> Outcome {
         self.add_sql(&text.to_ascii_lowercase())?;
@@ -47,12 +44,13 @@ impl Script {
         let mut words = words.filter(|word| !word.is_empty()).peekable();
         let mut has_vacuum = false;
         while let Some(word) = words.next() {
-            if is_in(ESCAPES, word) || has_vacuum && word == "into" {
+            if is_among(word, ESCAPES) || has_vacuum && word == "into" {
                 return Err(refusal(word));
             }
             has_vacuum |= word == "vacuum";
-            self.changes_database |= is_in(CHANGES, word)
-                || word == "pragma" && !words.peek().is_some_and(|it| is_in(READING_PRAGMAS, it));
+            self.changes_database |= is_among(word, CHANGES)
+                || word == "pragma"
+                    && !words.peek().is_some_and(|it| is_among(it, READING_PRAGMAS));
         }
         // `edit` is too common a word to refuse unless it may be called.
         let is_call = |rest: &str| {
@@ -78,7 +76,7 @@ impl Script {
             }
         };
         match words[..] {
-            [name, ..] if is_in(READING_COMMANDS, name) => {}
+            [name, ..] if is_among(name, READING_COMMANDS) => {}
             ["output"] | ["output", "stdout"] => {}
             ["output" | "once", path] => self.outputs.push(file(path)?),
             ["backup" | "save", path] => self.backups.push(file(path)?),

@@ -51,7 +51,7 @@ fn truncate(call: &mut Call) -> Outcome {
     let empties = parsed.value("-s").is_some_and(|size| size.is("0"));
     let contents = if empties { Text::default() } else { Text::any() };
     for path in &parsed.operands {
-        if !parsed.has("-c") || may_be_there(call, path) {
+        if !parsed.has("-c") || call.may_exist(path, Follow::Yes) {
             call.write_text(path, &contents, false);
         }
     }
@@ -64,7 +64,7 @@ fn shred(call: &mut Call) -> Outcome {
     for path in &parsed.operands {
         if path.is("-") {
             call.write(&"/dev/stdout".into());
-        } else if may_be_there(call, path) {
+        } else if call.may_exist(path, Follow::Yes) {
             // It first tries to make writable whatever it is given.
             if parsed.has("-f") {
                 call.change_metadata(path, Follow::Yes);
@@ -76,10 +76,6 @@ fn shred(call: &mut Call) -> Outcome {
         }
     }
     Ok(())
-}
-
-fn may_be_there(call: &mut Call, path: &Text) -> bool {
-    call.kinds(path, Follow::Yes) != Kinds::MISSING || !call.all_known_so_far()
 }
 
 fn dd(call: &mut Call) -> Outcome {

@@ -46,7 +46,7 @@ fn touch(call: &mut Call) -> Outcome {
             call.change_metadata(&"/dev/stdout".into(), Follow::Yes);
         } else if creates {
             call.touch(path);
-        } else if call.kinds(path, follow) != Kinds::MISSING || !call.all_known_so_far() {
+        } else if call.may_exist(path, follow) {
             call.change_metadata(path, follow);
         }
     }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::expression::Expression;
 use crate::programs::common::posix_regex::{Dialect, Regex};
+use crate::programs::common::words::is_among;
 use crate::value::{Arg, Pattern, Syntax, Text};
 use crate::view::Kinds;
 
@@ -21,17 +22,13 @@ const VALUED: &str = "-name -iname -path -ipath -wholename -iwholename -regex -i
     -atime -ctime -mtime -Btime -newer -anewer -cnewer -mnewer -Bnewer -used -size -perm -user \
     -uid -group -gid -links -inum -samefile -fstype -context -flags -xattrname";
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 pub(super) fn takes_value(word: &str) -> bool {
     let is_time_pair = |pair: &str| pair.len() == 2 && pair.chars().all(|it| "aBcmt".contains(it));
-    is_in(VALUED, word) || word.strip_prefix("-newer").is_some_and(is_time_pair)
+    is_among(word, VALUED) || word.strip_prefix("-newer").is_some_and(is_time_pair)
 }
 
 pub(super) fn is_plain(word: &str) -> bool {
-    is_in(PLAIN, word)
+    is_among(word, PLAIN)
 }
 
 pub(super) fn may_write(arg: &Arg) -> bool {

@@ -1,7 +1,7 @@
 //! gofmt and its kin, and `go fmt`.
 
+use super::rewrite;
 use super::survey::{Search, paths};
-use super::{may_read_input, rewrite};
 use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::{Arg, Text};
 
@@ -16,7 +16,7 @@ const SOURCES: Search = Search::for_files(".go");
 
 pub(super) fn gofmt(call: &mut Call) -> Outcome {
     let parsed = GOFMT.parse(call)?;
-    may_read_input(call);
+    call.may_read_stdin();
     if call.name == "goimports" {
         check_flags(call);
     }

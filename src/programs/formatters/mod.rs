@@ -56,25 +56,6 @@ fn rewrite(call: &mut Call, files: &[Text]) {
     }
 }
 
-/// Any of these may read standard input, when it is given no file or `-`.
-fn may_read_input(call: &mut Call) {
-    if call.stdin_matters() {
-        call.stdin();
-    }
-}
-
-/// Reports those of the variables that are set.
-fn refuse_variables(call: &mut Call, names: &[&str]) {
-    for name in names {
-        if call.setting(name).is_some_and(|value| !value.is_empty()) {
-            call.report(Stop::code(format!(
-                "with {name}, {} may run or write other things",
-                call.name
-            )));
-        }
-    }
-}
-
 fn unknown_subcommand(call: &Call) -> Stop {
     let subcommand = call.args.first().map(|arg| arg.text.clone()).unwrap_or_default();
     Stop::program(format!("{} {subcommand} is not a known command", call.name))

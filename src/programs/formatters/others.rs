@@ -1,7 +1,8 @@
 //! clang-format, shfmt, shellcheck, taplo and `terraform fmt`.
 
 use super::survey::{Search, paths, paths_or_here};
-use super::{may_read_input, rewrite, unknown_subcommand};
+use super::{rewrite, unknown_subcommand};
+use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Stop};
 
 const CLANG_FORMAT: Options = Options::anywhere(
@@ -29,7 +30,7 @@ const TERRAFORM_FMT: Options =
 
 pub(super) fn clang_format(call: &mut Call) -> Outcome {
     let parsed = CLANG_FORMAT.parse(call)?;
-    may_read_input(call);
+    call.may_read_stdin();
     if parsed.operands.iter().any(|arg| arg.starts_with("@")) {
         return Err(Stop::value("clang-format reads more arguments from a file"));
     }
@@ -42,7 +43,7 @@ pub(super) fn clang_format(call: &mut Call) -> Outcome {
 
 pub(super) fn shfmt(call: &mut Call) -> Outcome {
     let parsed = SHFMT.parse(call)?;
-    may_read_input(call);
+    call.may_read_stdin();
     if parsed.has("-w") {
         let endings = ".sh .bash .mksh .bats .zsh";
         let search =
@@ -54,7 +55,7 @@ pub(super) fn shfmt(call: &mut Call) -> Outcome {
 }
 
 pub(super) fn shellcheck(call: &mut Call) -> Outcome {
-    may_read_input(call);
+    call.may_read_stdin();
     Ok(())
 }
 
@@ -66,7 +67,7 @@ pub(super) fn taplo(call: &mut Call) -> Outcome {
         _ => return Err(unknown_subcommand(call)),
     }
     let parsed = TAPLO.parse_args(call, args)?;
-    may_read_input(call);
+    call.may_read_stdin();
     if parsed.has("--check -h") {
         return Ok(());
     }
@@ -91,8 +92,8 @@ pub(super) fn terraform(call: &mut Call) -> Outcome {
     let args = call.args.split_first().filter(|(first, _)| first.is("fmt"));
     let (_, args) = args.ok_or_else(|| unknown_subcommand(call))?;
     let parsed = TERRAFORM_FMT.parse_args(call, args)?;
-    may_read_input(call);
-    super::refuse_variables(call, &["TF_CLI_ARGS", "TF_CLI_ARGS_fmt", "TF_LOG_PATH"]);
+    call.may_read_stdin();
+    refuse_settings(call, &["TF_CLI_ARGS", "TF_CLI_ARGS_fmt", "TF_LOG_PATH"]);
     let last = |name| parsed.given(name).next_back();
     let only_checks = last("-check").is_some_and(|given| given.value.is_none())
         || last("-write")

@@ -1,8 +1,8 @@
 //! ruff, black and isort.
 
 use super::survey::{Search, Survey, holds, paths, paths_or_here, sets};
-use super::{may_read_input, refuse_variables, rewrite, unknown_subcommand};
-use crate::programs::common::surroundings::in_config_home;
+use super::{rewrite, unknown_subcommand};
+use crate::programs::common::surroundings::{in_config_home, refuse_settings};
 use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::Text;
 
@@ -105,7 +105,7 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
         _ => return Err(unknown_subcommand(call)),
     };
     let parsed = RUFF.parse_args(call, args)?;
-    may_read_input(call);
+    call.may_read_stdin();
     if parsed.has("-h") {
         return Ok(());
     }
@@ -170,8 +170,8 @@ pub(super) fn ruff(call: &mut Call) -> Outcome {
 
 pub(super) fn black(call: &mut Call) -> Outcome {
     let parsed = BLACK.parse(call)?;
-    may_read_input(call);
-    refuse_variables(call, &["BLACK_CACHE_DIR"]);
+    call.may_read_stdin();
+    refuse_settings(call, &["BLACK_CACHE_DIR"]);
     refuse_search_path(call);
     if parsed.has("--check --diff -c --version -h") {
         return Ok(());
@@ -195,7 +195,7 @@ pub(super) fn black(call: &mut Call) -> Outcome {
 
 pub(super) fn isort(call: &mut Call) -> Outcome {
     let parsed = ISORT.parse(call)?;
-    may_read_input(call);
+    call.may_read_stdin();
     refuse_search_path(call);
     if parsed.has("-c --diff -d -V -h") {
         return Ok(());
@@ -219,6 +219,6 @@ pub(super) fn isort(call: &mut Call) -> Outcome {
 /// The user's own value is trusted, as `PATH` is.
 fn refuse_search_path(call: &mut Call) {
     if call.assigned_env().iter().any(|name| name == "PYTHONPATH") {
-        refuse_variables(call, &["PYTHONPATH"]);
+        refuse_settings(call, &["PYTHONPATH"]);
     }
 }

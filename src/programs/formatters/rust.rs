@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::rewrite;
 use super::survey::{Search, Survey, ancestors, holds, paths};
-use super::{may_read_input, refuse_variables, rewrite};
+use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Parsed, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
@@ -28,7 +29,7 @@ const SOURCES: Search = Search {
 
 pub(super) fn rustfmt(call: &mut Call) -> Outcome {
     let parsed = RUSTFMT.parse(call)?;
-    may_read_input(call);
+    call.may_read_stdin();
     let survey = SOURCES.run(call, &paths(&parsed.operands));
     check_configs(call, &parsed, &survey);
     if writes(&parsed) {
@@ -44,7 +45,7 @@ pub(in crate::programs) fn cargo_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
         args.split_at(args.iter().position(|arg| arg.is("--")).unwrap_or(args.len()));
     let parsed = CARGO_FMT.parse_args(call, own)?;
     let passed = RUSTFMT.parse_args(call, passed.get(1..).unwrap_or_default())?;
-    refuse_variables(call, &["RUSTFMT", "RUSTC", "RUSTC_WRAPPER"]);
+    refuse_settings(call, &["RUSTFMT", "RUSTC", "RUSTC_WRAPPER"]);
     let start = parsed.value("--manifest-path").map_or(".".into(), |path| path.dirname());
     let mut survey = SOURCES.run(call, &paths(&passed.operands));
     SOURCES.climb(call, &start, &mut survey);

@@ -1,7 +1,9 @@
 //! prettier, biome and eslint.
 
 use super::survey::{Search, Survey, holds, paths, paths_or_here};
-use super::{may_read_input, refuse_variables, rewrite, unknown_subcommand};
+use super::{rewrite, unknown_subcommand};
+use crate::programs::common::options::write_values;
+use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
@@ -33,8 +35,8 @@ const ANY_FILE: Search = Search { skipped: ".git node_modules", ..Search::for_fi
 
 pub(super) fn prettier(call: &mut Call) -> Outcome {
     let parsed = PRETTIER.parse(call)?;
-    may_read_input(call);
-    refuse_variables(call, &["NODE_OPTIONS", "PRETTIER_EXPERIMENTAL_CLI"]);
+    call.may_read_stdin();
+    refuse_settings(call, &["NODE_OPTIONS", "PRETTIER_EXPERIMENTAL_CLI"]);
     if parsed.has("-v -h") {
         return Ok(());
     }
@@ -154,8 +156,8 @@ pub(super) fn biome(call: &mut Call) -> Outcome {
         _ => return Err(unknown_subcommand(call)),
     }
     let parsed = BIOME.parse_args(call, args)?;
-    may_read_input(call);
-    refuse_variables(call, &["NODE_OPTIONS", "BIOME_BINARY", "BIOME_LOG_FILE", "BIOME_LOG_PATH"]);
+    call.may_read_stdin();
+    refuse_settings(call, &["NODE_OPTIONS", "BIOME_BINARY", "BIOME_LOG_FILE", "BIOME_LOG_PATH"]);
     if parsed.has("--write") {
         let mut roots = paths_or_here(&parsed.operands);
         // Without paths it starts from its config's directory.
@@ -185,6 +187,6 @@ pub(super) fn eslint(call: &mut Call) -> Outcome {
         let survey = with_patterns(call, &search, &paths_or_here(&parsed.operands));
         rewrite(call, &survey.files);
     }
-    parsed.values("-o").for_each(|report| call.write(report));
+    write_values(call, &parsed, "-o");
     Err(Stop::code("eslint runs the project's config and plugins"))
 }

@@ -4,6 +4,7 @@ use super::Git;
 use super::config::{Setting, edited, global_files};
 use super::repository::inside;
 use super::triggers::trigger_of;
+use crate::programs::common::words::is_among;
 use crate::programs::{Options, Outcome, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Change, Follow, Kinds};
@@ -27,8 +28,7 @@ const WATCHED: &str = "alias include includeif hook trace2 url color hookspath w
 /// Leaves out what nothing looks at, as a file can only have a few versions.
 fn content_after(setting: Option<&Setting>) -> Text {
     edited(setting.filter(|it| {
-        trigger_of(it).is_some()
-            || WATCHED.split(' ').any(|word| word == it.section() || word == it.name())
+        trigger_of(it).is_some() || is_among(it.section(), WATCHED) || is_among(it.name(), WATCHED)
     }))
 }
 

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::config::Setting;
 use super::repository::Repository;
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text};
 
@@ -44,7 +45,7 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
     pub fn new(call: &'g mut Call<'a, 'c>) -> Outcome<Self> {
         let is_foreign = |name: &String| {
             name.strip_prefix("GIT_").is_some_and(|rest| {
-                !FOLLOWED.split(' ').any(|followed| followed == rest)
+                !is_among(rest, FOLLOWED)
                     && !rest.starts_with("CONFIG_KEY_")
                     && !rest.starts_with("CONFIG_VALUE_")
             })

@@ -3,6 +3,7 @@
 
 mod checkout;
 mod config;
+mod config_file;
 mod configure;
 mod creating;
 mod history;
@@ -33,9 +34,7 @@ pub(super) const PROGRAMS: &[Program] = &[Program {
 
 fn run(call: &mut Call) -> Outcome {
     let outcome = run_subcommand(call);
-    if call.stdin_matters() {
-        call.stdin();
-    }
+    call.may_read_stdin();
     outcome
 }
 

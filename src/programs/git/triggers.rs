@@ -4,6 +4,7 @@ use super::config::{Config, Setting, expand, is_off};
 use super::repository::{Store, inside, kinds_in, locate, sure_content};
 use super::{Git, may_start_with};
 use crate::limits::MAX_GIT_NESTING;
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds, Place};
@@ -43,10 +44,6 @@ impl Trigger {
     }
 }
 
-fn is_one_of(program: &str, names: &str) -> bool {
-    names.split(' ').any(|name| name == program)
-}
-
 /// Whether a command line only starts one of these programs, with options that name no file.
 fn only_runs(command: &Text, names: &str) -> bool {
     let is_plain = |stage: &str| {
@@ -60,7 +57,7 @@ fn only_runs(command: &Text, names: &str) -> bool {
             program.ends_with("less") && word.contains('o') && !word.starts_with("--")
                 || word.starts_with("--log")
         };
-        is_one_of(installed.unwrap_or(program), names) && !words.any(logs)
+        is_among(installed.unwrap_or(program), names) && !words.any(logs)
     };
     command.as_str().is_some_and(|line| {
         !line.contains([';', '&', '>', '<', '$', '`', '\n', '(']) && line.split('|').all(is_plain)
@@ -103,7 +100,7 @@ pub(super) fn trigger_of(setting: &Setting) -> Option<Trigger> {
         ("credential", "helper") => {
             let github =
                 value.strip_prefix("!").and_then(|it| it.strip_suffix(" auth git-credential"));
-            let is_known = value.as_str().is_some_and(|name| is_one_of(name, CREDENTIAL_HELPERS));
+            let is_known = value.as_str().is_some_and(|name| is_among(name, CREDENTIAL_HELPERS));
             (Trigger::Network, is_known || github.is_some_and(|program| only_runs(&program, "gh")))
         }
         _ => return None,

@@ -2,10 +2,10 @@
 
 use super::curl_options::OPTIONS;
 use super::{any_names, is_web, path_and_query};
+use crate::programs::common::options::refuse;
 use crate::programs::common::surroundings::{
-    in_config_home, in_home, setting_lines, texts_of, under,
+    in_config_home, in_home, refuse_settings, setting_lines, texts_of, under,
 };
-use crate::programs::text::{refuse, refuse_settings};
 use crate::programs::{Call, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Hole, Text};
 

@@ -10,7 +10,7 @@ pub(super) mod ssh_config;
 mod tests;
 mod wget;
 
-use super::{Call, Program};
+use super::Program;
 use crate::value::{Hole, Text};
 
 pub(super) const PROGRAMS: &[Program] =
@@ -19,13 +19,6 @@ pub(super) const PROGRAMS: &[Program] =
 /// Between them, these stand for any name that a server may choose.
 fn any_names() -> Vec<Text> {
     vec![Hole::Name.into(), Text::from(".").plus(Hole::Name)]
-}
-
-/// Writes a file, unless its name stands for standard output.
-fn write_output(call: &mut Call, path: &Text) {
-    if !path.is("-") {
-        call.write(path);
-    }
 }
 
 /// The path and the query of a URL that is fully known. The query keeps its `?`.

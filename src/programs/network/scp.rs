@@ -64,10 +64,7 @@ fn download(call: &mut Call, remote: &Text, target: &Text, recursive: bool) {
     for path in paths {
         call.write(&path);
         if recursive {
-            if call.holds_links(&path).is_possible() {
-                call.report(Stop::value(format!("scp may write through a symlink in {path}")));
-            }
-            call.write_tree(&path);
+            call.write_tree_through_links(&path);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `ssh` and `ssh-keygen`.
 
 use super::ssh_config::connect;
+use crate::programs::common::options::write_values;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 
 pub(super) const SSH: Program = Program {
@@ -31,7 +32,7 @@ fn ssh(call: &mut Call) -> Outcome {
     // Options may also follow the destination.
     let more = OPTIONS.parse_args(call, &parsed.operands)?;
     parsed.options.extend(more.options);
-    parsed.values("-E").for_each(|log| call.write(log));
+    write_values(call, &parsed, "-E");
     if parsed.values("-L -D").any(|it| !it.is_tame() || it.outline().contains(&b'/')) {
         call.report(Stop::value("ssh may make a socket for what it forwards"));
     }

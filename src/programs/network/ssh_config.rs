@@ -1,8 +1,8 @@
 //! What `ssh`, `scp` and `rsync` do on this machine, which their settings decide.
 
 use crate::limits::MAX_INCLUDED_FILES;
-use crate::programs::common::surroundings::{in_home, setting_lines, texts_of};
-use crate::programs::text::refuse_settings;
+use crate::programs::common::surroundings::{in_home, refuse_settings, setting_lines, texts_of};
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Outcome, Parsed, Stop};
 use crate::value::Text;
 
@@ -80,7 +80,7 @@ fn apply(call: &mut Call, line: &str) -> Outcome<Vec<Text>> {
         "match" if is_plain && !line.to_lowercase().contains("exec") => {}
         "controlmaster" | "forwardx11" | "proxycommand" | "controlpath"
             if words.all(|word| word == "no" || word == "none") => {}
-        key if HARMLESS.split_ascii_whitespace().any(|harmless| harmless == key) => {}
+        key if is_among(key, HARMLESS) => {}
         _ => return Err(refusal),
     }
     Ok(included)

@@ -1,10 +1,12 @@
 //! `wget`.
 
-use super::{any_names, is_web, path_and_query, write_output};
+use super::{any_names, is_web, path_and_query};
+use crate::programs::common::options::{write_outputs, write_values};
 use crate::programs::common::surroundings::{in_home, setting_lines, texts_of};
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Hole, Text};
-use crate::view::{Follow, Kinds};
+use crate::view::Follow;
 
 pub(super) const WGET: Program = Program {
     names: &["wget"],
@@ -41,10 +43,8 @@ const HARMLESS_COMMANDS: &str = "cacertificate checkcertificate connecttimeout f
 
 fn wget(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
-    for path in parsed.values("-o -a -O --rejected-log") {
-        write_output(call, path);
-    }
-    parsed.values("--save-cookies --hsts-file").for_each(|path| call.write(path));
+    write_outputs(call, &parsed, "-o -a -O --rejected-log");
+    write_values(call, &parsed, "--save-cookies --hsts-file");
     if parsed.has("-i --post-file --body-file") {
         call.stdin();
     }
@@ -52,10 +52,7 @@ fn wget(call: &mut Call) -> Outcome {
     let has_ftp = parsed.operands.iter().any(|url| !is_web(url));
     if parsed.has("-r -m -p -x -k") {
         call.create_dirs(&directory);
-        if call.holds_links(&directory).is_possible() {
-            call.report(Stop::value(format!("wget may write through a symlink in {directory}")));
-        }
-        call.write_tree(&directory);
+        call.write_tree_through_links(&directory);
     } else if !parsed.has("-O") && (!parsed.has("--spider") || has_ftp) {
         save_downloads(call, &parsed, &directory);
     }
@@ -70,8 +67,7 @@ fn save_downloads(call: &mut Call, parsed: &Parsed, directory: &Text) {
     for name in names.filter(|_| !is_open).unwrap_or_else(any_names) {
         let path = directory.child(name);
         // A name that is taken gets a number.
-        if may_repeat || !call.all_known_so_far() || call.kinds(&path, Follow::No) != Kinds::MISSING
-        {
+        if may_repeat || call.may_exist(&path, Follow::No) {
             call.write(&path.plus(".").plus(Hole::Digits));
         }
         call.write(&path);
@@ -102,7 +98,7 @@ fn check_commands(call: &mut Call, parsed: &Parsed) -> Outcome {
     for line in texts.iter().flat_map(|text| setting_lines(text)) {
         let name = line.split('=').next().unwrap_or_default().trim();
         let key = name.to_lowercase().replace(['_', '-'], "");
-        if !HARMLESS_COMMANDS.split_ascii_whitespace().any(|harmless| harmless == key) {
+        if !is_among(key, HARMLESS_COMMANDS) {
             return Err(Stop::code(format!("wget: the setting {name} is not followed")));
         }
     }

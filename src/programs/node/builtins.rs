@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::files;
 use super::machine::Machine;
-use super::methods::is_among;
 use super::value::{Shape, Value};
+use crate::programs::common::words::is_among;
 use crate::value::Text;
 
 const MODULES: &str = "assert crypto fs os path process url util zlib";
@@ -45,7 +45,7 @@ const DATA: &str = "NaN Infinity Math.PI Math.E Number.MAX_SAFE_INTEGER Number.E
 
 /// Whether it is harmless in the hands of code that is not followed.
 pub(super) fn may_be_passed(name: &str) -> bool {
-    is_among(INSPECTING, name) || name == "JSON.parse"
+    is_among(name, INSPECTING) || name == "JSON.parse"
 }
 
 impl<'t> Machine<'t, '_, '_> {
@@ -53,7 +53,7 @@ impl<'t> Machine<'t, '_, '_> {
         match (name, &self.script.file) {
             ("__filename", Some(file)) => Value::string(file),
             ("__dirname", Some(file)) => Value::string(file.dirname()),
-            _ if is_among(DATA, name) => Value::Primitive,
+            _ if is_among(name, DATA) => Value::Primitive,
             _ => Value::builtin(name),
         }
     }
@@ -65,7 +65,7 @@ impl<'t> Machine<'t, '_, '_> {
         match name.strip_prefix("node:").unwrap_or(name) {
             "fs/promises" => Value::builtin("fs.promises"),
             "assert/strict" => Value::builtin("assert"),
-            name if is_among(MODULES, name) => Value::builtin(name),
+            name if is_among(name, MODULES) => Value::builtin(name),
             _ => self.refuse(&format!("the module {name}")),
         }
     }
@@ -103,7 +103,7 @@ impl<'t> Machine<'t, '_, '_> {
             }
             "path.sep" => Value::string("/"),
             "path.posix" | "fs.default" | "path.default" => Value::builtin(owner),
-            _ if is_among(DATA, &name) || is_among("fs.constants zlib.constants", owner) => {
+            _ if is_among(&name, DATA) || is_among(owner, "fs.constants zlib.constants") => {
                 Value::Plain
             }
             _ => Value::builtin(&name),
@@ -119,7 +119,7 @@ impl<'t> Machine<'t, '_, '_> {
         if let Some(function) = name.strip_prefix("fs.") {
             return self.call_fs(site, function, args);
         }
-        if is_among(INSPECTING, name) || files::PATH_FUNCTIONS.contains(&name) {
+        if is_among(name, INSPECTING) || files::PATH_FUNCTIONS.contains(&name) {
             args.iter().for_each(|arg| self.inspect(arg));
             return Value::Primitive;
         }
@@ -141,9 +141,9 @@ impl<'t> Machine<'t, '_, '_> {
             "process.stdin.setEncoding" | "process.stdin.resume" => {
                 return Value::builtin("process.stdin");
             }
-            _ if is_among(MAKING, name) => &[],
-            _ if is_among(CALLING_SECOND, name) => args.get(1..2).unwrap_or_default(),
-            _ if is_among(CALLING, name) => &unknown[..],
+            _ if is_among(name, MAKING) => &[],
+            _ if is_among(name, CALLING_SECOND) => args.get(1..2).unwrap_or_default(),
+            _ if is_among(name, CALLING) => &unknown[..],
             _ => return self.refuse(name),
         };
         self.hazards.trusts_unknown_value |= called.iter().any(Value::may_be_foreign);
@@ -151,7 +151,7 @@ impl<'t> Machine<'t, '_, '_> {
         match name.rsplit_once('.') {
             Some((stream, "on" | "once")) => {
                 let event = args.first().and_then(Value::as_str).unwrap_or_default();
-                let is_plain = is_among("data end close error", event);
+                let is_plain = is_among(event, "data end close error");
                 if is_plain { Value::builtin(stream) } else { self.refuse(name) }
             }
             Some(("JSON", "stringify")) => Value::Primitive,

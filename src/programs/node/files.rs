@@ -4,8 +4,8 @@ use tree_sitter::Node;
 
 use super::builtins::text_from_outside;
 use super::machine::Machine;
-use super::methods::is_among;
 use super::value::{Shape, Value};
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Copying};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
@@ -100,7 +100,7 @@ impl<'t> Machine<'t, '_, '_> {
             "chmod" | "chown" | "utimes" => FileChange::Metadata(path(0)),
             "copyFile" => FileChange::Copy(path(0), path(1)),
             "rename" => FileChange::Rename(path(0), path(1)),
-            name if is_among("access exists lstat readdir readlink realpath stat", name) => {
+            name if is_among(name, "access exists lstat readdir readlink realpath stat") => {
                 return Value::Plain;
             }
             _ => return self.refuse(&format!("fs.{function}")),
@@ -137,7 +137,7 @@ impl<'t> Machine<'t, '_, '_> {
 
 /// Other options of a stream can replace the functions that it calls.
 fn only_sets_flags(options: &Value) -> bool {
-    let is_plain = |key: &String| is_among("flags encoding mode", key);
+    let is_plain = |key: &String| is_among(key, "flags encoding mode");
     match options {
         Value::Collection(all) => {
             matches!(&all.shape, Shape::Object(keys) if keys.iter().all(is_plain))

@@ -4,6 +4,7 @@ use tree_sitter::Node;
 
 use super::machine::Machine;
 use super::value::{Shape, Value};
+use crate::programs::common::words::is_among;
 use crate::value::Text;
 
 /// Standard methods that call none of their arguments.
@@ -18,20 +19,16 @@ const WITHOUT_CALLBACK: &str = "at add charAt charCodeAt codePointAt concat dele
 const WITH_CALLBACK: &str = "catch every filter finally find findIndex findLast flatMap forEach map
     reduce some sort toSorted";
 
-pub(super) fn is_among(names: &str, name: &str) -> bool {
-    names.split_ascii_whitespace().any(|listed| listed == name)
-}
-
 /// The language's own ways from a plain value to `Function`, a prototype or a caller's arguments.
 pub(super) fn leads_outside(property: &str) -> bool {
     property.starts_with("__")
-        || is_among("constructor prototype caller callee arguments", property)
+        || is_among(property, "constructor prototype caller callee arguments")
 }
 
 /// Whether a property of this name may be called without a look at what it holds.
 pub(super) fn is_called_by_name(property: &str) -> bool {
     let hooks = "valueOf toJSON then next return replace replaceAll __proto__";
-    [WITHOUT_CALLBACK, WITH_CALLBACK, hooks].iter().any(|names| is_among(names, property))
+    [WITHOUT_CALLBACK, WITH_CALLBACK, hooks].iter().any(|names| is_among(property, names))
 }
 
 impl<'t> Machine<'t, '_, '_> {
@@ -57,8 +54,8 @@ impl<'t> Machine<'t, '_, '_> {
         self.hazards.trusts_unknown_value |= match name {
             "replace" | "replaceAll" => is_foreign(1),
             "then" => is_foreign(0) || is_foreign(1),
-            _ if is_among(WITH_CALLBACK, name) => is_foreign(0),
-            _ => !is_among(WITHOUT_CALLBACK, name),
+            _ if is_among(name, WITH_CALLBACK) => is_foreign(0),
+            _ => !is_among(name, WITHOUT_CALLBACK),
         };
         self.release(object);
         self.release_all(args.unwrap_or_default())

@@ -16,6 +16,7 @@ mod syntax;
 mod tests;
 mod value;
 
+use super::common::surroundings::refuse_settings;
 use super::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Arg, Text};
 use crate::view::Follow;
@@ -50,9 +51,7 @@ fn node(call: &mut Call) -> Outcome {
         return Ok(());
     }
     let script = find_script(call, &parsed)?;
-    if call.stdin_matters() {
-        call.stdin();
-    }
+    call.may_read_stdin();
     machine::run(call, &script)
 }
 
@@ -65,11 +64,7 @@ fn check_environment(call: &mut Call) {
     if !options.as_str().is_some_and(|options| options.split_whitespace().all(is_harmless)) {
         call.report(Stop::code("NODE_OPTIONS may load other code into node"));
     }
-    for name in WRITING_VARIABLES {
-        if call.setting(name).is_some_and(|value| !value.is_empty()) {
-            call.report(Stop::code(format!("with {name}, node may write other files")));
-        }
-    }
+    refuse_settings(call, WRITING_VARIABLES);
 }
 
 fn find_script(call: &mut Call, parsed: &Parsed) -> Outcome<Script> {

@@ -14,8 +14,8 @@ mod slices;
 pub(super) mod system;
 mod tr;
 
-use super::text::read_input;
-use super::{Call, Options, Outcome, Parsed, Program, readers};
+use super::common::input::{read_input, read_unless_given_file};
+use super::{Call, Options, Outcome, Parsed, Program};
 use crate::limits::OUTPUT_BYTES_PER_STEP;
 use crate::value::{Arg, Hole, Item, Text, Unit, surely_in_order};
 use crate::view::{Follow, Kinds};
@@ -74,7 +74,7 @@ fn filter(
     output: fn(&mut Call, &Parsed, &Text) -> Option<Text>,
 ) -> Outcome {
     let Some(parsed) = call.wants_output().then(|| options.try_parse(call)).flatten() else {
-        return readers::filter(call, 0);
+        return read_unless_given_file(call, 0);
     };
     filter_files(call, &parsed.operands, |call, input| output(call, &parsed, input))
 }

@@ -5,6 +5,7 @@
 use super::interpolation::check_interpolation;
 use super::switches::PRAGMAS;
 use crate::limits::MAX_QUOTED_CODE_DEPTH;
+use crate::programs::common::words::is_among;
 
 /// On refusal, the construct for the message.
 pub(super) type Verdict<T = ()> = Result<T, String>;
@@ -29,10 +30,6 @@ const FUNCTIONS: &str = "abs chomp chop chr defined die exit exp hex int last lc
 
 /// Variables through which an assignment runs code or loads it.
 const HOOKS: &str = "SIG INC ISA";
-
-fn is_among(word: &[u8], list: &str) -> bool {
-    list.split(' ').any(|own| own.as_bytes() == word)
-}
 
 pub(super) fn is_word_byte(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || *byte == b'_'

@@ -32,9 +32,7 @@ fn perl(call: &mut Call) -> Outcome {
             true
         }
     };
-    if call.stdin_matters() {
-        call.stdin();
-    }
+    call.may_read_stdin();
     for file in switches.operands.iter().filter(|_| reads_files) {
         if may_be_more_than_a_name(file) {
             let message = format!("perl may take the name {file} for a command or a file to write");

@@ -8,11 +8,11 @@ mod syntax;
 mod tests;
 mod value;
 
+use super::common::words::is_among;
 use super::{Call, Outcome, Program, Stop};
 use crate::value::{Arg, Item, Text};
 use crate::view::Follow;
 use machine::Launch;
-use value::is_among;
 
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[Program {
@@ -54,9 +54,7 @@ fn python(call: &mut Call) -> Outcome {
     };
     searched.extend(beside.into_iter().filter(|_| !has_safe_path));
     let outcome = run(call, source, rest);
-    if call.stdin_matters() {
-        call.stdin();
-    }
+    call.may_read_stdin();
     searched.extend(outcome?);
     // Done last, so that files which the code itself writes are seen.
     searched.iter().for_each(|directory| shadowing::check(call, directory));

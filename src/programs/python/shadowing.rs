@@ -1,6 +1,6 @@
 //! Local files that Python would import in the place of a standard module.
 
-use super::value::is_among;
+use crate::programs::common::words::is_among;
 use crate::programs::{Call, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};

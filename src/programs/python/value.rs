@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::syntax::tree::Name;
 use crate::limits::MAX_PYTHON_CANDIDATES;
+use crate::programs::common::words::is_among;
 use crate::value::{Hole, Text, Truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -254,11 +255,6 @@ impl Arguments {
     pub fn fit(&self, positional: usize, keywords: &str) -> bool {
         !self.is_open
             && self.positional.len() <= positional
-            && self.keywords.iter().all(|it| is_among(&it.0, keywords))
+            && self.keywords.iter().all(|it| is_among(&*it.0, keywords))
     }
-}
-
-/// Whether `word` is one of the blank-separated `words`.
-pub fn is_among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|it| it == word)
 }

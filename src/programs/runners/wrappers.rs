@@ -1,5 +1,6 @@
 //! Wrappers that run their operands as a command, and change only how it is run.
 
+use crate::programs::common::options::write_values;
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
@@ -111,7 +112,7 @@ static TIME_OPTIONS: Options = Options::leading(
 
 fn time(call: &mut Call) -> Outcome {
     let parsed = TIME_OPTIONS.parse(call)?;
-    parsed.values("-o").for_each(|path| call.write(path));
+    write_values(call, &parsed, "-o");
     run(call, parsed.operands)
 }
 

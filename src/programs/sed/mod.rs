@@ -142,8 +142,7 @@ fn act(call: &mut Call, source: &Text, script: &Script, letters: &[u8]) {
 }
 
 fn is_surely_missing(call: &mut Call, file: &Text) -> bool {
-    file.is_tame() && file.len() > MAX_PATH_BYTES
-        || call.all_known_so_far() && call.kinds(file, Follow::No) == Kinds::MISSING
+    file.is_tame() && file.len() > MAX_PATH_BYTES || !call.may_exist(file, Follow::No)
 }
 
 fn edit_as_gnu(call: &mut Call, file: &Text, suffix: Option<&Text>, follows_links: bool) {

@@ -2,8 +2,7 @@
 
 use super::{ask, does_more};
 use crate::programs::common::subcommands::{Form, dispatch};
-use crate::programs::common::surroundings::refuse_assigned;
-use crate::programs::text::refuse_settings;
+use crate::programs::common::surroundings::{refuse_assigned, refuse_settings};
 use crate::programs::{Call, Options, Outcome, Parsed, Program};
 use crate::value::Arg;
 

@@ -1,6 +1,7 @@
 //! Filters that can send their output to a file.
 
-use super::{read_input, refuse, write_values};
+use crate::programs::common::input::read_input;
+use crate::programs::common::options::{refuse, write_outputs, write_values};
 use crate::programs::output::{filter_files, look_up, order};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
@@ -129,7 +130,7 @@ const BSD_BASE64_OPTIONS: Options = Options::anywhere(
 fn base64(call: &mut Call) -> Outcome {
     if call.is_bsd() {
         let parsed = BSD_BASE64_OPTIONS.parse(call)?;
-        parsed.values("-o").filter(|path| !path.is("-")).for_each(|path| call.write(path));
+        write_outputs(call, &parsed, "-o");
         call.stdin();
     } else {
         let files = GNU_BASE64_OPTIONS.try_parse(call).map(|parsed| parsed.operands);
@@ -153,7 +154,7 @@ const ICONV_OPTIONS: Options = Options::standard(
 fn iconv(call: &mut Call) -> Outcome {
     let parsed = ICONV_OPTIONS.parse(call)?;
     read_input(call, &parsed.operands);
-    parsed.values("-o").filter(|path| !path.is("-")).for_each(|path| call.write(path));
+    write_outputs(call, &parsed, "-o");
     Ok(())
 }
 

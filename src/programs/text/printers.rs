@@ -1,6 +1,6 @@
 //! `cat`, and the programs that stand in for the shell's own `echo`, `printf`, `true` and `false`.
 
-use super::read_input;
+use crate::programs::common::input::read_input;
 use crate::programs::{Call, Options, Outcome, Program};
 use crate::value::{Arg, Text, printf};
 use crate::view::{Follow, Kinds};

@@ -1,6 +1,7 @@
 //! Programs that report on the system, and have a form that does more.
 
-use super::{read_input, refuse};
+use crate::programs::common::input::read_input;
+use crate::programs::common::options::refuse;
 use crate::programs::output::{self, produce, system};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;

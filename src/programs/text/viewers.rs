@@ -1,6 +1,8 @@
 //! Programs that show or search files, and have a few options that do more.
 
-use super::{read_input, refuse, refuse_settings, write_values};
+use crate::programs::common::input::read_input;
+use crate::programs::common::options::{refuse, write_values};
+use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::output::{look_up, search};
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;

@@ -2,10 +2,10 @@
 
 use crate::programs::common::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
 use crate::programs::common::surroundings::{
-    in_config_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, upwards,
+    in_config_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, refuse_settings,
+    upwards,
 };
 use crate::programs::formatters::go_fmt;
-use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 

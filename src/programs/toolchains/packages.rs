@@ -2,9 +2,8 @@
 
 use crate::programs::common::subcommands::{Form, INSTALLS, dispatch};
 use crate::programs::common::surroundings::{
-    in_config_home, in_home, refuse_assigned, refuse_mentions, under,
+    in_config_home, in_home, refuse_assigned, refuse_mentions, refuse_settings, under,
 };
-use crate::programs::text::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 

@@ -3,8 +3,9 @@
 use super::matcher::{Flavor, Matcher, Matching};
 use super::walk::{Filter, Walk};
 use super::{Report, Search, are_several, has_no_operands, take_patterns};
+use crate::programs::common::input::read_unless_given_file;
 use crate::programs::output::look_up;
-use crate::programs::{Call, Options, Outcome, Parsed, readers};
+use crate::programs::{Call, Options, Outcome, Parsed};
 use crate::value::{Item, Pattern, Syntax, Text, Truth};
 
 const OPTIONS: Options = Options::anywhere(
@@ -18,7 +19,7 @@ const OPTIONS: Options = Options::anywhere(
 
 pub(in crate::programs::output) fn run(call: &mut Call) -> Outcome {
     look_up(call, printed)?;
-    readers::filter(call, 1)
+    read_unless_given_file(call, 1)
 }
 
 fn printed(call: &mut Call) -> Option<Text> {

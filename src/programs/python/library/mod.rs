@@ -10,7 +10,8 @@ pub mod strings;
 
 use super::machine::{Machine, Members};
 use super::syntax::tree::{Name, Shape};
-use super::value::{Arguments, Atom, Value, is_among};
+use super::value::{Arguments, Atom, Value};
+use crate::programs::common::words::is_among;
 
 /// What `type` returns. A class could make a file, so it can only be printed and compared.
 const SOME_CLASS: &str = "type(…)";
@@ -57,16 +58,16 @@ impl Machine<'_, '_, '_> {
         match subject {
             Atom::Library(owner) => match &**owner {
                 SOME_CLASS if &**name == "__name__" => Value::data(),
-                "os.environ" if is_among(name, "get items keys values") => method(subject),
+                "os.environ" if is_among(&**name, "get items keys values") => method(subject),
                 plain if names::is_harmless(plain) || names::is_builtin(plain) => {
                     self.attribute(&Atom::Data, name)
                 }
                 _ => self.library(&format!("{owner}.{name}")),
             },
-            Atom::Path(path) if is_among(name, "name parent parents parts stem suffix") => {
+            Atom::Path(path) if is_among(&**name, "name parent parents parts stem suffix") => {
                 self.path_part(path, name)
             }
-            Atom::Path(_) if is_among(name, files::PATH_METHODS) => method(subject),
+            Atom::Path(_) if is_among(&**name, files::PATH_METHODS) => method(subject),
             Atom::Temporary { path, .. } if &**name == "name" => Atom::Str(path.clone()).into(),
             Atom::Temporary { .. } if &**name == "cleanup" => method(&Atom::Data),
             _ if !names::is_attribute(name) => self.refuse(&format!("`.{name}`")),

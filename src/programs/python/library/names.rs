@@ -1,6 +1,6 @@
 //! The names that are known to be safe. Any other is unknown.
 
-use crate::programs::python::value::is_among;
+use crate::programs::common::words::is_among;
 
 /// Each module, with its members that change no file, whatever they are given.
 #[rustfmt::skip]
