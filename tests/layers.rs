@@ -21,7 +21,7 @@ fn names_used(source: &str) -> Vec<&str> {
         Some(group) => group.split(';').next().unwrap_or_default().split(',').collect(),
         None => vec![rest],
     });
-    paths.map(first_name).collect()
+    paths.map(first_name).filter(|name| !name.is_empty()).collect()
 }
 
 fn rust_files(path: PathBuf) -> Vec<PathBuf> {
