@@ -37,6 +37,12 @@ pub(super) struct Found<'d, 't> {
 }
 
 impl Found<'_, '_> {
+    /// Whether it is for tool calls, and a `matcher` keeps it from seeing all of them.
+    fn is_narrowed(&self) -> bool {
+        let matcher = property(self.group, "matcher").and_then(|it| text_of(&it.value));
+        self.event.contains("Tool") && matcher.is_some_and(|it| !["", "*", ".*"].contains(&it))
+    }
+
     /// Whether taking it out gives another group a new index.
     pub fn is_ahead_of_others(&self) -> bool {
         elements(Some(self.groups)).last().is_some_and(|last| last.start() > self.group.start())
@@ -93,6 +99,15 @@ impl Hooks<'_> {
         let is_missing =
             |(event, _): &(&str, u32)| found.iter().all(|it| it.is_hidden || it.event != *event);
         self.events.iter().copied().filter(is_missing).collect()
+    }
+
+    /// The events that reach takeback only for some tools.
+    pub fn narrowed(&self, found: &[Found]) -> Vec<&str> {
+        let is_narrowed = |event: &&str| {
+            let mut entries = found.iter().filter(|it| !it.is_hidden && it.event == *event);
+            entries.next().is_some_and(Found::is_narrowed) && entries.all(Found::is_narrowed)
+        };
+        self.events.iter().map(|(event, _)| *event).filter(is_narrowed).collect()
     }
 
     pub fn command(&self) -> String {

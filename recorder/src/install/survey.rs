@@ -17,6 +17,8 @@ pub(super) struct Installed {
     /// The binaries that it runs, apart from those in hand-made entries.
     pub binaries: BTreeSet<String>,
     pub missing_events: Vec<String>,
+    /// Those that a `matcher` limits to some tools.
+    pub narrowed_events: Vec<String>,
     /// `install` did not put all of it there.
     pub is_hand_made: bool,
     /// A plugin that is not this release's.
@@ -57,6 +59,8 @@ impl Installed {
                 }
                 installed.missing_events =
                     hooks.missing(&found).into_iter().map(|(event, _)| event.into()).collect();
+                installed.narrowed_events =
+                    hooks.narrowed(&found).into_iter().map(Into::into).collect();
                 installed.is_hand_made = found.iter().any(|it| it.binary.is_none());
                 installed.binaries = found.into_iter().filter_map(|it| it.binary).collect();
                 installed.unreadable = unreadable(agent, &text);
@@ -71,6 +75,7 @@ impl Installed {
             path: path.to_owned(),
             binaries: BTreeSet::new(),
             missing_events: Vec::new(),
+            narrowed_events: Vec::new(),
             is_hand_made: false,
             is_outdated: false,
             unreadable: None,

@@ -123,6 +123,14 @@ impl Checkup {
                 &repair,
             ),
         });
+        if !installed.narrowed_events.is_empty() {
+            let events = installed.narrowed_events.join(", ");
+            self.findings.push(Finding::problem(
+                "hooks",
+                format!("a matcher in {place} limits {events} to some tools"),
+                "Take it out of takeback's entry: the calls of other tools are not recorded.",
+            ));
+        }
         if installed.is_hand_made {
             let text = "it was set up by hand, so what it runs is not checked";
             self.findings.push(Finding::note("binary", text));

@@ -83,6 +83,22 @@ fn it_sees_settings_that_switch_hooks_off() {
 }
 
 #[test]
+fn it_sees_a_matcher_that_leaves_tools_out() {
+    let machine = Machine::new();
+    machine.ok("install claude gemini --yes");
+    for (file, event) in [(CLAUDE, "PreToolUse"), (GEMINI, "AfterTool")] {
+        let mut settings = machine.settings(file);
+        settings["hooks"]["SessionStart"][0]["matcher"] = "startup".into();
+        settings["hooks"][event][0]["matcher"] = "Edit|Write".into();
+        machine.put(file, settings.to_string());
+        machine.has_problem(&format!("limits {event} to some tools"));
+        settings["hooks"][event][0]["matcher"] = "*".into();
+        machine.put(file, settings.to_string());
+        machine.ok("doctor");
+    }
+}
+
+#[test]
 fn it_asks_codex_about_trust_and_approves_nothing() {
     let machine = Machine::new();
     machine.ok("install codex --yes");
