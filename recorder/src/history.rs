@@ -101,6 +101,7 @@ fn optional_path<S: Serializer>(
 impl Undone {
     fn of(changes: &[Change]) -> Self {
         match changes.iter().filter(|change| change.status == Status::Undone).count() {
+            0 if changes.iter().any(|change| change.status == Status::Partial) => Self::Partly,
             0 => Self::No,
             undone if undone == changes.len() => Self::Yes,
             _ => Self::Partly,

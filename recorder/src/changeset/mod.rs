@@ -11,10 +11,11 @@ use std::path::{Path, PathBuf};
 pub(crate) use terminal::Colours;
 
 use crate::diff::{
-    Comparison, FileEdit, Hunk, Lines, Sign, Tally, change_word, edits, file_edits, why_no_text,
+    Comparison, FileEdit, Hunk, Lines, Sign, Tally, change_word, edits, file_edits, standing,
+    why_no_text,
 };
 use crate::error::Result;
-use crate::restore::is_under;
+use crate::restore::{is_under, unread_notice};
 use crate::state::State;
 use crate::store::{Change, Status, Store, bytes};
 use crate::text::{headline, show, show_relative};
@@ -54,11 +55,18 @@ impl Recorder {
             undone.extend(self.store.changes(step.id)?.into_iter().filter(is_wanted));
             notices.extend(step.gaps.lines().map(|gap| format!("s{}: {}", step.id, show(gap))));
         }
+        notices.extend(unread_notice(&selection.steps));
+        let is_partial = |change: &Change| change.status == Status::Partial;
         if !undone.is_empty() && changes.is_empty() {
             notices.push("All of this has been taken back.".into());
             changes = undone;
-        } else if !undone.is_empty() {
+        } else if !undone.is_empty() || changes.iter().any(is_partial) {
             notices.push("What has been taken back is left out.".into());
+            changes = standing(&self.store, changes);
+            notices.extend(changes.iter().filter(|it| is_partial(it)).map(|change| {
+                let (step, path) = (change.step, show_relative(&change.path, &root));
+                format!("s{step}: the hunks that a review reverted in {path} may still show")
+            }));
         }
         let running = selection.running.iter().map(|call| headline(&call.step.title, 56));
         notices.extend(running.map(|title| format!("May still be running: {title}")));

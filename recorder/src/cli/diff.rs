@@ -12,7 +12,7 @@ use clap::Args;
 use super::output::{complain, json, say};
 use crate::changeset::Colours;
 use crate::disk::physical;
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 use crate::text::{count, show_path, some_of};
 use crate::{Id, Recorder, Request};
 
@@ -28,7 +28,7 @@ pub(super) struct Options {
     #[arg(long)]
     stat: bool,
     /// Write one self-contained page to FILE, or with `-` to standard output
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["stat", "json"])]
+    #[arg(long, value_name = "FILE", conflicts_with = "stat")]
     html: Option<PathBuf>,
     /// Only what is at or below these
     #[arg(last = true, value_name = "PATH")]
@@ -48,10 +48,20 @@ pub(super) fn run(
     // A pager can stay open for hours.
     drop(recorder);
     match html {
+        Some(file) if file == Path::new("-") && wants_json => {
+            return Err(Error::new("the page and the JSON cannot both go to standard output"));
+        }
         Some(file) if file == Path::new("-") => print(changeset.html().as_bytes())?,
         Some(file) => {
-            write_privately(&directory.join(&file), &changeset.html()).at(&file)?;
-            say(format!("Wrote {}: {}", show_path(&file), changeset.tally()))?;
+            let page = directory.join(&file);
+            write_privately(&page, &changeset.html()).at(&file)?;
+            if wants_json {
+                let mut answer = changeset.json(false);
+                answer["page"] = page.to_string_lossy().into();
+                json(&answer)?;
+            } else {
+                say(format!("Wrote {}: {}", show_path(&file), changeset.tally()))?;
+            }
         }
         None if wants_json => json(&changeset.json(!stat))?,
         None if io::stdout().is_terminal() => {

@@ -5,6 +5,7 @@ mod hunks;
 mod lines;
 mod net;
 mod renames;
+mod standing;
 mod words;
 
 use std::fmt;
@@ -13,8 +14,9 @@ pub(crate) use files::{FileEdit, file_edits};
 pub(crate) use hunks::{Comparison, Hunk, Sign};
 pub(crate) use lines::{Lines, merge, why_no_text};
 pub(crate) use net::{Edit, comes_to_nothing, edits};
+pub(crate) use standing::standing;
 
-use crate::store::{Change, Status, Store};
+use crate::store::{Change, Store};
 use crate::text::count;
 
 /// "new", "del" or "mod".
@@ -36,9 +38,8 @@ pub(crate) struct Tally {
 
 impl Tally {
     /// Of those changes that have not been taken back.
-    pub fn of_live(store: &Store, mut changes: Vec<Change>) -> Self {
-        changes.retain(|change| change.status != Status::Undone);
-        Self::of(store, changes)
+    pub fn of_live(store: &Store, changes: Vec<Change>) -> Self {
+        Self::of(store, standing(store, changes))
     }
 
     pub fn of(store: &Store, changes: Vec<Change>) -> Self {

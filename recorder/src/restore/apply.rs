@@ -99,8 +99,15 @@ impl Recorder {
             }
         }
         for item in &plan.items {
-            let status = if left.contains(&*item.path) { Status::Skipped } else { Status::Undone };
-            item.changes.iter().try_for_each(|&change| store.mark(step, change, status))?;
+            for &change in &item.changes {
+                let status = match plan.partial.contains(&change) {
+                    true if item.is_written() => Status::Partial,
+                    true => continue,
+                    false if left.contains(&*item.path) => Status::Skipped,
+                    false => Status::Undone,
+                };
+                store.mark(step, change, status)?;
+            }
         }
         let Some(step) = step else { return Ok(None) };
         for item in plan.items.iter().filter(|item| item.is_written()) {

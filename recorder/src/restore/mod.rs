@@ -14,6 +14,7 @@ mod write;
 use std::path::PathBuf;
 
 pub use apply::Outcome;
+pub(crate) use notices::unread_notice;
 pub use plan::Plan;
 pub(crate) use select::is_under;
 

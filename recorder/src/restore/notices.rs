@@ -66,15 +66,7 @@ impl Recorder {
             notices
                 .extend(step.gaps.lines().map(|gap| format!("In {}, {gap}.", Id::step(step.id))));
         }
-        let unread: Vec<String> = steps
-            .iter()
-            .filter(|it| !it.is_complete)
-            .map(|it| Id::step(it.id).to_string())
-            .collect();
-        if !unread.is_empty() {
-            let ids = some_of(unread, 5);
-            notices.push(format!("{ids} ran code that could not be read. What that did in ignored folders or outside the project was not seen."));
-        }
+        notices.extend(unread_notice(steps));
         notices.extend(self.head_notice(steps, selection.has_whole_turns, &workspace.root)?);
         Ok(notices)
     }
@@ -92,4 +84,16 @@ impl Recorder {
             format!("git's HEAD has moved from {then} to {now}. Only files go back; HEAD stays.")
         }))
     }
+}
+
+/// Names those of the steps that may have done more than was recorded.
+pub(crate) fn unread_notice(steps: &[Step]) -> Option<String> {
+    let unread = steps.iter().filter(|step| !step.is_complete);
+    let ids = some_of(unread.map(|step| Id::step(step.id).to_string()), 5);
+    (!ids.is_empty()).then(|| {
+        format!(
+            "{ids} ran code that could not be read. \
+             What that did in ignored folders or outside the project was not seen."
+        )
+    })
 }

@@ -10,13 +10,13 @@ use crate::error::Result;
 use crate::store::{Session, Step, StepKind};
 
 impl Recorder {
-    /// `partial` are the changes that stay in part, and so do not count as taken back.
+    /// `partial` are the changes that stay in part.
     pub(crate) fn plan_picked(
         &self,
         session: &Session,
         steps: Vec<Step>,
         edits: Vec<Edit>,
-        partial: &HashSet<i64>,
+        partial: HashSet<i64>,
         force: bool,
     ) -> Result<Plan> {
         let mut running = self.refresh(&session.workspace, &[])?;
@@ -34,10 +34,6 @@ impl Recorder {
             has_whole_turns: false,
             is_elsewhere: false,
         };
-        let mut plan = self.plan_edits(selection, edits, force)?;
-        plan.items
-            .iter_mut()
-            .for_each(|item| item.changes.retain(|change| !partial.contains(change)));
-        Ok(plan)
+        Ok(Plan { partial, ..self.plan_edits(selection, edits, force)? })
     }
 }

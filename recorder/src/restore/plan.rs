@@ -1,6 +1,6 @@
 //! Works out what each path should hold once the selected changes are taken back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::select::Selection;
@@ -29,6 +29,8 @@ pub struct Plan {
     pub(super) restores: Vec<i64>,
     /// What the request was limited to.
     pub(super) paths: Vec<PathBuf>,
+    /// The changes of which only some hunks are taken back.
+    pub(super) partial: HashSet<i64>,
     pub(super) is_forced: bool,
 }
 
@@ -129,6 +131,7 @@ impl Recorder {
             running,
             restores,
             paths,
+            partial: HashSet::new(),
             is_forced: force,
         })
     }

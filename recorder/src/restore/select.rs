@@ -149,7 +149,10 @@ impl Recorder {
     /// A path that is not there, and never was, is mistyped.
     pub(crate) fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
         for path in meant {
-            if path.symlink_metadata().is_ok() || self.store.latest_change(path)?.is_some() {
+            if path.symlink_metadata().is_ok()
+                || self.store.latest_change(path)?.is_some()
+                || self.store.workspace_at(path)?.is_some()
+            {
                 return Ok(());
             }
         }
@@ -188,7 +191,8 @@ impl Recorder {
             changes.append(&mut self.store.changes(step.id)?);
         }
         changes.retain(|it| {
-            (it.status == Status::Live || retries && it.status == Status::Skipped)
+            (matches!(it.status, Status::Live | Status::Partial)
+                || retries && it.status == Status::Skipped)
                 && (it.is_named || !request.named_only)
         });
         keep_paths(&mut changes, &selection.paths);

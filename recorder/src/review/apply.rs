@@ -27,10 +27,15 @@ impl Review {
         let reverted = above(|part| part.choice == Choice::Revert);
         let external = above(|part| part.choice == Choice::Revert && part.is_external);
         let restored = above(|part| part.choice == Choice::Revert && part.edit.before.exists());
+        let staying = self.files.iter().filter(|file| file.will_exist());
+        let occupied: HashSet<&Path> = staying.flat_map(|file| file.path.ancestors()).collect();
         self.folders.iter().filter(move |folder| {
             let path = &*folder.edit.path;
             if folder.is_external { &external } else { &reverted }.contains(path)
-                && (folder.edit.before.exists() && restored.contains(path) || !kept.contains(path))
+                && match folder.edit.before.exists() {
+                    true => restored.contains(path) || !kept.contains(path),
+                    false => !occupied.contains(path),
+                }
         })
     }
 }
@@ -67,7 +72,7 @@ impl Recorder {
         let picked: HashSet<i64> = parts.iter().map(|part| part.step).collect();
         let steps =
             review.steps.values().filter(|step| picked.contains(&step.id)).cloned().collect();
-        self.plan_picked(&review.session, steps, edits, &partial, force)
+        self.plan_picked(&review.session, steps, edits, partial, force)
     }
 
     /// What the part would have come to without its unchecked hunks.

@@ -124,6 +124,12 @@ impl File {
         self.parts.last().is_some_and(|it| it.edit.after.exists())
     }
 
+    /// Whether it is there once the review has been applied.
+    fn will_exist(&self) -> bool {
+        let reverted = self.parts.iter().rev().take_while(|part| part.choice == Choice::Revert);
+        reverted.last().map_or(self.exists(), |oldest| oldest.edit.before.exists())
+    }
+
     /// A scratch file. It is listed all the same, because one of its steps may be reverted alone.
     pub fn came_and_went(&self) -> bool {
         !self.existed() && !self.exists()

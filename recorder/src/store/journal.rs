@@ -69,9 +69,11 @@ pub(crate) enum Status {
     Undone = 1,
     /// An undo could not take it back, and said so.
     Skipped = 2,
+    /// A review has reverted some of its hunks.
+    Partial = 3,
 }
 
-stored_as_number!(Status: Live, Undone, Skipped);
+stored_as_number!(Status: Live, Undone, Skipped, Partial);
 
 /// One path's state before and after. A step that was looked at while it ran can have several for a path.
 #[derive(Clone, Debug)]

@@ -107,3 +107,25 @@ fn the_page_is_private_even_over_an_older_file() {
     let reply = sandbox.takeback(&["diff", "--html", "no/page.html"]);
     assert!(reply.status == 1 && reply.stderr.contains("no/page.html: "), "{reply:?}");
 }
+
+#[test]
+fn the_page_is_announced_in_json_wherever_that_is_asked_for() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").turn(&["echo 1 > a"]);
+    let answer = sandbox.json(&["diff", "--html", "page.html"]);
+    assert_eq!(answer["page"], json!(sandbox.project.join("page.html")));
+    assert_eq!(answer["total"], json!({"files": 1, "added": 1, "removed": 0}));
+    assert_eq!(sandbox.ok(&["diff", "--html", "page.html", "--json"]).parse().ok(), Some(answer));
+    let reply = sandbox.takeback(&["--json", "diff", "--html", "-"]);
+    assert!(reply.status == 1 && reply.stdout.starts_with("{\"version\":1,\"error\""), "{reply:?}");
+}
+
+#[test]
+fn every_form_warns_of_code_that_could_not_be_read() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").turn(&["echo 1 > a", "echo 2 > b; mystery-tool"]);
+    for form in [&[][..], &["--stat"], &["--json"], &["--html", "-"]] {
+        assert_says(&sandbox.ok(&[&["diff"], form].concat()), "s2 ran code that could not be read");
+    }
+    assert!(!sandbox.ok(&["diff", "s1"]).contains("could not be read"));
+}

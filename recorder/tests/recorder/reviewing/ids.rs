@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{list, worked_on};
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 fn file(sandbox: &Sandbox, name: &str) -> Value {
     let (review, path) = (sandbox.json(&["review"]), json!(sandbox.project.join(name)));
@@ -48,6 +49,55 @@ fn the_turn_can_still_be_undone_after_one_of_its_hunks() {
     revert(&sandbox, &file(&sandbox, "list")["parts"][0]["hunks"][1]["id"]);
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.read("list"), list("line 2", "line 19"));
+}
+
+#[test]
+fn a_reverted_hunk_no_longer_counts_and_the_model_is_told() {
+    let sandbox = worked_on();
+    let counts = || {
+        let (diff, status) = (sandbox.json(&["diff", "t1"]), sandbox.json(&["status"]));
+        let turn = &status["turns"][0];
+        assert!(
+            ["added", "removed"].iter().all(|it| diff["total"][it] == turn[it]),
+            "{diff}{turn}"
+        );
+        json!([turn["added"], turn["removed"], turn["undone"]])
+    };
+    sandbox.agent("one").turn(&["sed 's/e 10/e ten/' list > t; mv t list"]);
+    revert(&sandbox, &file(&sandbox, "list")["parts"][0]["hunks"][1]["id"]);
+    assert_eq!(counts(), json!([4, 2, "partly"]));
+    assert_says(&sandbox.agent("one").prompt("go on").to_string(), "- list");
+    for (id, shown) in [("s1", "+line two"), ("t1", "+line TWO"), ("c1", "+line TWO +line ten")] {
+        let patch = sandbox.ok(&["diff", id, "--", "list"]);
+        let added: Vec<_> = patch.lines().filter(|it| it.starts_with("+line")).collect();
+        assert!(added.join(" ") == shown && !patch.contains("something else"), "{patch}");
+    }
+    sandbox.ok(&["undo", "t1", "--yes"]);
+    sandbox.ok(&["redo", "--yes"]);
+    assert_eq!(counts(), json!([4, 2, "partly"]));
+    sandbox.ok(&["redo", "--yes"]);
+    assert_eq!(counts(), json!([5, 3, "no"]));
+}
+
+#[test]
+fn a_hunk_that_went_with_a_whole_step_no_longer_counts() {
+    let sandbox = worked_on();
+    let hunk = file(&sandbox, "list")["parts"][0]["hunks"][1]["id"].clone();
+    sandbox.ok(&["review", "--yes", "--revert", hunk.as_str().unwrap(), "s2"]);
+    let lines = &sandbox.json(&["diff", "t1", "--", "list"])["files"][0];
+    assert_eq!(lines["hunks"][0]["lines"][2], "+line two\n");
+    assert_eq!([&lines["added"], &lines["removed"]], [1, 1]);
+}
+
+#[test]
+fn a_new_folder_does_not_stay_for_files_that_are_gone() {
+    for commands in [["mkdir d; touch d/t d/f", "rm d/t"], ["mkdir d; echo 1 > d/t", "mv d/t d/f"]]
+    {
+        let sandbox = Sandbox::new("");
+        sandbox.agent("one").turn(&commands);
+        revert(&sandbox, &file(&sandbox, "d/f")["id"]);
+        assert_eq!(sandbox.by_hand("ls"), "", "{commands:?}");
+    }
 }
 
 #[test]
