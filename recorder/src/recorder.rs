@@ -24,16 +24,28 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// Opens the user's store: `$TAKEBACK_HOME`, or else the one in the platform's state directory.
+    /// Opens the store that the `takeback` command uses, with the limits and exclusions in the user's
+    /// config file.
     pub fn open() -> Result<Self> {
-        Self::open_at(store_directory()?)
+        Self::new(&store_directory()?, Config::of_user()?)
     }
 
-    /// Opens the store in `directory`, and creates it if there is none.
+    /// Opens a store of the caller's own in `directory`, and creates it if there is none.
+    ///
+    /// The user's config file is not read: the limits are the defaults and nothing is excluded, unless
+    /// [`Self::with_config`] says otherwise. For the user's store, use [`Self::open`].
     pub fn open_at(directory: impl AsRef<Path>) -> Result<Self> {
-        let config = Config::of_user()?;
+        Self::new(directory.as_ref(), Config::default())
+    }
+
+    /// Replaces the limits and exclusions with those in `toml`, which has the form of the config file.
+    pub fn with_config(self, toml: &str) -> Result<Self> {
+        Ok(Self { config: Config::parse(toml)?, ..self })
+    }
+
+    pub(crate) fn new(directory: &Path, config: Config) -> Result<Self> {
         Ok(Self {
-            store: Store::open(directory.as_ref())?,
+            store: Store::open(directory)?,
             config,
             progress: None,
             notices: RefCell::default(),

@@ -64,16 +64,20 @@ pub(crate) enum Why {
     Excluded = 3,
     Forgotten = 4,
     Damaged = 5,
+    Changing = 6,
+    PathTooLong = 7,
 }
 
 impl Why {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::TooLarge,
         Self::OverBudget,
         Self::Unreadable,
         Self::Excluded,
         Self::Forgotten,
         Self::Damaged,
+        Self::Changing,
+        Self::PathTooLong,
     ];
 
     pub fn text(self) -> &'static str {
@@ -84,6 +88,8 @@ impl Why {
             Self::Excluded => "excluded in the config file",
             Self::Forgotten => "erased with `takeback forget`",
             Self::Damaged => "its copy in the store is damaged",
+            Self::Changing => "it changed while it was read",
+            Self::PathTooLong => "its path is too long",
         }
     }
 }

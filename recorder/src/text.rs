@@ -46,6 +46,17 @@ pub(crate) fn headline(text: &str, width: usize) -> String {
     }
 }
 
+/// The start and the end of a text that has more than `most` characters.
+pub(crate) fn abridged(text: String, most: usize) -> String {
+    match text.chars().count() {
+        length if length <= most => text,
+        length => {
+            let end = text.chars().skip(length - most / 2);
+            text.chars().take(most / 2).chain(['…']).chain(end).collect()
+        }
+    }
+}
+
 /// "1 file", "2 files".
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -95,7 +95,10 @@ pub(super) fn record(
         candidate.old = known;
         let mut claim = attribution.claim(&candidate)?;
         if is_overtaken || claim != Claim::FirstSight {
-            let Ok(stamp) = looker.stamp(&candidate.path) else { continue };
+            let Ok(stamp) = looker.stamp(&candidate.path) else {
+                attribution.gaps.blind.insert(candidate.path.into(), Skip::Unreadable);
+                continue;
+            };
             let differs = |a: &Option<Known>, b: &Option<Known>| {
                 a.as_ref().map(|it| &it.state) != b.as_ref().map(|it| &it.state)
             };
@@ -219,7 +222,8 @@ impl Attribution<'_> {
         // The call did not make it, and removing it would leave it nowhere.
         if let (Claim::Call(index, _), Some(new), false) = (claim, &new, before.exists())
             && self.moves.came_from_outside(&path, new, self.calls[index].step.time)
-            && !self.calls[index].names(&path, true)
+            && (!self.calls[index].names(&path, true)
+                || self.calls[index].watches.iter().any(|it| it.reach == Reach::Blind))
         {
             self.brought.entry(index).or_default().push(path);
             return Ok(());
@@ -245,7 +249,7 @@ impl Attribution<'_> {
             self.gaps.lost.insert(path.to_path_buf(), why);
         }
         let was_only_emptied =
-            matches!(claim, Claim::Call(index, _) if self.calls[index].names(&path, true));
+            matches!(claim, Claim::Call(index, _) if self.calls[index].names(&path, false));
         if was_unlisted && !after.is_dir() && !was_only_emptied {
             let gap = format!(
                 "{} was removed, and what it held was not watched",

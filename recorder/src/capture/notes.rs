@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Gaps;
-use crate::disk::Skip;
+use crate::disk::{Skip, why_closed};
 use crate::error::Result;
 use crate::state::Why;
 use crate::store::{Session, StepKind, Store};
-use crate::text::{show_relative, some_of};
+use crate::text::{abridged, show_relative, some_of};
 
 pub(super) const PATHS_FOR_USER: usize = 3;
+const MAX_PATH_LETTERS: usize = 200;
 /// Hosts cut a note at about 10,000 characters.
 const MAX_NOTE_BYTES: usize = 8000;
 
@@ -20,7 +21,7 @@ pub(super) fn unprotected(what: &str, files: &BTreeMap<PathBuf, Why>, root: &Pat
         let mut paths = files
             .iter()
             .filter(|file| *file.1 == why)
-            .map(|file| show_relative(file.0, root))
+            .map(|file| abridged(show_relative(file.0, root), MAX_PATH_LETTERS))
             .peekable();
         paths
             .peek()
@@ -37,13 +38,15 @@ pub(super) fn losses(gaps: &Gaps, root: &Path) -> Vec<String> {
 
 /// A sentence for each reason why paths could not be looked into.
 pub(super) fn blind_spots(gaps: &Gaps, root: &Path) -> Vec<String> {
-    let reasons = [
-        (Skip::Excluded, Why::Excluded),
-        (Skip::Unreadable, Why::Unreadable),
-        (Skip::OverBudget, Why::OverBudget),
-    ];
-    let why = |skip: Skip| reasons.iter().find(|pair| pair.0 == skip).map(|pair| pair.1);
-    let paths = gaps.blind.iter().filter_map(|(path, skip)| Some((path.clone(), why(*skip)?)));
+    let paths = gaps.blind.iter().filter_map(|(path, skip)| {
+        let why = match skip {
+            Skip::Excluded => Why::Excluded,
+            Skip::Unreadable => why_closed(path),
+            Skip::OverBudget => Why::OverBudget,
+            Skip::ByRule | Skip::Foreign => return None,
+        };
+        Some((path.clone(), why))
+    });
     unprotected("could not be watched", &paths.collect(), root)
 }
 

@@ -1,5 +1,6 @@
 //! Reads the candidates and copies their contents, within a step's budget.
 
+use std::io::{Read, Seek};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant, SystemTime};
@@ -10,9 +11,9 @@ use rustix::fs::FileType;
 use super::survey::Candidate;
 use crate::Recorder;
 use crate::config::Config;
-use crate::disk::open_regular;
+use crate::disk::{open_regular, why_closed};
 use crate::error::{Error, Result};
-use crate::state::{Content, Known, Stamp, State, Why};
+use crate::state::{Content, Hash, Known, Stamp, State, Why};
 use crate::store::{Blob, Packer};
 
 /// Fewer files than this are read before threads would have started.
@@ -188,9 +189,9 @@ fn copy(
     budget: &Budget,
 ) -> std::result::Result<Copy, Why> {
     let had = candidate.old.as_ref().and_then(|old| old.state.hash());
-    let mut attempts = 0;
-    loop {
-        let (mut file, opened) = open_regular(&candidate.path).map_err(|_| Why::Unreadable)?;
+    for _ in 0..ATTEMPTS {
+        let (path, moment) = (&candidate.path, SystemTime::now());
+        let (mut file, opened) = open_regular(path).map_err(|_| why_closed(path))?;
         *stamp = opened;
         candidate.limit.refuses(stamp.size, config).map_or(Ok(()), Err)?;
         let packed =
@@ -204,10 +205,17 @@ fn copy(
         })?;
         let is_steady = file.metadata().is_ok_and(|now| Stamp::of(&now) == opened)
             && packed.size == opened.size;
-        attempts += 1;
-        if is_steady || attempts == ATTEMPTS {
+        if is_steady && opened.is_settled_at(moment) || reads_as(file, opened.size, packed.hash) {
             stamp.size = packed.size;
             return Ok(Copy { content: Content::Kept(packed.hash), blob: packed.blob, is_steady });
         }
     }
+    Err(Why::Changing)
+}
+
+/// Two reads that agree show that the file really held this once, as one that only grows does.
+fn reads_as(mut file: fs::File, size: u64, hash: Hash) -> bool {
+    let mut hasher = blake3::Hasher::new();
+    file.rewind().is_ok()
+        && hasher.update_reader(file.take(size)).is_ok_and(|it| it.finalize() == hash)
 }

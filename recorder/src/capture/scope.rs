@@ -24,7 +24,7 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub fn of(action: &Action, cwd: &Path) -> Self {
-        match action {
+        let mut scope = match action {
             Action::Command(text, shell) => Self::from_analysis(&bashpaths::analyze(
                 text,
                 &Context::new(cwd).with_shell(*shell),
@@ -37,7 +37,11 @@ impl Scope {
                 ..Self::default()
             },
             Action::Unknown => Self { unknown: vec![Some(physical(cwd))], ..Self::default() },
+        };
+        if may_be_misspelled(action) {
+            scope.add_unknown(cwd);
         }
+        scope
     }
 
     fn from_analysis(analysis: &Analysis) -> Self {
@@ -116,6 +120,18 @@ impl Scope {
         };
         let gaps = unscannable.map(sentence).chain(self.gaps).collect();
         (watches, gaps)
+    }
+}
+
+/// In JSON, U+FFFD stands for any bytes that are not UTF-8, so a name with it may be another file's.
+fn may_be_misspelled(action: &Action) -> bool {
+    let has_stand_in =
+        |text: &[u8]| text.utf8_chunks().any(|it| it.valid().contains(char::REPLACEMENT_CHARACTER));
+    match action {
+        Action::Command(text, _) => has_stand_in(text),
+        Action::Patch(text) => has_stand_in(text.as_bytes()),
+        Action::Paths(paths) => paths.iter().any(|path| has_stand_in(path.as_os_str().as_bytes())),
+        Action::Unknown => false,
     }
 }
 

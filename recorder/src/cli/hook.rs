@@ -59,7 +59,7 @@ fn record(host: &Host, payload: &Payload) -> Result<Reply> {
         Kind::Before(call) => Some(Flag::open_call(&store, &event.host, &event.session, &call.id)),
         _ => None,
     };
-    let reply = Recorder::open_at(store).and_then(|mut recorder| {
+    let reply = Recorder::open().and_then(|mut recorder| {
         recorder.store.listen(crate::neovim::start);
         recorder.record(event)
     });

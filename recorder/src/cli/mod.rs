@@ -13,7 +13,6 @@ mod run;
 mod sync;
 mod upkeep;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
@@ -21,7 +20,7 @@ use clap::Parser;
 use output::{complain, open_recorder};
 
 use crate::Request;
-use crate::disk::physical;
+use crate::disk::{absolute, physical};
 use crate::error::{At, Result};
 
 /// Some of what was asked for could not be taken back, and the rest was.
@@ -91,14 +90,4 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
             upkeep::forget(&open_recorder()?, directory, path, &consent, json)
         }
     }
-}
-
-/// A command may have deleted the directory that the user's shell is in. The shell still knows its name.
-fn absolute(directory: &Path) -> std::io::Result<std::path::PathBuf> {
-    let remembered = || {
-        std::env::var_os("PWD")
-            .map(|it| Path::new(&it).join(directory))
-            .filter(|it| it.is_absolute())
-    };
-    std::path::absolute(directory).or_else(|error| remembered().ok_or(error))
 }

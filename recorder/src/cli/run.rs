@@ -19,6 +19,7 @@ use crate::capture::{Action, Call, Event, Kind};
 use crate::disk::{is_scannable, physical, project_of};
 use crate::error::{At, Result};
 use crate::store::Life;
+use crate::text::show_path;
 
 const HOST: &str = "run";
 /// As for `env` and `timeout`: the command was not run.
@@ -147,7 +148,7 @@ impl Conversation {
     }
 
     fn send(&self, kind: Kind) -> Result<Vec<String>> {
-        let session = self.root.to_string_lossy().into();
+        let session = show_path(&self.root);
         Ok(self
             .recorder
             .record(Event { host: HOST.into(), session, cwd: self.root.clone(), kind })?

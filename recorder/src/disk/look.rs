@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use crate::state::Stamp;
+use crate::state::{Stamp, Why};
+
+/// The system takes only paths that are shorter.
+const PATH_MAX: usize = if cfg!(target_os = "linux") { 4096 } else { 1024 };
 
 /// Remembers which directories are real ones, so use one for one moment only.
 #[derive(Default)]
@@ -39,13 +42,22 @@ impl Looker {
 }
 
 fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
-    use io::ErrorKind::{NotADirectory, NotFound};
+    use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     match fs::symlink_metadata(path) {
         Ok(metadata) => Ok(Some(Stamp::of(&metadata))),
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-        Err(_) if path.file_name().is_some_and(|name| name.len() > 1020) => Ok(None),
+        // It has a name that no file can have.
+        Err(error) if error.kind() == InvalidFilename && path.as_os_str().len() < PATH_MAX => {
+            Ok(None)
+        }
+        Err(_) if path.file_name().is_some_and(|name| name.len() >= PATH_MAX) => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+/// The reason to give for a path that could not be opened.
+pub(crate) fn why_closed(path: &Path) -> Why {
+    if path.as_os_str().len() < PATH_MAX { Why::Unreadable } else { Why::PathTooLong }
 }
 
 /// On a file system that ignores letter case, the entry's own spelling if `path` has another.

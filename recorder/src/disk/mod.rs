@@ -7,6 +7,6 @@ mod places;
 mod walk;
 
 pub(crate) use ignores::Ignores;
-pub(crate) use look::{Looker, open_regular, true_spelling};
-pub(crate) use places::{is_scannable, physical, physical_entry, project_of};
+pub(crate) use look::{Looker, open_regular, true_spelling, why_closed};
+pub(crate) use places::{absolute, is_scannable, physical, physical_entry, project_of, respelled};
 pub(crate) use walk::{Listing, Seen, Skip, Style, Walk};

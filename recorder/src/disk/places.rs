@@ -1,7 +1,7 @@
 //! Which file a path means, and which project it is in.
 
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{env, fs, io};
 
 use crate::config::home;
 
@@ -63,4 +63,28 @@ fn the_systems_directories_are_no_projects() {
 /// As [`physical`], but a symlink at the end is not followed.
 pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
     Some(physical(path.parent()?).join(path.file_name()?))
+}
+
+/// A command may have deleted the directory that this process is in. The shell still knows its name.
+pub(crate) fn absolute(path: &Path) -> io::Result<PathBuf> {
+    let remembered = || Some(Path::new(&env::var_os("PWD")?).join(path));
+    std::path::absolute(path)
+        .or_else(|error| remembered().filter(|it| it.is_absolute()).ok_or(error))
+}
+
+/// The path that was meant by one which has U+FFFD for bytes that are not UTF-8, if only one fits.
+pub(crate) fn respelled(path: PathBuf) -> PathBuf {
+    if !path.to_string_lossy().contains(char::REPLACEMENT_CHARACTER) || path.exists() {
+        return path;
+    }
+    let fits = |other: &Path, text: &Path| other.to_string_lossy() == text.to_string_lossy();
+    if let Some(here) = env::current_dir().ok().filter(|here| fits(here, &path)) {
+        return here;
+    }
+    path.iter().fold(PathBuf::new(), |above, name| {
+        let given = above.join(name);
+        let entries = fs::read_dir(&above).into_iter().flatten().flatten().map(|it| it.path());
+        let fitting: Vec<_> = entries.filter(|it| fits(it, &given)).collect();
+        <[_; 1]>::try_from(fitting).map_or(given, |[only]| only)
+    })
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::disk::{absolute, respelled};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Default)]
@@ -48,7 +49,8 @@ impl Payload {
     /// The directory in `field`, or else this process's.
     pub fn directory(&self, field: &str) -> Result<PathBuf> {
         let directory = self.text(field).filter(|it| !it.is_empty()).unwrap_or(".");
-        std::path::absolute(directory)
+        absolute(directory.as_ref())
+            .map(respelled)
             .map_err(|error| Error::from(error).during("the working directory"))
     }
 }

@@ -17,6 +17,7 @@ use crate::text::show_relative;
 const NEW_DIRECTORY_MODE: u32 = 0o755;
 
 pub(super) fn fit(recorder: &Recorder, items: &mut Vec<Item>, force: bool, root: &Path) -> Result {
+    spare_moved_specials(items);
     keep_occupied_directories(recorder, items, force)?;
     if repository::spare_used(items) {
         keep_occupied_directories(recorder, items, force)?;
@@ -31,6 +32,16 @@ pub(super) fn find<'i>(items: &'i [Item], path: &Path) -> Option<&'i Item> {
 /// With `--force`, what still cannot be done is left out. Otherwise it stops everything.
 fn refusal(why: String, force: bool) -> Verdict {
     if force { Verdict::Left(why.into()) } else { Verdict::Conflict(why.into()) }
+}
+
+/// A FIFO, a socket or a device cannot be made again, so one that may only have moved is not removed.
+fn spare_moved_specials(items: &mut [Item]) {
+    if items.iter().any(|item| item.want == State::Special && item.now != State::Special) {
+        for item in items.iter_mut().filter(|it| it.is_written() && it.now == State::Special) {
+            let why = "it may be a FIFO, a socket or a device that was only moved";
+            item.verdict = Verdict::Left(why.into());
+        }
+    }
 }
 
 /// A restore removes only what the steps created, so a directory that holds anything else stays.

@@ -8,7 +8,8 @@ use std::os::unix::fs::{
 };
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{FileType, OFlags};
+use rustix::fs::{Access, FileType, OFlags, access};
+use rustix::process::geteuid;
 
 use crate::Recorder;
 use crate::disk::{Looker, open_regular};
@@ -31,6 +32,15 @@ fn changed_meanwhile() -> Error {
 
 fn set_mode(path: &Path, mode: u32) -> Result {
     Ok(fs::set_permissions(path, Permissions::from_mode(mode))?)
+}
+
+/// Whether we may write a file, but could not put another in its place, or not with the same owner.
+fn is_only_writable(path: &Path) -> bool {
+    let is_writable = |path: &Path| access(path, Access::WRITE_OK).is_ok();
+    let is_anothers = || fs::symlink_metadata(path).is_ok_and(|it| it.uid() != geteuid().as_raw());
+    !geteuid().is_root()
+        && is_writable(path)
+        && (is_anothers() || !path.parent().is_some_and(is_writable))
 }
 
 impl<'w> Writer<'w> {
@@ -161,7 +171,8 @@ impl<'w> Writer<'w> {
             return Ok(false);
         }
         let keeps_content = before.file().is_some_and(|old| old.content == file.content);
-        if !keeps_content && !is_shared {
+        let keeps_mode = stamp.permissions() == file.mode;
+        if !(keeps_content || is_shared || keeps_mode && is_only_writable(path)) {
             return Ok(false);
         }
         let is_as_planned = self.holds(path, stamp, before)?;
@@ -197,8 +208,9 @@ impl<'w> Writer<'w> {
             .or_else(|error| fs::remove_file(draft).map_err(|_| error).and_then(|()| create()))?;
         self.recorder.store.copy_content(&hash, &target)?;
         if let Some(old) = replaces.then(|| fs::symlink_metadata(path).ok()).flatten() {
-            // This fails unless we are root or own both, and then the file is ours anyway.
-            fchown(&target, Some(old.uid()), Some(old.gid())).ok();
+            // Only root can give a file away, but its group may be one of ours.
+            fchown(&target, None, Some(old.gid())).ok();
+            fchown(&target, Some(old.uid()), None).ok();
         }
         target.set_permissions(Permissions::from_mode(file.mode))?;
         Ok(fs::rename(draft, path)?)
@@ -212,21 +224,28 @@ impl<'w> Writer<'w> {
             (FileType::RegularFile, State::File(file)) if file.size == stamp.size => {
                 match file.content {
                     Content::Watched(print, _) => print == stamp.print(),
-                    Content::Kept(hash) => {
-                        let known = self.recorder.store.known(path)?;
-                        known.is_some_and(|it| {
-                            it.is_settled && it.stamp == *stamp && it.state.hash() == Some(hash)
-                        }) || *blake3::Hasher::new()
-                            .update_reader(open_regular(path)?.0)?
-                            .finalize()
-                            .as_bytes()
-                            == hash
-                    }
+                    Content::Kept(hash) => self.has_content(path, stamp, hash)?,
                 }
             }
             (FileType::RegularFile, _) => false,
             _ => *state == State::Special,
         })
+    }
+
+    fn has_content(&self, path: &Path, stamp: &Stamp, hash: Hash) -> Result<bool> {
+        let known = self.recorder.store.known(path)?;
+        let known = known.filter(|it| it.stamp == *stamp && it.state.hash() == Some(hash));
+        if known.as_ref().is_some_and(|it| it.is_settled) {
+            return Ok(true);
+        }
+        match open_regular(path) {
+            Ok((file, _)) => Ok(blake3::Hasher::new().update_reader(file)?.finalize() == hash),
+            // Of a file that is closed to us, the stamp is all that can be known.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && known.is_some() => {
+                Ok(true)
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Whether the file is the start of this content, as it is if a rewrite in place was cut off.

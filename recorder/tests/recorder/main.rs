@@ -1,5 +1,7 @@
 //! The `takeback` binary, as hosts and people use it. One test program, so that it is linked once.
 
+#[cfg(target_os = "linux")]
+mod adverse;
 mod choosing;
 mod commands;
 mod concurrency;
@@ -8,6 +10,7 @@ mod diffs;
 mod exactness;
 mod installing;
 mod later_work;
+mod library;
 mod memory;
 mod neovim;
 mod property;

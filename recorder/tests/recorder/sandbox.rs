@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -15,8 +16,13 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
     pub store: PathBuf,
-    _removed_on_drop: TempDir,
+    binary: PathBuf,
+    /// The user and group that programs run as, if not our own.
+    user: Option<u32>,
+    scratch: TempDir,
 }
+
+const NOBODY: u32 = 65534;
 
 #[derive(Debug)]
 pub struct Reply {
@@ -27,10 +33,19 @@ pub struct Reply {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
-    File { mode: u32, bytes: Vec<u8> },
-    Dir { mode: u32 },
+    File {
+        mode: u32,
+        bytes: Vec<u8>,
+    },
+    Dir {
+        mode: u32,
+    },
     Link(PathBuf),
     Special,
+    /// The tests themselves cannot read it.
+    Closed {
+        mode: Option<u32>,
+    },
 }
 
 pub type Tree = BTreeMap<PathBuf, Entry>;
@@ -41,9 +56,31 @@ impl Sandbox {
         let scratch = TempDir::with_prefix("takeback-").unwrap();
         let root = scratch.path().canonicalize().unwrap();
         let (home, store) = (root.join("home"), root.join("store"));
+        let binary = env!("CARGO_BIN_EXE_takeback").into();
         let sandbox =
-            Self { project: home.join("project"), home, store, _removed_on_drop: scratch };
+            Self { project: home.join("project"), home, store, binary, user: None, scratch };
         fs::create_dir_all(&sandbox.project).unwrap();
+        sandbox.by_hand(setup);
+        sandbox
+    }
+
+    /// As [`Self::new`], but modes hold for all its programs, even if the tests run as root.
+    pub fn unprivileged(setup: &str) -> Self {
+        let mut sandbox = Self::new("");
+        if rustix::process::geteuid().is_root() {
+            // The build directory may be closed to others.
+            let reachable = sandbox.home.with_file_name("takeback");
+            let script = format!(
+                r#"chown -R {NOBODY}:{NOBODY} ~/..
+                   ln "$0" "$1" || cp "$0" "$1"; chmod a+rx "$1""#
+            );
+            let mut bash = sandbox.command("bash");
+            bash.args(["-ec", &script]).args([&sandbox.binary, &reachable]);
+            assert_eq!(reply(&mut bash, b"").status, 0);
+            (sandbox.binary, sandbox.user) = (reachable, Some(NOBODY));
+        }
+        sandbox
+            .by_hand("set -e; ((EUID)); touch p; chmod 000 p; if cat p; then exit 1; fi; rm -f p");
         sandbox.by_hand(setup);
         sandbox
     }
@@ -52,7 +89,7 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command
-            .current_dir(if self.project.exists() { &self.project } else { &self.home })
+            .current_dir(if self.project.is_dir() { &self.project } else { &self.home })
             .env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home);
         command.env("TAKEBACK_HOME", &self.store).env("GIT_CONFIG_NOSYSTEM", "1");
@@ -61,11 +98,14 @@ impl Sandbox {
                 .env(format!("GIT_{role}_NAME"), "user")
                 .env(format!("GIT_{role}_EMAIL"), "user@example.com");
         }
+        if let Some(user) = self.user {
+            command.uid(user).gid(user);
+        }
         command
     }
 
     pub fn takeback_command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.command(env!("CARGO_BIN_EXE_takeback"));
+        let mut command = self.command(&self.binary);
         command.args(arguments);
         command
     }
@@ -131,6 +171,15 @@ impl Sandbox {
     }
 }
 
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(self.scratch.path()).is_err() {
+            // An ordinary user has to open a directory before the next try can empty it.
+            Command::new("chmod").args(["-R", "u+rwx"]).arg(&self.home).output().ok();
+        }
+    }
+}
+
 pub fn reply(command: &mut Command, input: &[u8]) -> Reply {
     let mut child = command
         .stdin(Stdio::piped())
@@ -150,18 +199,25 @@ pub fn reply(command: &mut Command, input: &[u8]) -> Reply {
 
 fn add_entries(directory: &Path, base: &Path, tree: &mut Tree) {
     for path in fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()) {
-        let metadata = fs::symlink_metadata(&path).unwrap();
-        let mode = metadata.permissions().mode() & 0o7777;
-        let entry = if metadata.is_dir() {
+        let entry = entry_at(&path);
+        if let Entry::Dir { .. } = entry {
             add_entries(&path, base, tree);
-            Entry::Dir { mode }
-        } else if metadata.is_file() {
-            Entry::File { mode, bytes: fs::read(&path).unwrap() }
-        } else {
-            fs::read_link(&path).map_or(Entry::Special, Entry::Link)
-        };
+        }
         tree.insert(path.strip_prefix(base).unwrap().into(), entry);
     }
+}
+
+fn entry_at(path: &Path) -> Entry {
+    let Ok(metadata) = fs::symlink_metadata(path) else { return Entry::Closed { mode: None } };
+    let mode = metadata.permissions().mode() & 0o7777;
+    let entry = if metadata.is_dir() {
+        fs::read_dir(path).map(|_| Entry::Dir { mode })
+    } else if metadata.is_file() {
+        fs::read(path).map(|bytes| Entry::File { mode, bytes })
+    } else {
+        Ok(fs::read_link(path).map_or(Entry::Special, Entry::Link))
+    };
+    entry.unwrap_or(Entry::Closed { mode: Some(mode) })
 }
 
 /// One conversation of Claude Code's.
