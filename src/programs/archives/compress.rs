@@ -2,7 +2,7 @@
 
 use super::extract::inflated;
 use super::{listing, refuse_options_in};
-use crate::limits::MAX_TREE_DEPTH;
+use crate::limits::{MAX_TREE_DEPTH, MAX_VALUE_BYTES};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
@@ -203,7 +203,7 @@ fn pass_on(call: &mut Call, parsed: &Parsed, input: Text, decompresses: bool) {
         return call.print(input);
     }
     let bytes = input.known().filter(|_| decompresses).and_then(|bytes| inflated(call, bytes));
-    if let Some(bytes) = bytes.filter(|bytes| bytes.len() < crate::limits::MAX_VALUE_BYTES) {
+    if let Some(bytes) = bytes.filter(|bytes| bytes.len() < MAX_VALUE_BYTES) {
         call.print(bytes);
     }
 }

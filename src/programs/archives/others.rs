@@ -1,7 +1,7 @@
 //! `cpio`, `ar` and 7-Zip, as far as they list or make archives.
 
 use crate::programs::{Call, Options, Outcome, Program, Stop};
-use crate::value::Text;
+use crate::value::{Arg, Text};
 
 pub(super) const CPIO: Program = Program {
     names: &["cpio"],
@@ -45,9 +45,7 @@ fn cpio(call: &mut Call) -> Outcome {
 }
 
 fn ar(call: &mut Call) -> Outcome {
-    let is_plain = |arg: &crate::value::Arg| {
-        !arg.may_start_with_dash() && !arg.starts_with("@") && arg.is_tame()
-    };
+    let is_plain = |arg: &Arg| !arg.may_start_with_dash() && !arg.starts_with("@") && arg.is_tame();
     let unknown = || Stop::program("ar is only followed as `ar LETTERS ARCHIVE FILE...`");
     let [letters, archive, members @ ..] = call.args else { return Err(unknown()) };
     if letters.loose || archive.loose || !is_plain(archive) || !members.iter().all(is_plain) {

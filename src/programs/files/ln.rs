@@ -3,6 +3,7 @@
 use super::backup::Backup;
 use super::transfer::{Destination, Layout, Transfer};
 use super::{prompts_with, silent_unless};
+use crate::programs::common::paths::way_between;
 use crate::programs::{Call, Options, Outcome, Parsed, Program};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
@@ -90,16 +91,6 @@ fn relative_targets(call: &mut Call, target: &Text, link: &Text) -> Vec<Text> {
     let ways = starts.iter().flat_map(|start| targets.iter().map(|end| way_between(start, end)));
     let ways: Vec<Text> = ways.collect();
     if ways.is_empty() { vec![Text::any()] } else { ways }
-}
-
-fn way_between(start: &Text, end: &Text) -> Text {
-    let names = |path: &Text| path.split(b'/').filter(|it| !it.is_empty()).collect::<Vec<_>>();
-    let (start, end) = (names(start), names(end));
-    let shared = start.iter().zip(&end).take_while(|(a, b)| a == b && a.known().is_some()).count();
-    let up = Text::from("..");
-    let steps = std::iter::repeat_n(&up, start.len() - shared).chain(&end[shared..]);
-    let way = Text::joined(steps, b"/");
-    if way.is_empty() { ".".into() } else { way }
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use crate::limits::MAX_NAMED_PIECES;
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
-use crate::value::{Hole, Text};
+use crate::value::{Arg, Hole, Text};
 
 pub(super) const SPLIT: Program = Program {
     names: &["split", "gsplit"],
@@ -97,8 +97,7 @@ fn csplit(call: &mut Call) -> Outcome {
         parsed.value("-b").map_or_else(|| Text::from("%0").plus(digits).plus("d"), Text::from);
     let unknown = || Stop::value(format!("csplit: the names that {format} gives are not known"));
     let (before, width, after) = format.as_str().and_then(read_format).ok_or_else(unknown)?;
-    let is_single =
-        |arg: &crate::value::Arg| !arg.loose && arg.known().is_some() && !arg.starts_with("{");
+    let is_single = |arg: &Arg| !arg.loose && arg.known().is_some() && !arg.starts_with("{");
     let numbers: Vec<Text> = match parsed.operands.iter().skip(1).all(is_single) {
         true => (0..parsed.operands.len()).map(|it| format!("{it:0width$}").into()).collect(),
         false => vec![Hole::Digits.into()],

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::rewrite;
 use super::survey::{Search, Survey, ancestors, holds, paths};
+use crate::limits::MAX_PATH_BYTES;
 use crate::programs::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Parsed, Stop};
 use crate::value::{Arg, Text};
@@ -277,7 +278,7 @@ impl Declared {
 
 /// Skips white space and comments, as far as a declaration may reasonably hold them.
 fn skip_blanks(text: &str) -> &str {
-    let mut rest = &text[..text.floor_char_boundary(crate::limits::MAX_PATH_BYTES)];
+    let mut rest = &text[..text.floor_char_boundary(MAX_PATH_BYTES)];
     loop {
         rest = rest.trim_start();
         let end = if rest.starts_with("//") {

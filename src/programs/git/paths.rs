@@ -11,7 +11,7 @@ use crate::analysis::Scope;
 use crate::limits::{MAX_GIT_LISTED_FILES, MAX_TREE_DEPTH};
 use crate::programs::{Call, Options, Outcome, Parsed};
 use crate::value::{Arg, Text};
-use crate::view::{Follow, Kinds};
+use crate::view::{DirEntry, Follow, Kinds};
 
 static MV: Options = Options::anywhere("-v --verbose, -n --dry-run, -f --force, -k, --sparse");
 
@@ -131,7 +131,7 @@ impl Git<'_, '_, '_> {
             }
             // In this order a directory comes before the one that holds it.
             for directory in emptied.into_iter().rev().map(Text::from) {
-                let may_go = |entry: &crate::view::DirEntry| entry.kinds.may_be(Kinds::MISSING);
+                let may_go = |entry: &DirEntry| entry.kinds.may_be(Kinds::MISSING);
                 if call.list(&directory).is_none_or(|entries| entries.iter().all(may_go)) {
                     call.remove(&directory);
                 }

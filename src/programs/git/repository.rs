@@ -133,7 +133,7 @@ impl Git<'_, '_, '_> {
         } else if let Some(store) = &store
             && let Some(path) = self.call.pick(config.values("core.worktree")).flatten()
             // git heeds it only in the repository's own file, and not in every linked work tree.
- && self.call.either()
+            && self.call.either()
         {
             root = Some(inside(self.call, &store.own, |call| locate(call, &path))?);
         }

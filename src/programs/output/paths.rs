@@ -1,6 +1,7 @@
 //! Programs that print a path: `basename`, `dirname`, `realpath`, `readlink`, `pwd` and `which`.
 
 use super::{NO_OPTIONS, line, record_end};
+use crate::programs::common::paths::way_between;
 use crate::programs::{Call, Options};
 use crate::value::{Arg, Item, Text, Truth};
 use crate::view::{Follow, Kinds};
@@ -101,21 +102,12 @@ pub(super) fn realpath(call: &mut Call) -> Option<Text> {
         let mut answers = canonical(call, path, mode)?;
         if let Some(base) = &base {
             for path in answers.iter_mut().flatten() {
-                *path = relative(path.known()?, base.known()?);
+                path.known().and(base.known())?;
+                *path = way_between(base, path);
             }
         }
         Some(answers)
     })
-}
-
-/// The way from `base` to `path`, which are both physical.
-fn relative(path: &[u8], base: &[u8]) -> Text {
-    let [path, base]: [Vec<&[u8]>; 2] = [path, base]
-        .map(|it| it.split(|&byte| byte == b'/').filter(|name| !name.is_empty()).collect());
-    let shared = path.iter().zip(&base).take_while(|(a, b)| a == b).count();
-    let mut names = vec![&b".."[..]; base.len() - shared];
-    names.extend(&path[shared..]);
-    if names.is_empty() { ".".into() } else { names.join(&b'/').into() }
 }
 
 pub(super) fn readlink(call: &mut Call) -> Option<Text> {

@@ -1,6 +1,7 @@
 //! `tr`.
 
 use super::{produce, spend_on};
+use crate::limits::MAX_REGEX_BYTES;
 use crate::programs::common::posix_regex::class_test;
 use crate::programs::{Call, Options, Outcome};
 use crate::value::{Hole, Item, Text, Unit};
@@ -117,7 +118,7 @@ fn may_start_name(byte: u8) -> bool {
 /// The bytes of a set, in order.
 fn expand(mut set: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
-    if !set.is_ascii() || set.len() > crate::limits::MAX_REGEX_BYTES {
+    if !set.is_ascii() || set.len() > MAX_REGEX_BYTES {
         return None;
     }
     while !set.is_empty() {

@@ -14,7 +14,7 @@ pub(super) use git::git_apply;
 use super::{Call, Outcome, Program, Stop};
 use crate::analysis::Scope;
 use crate::value::Text;
-use crate::view::{Follow, Kinds};
+use crate::view::{DirEntry, Follow, Kinds};
 use diff::Section;
 use names::Reader;
 
@@ -72,7 +72,7 @@ fn remove_emptied_parents(call: &mut Call, root: &Text, name: &Text) {
     let mut parent = name.dirname();
     while !parent.is(".") && !parent.is("/") && parent.len() < name.len() {
         let path = below(root, &parent);
-        let stays = |entry: &crate::view::DirEntry| !entry.kinds.may_be(Kinds::MISSING);
+        let stays = |entry: &DirEntry| !entry.kinds.may_be(Kinds::MISSING);
         if !call.spend(1) || call.list(&path).is_some_and(|entries| entries.iter().any(stays)) {
             return;
         }

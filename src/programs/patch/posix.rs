@@ -3,6 +3,7 @@
 use super::diff::{self, Section};
 use super::names::Reader;
 use super::{change_file, read_patch};
+use crate::analysis::Scope;
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
 use crate::value::{Hole, Text};
 use crate::view::{Follow, Kinds};
@@ -130,7 +131,7 @@ fn set_aside(call: &mut Call, parsed: &Parsed, path: &Text) {
         }
         call.create_dirs(&made.dirname());
         if call.kinds(path, Follow::No).may_be(Kinds::LINK) {
-            call.write_anything(made, crate::analysis::Scope::Entry);
+            call.write_anything(made, Scope::Entry);
         }
         call.create_file(made);
     }

@@ -242,10 +242,8 @@ impl<'s> Parser<'s> {
 
     fn label(&mut self) -> Parse {
         if self.bsd {
-            return {
-                drop(self.rest_of_line());
-                Ok(())
-            };
+            self.rest_of_line();
+            return Ok(());
         }
         self.skip_blanks();
         let start = self.at;

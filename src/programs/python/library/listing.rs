@@ -5,7 +5,7 @@ use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::python::machine::{Machine, Members};
 use crate::programs::python::syntax::tree::Shape;
 use crate::programs::python::value::{Arguments, Atom, Listing, Query, Value};
-use crate::value::{Pattern, Syntax, Text};
+use crate::value::{Pattern, Syntax, Text, Truth};
 use crate::view::{DirEntry, Follow, Kinds};
 
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ impl Machine<'_, '_, '_> {
             "glob.glob" | "glob.iglob" if arguments.fit(1, "recursive") => {
                 let recursive = arguments.keyword("recursive").map(|it| it.truth());
                 arguments.need(0, "").flat_map(|atom| match (atom.as_str(), recursive) {
-                    (None, _) | (_, Some(crate::value::Truth::Maybe)) => Value::data(),
+                    (None, _) | (_, Some(Truth::Maybe)) => Value::data(),
                     (Some(pattern), _) => {
                         let root = Atom::str(if pattern.starts_with('/') { "/" } else { "" });
                         let pattern = pattern.strip_prefix('/').unwrap_or(pattern).into();
