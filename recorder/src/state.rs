@@ -1,11 +1,10 @@
 //! What is at a path at one moment.
 
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
+use std::{fs, io};
 
-use rustix::fs::FileType;
+use rustix::fs::{FileType, Stat};
 
 /// BLAKE3 of a file's bytes.
 pub(crate) type Hash = [u8; 32];
@@ -132,21 +131,27 @@ pub(crate) struct Stamp {
 const SECOND: i64 = 1_000_000_000;
 
 impl Stamp {
-    pub fn of(metadata: &Metadata) -> Self {
-        let mode = metadata.mode();
+    // The fields' types differ between systems.
+    #[allow(clippy::unnecessary_cast, clippy::useless_conversion)]
+    pub fn of(stat: &Stat) -> Self {
+        let directory = Self { mode: stat.st_mode.into(), ..Self::default() };
         // A directory's times follow its entries, which have stamps of their own.
-        if metadata.is_dir() {
-            return Self { mode, ..Self::default() };
+        if directory.is_dir() {
+            return directory;
         }
         let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(SECOND).wrapping_add(rest);
         Self {
-            size: metadata.size(),
-            mtime: nanos(metadata.mtime(), metadata.mtime_nsec()),
-            ctime: nanos(metadata.ctime(), metadata.ctime_nsec()),
-            inode: metadata.ino(),
-            mode,
-            links: u32::try_from(metadata.nlink()).unwrap_or(u32::MAX),
+            size: stat.st_size as u64,
+            mtime: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            ctime: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            inode: stat.st_ino as u64,
+            links: u32::try_from(stat.st_nlink).unwrap_or(u32::MAX),
+            ..directory
         }
+    }
+
+    pub fn of_file(file: &fs::File) -> io::Result<Self> {
+        Ok(Self::of(&rustix::fs::fstat(file)?))
     }
 
     pub fn kind(&self) -> FileType {

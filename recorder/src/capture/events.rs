@@ -67,6 +67,7 @@ pub(crate) struct Call {
     pub title: String,
     pub scope: Scope,
     pub life: Life,
+    pub leaves_a_job: bool,
     /// Another call with the same id may be running, so neither proves the other over.
     pub may_have_twin: bool,
 }
@@ -84,7 +85,9 @@ pub(crate) enum Action {
 impl Call {
     pub fn new(id: String, tool: &str, action: &Action, cwd: &Path) -> Self {
         let title = match action {
-            Action::Command(text, _) => title_of(text),
+            Action::Command(text, _) => {
+                String::from_utf8_lossy(text.get(..MAX_TITLE_BYTES).unwrap_or(text)).into_owned()
+            }
             Action::Paths(paths) => {
                 let paths = paths
                     .iter()
@@ -94,25 +97,19 @@ impl Call {
             }
             _ => tool.to_owned(),
         };
+        let scope = Scope::of(action, cwd);
+        let leaves_a_job = !scope.is_empty()
+            && matches!(action, Action::Command(text, _) if leaves_a_job(&String::from_utf8_lossy(text)));
         Self {
             id,
             tool: tool.to_owned(),
             title,
-            scope: Scope::of(action, cwd),
+            scope,
+            leaves_a_job,
             life: Life::Foreground,
             may_have_twin: false,
         }
     }
-}
-
-/// The start of a command. The title decides whether a call lingers, so a cut one keeps its `&`.
-fn title_of(command: &[u8]) -> String {
-    let start = command.get(..MAX_TITLE_BYTES).unwrap_or(command);
-    let mut title = String::from_utf8_lossy(start).into_owned();
-    if start.len() < command.len() && leaves_a_job(&String::from_utf8_lossy(command)) {
-        title.push_str("\n… &");
-    }
-    title
 }
 
 /// What the host should pass on.
@@ -265,7 +262,7 @@ impl Recorder {
         let (watches, mut sentences) = call.scope.watches(&workspace.root);
         let occasion =
             Occasion { workspace, session: Some(session.id), after: None, is_bounded: true };
-        let warnings = self.observe(&watches, occasion, |gaps, _| {
+        let warnings = self.observe(&watches, occasion, |gaps, open| {
             let head = git::head(&workspace.root);
             let turn = match store.current_turn(session.id)? {
                 Some(turn) => turn,
@@ -291,7 +288,11 @@ impl Recorder {
             let mut watches = watches.clone();
             watches.extend(gaps.blind.keys().map(|path| Watch::new(path, Reach::Blind)));
             self.tell_once(session, notes::losses(&gaps, &workspace.root));
-            store.add_call(&OpenCall { id: 0, key: call.id, life: call.life, step, watches })?;
+            let (key, life, leaves_a_job) = (call.id, call.life, call.leaves_a_job);
+            store.add_call(
+                &OpenCall { id: 0, key, flag, life, leaves_a_job, step, watches },
+                open,
+            )?;
             Ok(notes::unprotected("cannot be protected", &gaps.uncopied, &workspace.root))
         })?;
         self.tell_once(session, sentences);
@@ -343,7 +344,7 @@ impl Recorder {
             }
             match goes_on {
                 true => store.set_life(id, Life::Background)?,
-                false if leaves_a_job(&call.step.title) => store.set_life(id, Life::Lingering)?,
+                false if call.leaves_a_job => store.set_life(id, Life::Lingering)?,
                 false => store.close_call(call)?,
             }
             warnings.extend(notes::losses(&gaps, &workspace.root));
@@ -392,11 +393,4 @@ impl Recorder {
 
 fn outlives_turn(call: &OpenCall) -> bool {
     matches!(call.life, Life::Subagent | Life::Background)
-}
-
-#[test]
-fn a_job_at_the_end_of_a_long_command_is_seen() {
-    let long = format!("cat >a <<'E'\n{}\nE\nserve", "x".repeat(MAX_TITLE_BYTES));
-    assert!(!leaves_a_job(&title_of(long.as_bytes())));
-    assert!(leaves_a_job(&title_of(format!("{long} &").as_bytes())));
 }

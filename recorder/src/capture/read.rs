@@ -20,7 +20,11 @@ use crate::store::{Blob, Packer};
 const FILES_FOR_THREADS: usize = 16;
 const MAX_THREADS: usize = 4;
 /// Contents are handed to the store whenever this much has gathered.
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 12 << 20;
+/// A thread hands over this much at a time, and so many of these may wait. It goes on reading while
+/// the store takes a batch.
+const PARCEL_BYTES: usize = 128 << 10;
+const WAITING_PARCELS: usize = 24;
 /// How often a file that changes while it is read gets another try.
 const ATTEMPTS: usize = 3;
 
@@ -91,33 +95,42 @@ pub(super) fn read_all(
     });
     let total = order.len();
     let (mut batch, mut memory, mut done) = (Vec::new(), 0, 0);
-    let mut gather = |blob: Option<Blob>| {
-        done += 1;
+    let mut gather = |parcel: Vec<Option<Blob>>| {
+        done += parcel.len();
         recorder.progress("Copying", done, total);
-        memory += blob.as_ref().map_or(0, Blob::memory);
-        batch.extend(blob);
+        for blob in parcel.into_iter().flatten() {
+            memory += blob.memory();
+            batch.push(blob);
+        }
         if memory > BATCH_BYTES {
             memory = 0;
+            store.prepare_for_bulk()?;
             store.add_blobs(batch.drain(..))?;
         }
         Ok::<_, Error>(())
     };
-    let directory = &store.directory;
+    let (directory, waiting) = (&store.directory, Mutex::new(order.into_iter()));
+    let parcels = || {
+        let (mut packer, waiting) = (Packer::new(directory), &waiting);
+        let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
+        std::iter::from_fn(move || {
+            let (mut parcel, mut size) = (Vec::new(), 0);
+            while let Some(candidate) = (size < PARCEL_BYTES).then(next).flatten() {
+                size += candidate.new.as_ref().map_or(0, |new| new.stamp.size as usize) + 256;
+                parcel.push(read(candidate, &mut packer, config, budget));
+            }
+            Some(parcel).filter(|it| !it.is_empty())
+        })
+    };
     if total < FILES_FOR_THREADS {
-        let mut packer = Packer::new(directory);
-        order.into_iter().try_for_each(|it| gather(read(it, &mut packer, config, budget)))?;
+        parcels().try_for_each(&mut gather)?;
         return Ok(batch);
     }
-    let waiting = Mutex::new(order.into_iter());
-    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).next();
     thread::scope(|scope| {
-        let (sender, receiver) = mpsc::sync_channel(16);
+        let (sender, receiver) = mpsc::sync_channel(WAITING_PARCELS);
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS) {
-            let (sender, mut packer) = (sender.clone(), Packer::new(directory));
-            let work = move || {
-                std::iter::from_fn(next)
-                    .try_for_each(|it| sender.send(read(it, &mut packer, config, budget)).ok())
-            };
+            let sender = sender.clone();
+            let work = move || parcels().try_for_each(|it| sender.send(it).ok());
             thread::Builder::new().spawn_scoped(scope, work)?;
         }
         drop(sender);
@@ -203,8 +216,8 @@ fn copy(
             | io::ErrorKind::FileTooLarge => Why::OverBudget,
             _ => Why::Unreadable,
         })?;
-        let is_steady = file.metadata().is_ok_and(|now| Stamp::of(&now) == opened)
-            && packed.size == opened.size;
+        let is_steady =
+            Stamp::of_file(&file).is_ok_and(|now| now == opened) && packed.size == opened.size;
         if is_steady && opened.is_settled_at(moment) || reads_as(file, opened.size, packed.hash) {
             stamp.size = packed.size;
             return Ok(Copy { content: Content::Kept(packed.hash), blob: packed.blob, is_steady });

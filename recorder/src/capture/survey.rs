@@ -1,6 +1,8 @@
 //! Finds the paths whose stamps differ from what is known. It reads no file and holds no lock.
 
 use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -10,7 +12,7 @@ use super::Gaps;
 use super::read::{Budget, Limit};
 use super::scope::name_matches;
 use crate::Recorder;
-use crate::disk::{Ignores, Listing, Looker, Seen, Skip, Style, Walk, true_spelling};
+use crate::disk::{Ignores, Listing, Looker, Seen, Skip, Style, Tree, Walk, true_spelling};
 use crate::error::Result;
 use crate::state::{Known, Stamp, State, Why};
 use crate::store::{Reach, Watch, bytes};
@@ -132,50 +134,54 @@ impl Survey<'_> {
             self.tree(&spelled, reach)?;
         }
         let old = store.known(root)?;
-        let seen = match stamp.map(|stamp| Seen {
-            path: root.into(),
-            stamp,
-            listing: Listing::NotTried,
-            ignores: Ignores::default(),
-        }) {
-            Some(top) if top.stamp.is_dir() && reach != Reach::Entry => self.walk(top, reach),
-            top => top.into_iter().collect(),
-        };
-        let is_still_dir = stamp.is_some_and(|it| it.is_dir());
+        if let Some(stamp) = stamp.filter(|it| it.is_dir() && reach != Reach::Entry) {
+            return self.directory(root, stamp, old, reach);
+        }
         let goes_below = reach != Reach::Entry
-            || !is_still_dir && old.as_ref().is_none_or(|it| it.state.is_dir());
-        match seen.first() {
-            Some(top) => self.compare(top, old, reach),
+            || !stamp.is_some_and(|it| it.is_dir())
+                && old.as_ref().is_none_or(|it| it.state.is_dir());
+        match stamp {
+            Some(stamp) => self.compare_top(root, stamp, Listing::NotTried, old, reach),
             None => old.into_iter().for_each(|old| self.gone(root, old)),
         }
-        let mut unmatched = seen.iter().skip(1).peekable();
         if goes_below {
-            store.each_known_below(root, |path, old| {
-                while let Some(new) = unmatched.next_if(|it| bytes(&it.path) < bytes(path)) {
-                    self.compare(new, None, reach);
-                }
-                match unmatched.next_if(|it| bytes(&it.path) == bytes(path)) {
-                    Some(new) => self.compare(new, Some(old), reach),
-                    None if was_looked_for(path, &seen) => self.gone(path, old),
-                    None => {}
-                }
-            })?;
+            store.each_known_below(root, |path, old| self.gone(path, old))?;
         }
-        unmatched.for_each(|new| self.compare(new, None, reach));
         Ok(())
     }
 
-    fn walk(&mut self, mut top: Seen, reach: Reach) -> Vec<Seen> {
+    fn directory(&mut self, root: &Path, stamp: Stamp, old: Option<Known>, reach: Reach) -> Result {
+        let (mut paths, mut known, mut loaded) = (Vec::new(), Vec::new(), Ok(()));
+        let mut tree = self.walk(root, reach, || {
+            loaded = self.recorder.store.each_known_below(root, |path, old| {
+                let start = paths.len();
+                paths.extend_from_slice(bytes(path));
+                known.push((start..paths.len(), old));
+            });
+        });
+        loaded?;
+        self.compare_top(root, stamp, tree.listing(root), old, reach);
+        for (place, old) in known {
+            let path = Path::new(OsStr::from_bytes(&paths[place]));
+            let found = tree.take(path, |new| self.compare(new, Some(&old), reach));
+            if found.is_none() && tree.has_looked_for(path) {
+                self.gone(path, old);
+            }
+        }
+        tree.each_untaken(|new| self.compare(new, None, reach));
+        Ok(())
+    }
+
+    fn walk(&self, root: &Path, reach: Reach, meanwhile: impl FnOnce()) -> Tree {
         let Recorder { store, config, .. } = self.recorder;
         let style = match reach {
             Reach::Scan | Reach::Worktree => Style::Scan,
             Reach::Tree => Style::Tree,
             _ => Style::WholeTree,
         };
-        if let Some(parent) = top.path.parent().filter(|_| style != Style::Scan) {
-            top.ignores = Ignores::at(self.workspace, parent);
-        }
-        let is_open = |reach| self.established.contains(&(top.path.to_path_buf(), reach));
+        let parent = root.parent().filter(|_| style != Style::Scan);
+        let ignores = parent.map(|it| Ignores::at(self.workspace, it)).unwrap_or_default();
+        let is_open = |reach| self.established.contains(&(root.to_owned(), reach));
         let is_established = if reach.is_scan() {
             is_open(Reach::Scan) || is_open(Reach::Worktree)
         } else {
@@ -191,7 +197,7 @@ impl Survey<'_> {
             _ => false,
         };
         Walk { style, config, store: &store.directory, deadline: self.budget.walking_deadline() }
-            .run(top, insists)
+            .run(root, ignores, insists, meanwhile)
     }
 
     fn gone(&mut self, path: &Path, old: Known) {
@@ -206,20 +212,35 @@ impl Survey<'_> {
         });
     }
 
-    fn compare(&mut self, seen: &Seen, old: Option<Known>, reach: Reach) {
+    fn compare_top(
+        &mut self,
+        path: &Path,
+        stamp: Stamp,
+        listing: Listing,
+        old: Option<Known>,
+        reach: Reach,
+    ) {
+        self.compare(
+            Seen { path, stamp, listing, ignores: &Ignores::Nothing },
+            old.as_ref(),
+            reach,
+        );
+    }
+
+    fn compare(&mut self, seen: Seen, old: Option<&Known>, reach: Reach) {
         let Seen { path, stamp, listing, ignores } = seen;
-        if let Listing::Skipped(skip) = *listing
+        if let Listing::Skipped(skip) = listing
             && (!reach.is_scan() || skip >= Skip::Unreadable)
         {
             self.gaps.blind.insert(path.to_path_buf(), skip);
         }
-        let is_same = old.as_ref().is_some_and(|old| {
-            let is_listed = *listing == Listing::Listed;
-            old.stamp == *stamp
+        let is_same = old.is_some_and(|old| {
+            let is_listed = listing == Listing::Listed;
+            old.stamp == stamp
                 && old.is_settled
-                && (*listing == Listing::NotTried || old.is_listed == is_listed)
+                && (listing == Listing::NotTried || old.is_listed == is_listed)
         });
-        let uncopied = old.as_ref().and_then(|old| old.state.uncopied());
+        let uncopied = old.and_then(|old| old.state.uncopied());
         if is_same && uncopied.is_none() {
             return;
         }
@@ -236,22 +257,15 @@ impl Survey<'_> {
             || matches!(uncopied, Some(Why::Forgotten | Why::Unreadable));
         if !is_same || !reach.is_scan() || !stays_uncopied {
             let mut candidate = Candidate {
-                path: path.clone(),
-                old,
+                path: path.into(),
+                old: old.cloned(),
                 new: None,
-                listing: *listing,
+                listing,
                 limit,
                 is_ignored,
             };
-            candidate.set_stamp(Some(*stamp));
+            candidate.set_stamp(Some(stamp));
             self.found.push(candidate);
         }
     }
-}
-
-/// Whether a path that is not in `seen` would have been, had it existed.
-fn was_looked_for(path: &Path, seen: &[Seen]) -> bool {
-    let find = |above: &Path| seen.binary_search_by(|it| bytes(&it.path).cmp(bytes(above))).ok();
-    let nearest = path.ancestors().skip(1).find_map(find).and_then(|index| seen.get(index));
-    nearest.is_none_or(|above| !above.stamp.is_dir() || above.listing == Listing::Listed)
 }

@@ -61,7 +61,9 @@ fn record(host: &Host, payload: &Payload) -> Result<Reply> {
     };
     let reply = Recorder::open().and_then(|mut recorder| {
         recorder.store.listen(crate::neovim::start);
-        recorder.record(event)
+        let reply = recorder.record(event);
+        recorder.store.abandon();
+        reply
     });
     reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
 }

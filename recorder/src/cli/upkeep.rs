@@ -10,7 +10,7 @@ use super::output::{json, open_recorder, say};
 use crate::Recorder;
 use crate::config::store_directory;
 use crate::error::{Error, Result};
-use crate::store::{Collected, Health};
+use crate::store::{Collected, Health, Salvaged, Store};
 use crate::text::{count, show, show_path, size, some_of};
 
 const PATHS_SHOWN: usize = 10;
@@ -73,30 +73,58 @@ fn examine() -> Result<Health> {
 }
 
 pub(super) fn verify(wants_json: bool) -> Result<u8> {
-    let health = examine()?;
-    let is_sound = health.faults.is_empty() && health.damaged.is_empty();
+    let (mut health, mut salvaged) = (examine()?, None);
+    let faults = std::mem::take(&mut health.faults);
+    let shown = some_of(faults.iter().map(show), 3);
+    if !faults.is_empty() {
+        let failed = |error: Error| {
+            error.during(format!("the journal is damaged ({shown}), and was not repaired"))
+        };
+        salvaged = Some(Store::salvage(&store_directory()?).map_err(failed)?);
+        health = examine()?;
+        health.faults.first().map_or(Ok(()), |fault| Err(failed(Error::new(show(fault)))))?;
+    }
+    let is_sound = faults.is_empty() && health.damaged.is_empty();
     if wants_json {
-        json(
-            &json!({"ok": is_sound, "contents": health.contents, "faults": health.faults, "damaged": texts(&health.damaged)}),
-        )?;
-    } else if is_sound {
+        let recovered = salvaged.map(|Salvaged { steps, doubtful, is_whole, original }| {
+            let original = original.to_string_lossy();
+            json!({"steps": steps, "doubtful_steps": doubtful, "whole": is_whole, "original": original})
+        });
+        json(&json!({
+            "ok": is_sound, "contents": health.contents, "faults": faults,
+            "damaged": texts(&health.damaged), "recovered": recovered,
+        }))?;
+        return Ok(u8::from(!is_sound));
+    }
+    if let Some(salvaged) = salvaged {
+        say(format!("The journal was damaged: {shown}"))?;
+        say(describe(&salvaged))?;
+    }
+    if is_sound {
         say(format!("The store is sound: {} checked.", count(health.contents, "content")))?;
-    } else if health.faults.is_empty() {
+    } else if !health.damaged.is_empty() {
         say(format!(
             "Copies of these were damaged, and are now marked as missing: {}\n\
              Changes that need them cannot be taken back. The rest of the store is sound.",
             listed(&health.damaged)
         ))?;
-    } else {
-        say(format!(
-            "The journal is damaged: {}\n\
-             Your own files are not affected, but new changes may not be protected. An undo may still work.\n\
-             To start a new history, move {} away: the next hook makes a new store.",
-            some_of(health.faults.iter().map(show), 3),
-            show_path(&store_directory()?)
-        ))?;
     }
     Ok(u8::from(!is_sound))
+}
+
+fn describe(salvaged: &Salvaged) -> String {
+    let steps = count(salvaged.steps, "step");
+    let saved = match (salvaged.is_whole, salvaged.doubtful) {
+        (true, _) => format!("all of its history: {steps}"),
+        (false, 0) => format!("{steps}; others may be lost"),
+        (false, some) => {
+            format!("{steps}; others may be lost, and {some} may lack changes, as an undo will say")
+        }
+    };
+    format!(
+        "A new one has {saved}.\nYour own files are not affected. The damaged journal is kept in {}.",
+        show_path(&salvaged.original)
+    )
 }
 
 pub(super) fn forget(

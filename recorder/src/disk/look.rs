@@ -7,7 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{FileType, Mode, OFlags};
 
 use crate::state::{Stamp, Why};
 
@@ -43,8 +43,8 @@ impl Looker {
 
 fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
-    match fs::symlink_metadata(path) {
-        Ok(metadata) => Ok(Some(Stamp::of(&metadata))),
+    match rustix::fs::lstat(path).map_err(io::Error::from) {
+        Ok(stat) => Ok(Some(Stamp::of(&stat))),
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         // It has a name that no file can have.
         Err(error) if error.kind() == InvalidFilename && path.as_os_str().len() < PATH_MAX => {
@@ -85,9 +85,9 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<(File, Stamp)> {
     let flags =
         OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-    let metadata = file.metadata()?;
-    match metadata.is_file() {
-        true => Ok((file, Stamp::of(&metadata))),
+    let stamp = Stamp::of_file(&file)?;
+    match stamp.kind() == FileType::RegularFile {
+        true => Ok((file, stamp)),
         false => Err(io::Error::other("not a regular file")),
     }
 }

@@ -4,9 +4,11 @@ pub(crate) mod git;
 mod ignores;
 mod look;
 mod places;
+mod tree;
 mod walk;
 
 pub(crate) use ignores::Ignores;
 pub(crate) use look::{Looker, open_regular, true_spelling, why_closed};
 pub(crate) use places::{absolute, is_scannable, physical, physical_entry, project_of, respelled};
-pub(crate) use walk::{Listing, Seen, Skip, Style, Walk};
+pub(crate) use tree::{Listing, Seen, Skip, Tree};
+pub(crate) use walk::{Style, Walk};

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -53,16 +52,19 @@ pub(super) fn append(
 
 /// The stamp of an undo file that we may replace, or `None` if there is no file.
 fn look(undo_file: &Path) -> Result<Option<Stamp>> {
-    let metadata = match fs::symlink_metadata(undo_file) {
+    let stat = match rustix::fs::lstat(undo_file).map_err(io::Error::from) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         other => other.at(undo_file)?,
     };
-    if !metadata.is_file() || metadata.uid() != rustix::process::geteuid().as_raw() {
+    let stamp = Stamp::of(&stat);
+    if stamp.kind() != rustix::fs::FileType::RegularFile
+        || stat.st_uid != rustix::process::geteuid().as_raw()
+    {
         Err(Error::new("its undo file is not a plain file of yours"))
-    } else if metadata.len() > MAX_HISTORY_BYTES {
+    } else if stamp.size > MAX_HISTORY_BYTES {
         Err(Error::new("its undo file is too large"))
     } else {
-        Ok(Some(Stamp::of(&metadata)))
+        Ok(Some(stamp))
     }
 }
 

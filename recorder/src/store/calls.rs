@@ -1,12 +1,14 @@
 //! Calls that have begun and are not known to be over.
 
 use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
 
-use super::encoding::{bytes, path_in, stored_as_number};
-use super::{Flag, Step, StepKind, Store};
+use super::encoding::{Watches, stored_as_number, watches_as_bytes};
+use super::journal::step;
+use super::{Flag, Step, Store};
 use crate::error::Result;
 
-/// How much of a path is watched.
+/// How much of a path is watched. The numbers are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Reach {
     Entry = 0,
@@ -24,9 +26,17 @@ pub(crate) enum Reach {
     Blind = 6,
 }
 
-stored_as_number!(Reach: Entry, Tree, WholeTree, Children, Scan, Worktree, Blind);
-
 impl Reach {
+    pub const ALL: [Self; 7] = [
+        Self::Entry,
+        Self::Tree,
+        Self::WholeTree,
+        Self::Children,
+        Self::Scan,
+        Self::Worktree,
+        Self::Blind,
+    ];
+
     pub fn is_scan(self) -> bool {
         matches!(self, Self::Scan | Self::Worktree)
     }
@@ -65,7 +75,11 @@ pub(crate) struct OpenCall {
     pub id: i64,
     /// The host's id for it.
     pub key: String,
+    /// It is set while the call is open.
+    pub flag: Flag,
     pub life: Life,
+    /// It will go on after it has returned, though the host does not say so.
+    pub leaves_a_job: bool,
     /// Its step. The id is 0 until it has changed something.
     pub step: Step,
     /// Sorted.
@@ -73,63 +87,53 @@ pub(crate) struct OpenCall {
 }
 
 impl Store {
-    pub fn add_call(&self, call: &OpenCall) -> Result {
-        let Step { session, turn, tool, title, time, head, is_complete, gaps, .. } = &call.step;
-        let sql = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)";
-        let id = self.insert(
-            sql,
-            (session, turn, &call.key, tool, title, time, head, is_complete, gaps, call.life),
-        )?;
-        for Watch { path, reach, pattern } in &call.watches {
-            self.run(
-                "INSERT OR IGNORE INTO watches VALUES (?, ?, ?, ?)",
-                (id, bytes(path), reach, pattern),
-            )?;
-        }
-        Ok(())
+    /// `open` are the calls that are open now. The id in `call` is not used.
+    pub fn add_call(&self, call: &OpenCall, open: &[OpenCall]) -> Result {
+        // An id must not come round again, and one from the clock costs no write.
+        let clock = UNIX_EPOCH.elapsed().map_or(0, |it| it.as_micros() as i64);
+        let id = open.last().map_or(clock, |last| clock.max(last.id.saturating_add(1)));
+        let OpenCall { key, flag, life, leaves_a_job, step, watches, .. } = call;
+        let Step {
+            workspace, session, turn, kind, tool, title, time, head, is_complete, gaps, ..
+        } = step;
+        let sql = "INSERT INTO calls VALUES (0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let (flag, watches) = (flag.name(), watches_as_bytes(watches));
+        let values = rusqlite::params![
+            workspace,
+            session,
+            turn,
+            kind,
+            tool,
+            title,
+            time,
+            head,
+            is_complete,
+            gaps,
+            id,
+            key,
+            flag,
+            life,
+            leaves_a_job,
+            watches
+        ];
+        self.run(sql, values).map(drop)
     }
 
     /// Those of all workspaces, oldest first.
     pub fn open_calls(&self) -> Result<Vec<OpenCall>> {
-        let sql = "SELECT c.id, c.key, life, step, workspace, session, turn, tool, title, c.time, head, complete, gaps
-                   FROM calls c JOIN sessions s ON s.id = session ORDER BY c.id";
-        let mut calls = self.all(sql, [], |row| {
-            let step = Step {
-                id: row.get::<_, Option<i64>>(3)?.unwrap_or(0),
-                workspace: row.get(4)?,
-                session: row.get(5)?,
-                turn: row.get(6)?,
-                kind: StepKind::Call,
-                tool: row.get(7)?,
-                title: row.get(8)?,
-                time: row.get(9)?,
-                head: row.get(10)?,
-                is_complete: row.get(11)?,
-                gaps: row.get(12)?,
-            };
+        self.all("SELECT * FROM calls ORDER BY id", [], |row| {
+            let Watches(mut watches) = row.get(16)?;
+            watches.sort_unstable();
             Ok(OpenCall {
-                id: row.get(0)?,
-                key: row.get(1)?,
-                life: row.get(2)?,
-                step,
-                watches: Vec::new(),
+                step: step(row)?,
+                id: row.get(11)?,
+                key: row.get(12)?,
+                flag: Flag::with_name(&self.directory, &row.get::<_, String>(13)?),
+                life: row.get(14)?,
+                leaves_a_job: row.get(15)?,
+                watches,
             })
-        })?;
-        for call in &mut calls {
-            call.watches = self.all(
-                "SELECT path, kind, pattern FROM watches WHERE call = ?",
-                [call.id],
-                |row| {
-                    Ok(Watch {
-                        path: path_in(row, 0)?.into(),
-                        reach: row.get(1)?,
-                        pattern: row.get(2)?,
-                    })
-                },
-            )?;
-            call.watches.sort_unstable();
-        }
-        Ok(calls)
+        })
     }
 
     /// The call's step, which is made when it is first needed.
@@ -146,11 +150,8 @@ impl Store {
     }
 
     pub fn close_call(&self, call: &OpenCall) -> Result {
-        self.run("DELETE FROM watches WHERE call = ?", [call.id])?;
         self.run("DELETE FROM calls WHERE id = ?", [call.id])?;
-        if let Some(session) = self.session(call.step.session.unwrap_or(0))? {
-            Flag::open_call(&self.directory, &session.host, &session.key, &call.key).clear();
-        }
+        call.flag.clear();
         Ok(())
     }
 }

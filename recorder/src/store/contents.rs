@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::gc::files_in;
 use super::{Store, create_private_directory};
 use crate::error::{At, Error, Result};
 use crate::state::Hash;
@@ -54,7 +55,11 @@ pub(super) fn is_draft(file: &Path) -> bool {
 
 /// Whether a file in objects/ is one of ours. The directory may have been in use before the store.
 pub(super) fn is_object(file: &Path) -> bool {
-    file.file_stem().is_some_and(|it| blake3::Hash::from_hex(it.as_encoded_bytes()).is_ok())
+    hash_in_name(file).is_some()
+}
+
+fn hash_in_name(file: &Path) -> Option<Hash> {
+    Some(*blake3::Hash::from_hex(file.file_stem()?.as_encoded_bytes()).ok()?.as_bytes())
 }
 
 /// Hashes all that passes through.
@@ -191,6 +196,13 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    /// Gives a row to each large content that has none.
+    pub(super) fn adopt_objects(&self) -> Result {
+        let packer = Packer::new(&self.directory);
+        let hashes = files_in(&packer.objects).filter_map(|file| hash_in_name(&file));
+        self.add_blobs(hashes.filter_map(|hash| packer.existing(hash, 0)?.blob))
     }
 
     pub fn add_bytes(&self, bytes: Vec<u8>) -> Result<Hash> {

@@ -1,4 +1,4 @@
-//! The bytes that stand for paths and states in the journal. They are part of the store's format.
+//! The bytes that stand for paths, states and watches in the journal. They are part of the store's format.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Row;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 
+use super::{Reach, Watch};
 use crate::state::{Content, File, Known, Stamp, State, Why};
 
 pub(crate) fn bytes(path: &Path) -> &[u8] {
@@ -43,6 +44,20 @@ fn put_state(out: &mut Vec<u8>, state: &State) {
     }
 }
 
+pub(super) fn watches_as_bytes(watches: &[Watch]) -> Vec<u8> {
+    let mut out = Vec::new();
+    for Watch { path, reach, pattern } in watches {
+        out.push(*reach as u8);
+        for text in [bytes(path), pattern.as_bytes()] {
+            out.extend((text.len() as u32).to_le_bytes());
+            out.extend(text);
+        }
+    }
+    out
+}
+
+pub(super) struct Watches(pub Vec<Watch>);
+
 struct Reader<'b>(&'b [u8]);
 
 impl Reader<'_> {
@@ -58,6 +73,23 @@ impl Reader<'_> {
 
     fn u64(&mut self) -> Option<u64> {
         self.take().map(u64::from_le_bytes)
+    }
+
+    fn text(&mut self) -> Option<&[u8]> {
+        let length = self.u32()? as usize;
+        self.0.split_off(..length)
+    }
+
+    fn watches(&mut self) -> Option<Vec<Watch>> {
+        let mut watches = Vec::new();
+        while let Some([reach]) = self.take() {
+            watches.push(Watch {
+                reach: *Reach::ALL.get(usize::from(reach))?,
+                path: OsStr::from_bytes(self.text()?).into(),
+                pattern: str::from_utf8(self.text()?).ok()?.into(),
+            });
+        }
+        Some(watches)
     }
 
     fn state(&mut self) -> Option<State> {
@@ -136,6 +168,12 @@ impl ToSql for Known {
 impl FromSql for Known {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         Reader(value.as_blob()?).known().ok_or_else(malformed)
+    }
+}
+
+impl FromSql for Watches {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Reader(value.as_blob()?).watches().map(Self).ok_or_else(malformed)
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{create_private_directory, private_file};
 use crate::error::{At, Result};
 
+#[derive(Clone, Debug)]
 pub(crate) struct Flag(PathBuf);
 
 impl Flag {
@@ -22,7 +23,16 @@ impl Flag {
     /// A host's ids can hold anything, so the name is a hash.
     fn named(store: &Path, parts: &[&str]) -> Self {
         let name = blake3::hash(parts.join("\0").as_bytes()).to_hex();
-        Self(store.join("flags").join(&name[..32]))
+        Self::with_name(store, &name[..32])
+    }
+
+    pub(super) fn with_name(store: &Path, name: &str) -> Self {
+        // It may come from a damaged journal, and must not lead out of the folder.
+        Self(store.join("flags").join(name.replace('/', "")))
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.0.file_name().and_then(|it| it.to_str()).unwrap_or_default()
     }
 
     pub fn is_set(&self) -> bool {

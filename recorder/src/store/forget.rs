@@ -35,6 +35,7 @@ impl Store {
 
     /// Rewrites the journal, since its log and the free space in its pages hold deleted rows.
     pub(super) fn finish_forgetting(&self) -> Result {
+        self.drop_damaged_journals(i64::MAX)?;
         self.db.execute_batch("VACUUM")?;
         if !self.reclaim()? {
             return Err(Error::new(

@@ -65,6 +65,7 @@ impl Store {
                 .try_for_each(|it| self.close_call(it))
         })?;
         let collected = self.drop_excess(config)?;
+        self.drop_damaged_journals(oldest_kept(config))?;
         let age = Duration::from_secs(now().abs_diff(idle_since));
         remove_files(&self.directory.join("flags"), |file| {
             fs::metadata(file).is_ok_and(|it| {
@@ -84,7 +85,6 @@ impl Store {
         self.rehearse(|| {
             let idle_since = oldest_kept(config).min(now() - DAY);
             self.run("DELETE FROM calls WHERE time < ?", [idle_since])?;
-            self.run("DELETE FROM watches WHERE call NOT IN (SELECT id FROM calls)", [])?;
             self.drop_excess(config)
         })
     }
@@ -208,9 +208,10 @@ impl Store {
 
     /// Forgets what was seen of paths that no open call watches and no recently used workspace holds.
     fn drop_known(&self, in_use_since: i64) -> Result {
-        let sql = "SELECT root FROM workspaces WHERE used >= ? UNION SELECT path FROM watches";
-        let roots: HashSet<PathBuf> =
-            self.all(sql, [in_use_since], |row| Ok(path_in(row, 0)?.into()))?.into_iter().collect();
+        let sql = "SELECT root FROM workspaces WHERE used >= ?";
+        let in_use = self.all(sql, [in_use_since], |row| Ok(path_in(row, 0)?.into()))?;
+        let watched = self.open_calls()?.into_iter().flat_map(|call| call.watches);
+        let roots: HashSet<PathBuf> = watched.map(|watch| watch.path).chain(in_use).collect();
         let mut unused = Vec::new();
         self.each_known_below(Path::new("/"), |path, _| {
             if !path.ancestors().any(|above| roots.contains(above)) {
@@ -235,7 +236,7 @@ impl Store {
     /// Gives the space of deleted rows back. False if a reader keeps them in the journal's files.
     pub(super) fn reclaim(&self) -> Result<bool> {
         // The rows must be gone for good before their files go.
-        let log = self.directory.join("journal.db-wal");
+        let log = self.directory.join(super::opening::LOG);
         fs::File::open(&log).and_then(|it| it.sync_all()).at(&log)?;
         let sql = "SELECT hash, compressed FROM contents WHERE data IS NULL";
         let kept: HashSet<PathBuf> = self
@@ -274,7 +275,7 @@ fn oldest_kept(config: &Config) -> i64 {
     now() - i64::from(config.keep_days) * DAY
 }
 
-fn files_in(directory: &Path) -> impl Iterator<Item = PathBuf> {
+pub(super) fn files_in(directory: &Path) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

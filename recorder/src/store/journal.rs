@@ -93,7 +93,7 @@ const STEPS: &str =
 pub(super) const CHANGES: &str =
     "SELECT c.id, step, path, before, after, named, status FROM changes c";
 
-fn step(row: &Row) -> rusqlite::Result<Step> {
+pub(super) fn step(row: &Row) -> rusqlite::Result<Step> {
     Ok(Step {
         id: row.get(0)?,
         workspace: row.get(1)?,

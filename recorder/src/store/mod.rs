@@ -9,17 +9,19 @@ mod forget;
 mod gc;
 mod journal;
 mod known;
+mod lock;
+mod opening;
 mod reviewed;
+mod salvage;
 mod sessions;
 mod verify;
 
 use std::cell::Cell;
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 pub(crate) use calls::{Life, OpenCall, Reach, Watch};
@@ -28,6 +30,8 @@ pub(crate) use encoding::bytes;
 pub(crate) use flags::Flag;
 pub(crate) use gc::Collected;
 pub(crate) use journal::{Change, Status, Step, StepKind};
+pub(crate) use lock::Lock;
+pub(crate) use salvage::Salvaged;
 pub(crate) use sessions::{Session, Workspace};
 pub(crate) use verify::Health;
 
@@ -35,17 +39,11 @@ use crate::disk::is_scannable;
 use crate::error::{At, Error, Result};
 use crate::text::show_path;
 
-/// A release that changes the layout raises this, and migrates all earlier ones.
-const FORMAT: i64 = 1;
-
-/// How long to wait for another process.
-const PATIENCE: Duration = Duration::from_secs(5);
-
-/// Each process that finds the store unused reads the whole write-ahead log, so it is kept short.
-const MAX_LOG_BYTES: u64 = 1 << 20;
-
 pub(crate) struct Store {
     pub directory: PathBuf,
+    journal: PathBuf,
+    /// Of the journal that is open.
+    inode: u64,
     db: Connection,
     lock: File,
     /// Bytes of contents that this process has added.
@@ -53,15 +51,6 @@ pub(crate) struct Store {
     /// The current transaction has changes for the listener.
     has_news: Cell<bool>,
     listener: Option<fn(&Self)>,
-}
-
-/// Holds the store's lock until it is dropped. A crash leaves no lock behind.
-pub(crate) struct Lock(File);
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        self.0.unlock().ok();
-    }
 }
 
 pub(crate) fn now() -> i64 {
@@ -93,64 +82,6 @@ pub(crate) fn check_place(store: &Path, project: &Path) -> Result {
 }
 
 impl Store {
-    /// Opens the store, and creates it on first use.
-    pub fn open(directory: &Path) -> Result<Self> {
-        create_private_directory(directory)?;
-        let directory = directory.canonicalize().at(directory)?;
-        let (lock_path, journal) = (directory.join("lock"), directory.join("journal.db"));
-        if fs::metadata(&directory).at(&directory)?.permissions().mode() & 0o077 != 0 {
-            check_place(&directory, Path::new("/"))?;
-            fs::set_permissions(&directory, fs::Permissions::from_mode(0o700)).at(&directory)?;
-        }
-        let lock = private_file().open(&lock_path).at(&lock_path)?;
-        if !journal.exists() {
-            // A lock of its own, since the store's is held for long once there is a journal.
-            let path = directory.join("creation.lock");
-            let _lock = take(&private_file().open(&path).at(&path)?, File::try_lock, 2 * PATIENCE)?;
-            if !journal.exists() {
-                create(&journal)?;
-            }
-        }
-        let db = Connection::open(&journal)?;
-        db.busy_timeout(PATIENCE)?;
-        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.set_prepared_statement_cache_capacity(64);
-        match db.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? {
-            FORMAT => {}
-            ..=0 => return Err(Error::damage("its journal has no format")),
-            newer => {
-                let place = show_path(&directory);
-                return Err(Error::new(format!(
-                    "the store in {place} has format {newer}, which needs a newer takeback"
-                )));
-            }
-        }
-        db.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Self {
-            directory,
-            db,
-            lock,
-            added: Cell::new(0),
-            has_news: Cell::new(false),
-            listener: None,
-        })
-    }
-
-    /// For recording, which many may do at once.
-    pub fn lock_shared(&self) -> Result<Lock> {
-        take(&self.lock, File::try_lock_shared, PATIENCE)
-    }
-
-    /// For restoring files and deleting contents, which no recording may see half done.
-    pub fn lock_alone(&self) -> Result<Lock> {
-        take(&self.lock, File::try_lock, 6 * PATIENCE)
-    }
-
-    /// As [`Self::lock_alone`], for work that can as well be done another time.
-    pub fn lock_if_idle(&self) -> Option<Lock> {
-        take(&self.lock, File::try_lock, Duration::from_millis(50)).ok()
-    }
-
     /// Runs `work` as one transaction, or as part of the current one.
     pub fn write<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if !self.db.is_autocommit() {
@@ -226,60 +157,9 @@ impl Store {
         work()
     }
 
-    /// Moves the write-ahead log into the journal. False if a reader is in the way.
-    fn empty_log(&self) -> Result<bool> {
-        Ok(self.number("PRAGMA wal_checkpoint(TRUNCATE)", [])? == Some(0))
-    }
-}
-
-impl Drop for Store {
-    fn drop(&mut self) {
-        if fs::metadata(self.directory.join("journal.db-wal"))
-            .is_ok_and(|it| it.len() > MAX_LOG_BYTES)
-        {
-            self.db.busy_timeout(Duration::ZERO).ok();
-            self.empty_log().ok();
-        }
-    }
-}
-
-/// Builds the journal under another name, so that no process ever sees half of one.
-fn create(journal: &Path) -> Result {
-    // SQLite would replay the log of a deleted journal into the new one.
-    for leftover in ["draft", "db-wal", "db-shm"] {
-        fs::remove_file(journal.with_extension(leftover)).ok();
-    }
-    let draft = journal.with_extension("draft");
-    private_file().open(&draft).at(&draft)?;
-    let db = Connection::open(&draft)?;
-    db.execute_batch(&format!(
-        "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF;
-         BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL;",
-        include_str!("schema.sql")
-    ))?;
-    db.close().map_err(|(_, error)| error)?;
-    File::open(&draft)
-        .and_then(|it| it.sync_all())
-        .and_then(|()| fs::rename(&draft, journal))
-        .at(journal)
-}
-
-fn take(
-    file: &File,
-    attempt: fn(&File) -> std::result::Result<(), TryLockError>,
-    patience: Duration,
-) -> Result<Lock> {
-    let start = Instant::now();
-    loop {
-        match attempt(file) {
-            Ok(()) => return Ok(Lock(file.try_clone()?)),
-            Err(TryLockError::Error(error)) => {
-                return Err(Error::from(error).during("cannot lock the store"));
-            }
-            Err(TryLockError::WouldBlock) if start.elapsed() > patience => {
-                return Err(Error::new("the store is locked by another process"));
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
-        }
+    /// For the rest of a process that writes much: its pages stay in memory, and the disk is waited
+    /// for less often.
+    pub fn prepare_for_bulk(&self) -> Result {
+        Ok(self.db.execute_batch("PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 32768")?)
     }
 }

@@ -47,7 +47,7 @@ fn session(row: &Row) -> rusqlite::Result<Session> {
     Ok(Session { workspace: workspace(row)?, id: row.get(3)?, host: row.get(4)?, key: row.get(5)? })
 }
 
-fn turn(row: &Row) -> rusqlite::Result<Turn> {
+pub(super) fn turn(row: &Row) -> rusqlite::Result<Turn> {
     Ok(Turn {
         id: row.get(0)?,
         session: row.get(1)?,

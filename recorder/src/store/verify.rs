@@ -27,6 +27,10 @@ impl Store {
         if !faults.is_empty() {
             return Ok(Health { faults, ..Health::default() });
         }
+        // SQLite cannot tell whether a row makes sense.
+        self.open_calls()?;
+        self.all("SELECT * FROM steps", [], |row| super::journal::step(row).map(drop))?;
+        self.all("SELECT * FROM changes", [], |row| super::journal::change(row).map(drop))?;
         let used = self.used_contents()?;
         let mut bad = HashSet::new();
         for (done, hash) in used.iter().enumerate() {

@@ -15,6 +15,8 @@ mod memory;
 mod neovim;
 mod property;
 mod recording;
+mod released;
+mod repair;
 mod repository;
 mod reviewing;
 mod sandbox;

@@ -69,33 +69,6 @@ fn a_copy_that_cannot_be_read_just_now_is_not_thrown_away() {
 }
 
 #[test]
-fn a_damaged_journal_is_explained_and_the_advice_works() {
-    let damages: [fn(&Sandbox); 5] = [
-        |it| drop(it.by_hand("echo garbage > $TAKEBACK_HOME/journal.db")),
-        |it| drop(it.by_hand(": > $TAKEBACK_HOME/journal.db")),
-        |it| drop(it.by_hand("dd if=/dev/null of=$TAKEBACK_HOME/journal.db bs=4096 seek=5")),
-        |it| {
-            drop(it.by_hand(
-                "dd if=/dev/zero of=$TAKEBACK_HOME/journal.db bs=4096 seek=4 count=9 conv=notrunc",
-            ))
-        },
-        |it| _ = journal(it).execute("UPDATE changes SET before = x'00'", []).unwrap(),
-    ];
-    for damage in damages {
-        let sandbox = Sandbox::new("touch a b");
-        sandbox.agent("a").turn(&["rm a"]);
-        sandbox.ok(&["gc"]);
-        damage(&sandbox);
-        let reply = sandbox.takeback(&["verify"]);
-        let advice = format!("move {} away", sandbox.store.display());
-        assert!(reply.status == 1 && reply.stdout.contains(&advice), "{reply:?}");
-        sandbox.by_hand("mv $TAKEBACK_HOME ../damaged");
-        sandbox.agent("a").turn(&["rm b"]);
-        assert_eq!(titles(&sandbox), ["rm b"]);
-    }
-}
-
-#[test]
 fn the_log_of_a_deleted_journal_is_not_replayed_into_the_next() {
     let sandbox = Sandbox::new("touch a b");
     sandbox.agent("a").turn(&["rm a"]);
@@ -131,6 +104,17 @@ fn forgotten_bytes_are_in_no_file_of_the_store() {
         [sandbox.read("a"), sandbox.read("keys/small")],
         ["a\n".into(), format!("{SECRET}\nx\n")]
     );
+}
+
+#[test]
+fn forget_reaches_a_damaged_journal_that_was_put_aside() {
+    let sandbox = Sandbox::new(&format!("echo {SECRET} > a"));
+    sandbox.agent("a").turn(&["rm a"]);
+    journal(&sandbox).pragma_update(None, "user_version", 0).unwrap();
+    assert_eq!(sandbox.takeback(&["verify"]).status, 1);
+    assert!(files_holding(&sandbox, SECRET.as_bytes()).len() > 1);
+    sandbox.ok(&["forget", "a", "--yes"]);
+    assert!(files_holding(&sandbox, SECRET.as_bytes()).is_empty());
 }
 
 #[test]
