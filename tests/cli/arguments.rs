@@ -100,3 +100,12 @@ fn rules_come_from_the_users_config_or_the_flag() {
     let reply = with_flag();
     assert!(reply.status == 1 && reply.stderr.contains("rules.toml: line 2: "), "{}", reply.stderr);
 }
+
+#[test]
+fn completions_and_the_man_page_name_the_options() {
+    let project = Project::new();
+    assert!(project.run(&["--completions", "zsh"], "").stdout.contains("--require-complete"));
+    project.run(&["--man", "man1"], "");
+    let page = fs::read_to_string(project.path.join("man1/bashpaths.1")).unwrap();
+    assert!(page.starts_with(['.', '\'']) && page.contains(r"require\-complete"));
+}

@@ -92,7 +92,7 @@ pub(super) enum Command {
         #[command(flatten)]
         consent: Consent,
     },
-    /// Check the journal and every recorded content
+    /// Check the journal and every recorded content, and save what it can of a damaged store
     Verify,
     /// Erase the recorded contents of a file, or of all below a directory
     Forget {
@@ -100,6 +100,14 @@ pub(super) enum Command {
         path: PathBuf,
         #[command(flatten)]
         consent: Consent,
+    },
+    /// Print the script that completes takeback's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    Man {
+        /// The directory, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        into: PathBuf,
     },
 }
 

@@ -6,6 +6,7 @@ mod doctor;
 mod hook;
 mod install;
 mod listing;
+mod manuals;
 mod output;
 mod restoring;
 mod review;
@@ -84,6 +85,8 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Install(options) => install::install(directory, &options, json),
         Command::Uninstall(options) => install::uninstall(directory, &options, json),
         Command::Doctor => doctor::run(directory, json),
+        Command::Completions { shell } => manuals::completions(shell),
+        Command::Man { into } => manuals::man(&directory.join(into)),
         Command::SyncNeovim => Ok(sync::neovim()),
         Command::Verify => upkeep::verify(json),
         Command::Forget { path, consent } => {

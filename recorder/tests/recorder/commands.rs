@@ -21,3 +21,14 @@ fn a_turn_is_summed_up_undone_and_redone() {
     agent.turn(&["cat n"]);
     assert_eq!(sandbox.json(&["status"])["turns"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn bash_completes_commands_and_each_has_a_man_page() {
+    let sandbox = Sandbox::new("");
+    let script = sandbox.ok(&["completions", "bash"]);
+    let ask = "COMP_WORDS=(takeback rew) COMP_CWORD=1; _takeback takeback rew takeback";
+    assert_eq!(sandbox.by_hand(&format!("{script}\n{ask}; echo $COMPREPLY")), "rewind\n");
+    sandbox.ok(&["man", "man1"]);
+    assert!(sandbox.read("man1/takeback.1").contains("takeback\\-undo(1)"));
+    assert!(sandbox.read("man1/takeback-undo.1").contains("named\\-only"));
+}

@@ -1,6 +1,7 @@
 //! The `bashpaths` command: requests come from `input`, and their answers go to `output`.
 
 mod input;
+mod manuals;
 mod options;
 mod output;
 
@@ -26,6 +27,9 @@ fn main() -> ExitCode {
             return ExitCode::from(if message.use_stderr() { FAILURE } else { 0 });
         }
     };
+    if let Some(written) = manuals::write(&options) {
+        return written.map_err(complain).map_or(ExitCode::from(FAILURE), |()| ExitCode::SUCCESS);
+    }
     let is_stream = options.command.is_none() && options.file.is_none();
     if is_stream && io::stdin().is_terminal() {
         Options::print_help().ok();

@@ -57,6 +57,14 @@ pub struct Options {
     /// Exit with status 3 if an answer is incomplete
     #[arg(long)]
     pub require_complete: bool,
+
+    /// Print the script that completes these options in a shell
+    #[arg(long, value_name = "SHELL", exclusive = true)]
+    pub completions: Option<clap_complete::Shell>,
+
+    /// Write the man page into a directory
+    #[arg(long, value_name = "DIR", exclusive = true)]
+    pub man: Option<PathBuf>,
 }
 
 impl Options {
