@@ -73,9 +73,17 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self { io_kind: Some(error.kind()), ..Self::new(error.to_string()) }
+    }
+}
+
+#[doc(hidden)]
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new(error.to_string())
     }
 }
 

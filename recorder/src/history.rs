@@ -8,7 +8,7 @@ use crate::Recorder;
 use crate::diff::{Edit, Tally, change_word, edits};
 use crate::error::Result;
 use crate::id::Id;
-use crate::restore::is_under;
+use crate::lookup::{is_under, meant_paths};
 use crate::store::{Change, Session, Status, Step, StepKind};
 
 #[derive(Default)]
@@ -84,10 +84,7 @@ pub(crate) struct ChangeEntry {
     pub unprotected: Option<&'static str>,
 }
 
-pub(crate) fn lossy_path<S: Serializer>(
-    path: &Path,
-    serializer: S,
-) -> std::result::Result<S::Ok, S::Error> {
+fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> std::result::Result<S::Ok, S::Error> {
     path.to_string_lossy().serialize(serializer)
 }
 
@@ -131,7 +128,7 @@ impl Recorder {
             );
         }
         turns.sort_by_key(|(turn, _)| -turn.id);
-        let paths = Self::meant_paths(directory, &query.paths);
+        let paths = meant_paths(directory, &query.paths);
         let (mut steps, mut since) = (Vec::new(), i64::MIN);
         for (turn, host) in turns {
             let mut changes = self.store.changes_of_turn(workspace.id, turn.id)?;

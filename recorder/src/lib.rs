@@ -34,6 +34,7 @@ mod history;
 mod hosts;
 mod id;
 mod install;
+mod lookup;
 mod neovim;
 mod recorder;
 mod restore;
@@ -42,6 +43,7 @@ mod screen;
 mod state;
 mod store;
 mod text;
+mod write;
 
 pub use capture::Reply;
 pub use error::Error;

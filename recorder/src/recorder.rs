@@ -1,16 +1,15 @@
 //! An open store with the user's limits: what every command starts from.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
-use crate::capture::{Reply, may_matter};
 use crate::config::{Config, store_directory};
-use crate::disk::{is_scannable, physical, project_of};
-use crate::error::{Error, Result};
-use crate::hosts::{self, Payload};
-use crate::id::{Id, Of};
-use crate::store::{Lock, Session, Store, Workspace};
-use crate::text::{show, show_path};
+use crate::error::Result;
+use crate::id::Id;
+use crate::store::{Lock, Store};
+use crate::text::show_path;
+use crate::write;
 
 type Progress = Box<dyn Fn(&str, usize, usize) + Send>;
 
@@ -43,20 +42,13 @@ impl Recorder {
         Ok(Self { config: Config::parse(toml)?, ..self })
     }
 
-    pub(crate) fn new(directory: &Path, config: Config) -> Result<Self> {
+    fn new(directory: &Path, config: Config) -> Result<Self> {
         Ok(Self {
             store: Store::open(directory)?,
             config,
             progress: None,
             notices: RefCell::default(),
         })
-    }
-
-    /// Takes one event, in the JSON that `takeback hook generic` reads.
-    pub fn send(&self, event: &str) -> Result<Reply> {
-        let event = hosts::generic::event(&Payload::parse(event.as_bytes())?)?;
-        let event = event.filter(|event| may_matter(event, &self.store.directory));
-        event.map_or(Ok(Reply::default()), |event| self.record(event))
     }
 
     /// `report` gets what is being done, how much of it is done, and how much there is.
@@ -101,41 +93,8 @@ impl Recorder {
         Ok(lock)
     }
 
-    /// The recorded workspace that `directory` is in.
-    pub(crate) fn workspace_for(&self, directory: &Path) -> Result<Option<Workspace>> {
-        let directory = physical(directory);
-        let project = project_of(&directory);
-        // The home directory is not the workspace of every repository below it.
-        let is_repository = project.join(".git").exists();
-        for above in directory
-            .ancestors()
-            .filter(|above| is_scannable(above) || !is_repository || *above == project)
-        {
-            if let Some(workspace) = self.store.workspace_at(above)?
-                && self.store.latest_session(workspace.id)?.is_some()
-            {
-                return Ok(Some(workspace));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The conversation that is named by our id or its host's, or else the latest of the workspace.
-    pub(crate) fn session_in(
-        &self,
-        directory: &Path,
-        name: Option<&str>,
-    ) -> Result<Option<Session>> {
-        let workspace = self.workspace_for(directory)?;
-        let Some(name) = name else {
-            return workspace.map_or(Ok(None), |it| self.store.latest_session(it.id));
-        };
-        let found = match (self.store.session_with_key(name)?, name.parse()) {
-            (None, Ok(Id { of: Of::Session, number })) => self.store.session(number)?,
-            (found, _) => found,
-        };
-        found
-            .map(Some)
-            .ok_or_else(|| Error::new(format!("there is no conversation {}", show(name))))
+    /// Writes what a restoring step intends, and gives the paths that had to be left.
+    pub(crate) fn finish_restore(&self, step: i64) -> Result<BTreeMap<PathBuf, String>> {
+        write::finish(&self.store, step, &|what, done, total| self.progress(what, done, total))
     }
 }

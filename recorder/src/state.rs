@@ -106,13 +106,22 @@ impl State {
         if let Self::File(file) = self { Some(file) } else { None }
     }
 
+    pub fn content(&self) -> Option<Content> {
+        self.file().map(|file| file.content)
+    }
+
+    /// Whether both are files, and differ at most in their modes.
+    pub fn has_content_of(&self, other: &Self) -> bool {
+        self.content().is_some() && self.content() == other.content()
+    }
+
     pub fn hash(&self) -> Option<Hash> {
-        if let Content::Kept(hash) = self.file()?.content { Some(hash) } else { None }
+        if let Content::Kept(hash) = self.content()? { Some(hash) } else { None }
     }
 
     /// Why this is a file of which there is no copy.
     pub fn uncopied(&self) -> Option<Why> {
-        if let Content::Watched(_, why) = self.file()?.content { Some(why) } else { None }
+        if let Content::Watched(_, why) = self.content()? { Some(why) } else { None }
     }
 }
 
@@ -160,6 +169,11 @@ impl Stamp {
 
     pub fn is_dir(&self) -> bool {
         self.kind() == FileType::Directory
+    }
+
+    /// A directory whose owner may not list, enter or change it.
+    pub fn is_closed_dir(&self) -> bool {
+        self.is_dir() && self.mode & 0o700 != 0o700
     }
 
     pub fn permissions(&self) -> u32 {

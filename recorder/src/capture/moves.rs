@@ -33,8 +33,7 @@ impl Moves {
 
     /// Whether a file with no copy has only gone to another path, from which it can be moved back.
     pub fn is_elsewhere(&self, state: &State) -> bool {
-        let content = state.file().map(|file| file.content);
-        matches!(content, Some(Content::Watched(print, _)) if self.arrived.contains(&print))
+        matches!(state.content(), Some(Content::Watched(print, _)) if self.arrived.contains(&print))
     }
 
     /// Whether a file that is new at `path` is older than `time`, and came from nowhere that is watched.

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter, Write};
 use std::hash::{BuildHasher, RandomState};
 use std::thread;
 
-use super::{Changeset, File, Line, NO_NEWLINE, readable_lines};
+use super::readable::{Line, NO_NEWLINE, readable_lines};
+use super::{Changeset, File};
 use crate::diff::{Comparison, Hunk, Lines, Sign};
 use crate::text::show_path;
 

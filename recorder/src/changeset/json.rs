@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Changeset, File};
-use crate::diff::{Comparison, Hunk};
+use crate::diff::Comparison;
 use crate::state::State;
 
 impl Changeset {
@@ -36,16 +36,9 @@ impl File {
             "notes": self.notes(),
         });
         if with_hunks {
-            let hunks = |it: &Comparison| it.hunks.iter().map(|hunk| hunk_json(it, hunk)).collect();
+            let hunks = |it: &Comparison| it.hunks.iter().map(|hunk| it.json(hunk)).collect();
             json["hunks"] = self.body.as_ref().map_or(Value::Null, hunks);
         }
         json
     }
-}
-
-fn hunk_json(comparison: &Comparison, hunk: &Hunk) -> Value {
-    let lines = comparison.lines(hunk);
-    let lines =
-        lines.map(|(sign, line)| format!("{}{}", sign.letter(), String::from_utf8_lossy(line)));
-    json!({"header": hunk.header(), "lines": lines.collect::<Vec<_>>()})
 }

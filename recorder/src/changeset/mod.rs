@@ -3,6 +3,7 @@
 mod html;
 mod json;
 mod patch;
+mod readable;
 mod terminal;
 
 use std::collections::{BTreeSet, HashSet};
@@ -11,11 +12,11 @@ use std::path::{Path, PathBuf};
 pub(crate) use terminal::Colours;
 
 use crate::diff::{
-    Comparison, FileEdit, Hunk, Lines, Sign, Tally, change_word, edits, file_edits, standing,
-    why_no_text,
+    Comparison, FileEdit, Lines, Tally, change_word, edits, file_edits, standing, why_no_text,
 };
 use crate::error::Result;
-use crate::restore::{is_under, unread_notice};
+use crate::lookup::is_under;
+use crate::restore::unread_notice;
 use crate::state::State;
 use crate::store::{Change, Status, Store, bytes};
 use crate::text::{headline, show, show_relative};
@@ -132,12 +133,7 @@ fn set_aside_dependents(files: &mut [File]) {
 
 impl Changeset {
     pub fn tally(&self) -> Tally {
-        let lines: Vec<_> = self.files.iter().filter_map(File::lines).collect();
-        Tally {
-            files: self.files.len(),
-            added: lines.iter().map(|it| it.added).sum(),
-            removed: lines.iter().map(|it| it.removed).sum(),
-        }
+        self.files.iter().map(|file| file.lines().unwrap_or_default()).collect()
     }
 
     /// The names of the files that the patch has only as comments.
@@ -219,36 +215,4 @@ fn is_gits_own(relative: &Path) -> bool {
             it.iter().find(|byte| !b". ".contains(byte)).is_none_or(|it| *it == b':')
         })
     })
-}
-
-/// A line for a person, in pieces that are safe to print, each with whether its words changed.
-struct Line {
-    sign: Sign,
-    pieces: Vec<(bool, String)>,
-    has_newline: bool,
-}
-
-const NO_NEWLINE: &str = "\\ No newline at end of file";
-
-fn readable_lines(comparison: &Comparison, hunk: &Hunk) -> Vec<Line> {
-    // A carriage return is only news where some lines have none.
-    let is_crlf =
-        comparison.lines(hunk).all(|(_, it)| it.ends_with(b"\r\n") || !it.ends_with(b"\n"));
-    let lines = comparison.marked_lines(hunk).into_iter().map(|(sign, mut pieces)| {
-        let mut strip = |end: &[u8]| {
-            let last = pieces.iter_mut().rfind(|piece| !piece.1.is_empty());
-            last.and_then(|last| last.1.strip_suffix(end).map(|rest| last.1 = rest)).is_some()
-        };
-        let has_newline = strip(b"\n");
-        if has_newline && is_crlf {
-            strip(b"\r");
-        }
-        let with_tabs = |text: &[u8]| {
-            text.split(|&byte| byte == b'\t').map(show).collect::<Vec<_>>().join("\t")
-        };
-        pieces.retain(|piece| !piece.1.is_empty());
-        let pieces = pieces.into_iter().map(|(is_marked, text)| (is_marked, with_tabs(text)));
-        Line { sign, pieces: pieces.collect(), has_newline }
-    });
-    lines.collect()
 }

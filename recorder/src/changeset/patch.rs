@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Changeset, File, NO_NEWLINE};
+use super::readable::NO_NEWLINE;
+use super::{Changeset, File};
 use crate::diff::Comparison;
 use crate::state::State;
 use crate::store::bytes;

@@ -1,6 +1,7 @@
 //! A changeset for a person at a terminal, and its `--stat`.
 
-use super::{Changeset, File, NO_NEWLINE, readable_lines};
+use super::readable::{NO_NEWLINE, readable_lines};
+use super::{Changeset, File};
 use crate::diff::{Lines, Sign};
 
 const BOLD: &str = "1";

@@ -33,8 +33,7 @@ pub(super) fn json(value: &impl Serialize) -> Result {
         #[serde(flatten)]
         value: T,
     }
-    let text = serde_json::to_string(&Versioned { version: 1, value })
-        .map_err(|it| Error::new(it.to_string()))?;
+    let text = serde_json::to_string(&Versioned { version: 1, value })?;
     // JSON lets these stand bare, and some terminals act on them.
     let is_control = |letter: char| ('\u{7f}'..='\u{9f}').contains(&letter);
     match text.contains(is_control) {

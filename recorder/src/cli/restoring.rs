@@ -1,8 +1,9 @@
 //! `takeback undo`, `redo` and `rewind`: show the plan, ask, apply.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::PARTLY;
@@ -80,8 +81,7 @@ fn answer_in_text(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
 }
 
 fn answer_in_json(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
-    let shown =
-        serde_json::value::to_raw_value(&plan).map_err(|error| Error::new(error.to_string()))?;
+    let shown = serde_json::value::to_raw_value(&plan)?;
     let mut status = if plan.is_partial() { PARTLY } else { 0 };
     let mut answer =
         Answer { plan: shown, applied: false, step: None, left: Vec::new(), error: None };
@@ -91,7 +91,8 @@ fn answer_in_json(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
     match carry_out(apply, plan, consent) {
         Ok(None) => {}
         Ok(Some(outcome)) => {
-            let entry = |(path, why): (&std::path::PathBuf, _)| serde_json::json!({"path": path.to_string_lossy(), "reason": why});
+            let entry =
+                |(path, why): (&PathBuf, _)| json!({"path": path.to_string_lossy(), "reason": why});
             (answer.applied, answer.step, answer.left) =
                 (true, outcome.step, outcome.left.iter().map(entry).collect());
             status = if outcome.is_exact() { 0 } else { PARTLY };

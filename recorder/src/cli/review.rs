@@ -10,6 +10,7 @@ use super::output::{json, say};
 use super::restoring::offer;
 use crate::diff::Tally;
 use crate::error::{Error, Result};
+use crate::lookup::meant_paths;
 use crate::review::{Bounds, Review};
 use crate::screen::{self, Decision, Screen, Setting};
 use crate::text::count;
@@ -55,8 +56,7 @@ pub(super) fn run(
         ));
     }
     for path in paths {
-        recorder
-            .check_exists(path, &Recorder::meant_paths(directory, std::slice::from_ref(path)))?;
+        recorder.check_exists(path, &meant_paths(directory, std::slice::from_ref(path)))?;
     }
     let bounds = Bounds { session, paths: paths.clone(), until: options.until };
     match recorder.review(directory, &bounds)? {

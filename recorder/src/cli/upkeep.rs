@@ -10,6 +10,7 @@ use super::output::{json, open_recorder, say};
 use crate::Recorder;
 use crate::config::store_directory;
 use crate::error::{Error, Result};
+use crate::lookup::meant_paths;
 use crate::store::{Collected, Health, Salvaged, Store};
 use crate::text::{count, show, show_path, size, some_of};
 
@@ -134,7 +135,7 @@ pub(super) fn forget(
     consent: &Consent,
     wants_json: bool,
 ) -> Result<u8> {
-    let roots = Recorder::meant_paths(directory, std::slice::from_ref(&path));
+    let roots = meant_paths(directory, std::slice::from_ref(&path));
     let recorded = || -> Result<BTreeSet<PathBuf>> {
         let mut paths = BTreeSet::new();
         for root in &roots {

@@ -61,20 +61,18 @@ impl FileEdit {
     }
 
     /// Without what something else did in between. A binary file has none.
-    pub fn own_lines(&self, store: &Store) -> Vec<Lines> {
+    pub fn own_lines(&self, store: &Store) -> Lines {
         let between = |old: &State, new: &State| Lines::between(store, old, new);
         match self.stretches.is_empty() {
-            true if self.keeps_content() => Vec::new(),
-            true => between(&self.before, &self.after).into_iter().collect(),
-            false => self.stretches.iter().filter_map(|(old, new)| between(old, new)).collect(),
+            true if self.keeps_content() => Lines::default(),
+            true => between(&self.before, &self.after).unwrap_or_default(),
+            false => self.stretches.iter().filter_map(|(old, new)| between(old, new)).sum(),
         }
     }
 
     /// Only its name or its mode changed.
     pub fn keeps_content(&self) -> bool {
-        let content = |state: &State| state.file().map(|file| file.content);
-        self.before == self.after
-            || content(&self.before).is_some_and(|it| Some(it) == content(&self.after))
+        self.before == self.after || self.before.has_content_of(&self.after)
     }
 
     /// Where it was before.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
+use serde_json::{Value, json};
 
 use super::lines::text_of;
 use crate::state::State;
@@ -115,6 +116,13 @@ impl Comparison {
         });
         let last = hunk.runs.last().map_or(hunk.old.end, |run| run.0.end);
         runs.chain(self.old.lines(Sign::Same, last..hunk.old.end))
+    }
+
+    /// One of its hunks as `--json` gives it.
+    pub fn json(&self, hunk: &Hunk) -> Value {
+        let text =
+            |(sign, line): (Sign, _)| format!("{}{}", sign.letter(), String::from_utf8_lossy(line));
+        json!({"header": hunk.header(), "lines": self.lines(hunk).map(text).collect::<Value>()})
     }
 
     /// The new text, with the old lines back in the hunks that `is_reverted` picks by their places.

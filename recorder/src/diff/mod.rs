@@ -43,13 +43,18 @@ impl Tally {
     }
 
     pub fn of(store: &Store, changes: Vec<Change>) -> Self {
-        let files = file_edits(store, changes);
-        let mut tally = Self { files: files.len(), ..Self::default() };
-        for Lines { added, removed } in files.iter().flat_map(|file| file.own_lines(store)) {
-            tally.added += added;
-            tally.removed += removed;
-        }
-        tally
+        file_edits(store, changes).iter().map(|file| file.own_lines(store)).collect()
+    }
+}
+
+/// Each item is one file's.
+impl FromIterator<Lines> for Tally {
+    fn from_iter<I: IntoIterator<Item = Lines>>(files: I) -> Self {
+        files.into_iter().fold(Self::default(), |sum, lines| Self {
+            files: sum.files + 1,
+            added: sum.added + lines.added,
+            removed: sum.removed + lines.removed,
+        })
     }
 }
 

@@ -45,7 +45,7 @@ impl<'f> Side<'f> {
         if let State::Link(target) = self.state {
             return Some(Identity::Link(target));
         }
-        Some(match self.state.file()?.content {
+        Some(match self.state.content()? {
             Content::Kept(hash) => Identity::Kept(hash),
             Content::Watched(print, _) => Identity::Watched(print),
         })

@@ -1,4 +1,4 @@
-//! The events themselves as JSON, for any other host. `docs/generic-hook.md` describes them.
+//! The events themselves as JSON, for any other host. `docs/takeback/generic-hook.md` describes them.
 
 use std::path::Path;
 
@@ -6,14 +6,24 @@ use bashpaths::Shell;
 use serde_json::{Value, json};
 
 use super::{Host, Payload};
-use crate::capture::{Action, Call, Event, Kind, Reply};
+use crate::Recorder;
+use crate::capture::{Action, Call, Event, Kind, Reply, may_matter};
 use crate::error::{Error, Result};
 use crate::store::Life;
 use crate::text::show;
 
 pub(super) const HOST: Host = Host { name: "generic", event, answer };
 
-pub(crate) fn event(payload: &Payload) -> Result<Option<Event>> {
+impl Recorder {
+    /// Takes one event, in the JSON that `takeback hook generic` reads.
+    pub fn send(&self, json: &str) -> Result<Reply> {
+        let event = event(&Payload::parse(json.as_bytes())?)?;
+        let event = event.filter(|event| may_matter(event, &self.store.directory));
+        event.map_or(Ok(Reply::default()), |event| self.record(event))
+    }
+}
+
+fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
     let kind = match payload.required("/event")? {
         "session_start" => Kind::SessionStart,

@@ -4,7 +4,7 @@ mod claude;
 mod codex;
 mod cursor;
 mod gemini;
-pub(crate) mod generic;
+mod generic;
 mod payload;
 
 pub(crate) use payload::Payload;

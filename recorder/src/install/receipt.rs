@@ -11,7 +11,7 @@ use super::file;
 use super::hooks::Blanks;
 use crate::config::store_directory;
 use crate::disk::physical;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::store::create_private_directory;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -51,7 +51,7 @@ impl Receipt {
             return Ok(());
         }
         create_private_directory(&store_directory()?)?;
-        let text = serde_json::to_string(self).map_err(|it| Error::new(it.to_string()))?;
+        let text = serde_json::to_string(self)?;
         file::write(&place()?, &text)
     }
 

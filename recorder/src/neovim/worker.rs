@@ -10,6 +10,7 @@ use std::{env, thread};
 use super::editor::Editor;
 use super::{NAME, history, syncing_store};
 use crate::config::Config;
+use crate::disk::git::repository_holding;
 use crate::error::{At, Error, Result};
 use crate::state::{Hash, State};
 use crate::store::{Change, Store, create_private_directory, private_file};
@@ -115,8 +116,8 @@ impl Batch<'_> {
     /// Whether to begin a history for a file that has none. It would hold the old text for good.
     fn deserves_history(&mut self, changes: &[&Change]) -> Result<bool> {
         let is_private = |state: &State| state.file().is_some_and(|it| it.mode & 0o044 == 0);
-        let is_gits = |path: &Path| path.iter().any(|name| name == ".git");
-        if changes.iter().any(|it| is_private(&it.before) || is_gits(&it.path)) {
+        if changes.iter().any(|it| is_private(&it.before) || repository_holding(&it.path).is_some())
+        {
             return Ok(false);
         }
         for change in changes {

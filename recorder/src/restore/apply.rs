@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::is_under;
 use super::plan::{Item, Plan, Verdict};
-use super::write::Writer;
 use crate::Recorder;
 use crate::disk::Looker;
 use crate::error::{Error, Result};
 use crate::id::Id;
+use crate::lookup::is_under;
 use crate::state::State;
-use crate::store::{Status, Step, Workspace, bytes, now};
+use crate::store::{Status, Step, Workspace, now};
 use crate::text::show_path;
 
 /// What a restore did.
@@ -119,8 +118,7 @@ impl Recorder {
         let mut looker = Looker::default();
         for parent in parents {
             if let Ok(Some(stamp)) = looker.stamp(parent)
-                && stamp.is_dir()
-                && stamp.mode & 0o700 != 0o700
+                && stamp.is_closed_dir()
             {
                 let state = State::Dir { mode: stamp.permissions() };
                 store.add_change(step, parent, &state, &state, true)?;
@@ -131,41 +129,5 @@ impl Recorder {
         }
         store.set_unfinished_step(Some(step))?;
         Ok(Some(step))
-    }
-
-    /// Writes what a restoring step intends, from wherever an earlier try stopped. Gives the paths
-    /// that had to be left. The caller has the store to itself.
-    pub(crate) fn finish_restore(&self, step: i64) -> Result<BTreeMap<PathBuf, String>> {
-        let store = &self.store;
-        let mut changes = store.changes(step)?;
-        changes.sort_unstable_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
-        let mut writer = Writer::new(self, step);
-        let stamps = writer.write_all(&changes)?;
-        store.write(|| {
-            for (change, stamp) in changes.iter().zip(stamps) {
-                if change.before == change.after || writer.left.contains_key(&change.path) {
-                    store.remove_change(change.id)?;
-                    continue;
-                }
-                let was_listed = !change.before.is_dir()
-                    || store.known(&change.path)?.is_some_and(|it| it.is_listed);
-                let known =
-                    stamp.filter(|_| change.after.exists()).map(|stamp| crate::state::Known {
-                        state: match &change.after {
-                            State::File(file) => stamp.file(file.content),
-                            other => other.clone(),
-                        },
-                        stamp,
-                        is_settled: change.after.hash().is_none(),
-                        is_listed: change.after.is_dir() && was_listed,
-                    });
-                store.set_known(&change.path, known.as_ref())?;
-            }
-            for (change, was) in store.marks(step, |path| writer.left.contains_key(path))? {
-                store.mark(None, change, was)?;
-            }
-            store.set_unfinished_step(None)
-        })?;
-        Ok(writer.left)
     }
 }

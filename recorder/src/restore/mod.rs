@@ -1,5 +1,5 @@
 //! Taking changes back: `select` picks them, `plan` works out each path's new state, `structure` fits
-//! those together, `apply` records the intent, and `write` carries it out.
+//! those together, and `apply` records the intent and has it carried out.
 
 mod apply;
 mod notices;
@@ -9,14 +9,12 @@ mod report;
 mod repository;
 mod select;
 mod structure;
-mod write;
 
 use std::path::PathBuf;
 
 pub use apply::Outcome;
 pub(crate) use notices::unread_notice;
 pub use plan::Plan;
-pub(crate) use select::is_under;
 
 use crate::id::Id;
 

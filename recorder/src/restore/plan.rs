@@ -265,8 +265,7 @@ impl Recorder {
 
     /// Why `want` cannot take the place of `now`.
     fn obstacle(&self, now: &State, want: &State) -> Result<Option<String>> {
-        let content = |state: &State| state.file().map(|file| file.content);
-        Ok(if now == want || content(now).is_some() && content(now) == content(want) {
+        Ok(if now == want || now.has_content_of(want) {
             None
         } else if let Some(why) = want.uncopied() {
             Some(format!("there is no copy from before: {}", why.text()))

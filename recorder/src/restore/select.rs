@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::{Request, Verb};
 use crate::Recorder;
 use crate::diff::comes_to_nothing;
-use crate::disk::{git, is_scannable, physical, physical_entry};
+use crate::disk::{git, is_scannable, physical};
 use crate::error::{Error, Result};
 use crate::id::{Id, Of};
+use crate::lookup::{is_under, meant_paths};
 use crate::store::{Change, OpenCall, Reach, Session, Status, Step, StepKind, Watch, Workspace};
-use crate::text::{headline, show_path};
 
 pub(crate) struct Selection {
     pub workspace: Workspace,
@@ -31,56 +31,7 @@ pub(crate) struct Selection {
     pub is_elsewhere: bool,
 }
 
-/// Whether `path` is at or below one of `roots`, or there are none.
-pub(crate) fn is_under(path: &Path, roots: &[PathBuf]) -> bool {
-    roots.is_empty() || roots.iter().any(|root| path.starts_with(root))
-}
-
 impl Recorder {
-    /// What a person may mean by these paths: a symlink itself, what it leads to, or what was there
-    /// before a symlink took a directory's place.
-    pub(crate) fn meant_paths(directory: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
-        let readings = |given: &PathBuf| {
-            let path = directory.join(given);
-            let itself = physical_entry(&path);
-            itself.into_iter().chain([physical(&path), physical(directory).join(given)])
-        };
-        paths.iter().flat_map(readings).collect()
-    }
-
-    /// The workspace of a step, a turn or a conversation.
-    pub(crate) fn workspace_of(&self, id: Id) -> Result<Workspace> {
-        let store = &self.store;
-        let of_session = |number| Ok::<_, Error>(store.session(number)?.map(|it| it.workspace));
-        let found = match id.of {
-            Of::Session => of_session(id.number)?,
-            Of::Turn => store.turn(id.number)?.map_or(Ok(None), |turn| of_session(turn.session))?,
-            Of::Step => {
-                store.step(id.number)?.map_or(Ok(None), |step| store.workspace(step.workspace))?
-            }
-        };
-        found.ok_or_else(|| {
-            Error::new(format!("there is no {id} in the store; `takeback log` lists what there is"))
-        })
-    }
-
-    /// The steps that an id stands for, oldest first.
-    pub(crate) fn steps_of(&self, id: Id) -> Result<Vec<Step>> {
-        let (store, workspace) = (&self.store, self.workspace_of(id)?.id);
-        Ok(match id.of {
-            Of::Step => store.step(id.number)?.into_iter().collect(),
-            Of::Turn => store.steps(workspace, Some(id.number))?,
-            Of::Session => {
-                let turns = store
-                    .turns(id.number)?
-                    .into_iter()
-                    .rev()
-                    .map(|turn| store.steps(workspace, Some(turn.id)));
-                turns.collect::<Result<Vec<_>>>()?.concat()
-            }
-        })
-    }
-
     /// `None` if nothing has been recorded here.
     pub(crate) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
         let session = self.session_in(directory, request.session.as_deref())?;
@@ -116,7 +67,7 @@ impl Recorder {
             changes: Vec::new(),
             steps: Vec::new(),
             running,
-            paths: Self::meant_paths(directory, &request.paths),
+            paths: meant_paths(directory, &request.paths),
             has_whole_turns: request.ids.iter().all(|id| id.of != Of::Step),
         };
         match (request.verb, session) {
@@ -137,29 +88,13 @@ impl Recorder {
                 || is_latest && step.session == session && step.turn >= turns.first().copied()
         });
         for path in &request.paths {
-            let meant = Self::meant_paths(directory, std::slice::from_ref(path));
+            let meant = meant_paths(directory, std::slice::from_ref(path));
             if !selection.changes.iter().any(|change| is_under(&change.path, &meant)) {
                 self.check_exists(path, &meant)?;
                 selection.unmatched.extend(meant.into_iter().next());
             }
         }
         Ok(Some(selection))
-    }
-
-    /// A path that is not there, and never was, is mistyped.
-    pub(crate) fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
-        for path in meant {
-            if path.symlink_metadata().is_ok()
-                || self.store.latest_change(path)?.is_some()
-                || self.store.workspace_at(path)?.is_some()
-            {
-                return Ok(());
-            }
-        }
-        Err(Error::new(format!(
-            "{} does not exist, and no change to it is recorded",
-            show_path(given)
-        )))
     }
 
     /// A recorded file that is ignored, or outside the workspace, may have been edited unseen.
@@ -278,17 +213,6 @@ impl Recorder {
         selection.title = format!("to {id}: {}", self.describe(id)?);
         (selection.kind, selection.changes) = (StepKind::Rewind, changes);
         Ok(())
-    }
-
-    pub(crate) fn describe(&self, id: Id) -> Result<String> {
-        let text = match id.of {
-            Of::Session => {
-                self.store.session(id.number)?.map(|it| format!("a conversation with {}", it.host))
-            }
-            Of::Turn => self.store.turn(id.number)?.map(|turn| turn.prompt),
-            Of::Step => self.store.step(id.number)?.map(|step| step.label()),
-        };
-        Ok(headline(&text.filter(|it| !it.is_empty()).unwrap_or("(no prompt)".into()), 60))
     }
 }
 

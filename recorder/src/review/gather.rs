@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::{Choice, File, Part, Review};
 use crate::Recorder;
 use crate::diff::{Comparison, Lines, Tally, edits, file_edits};
-use crate::disk::Ignores;
+use crate::disk::{Ignores, git};
 use crate::error::Result;
-use crate::restore::is_under;
+use crate::lookup::{is_under, meant_paths};
 use crate::store::{Change, Store, bytes};
 
 /// Which changes a review covers.
@@ -32,7 +32,7 @@ impl Recorder {
             return Ok(None);
         };
         let until = bounds.until.map_or_else(|| self.store.last_change(), Ok)?;
-        let paths = Self::meant_paths(directory, &bounds.paths);
+        let paths = meant_paths(directory, &bounds.paths);
         let mut by_step: BTreeMap<i64, Vec<Change>> = BTreeMap::new();
         for change in self
             .store
@@ -80,7 +80,7 @@ impl Recorder {
                         .entry(parent.to_owned())
                         .or_insert_with(|| Ignores::at(root, parent));
                     let is_ignored = rules.has(&path, before.is_dir() || after.is_dir())
-                        || crate::disk::git::repository_holding(&path).is_some();
+                        || git::repository_holding(&path).is_some();
                     review.files.push(File { path, parts: vec![part], lines: None, is_ignored });
                 }
             }
@@ -114,13 +114,11 @@ fn tally(store: &Store, files: &[File], changes: Vec<Change>) -> Tally {
     moves.retain(|edit| edit.from.is_some());
     let moved: HashSet<&PathBuf> =
         moves.iter().flat_map(|edit| [edit.old_path(), &edit.path]).collect();
-    let each: Vec<Lines> = files
+    files
         .iter()
         .filter(|file| !file.is_external() && !file.is_dir() && !file.came_and_went())
         .filter(|file| !moved.contains(&file.path))
         .map(|file| file.lines.unwrap_or_default())
-        .chain(moves.iter().map(|edit| edit.own_lines(store).into_iter().sum::<Lines>()))
-        .collect();
-    let Lines { added, removed } = each.iter().copied().sum::<Lines>();
-    Tally { files: each.len(), added, removed }
+        .chain(moves.iter().map(|edit| edit.own_lines(store)))
+        .collect()
 }

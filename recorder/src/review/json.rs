@@ -53,8 +53,9 @@ impl Recorder {
 
 fn hunks_json(part: &str, comparison: &Comparison) -> Vec<Value> {
     let hunks = comparison.hunks.iter().zip(1..).map(|(hunk, number)| {
-        let lines = comparison.lines(hunk).map(|(sign, line)| format!("{}{}", sign.letter(), String::from_utf8_lossy(line)));
-        json!({"id": format!("{part}.{number}"), "header": hunk.header(), "lines": lines.collect::<Vec<_>>()})
+        let mut json = comparison.json(hunk);
+        json["id"] = format!("{part}.{number}").into();
+        json
     });
     hunks.collect()
 }

@@ -5,8 +5,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{assert_has, changes, configure, message, short, unknown_call};
+use super::{changes, message, short, unknown_call};
 use crate::sandbox::{Agent, Sandbox};
+use crate::undoing::assert_says;
 
 /// Sends only the before-hook.
 fn begin(agent: &Agent, command: &str) -> Value {
@@ -53,12 +54,12 @@ fn an_interrupted_call_is_settled_by_whatever_proves_it_over() {
 fn a_loss_that_is_found_late_is_said_too() {
     for event in ["Stop", "UserPromptSubmit", "PreToolUse"] {
         let sandbox = Sandbox::new("seq 100 >big");
-        configure(&sandbox, "max-scanned-file-size = 50");
+        sandbox.configure("max-scanned-file-size = 50");
         let agent = sandbox.agent("one");
         agent.send("PreToolUse", unknown_call(&agent));
         sandbox.by_hand("rm big");
         let answer = agent.send(event, unknown_call(&agent));
-        assert_has(&message(answer), "big changed and cannot be taken back");
+        assert_says(&message(answer), "big changed and cannot be taken back");
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{assert_has, changes};
+use super::changes;
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 fn send(sandbox: &Sandbox, event: &str, mut fields: Value) -> Value {
     fields["event"] = event.into();
@@ -38,7 +39,7 @@ fn a_command_a_patch_paths_and_anything_else_are_recorded() {
     assert_eq!(sandbox.json(&["status"])["turns"][0]["host"], "mine");
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.tree(), before);
-    assert_has(send(&sandbox, "turn_start", json!({}))["note"].as_str().unwrap(), "\n- e\n");
+    assert_says(send(&sandbox, "turn_start", json!({}))["note"].as_str().unwrap(), "\n- e\n");
 }
 
 #[test]
@@ -73,6 +74,6 @@ fn a_mistake_is_named() {
         ("before", json!({"command": "ls", "shell": "fish"}), "`shell` must be"),
         ("before", json!({"paths": "a"}), "`paths` must be a list"),
     ] {
-        assert_has(send(&sandbox, event, fields)["message"].as_str().unwrap(), cause);
+        assert_says(send(&sandbox, event, fields)["message"].as_str().unwrap(), cause);
     }
 }

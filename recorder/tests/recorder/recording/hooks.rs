@@ -4,8 +4,9 @@ use std::fs::{self, File};
 
 use serde_json::{Value, json};
 
-use super::{assert_has, changes, configure, message};
+use super::{changes, message};
 use crate::sandbox::{Sandbox, reply};
+use crate::undoing::assert_says;
 
 const FAILURE: &str = "takeback: changes may not be protected: ";
 
@@ -38,7 +39,7 @@ fn a_corrupt_store_is_told_once_to_each_conversation() {
     let sandbox = Sandbox::new("mkdir ../../store; seq 9999 >../../store/journal.db");
     for session in ["one", "two"] {
         let agent = sandbox.agent(session);
-        assert_has(&message(agent.prompt("go")), FAILURE);
+        assert_says(&message(agent.prompt("go")), FAILURE);
         assert_eq!(agent.bash("touch a").map(message), ["", ""]);
     }
 }
@@ -46,14 +47,14 @@ fn a_corrupt_store_is_told_once_to_each_conversation() {
 #[test]
 fn a_store_that_cannot_be_made_or_written_is_told() {
     let sandbox = Sandbox::new("touch ../../store");
-    assert_has(&message(sandbox.agent("one").prompt("go")), FAILURE);
+    assert_says(&message(sandbox.agent("one").prompt("go")), FAILURE);
 
     let sandbox = Sandbox::new("");
     let script = format!("ulimit -f 0; exec '{}' hook generic", env!("CARGO_BIN_EXE_takeback"));
     for payload in [r#"{"event": "turn_start", "session": "one"}"#, "not JSON"] {
         let reply = reply(sandbox.command("bash").args(["-c", &script]), payload.as_bytes());
         assert_eq!(reply.status, 0, "{payload}");
-        assert_has(&reply.stdout, FAILURE);
+        assert_says(&reply.stdout, FAILURE);
     }
 }
 
@@ -66,14 +67,14 @@ fn a_call_that_met_a_locked_store_is_said_to_be_unprotected() {
     lock.lock().unwrap();
     let call = agent.call("Bash", json!({"command": "rm a"}));
     let [before, after] = agent.around(call, || lock.unlock().unwrap()).map(message);
-    assert_has(&before, "the store is locked");
-    assert_has(&after, "the last call was not protected");
+    assert_says(&before, "the store is locked");
+    assert_says(&after, "the last call was not protected");
 }
 
 #[test]
 fn a_fifo_where_a_file_is_expected_holds_no_hook_up() {
     let sandbox = Sandbox::new("mkdir .git; mkfifo pipe .gitignore .git/HEAD .git/index");
-    assert_has(&message(sandbox.agent("one").turn(&["rm pipe"])), "1 file changed");
+    assert_says(&message(sandbox.agent("one").turn(&["rm pipe"])), "1 file changed");
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn the_summary_counts_the_net_change() {
 fn recorded_text_cannot_steer_a_terminal() {
     let evil = "x\x1b]0;t\x07\r\u{9b}2J";
     let sandbox = Sandbox::new(&format!("seq 100 >'big{evil}'; mkdir -p '{evil}/node_modules'"));
-    configure(&sandbox, "max-named-file-size = 50\nmax-scanned-file-size = 50");
+    sandbox.configure("max-named-file-size = 50\nmax-scanned-file-size = 50");
     let agent = sandbox.agent(evil);
     agent.prompt(evil);
     let mut shown =
@@ -107,7 +108,7 @@ fn recorded_text_cannot_steer_a_terminal() {
     }
     shown.push(note(agent.prompt("go")));
     for text in shown {
-        assert_has(&text, "]0;t");
+        assert_says(&text, "]0;t");
         assert!(!text.contains(|it: char| it.is_control() && it != '\n'), "{text:?}");
     }
 }
@@ -123,8 +124,8 @@ fn the_model_is_told_of_an_undo_once() {
     assert_eq!(note(other.prompt("go")), "");
     let answer = agent.prompt("go");
     assert_eq!(answer["hookSpecificOutput"]["hookEventName"], "UserPromptSubmit");
-    assert_has(&note(answer.clone()), "\n- a\n- b (removed)\n");
-    assert_has(&note(answer), "Read them again");
+    assert_says(&note(answer.clone()), "\n- a\n- b (removed)\n");
+    assert_says(&note(answer), "Read them again");
     assert_eq!(note(agent.prompt("go")), "");
     assert!(!changes(&sandbox).concat().contains("external"));
 }
@@ -138,7 +139,7 @@ fn the_model_is_told_only_of_what_differs_and_before_it_answers_a_notification()
     sandbox.ok(&["redo", "--yes"]);
     assert_eq!(note(agent.prompt("go")), "");
     sandbox.ok(&["undo", "--yes"]);
-    assert_has(&note(agent.prompt("<task-notification></task-notification>")), "\n- a\n");
+    assert_says(&note(agent.prompt("<task-notification></task-notification>")), "\n- a\n");
     sandbox.ok(&["redo", "--yes"]);
     let after_redo = note(agent.prompt("go"));
     assert!(after_redo.contains("\n- a\n") && !after_redo.contains("took back"), "{after_redo}");

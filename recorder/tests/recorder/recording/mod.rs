@@ -9,7 +9,6 @@ mod named;
 mod run;
 mod scans;
 
-use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -55,21 +54,10 @@ fn message(answer: Value) -> String {
     answer["systemMessage"].as_str().unwrap_or_default().into()
 }
 
-fn configure(sandbox: &Sandbox, text: &str) {
-    let directory = sandbox.home.join(".config/takeback");
-    fs::create_dir_all(&directory).unwrap();
-    fs::write(directory.join("config.toml"), text).unwrap();
-}
-
 /// Whether the store has a copy of a file with this content.
 fn is_stored(sandbox: &Sandbox, content: &str) -> bool {
     let journal = rusqlite::Connection::open(sandbox.store.join("journal.db")).unwrap();
     let hash = blake3::hash(content.as_bytes());
     let sql = "SELECT count(*) > 0 FROM contents WHERE hash = ?";
     journal.query_row(sql, [hash.as_bytes()], |row| row.get(0)).unwrap()
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in {text:?}");
 }

@@ -1,7 +1,8 @@
 //! Paths that a call names.
 
-use super::{assert_has, changes, configure, is_stored, message};
+use super::{changes, is_stored, message};
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 /// Runs a command as a turn, takes it back, and gives what was recorded for it.
 fn there_and_back(setup: &str, command: &str) -> Vec<String> {
@@ -71,11 +72,11 @@ fn only_what_is_named_is_copied() {
 fn a_file_over_the_cap_is_said_and_never_comes_back_empty() {
     for (command, left) in [("rm big small", None), ("echo x | tee big small", Some("x\n"))] {
         let sandbox = Sandbox::new("seq 1000 >big; echo 1 >small");
-        configure(&sandbox, "max-named-file-size = 100");
+        sandbox.configure("max-named-file-size = 100");
         let [before, after] = sandbox.agent("one").bash(command).map(message);
         assert_eq!(before, "takeback: big cannot be protected (too large to copy)");
         assert_eq!(after, "takeback: big changed and cannot be taken back (too large to copy)");
-        assert_has(&sandbox.ok(&["log"]), "big  (not protected: too large to copy)");
+        assert_says(&sandbox.ok(&["log"]), "big  (not protected: too large to copy)");
         assert_eq!(sandbox.takeback(&["undo", "--yes"]).status, 3);
         assert_eq!(sandbox.read("small"), "1\n");
         assert_eq!(std::fs::read_to_string(sandbox.project.join("big")).ok().as_deref(), left);
@@ -87,9 +88,12 @@ fn a_step_over_its_budget_keeps_small_and_unignored_files_first() {
     let sandbox = Sandbox::new(
         "echo '*.o' >.gitignore; mkdir d; seq 30000 >d/a-large; seq 20000 >d/b.o; seq 2 20000 >d/c",
     );
-    configure(&sandbox, "max-step-size = '180 kB'");
+    sandbox.configure("max-step-size = '180 kB'");
     let [before, _] = sandbox.agent("one").bash("rm -r d").map(message);
-    assert_has(&before, "d/a-large, d/b.o cannot be protected (the step ran out of time or space)");
+    assert_says(
+        &before,
+        "d/a-large, d/b.o cannot be protected (the step ran out of time or space)",
+    );
     assert_eq!(sandbox.takeback(&["undo", "--yes"]).status, 3);
     assert_eq!(sandbox.by_hand("ls d"), "c\n");
 }

@@ -7,8 +7,9 @@ use std::process::{Child, Stdio};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::json;
 
-use super::{assert_has, changes};
+use super::changes;
 use crate::sandbox::{Sandbox, reply};
+use crate::undoing::assert_says;
 
 #[test]
 fn input_output_and_status_are_passed_on() {
@@ -39,9 +40,9 @@ fn several_arguments_are_words_and_each_run_is_a_turn() {
 fn a_command_that_cannot_be_recorded_is_not_run() {
     let sandbox = Sandbox::new("echo 1 | tee a ../../store");
     let run = sandbox.takeback(&["run", "rm a"]);
-    assert_has(&run.stderr, "the command was not run");
+    assert_says(&run.stderr, "the command was not run");
     assert_eq!((run.status, &*sandbox.read("a")), (125, "1\n"));
-    assert_has(&sandbox.takeback(&["-C", "nowhere", "run", "ls"]).stderr, "nowhere: ");
+    assert_says(&sandbox.takeback(&["-C", "nowhere", "run", "ls"]).stderr, "nowhere: ");
 }
 
 /// Starts a command that removes `a` and then waits for input.

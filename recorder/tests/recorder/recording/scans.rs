@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::{assert_has, changes, configure, is_stored, message, unknown, unknown_call};
+use super::{changes, is_stored, message, unknown, unknown_call};
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 #[test]
 fn nested_repositories_and_small_ignored_files_come_back() {
@@ -28,7 +29,7 @@ fn data_that_no_command_touched_is_not_copied() {
          for f in .git/a data/a node_modules/a env/a ../other/a large.db large.txt a; do echo $f >$f; done
          printf %0100d 1 >large.db; printf %0100d 2 >medium.txt; printf %0300d 3 >large.txt; ln -s ../other link",
     );
-    configure(&sandbox, "max-ignored-file-size = 50\nmax-scanned-file-size = 200");
+    sandbox.configure("max-ignored-file-size = 50\nmax-scanned-file-size = 200");
     let agent = sandbox.agent("one");
     agent.prompt("go");
     assert_eq!(unknown(&sandbox, &agent, "true"), ["", ""]);
@@ -44,12 +45,12 @@ fn data_that_no_command_touched_is_not_copied() {
 #[test]
 fn a_file_over_the_scans_cap_is_watched_and_is_copied_when_named() {
     let sandbox = Sandbox::new("seq 100 | tee a b");
-    configure(&sandbox, "max-scanned-file-size = 50");
+    sandbox.configure("max-scanned-file-size = 50");
     let agent = sandbox.agent("one");
     let [_, after] = unknown(&sandbox, &agent, "echo >>a");
     assert_eq!(after, "takeback: a changed and cannot be taken back (too large to copy)");
     let before = sandbox.tree();
-    assert_has(&message(agent.turn(&["rm b"])), "1 file changed +0 −100");
+    assert_says(&message(agent.turn(&["rm b"])), "1 file changed +0 −100");
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.tree(), before);
 }
@@ -60,8 +61,8 @@ fn removing_a_directory_that_is_not_scanned_is_said() {
     let [_, after] = unknown(&sandbox, &sandbox.agent("one"), "rm -r out .git");
     for name in ["out", ".git"] {
         let gap = format!("{name} was removed, and what it held was not watched");
-        assert_has(&after, &gap);
-        assert_has(&sandbox.ok(&["log"]), &gap);
+        assert_says(&after, &gap);
+        assert_says(&sandbox.ok(&["log"]), &gap);
     }
 }
 
@@ -132,7 +133,7 @@ fn the_home_directory_and_the_root_are_never_scanned() {
         sandbox.project = if start == "home" { sandbox.home.clone() } else { "/".into() };
         let agent = sandbox.agent("one");
         agent.prompt("go");
-        assert_has(&unknown(&sandbox, &agent, "true")[0], "is never scanned");
+        assert_says(&unknown(&sandbox, &agent, "true")[0], "is never scanned");
         assert_eq!(unknown(&sandbox, &agent, "true"), ["", ""]);
         agent.write(sandbox.home.join("b").to_str().unwrap(), "new\n");
         assert_eq!(message(agent.stop()), "takeback: 1 file changed +1 −1");
@@ -192,8 +193,8 @@ fn files_that_were_moved_in_from_outside_were_not_created() {
         journal.execute("UPDATE calls SET time = time + 3600", []).unwrap();
         sandbox.by_hand("mv out kept; mv src moved");
     });
-    assert_has(&message(after), "takeback: kept/a came from a place that was not watched");
-    assert_has(&sandbox.takeback(&["undo", "--yes"]).stdout, "kept/a came from");
+    assert_says(&message(after), "takeback: kept/a came from a place that was not watched");
+    assert_says(&sandbox.takeback(&["undo", "--yes"]).stdout, "kept/a came from");
     assert_eq!(sandbox.by_hand("ls */*"), "kept/a\nsrc/b\n");
 }
 
@@ -207,7 +208,7 @@ fn a_copy_with_an_old_mtime_was_created() {
 #[test]
 fn a_file_with_no_copy_that_is_only_moved_is_not_lost() {
     let sandbox = Sandbox::new("seq 100 >a");
-    configure(&sandbox, "max-scanned-file-size = 50");
+    sandbox.configure("max-scanned-file-size = 50");
     let before = sandbox.tree();
     assert_eq!(unknown(&sandbox, &sandbox.agent("one"), "mv a b"), ["", ""]);
     sandbox.ok(&["undo", "--yes"]);

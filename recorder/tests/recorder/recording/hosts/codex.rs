@@ -3,9 +3,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::super::{assert_has, changes, message};
+use super::super::{changes, message};
 use super::{payloads, prompts, send_quietly, steps};
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 /// Stand-ins: a patch changes the files in its headers, and nothing waits.
 const STAND_INS: &str = r#"
@@ -155,8 +156,8 @@ fn a_command_is_complete_only_if_the_version_is_known_to_give_its_directory() {
         let step = &sandbox.json(&["log"])["steps"][0];
         assert_eq!(step["complete"], warning.is_none(), "{version}");
         let Some(warning) = warning else { continue };
-        assert_has(&said, warning);
-        assert_has(&step["gaps"].to_string(), warning);
+        assert_says(&said, warning);
+        assert_says(&step["gaps"].to_string(), warning);
         assert_eq!(changes(&sandbox), ["named new b", "observed del sub/a.o"]);
     }
 }
@@ -229,7 +230,7 @@ fn a_remote_patch_claims_no_local_file() {
     let codex = Codex::new(&sandbox, "0.177.3");
     let mut remote = call("1", "apply_patch", &patch("a"));
     remote["tool_target_is_remote"] = true.into();
-    assert_has(&codex.around(&remote, "echo mine >a"), "another machine is not recorded");
+    assert_says(&codex.around(&remote, "echo mine >a"), "another machine is not recorded");
     codex.stop();
     assert_eq!(changes(&sandbox), ["external mod a"]);
 }
@@ -241,6 +242,6 @@ fn an_interrupted_command_may_still_write() {
     codex.send("PreToolUse", &call("1", "Bash", "sleep 20; rm a"));
     codex.send("Interrupt", &json!({}));
     sandbox.by_hand("rm a");
-    assert_has(&sandbox.ok(&["undo", "--yes"]), "may still be running");
+    assert_says(&sandbox.ok(&["undo", "--yes"]), "may still be running");
     assert_eq!(sandbox.read("a"), "old\n");
 }

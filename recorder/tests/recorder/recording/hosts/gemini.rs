@@ -2,9 +2,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::super::{assert_has, changes, message};
+use super::super::{changes, message};
 use super::{payloads, prompts, send_quietly, steps};
 use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
 
 fn payload(sandbox: &Sandbox, event: &str, fields: &Value) -> Value {
     let mut payload = fields.clone();
@@ -129,6 +130,6 @@ fn an_edit_that_lands_out_of_sight_is_told() {
     edit["tool_response"] = json!({"returnDisplay": {"filePath": sandbox.home.join("other/a")}});
     let said = message(sandbox.hook("gemini", payload(&sandbox, "AfterTool", &edit).to_string()));
     for text in [said, sandbox.ok(&["log"])] {
-        assert_has(&text, "other/a was written in place of the file that the call named");
+        assert_says(&text, "other/a was written in place of the file that the call named");
     }
 }

@@ -1,4 +1,4 @@
-//! The only code that writes the user's files. Every part can be run again after a crash.
+//! Brings paths to their planned states. Every part can be run again after a crash.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, OpenOptions, Permissions};
@@ -11,15 +11,16 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, FileType, OFlags, access};
 use rustix::process::geteuid;
 
-use crate::Recorder;
+use super::Progress;
 use crate::disk::{Looker, open_regular};
 use crate::error::{Error, Result};
 use crate::state::{Content, File, Hash, Stamp, State};
-use crate::store::Change;
+use crate::store::{Change, Store};
 use crate::text::show_path;
 
 pub(super) struct Writer<'w> {
-    recorder: &'w Recorder,
+    store: &'w Store,
+    progress: Progress<'w>,
     /// A file is written under this name and then renamed. Another try finds it by the same name.
     draft_name: String,
     looker: Looker,
@@ -44,9 +45,10 @@ fn is_only_writable(path: &Path) -> bool {
 }
 
 impl<'w> Writer<'w> {
-    pub fn new(recorder: &'w Recorder, step: i64) -> Self {
+    pub fn new(store: &'w Store, step: i64, progress: Progress<'w>) -> Self {
         Self {
-            recorder,
+            store,
+            progress,
             draft_name: format!(".takeback-{step}.tmp"),
             looker: Looker::default(),
             left: BTreeMap::new(),
@@ -58,8 +60,7 @@ impl<'w> Writer<'w> {
     pub fn write_all(&mut self, changes: &[Change]) -> Result<Vec<Option<Stamp>>> {
         for change in changes.iter().filter(|it| it.before.is_dir() || it.after.is_dir()) {
             if let Ok(Some(stamp)) = self.looker.stamp(&change.path)
-                && stamp.is_dir()
-                && stamp.mode & 0o700 != 0o700
+                && stamp.is_closed_dir()
             {
                 set_mode(&change.path, stamp.permissions() | 0o700).ok();
             }
@@ -96,7 +97,7 @@ impl<'w> Writer<'w> {
                 let result = work(self, change);
                 self.settle(change, result)?;
             }
-            self.recorder.progress(what, done, total);
+            (self.progress)(what, done, total);
         }
         Ok(())
     }
@@ -170,7 +171,7 @@ impl<'w> Writer<'w> {
         if stamp.kind() != FileType::RegularFile || !is_shared && stamp.links > 1 {
             return Ok(false);
         }
-        let keeps_content = before.file().is_some_and(|old| old.content == file.content);
+        let keeps_content = before.content() == Some(file.content);
         let keeps_mode = stamp.permissions() == file.mode;
         if !(keeps_content || is_shared || keeps_mode && is_only_writable(path)) {
             return Ok(false);
@@ -181,14 +182,14 @@ impl<'w> Writer<'w> {
                 if !keeps_content && (is_as_planned || self.starts(path, &hash)?) =>
             {
                 // There is no draft to throw away, so the copy is checked first.
-                self.recorder.store.copy_content(&hash, io::sink())?;
+                self.store.copy_content(&hash, io::sink())?;
                 if stamp.mode & 0o200 == 0 {
                     set_mode(path, stamp.permissions() | 0o200)?;
                 }
                 let flags = OFlags::NOFOLLOW.bits().cast_signed();
                 let target =
                     OpenOptions::new().write(true).truncate(true).custom_flags(flags).open(path)?;
-                self.recorder.store.copy_content(&hash, target)?;
+                self.store.copy_content(&hash, target)?;
             }
             _ if keeps_content && is_as_planned => {}
             _ => return Err(changed_meanwhile()),
@@ -206,7 +207,7 @@ impl<'w> Writer<'w> {
         let create = || OpenOptions::new().write(true).create_new(true).mode(0o600).open(draft);
         let target = create()
             .or_else(|error| fs::remove_file(draft).map_err(|_| error).and_then(|()| create()))?;
-        self.recorder.store.copy_content(&hash, &target)?;
+        self.store.copy_content(&hash, &target)?;
         if let Some(old) = replaces.then(|| fs::symlink_metadata(path).ok()).flatten() {
             // Only root can give a file away, but its group may be one of ours.
             fchown(&target, None, Some(old.gid())).ok();
@@ -233,7 +234,7 @@ impl<'w> Writer<'w> {
     }
 
     fn has_content(&self, path: &Path, stamp: &Stamp, hash: Hash) -> Result<bool> {
-        let known = self.recorder.store.known(path)?;
+        let known = self.store.known(path)?;
         let known = known.filter(|it| it.stamp == *stamp && it.state.hash() == Some(hash));
         if known.as_ref().is_some_and(|it| it.is_settled) {
             return Ok(true);
@@ -251,7 +252,7 @@ impl<'w> Writer<'w> {
     /// Whether the file is the start of this content, as it is if a rewrite in place was cut off.
     fn starts(&self, path: &Path, hash: &Hash) -> Result<bool> {
         let mut comparer = Comparer { file: open_regular(path)?.0, agrees: true };
-        self.recorder.store.copy_content(hash, &mut comparer)?;
+        self.store.copy_content(hash, &mut comparer)?;
         Ok(comparer.agrees && comparer.file.read(&mut [0])? == 0)
     }
 }
