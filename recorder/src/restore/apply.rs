@@ -24,7 +24,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// Whether everything was taken back.
+    /// Whether all that was recorded was taken back. The plan's notices say what was not recorded.
     pub fn is_exact(&self) -> bool {
         self.left.is_empty()
     }
