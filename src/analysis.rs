@@ -91,19 +91,18 @@ pub struct Analysis {
 
 impl Analysis {
     pub(crate) fn new(effects: Vec<Effect>, unknown: Vec<Unknown>) -> Self {
-        let sorted_paths = |entries: bool| {
+        let paths = |entries: bool| -> Vec<PathBuf> {
             let chosen = effects.iter().filter(|effect| (effect.scope == Scope::Entry) == entries);
-            let mut paths: Vec<PathBuf> = chosen.map(|effect| effect.path.clone()).collect();
-            paths.sort_unstable();
-            paths
+            chosen.map(|effect| effect.path.clone()).collect()
         };
-        let (mut files, mut dirs) = (sorted_paths(true), sorted_paths(false));
+        let (mut files, mut dirs) = (paths(true), paths(false));
         // Paths compare by component, so whatever is below a directory follows it directly.
+        dirs.sort_unstable();
         dirs.dedup_by(|later, kept| later.starts_with(kept));
         dirs.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        files.dedup();
-        files.retain(|file| !file.ancestors().any(|above| holds(&dirs, above)));
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup_by(|later, kept| later.as_os_str() == kept.as_os_str());
+        files.retain(|file| dirs.is_empty() || !file.ancestors().any(|above| holds(&dirs, above)));
         Self { files, dirs, effects, unknown }
     }
 

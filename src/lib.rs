@@ -30,6 +30,7 @@
 //! process and never fails, and it may be called from many threads at once.
 
 mod analysis;
+mod bytes;
 mod context;
 mod expansion;
 mod file_system;

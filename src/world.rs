@@ -24,7 +24,7 @@ pub(crate) enum Effort {
 pub(crate) struct Findings {
     pub effects: Vec<Effect>,
     pub unknown: Vec<Unknown>,
-    seen: BTreeSet<(usize, Op, Scope, Vec<u8>)>,
+    seen: BTreeSet<(usize, Op, Scope, Place)>,
 }
 
 pub(crate) struct World<'c> {
@@ -56,6 +56,12 @@ impl<'c> World<'c> {
             outer_span: None,
             steps_left: MAX_STEPS,
         }
+    }
+
+    /// The world for another reading, with full effort.
+    pub fn deepened(mut self) -> Self {
+        self.view.restart(self.context);
+        Self { view: self.view, ..Self::new(self.context, Effort::Full) }
     }
 
     /// Whether a costly value is to be worked out. If not, the caller leaves it unknown.
@@ -124,7 +130,7 @@ impl<'c> World<'c> {
             return self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
         }
         let span = self.outer_span.unwrap_or(span);
-        if self.findings.seen.insert((span.start, op, scope.clone(), place.as_bytes().to_vec())) {
+        if self.findings.seen.insert((span.start, op, scope.clone(), place.clone())) {
             let (path, by, span) = (path.to_owned(), by.to_owned(), span.start..span.end);
             self.findings.effects.push(Effect { path, op, scope, by, span });
         }

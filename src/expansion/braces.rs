@@ -269,7 +269,7 @@ fn reread(mut atoms: &[Atom], word: &Word) -> Option<Word> {
                 return None;
             }
             (Atom::Byte(byte), Some(Part::Bare(bytes))) => bytes.push(byte),
-            (Atom::Byte(byte), _) => parts.push(Part::Bare(vec![byte])),
+            (Atom::Byte(byte), _) => parts.push(Part::Bare([byte][..].into())),
             (Atom::Part(index), _) => parts.push(match &word.parts[index as usize] {
                 Part::Parameter(it) if is_open(it) && rest.first().and_then(in_name).is_some() => {
                     let more: String = rest.iter().map_while(in_name).collect();

@@ -106,16 +106,19 @@ impl Options {
 
     pub fn find(&self, spelling: &[u8]) -> Option<Entry> {
         // A substring search is several times quicker than splitting a long table.
-        let spelling = str::from_utf8(spelling).ok().filter(|it| !it.contains([',', ' ', '=']))?;
-        let table = self.table;
-        let (at, _) = table.match_indices(spelling).find(|(at, _)| {
-            let (before, after) =
-                (&table.as_bytes()[..*at], &table.as_bytes()[at + spelling.len()..]);
-            before.last().is_none_or(|byte| b", \n".contains(byte))
-                && after.first().is_none_or(|byte| b", \n=[".contains(byte))
-        })?;
-        let start = table[..at].rfind(',').map_or(0, |comma| comma + 1);
-        table[start..].split(',').next().map(Entry::new)
+        let table = self.table.as_bytes();
+        let is_whole = |&end: &usize| {
+            table.get(end).is_none_or(|next| matches!(next, b',' | b' ' | b'\n' | b'=' | b'['))
+                && table[..end].strip_suffix(spelling).is_some_and(|before| {
+                    before.last().is_none_or(|byte| matches!(byte, b',' | b' ' | b'\n'))
+                })
+        };
+        let last = spelling.last().filter(|_| !spelling.iter().any(|it| b", =".contains(it)))?;
+        let end = memchr::memchr_iter(*last, table).map(|at| at + 1).find(is_whole)?;
+        let is_comma = |byte: &u8| *byte == b',';
+        let start = table[..end].iter().rposition(is_comma).map_or(0, |comma| comma + 1);
+        let stop = table[end..].iter().position(is_comma).map_or(table.len(), |comma| end + comma);
+        self.table.get(start..stop).map(Entry::new)
     }
 
     /// The one long option that starts with `prefix`.
@@ -255,7 +258,9 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
                 }
             };
         }
-        if let Some(entry) = table.find(b"-NUM").filter(|_| arg.is_number()) {
+        if arg.is_number()
+            && let Some(entry) = table.find(b"-NUM")
+        {
             return self.give(entry, Some(arg.with(arg.slice(1..arg.len()))));
         }
         for (at, &letter) in known.iter().enumerate().skip(1) {

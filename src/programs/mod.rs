@@ -15,6 +15,7 @@ mod gh;
 mod git;
 #[cfg(test)]
 mod help_check;
+mod index;
 mod launch;
 #[cfg(test)]
 mod listing;
@@ -34,6 +35,7 @@ mod toolchains;
 
 pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
 pub(crate) use getopt::{Options, Parsed};
+use index::find;
 pub(crate) use launch::launch;
 pub(crate) use patch::{apply_any_patch, with_literal_body};
 
@@ -74,7 +76,3 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("Toolchains", toolchains::PROGRAMS),
     ("Services and the system", services::PROGRAMS),
 ];
-
-fn find(name: &str) -> Option<&'static Program> {
-    FAMILIES.iter().flat_map(|family| family.1).find(|program| program.names.contains(&name))
-}

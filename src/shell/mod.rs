@@ -114,7 +114,7 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
     let mut world = World::new(context, Effort::Quick);
     read(command, &script, &mut world);
     if world.effort_mattered() {
-        world = World::new(context, Effort::Full);
+        world = world.deepened();
         read(command, &script, &mut world);
     }
     if let Some(literal) = programs::with_literal_body(command) {

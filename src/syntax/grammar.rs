@@ -1,6 +1,6 @@
 //! tree-sitter-bash, run on a skeleton that holds none of the user's text.
 //!
-//! The skeleton of `cd x && for f in *; do rm $f; done >log` is `c && for w ; do c ; done`.
+//! The skeleton of `for f in *; do cd x && rm $f; done >log` is `for w ; do c && c ; done`.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;

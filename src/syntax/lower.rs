@@ -9,19 +9,16 @@ use tree_sitter::TreeCursor;
 
 use super::grammar::{self, Rule};
 use super::token::{LoopHeader, Token, TokenKind};
-use super::{CaseArm, Chain, Command, CommandKind, List, Parsed, Pipeline, Span, invalid};
+use super::{
+    CaseArm, Chain, Command, CommandKind, List, Parsed, Pipeline, Span, SyntaxError, invalid,
+};
 
 /// The list that `tokens` spell.
 pub(super) fn list(mut tokens: Vec<Token>) -> Parsed<List> {
     if let Some(Token { kind: TokenKind::Semicolon, .. }) = tokens.last() {
         tokens.pop();
     }
-    let span = match tokens.as_slice() {
-        [] => return Ok(Vec::new()),
-        [Token { kind: TokenKind::Command(_), .. }] => return Ok(lone_command(tokens)),
-        [first, ..] => first.span,
-    };
-    let misread = |span| invalid("the grammar cannot tell how these commands are grouped", span);
+    let Some(span) = tokens.first().map(|first| first.span) else { return Ok(Vec::new()) };
     let tree = grammar::parse_skeleton(&tokens).ok_or_else(|| misread(span))?;
     let mut walker = Walker {
         cursor: tree.walk(),
@@ -34,13 +31,11 @@ pub(super) fn list(mut tokens: Vec<Token>) -> Parsed<List> {
     list.ok_or_else(|| misread(walker.span))
 }
 
-/// One command has no structure for the grammar to find.
-fn lone_command(mut tokens: Vec<Token>) -> List {
-    let stages = tokens.pop().and_then(whole_command).into_iter().collect();
-    vec![Chain { first: Pipeline { negated: false, stages }, rest: Vec::new(), background: false }]
+pub(super) fn misread(span: Span) -> Box<SyntaxError> {
+    invalid("the grammar cannot tell how these commands are grouped", span)
 }
 
-fn whole_command(token: Token) -> Option<Command> {
+pub(super) fn whole_command(token: Token) -> Option<Command> {
     let TokenKind::Command(kind) = token.kind else { return None };
     Some(Command { kind, redirects: token.redirects, span: token.span })
 }
@@ -129,8 +124,7 @@ impl Walker<'_> {
     /// Visits the commands and operators of one statement from left to right, and groups them by
     /// bash's precedence. A long chain is a deep tree, so this does not recurse.
     fn chain(&mut self) -> Option<Chain> {
-        let empty = || Pipeline { negated: false, stages: Vec::new() };
-        let mut chain = Chain { first: empty(), rest: Vec::new(), background: false };
+        let mut chain = Chain::default();
         let mut depth = 0_usize;
         loop {
             while self.rule() == Some(Rule::Sequence) {
@@ -146,7 +140,9 @@ impl Walker<'_> {
                 return Some(chain);
             }
             match self.punctuation()?.kind {
-                TokenKind::Connector(connector) => chain.rest.push((connector, empty())),
+                TokenKind::Connector(connector) => {
+                    chain.rest.push((connector, Pipeline::default()))
+                }
                 TokenKind::Pipe => {}
                 _ => return None,
             }

@@ -2,10 +2,11 @@
 //!
 //! On raw text tree-sitter-bash misreads words and here-documents, drops commands without an error
 //! and can crash. So the [`lexer`] reads everything whose meaning depends on single bytes, and
-//! hands on a [`token`] for each simple command, operator and reserved word. The [`grammar`] parses
-//! a skeleton of those tokens, and [`lower`] builds the [`tree`] from the grammar's, checking each
-//! leaf against its token.
+//! hands on a [`token`] for each simple command, operator and reserved word, and [`chains`] groups
+//! them. For a compound command, the [`grammar`] parses a skeleton of its tokens, and [`lower`]
+//! builds the [`tree`] from the grammar's, checking each leaf against its token.
 
+mod chains;
 mod grammar;
 mod lexer;
 mod lower;

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::bytes::Bytes;
+
 /// Byte offsets into the text that was parsed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Span {
@@ -28,7 +30,7 @@ pub(crate) struct SyntaxError {
 pub(crate) type List = Vec<Chain>;
 
 /// Pipelines joined by `&&` and `||`.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Chain {
     pub first: Pipeline,
     pub rest: Vec<(Connector, Pipeline)>,
@@ -43,7 +45,7 @@ pub(crate) enum Connector {
 }
 
 /// `time` leaves no trace, and `|&` is a last `2>&1` on the stage before it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Pipeline {
     pub negated: bool,
     /// Empty only for a lone `time` or `!`.
@@ -210,9 +212,9 @@ pub(crate) struct Word {
 pub(crate) enum Part {
     /// Unquoted text, in which braces, `~` and globs (extended ones too) are live. Never empty,
     /// and never beside another `Bare`.
-    Bare(Vec<u8>),
+    Bare(Bytes),
     /// Text from `'…'`, `$'…'`, a backslash or the inside of `"…"`, with its escapes decoded.
-    Quoted(Vec<u8>),
+    Quoted(Bytes),
     /// `"…"` or `$"…"`. It holds no `Bare` part.
     DoubleQuoted(Vec<Part>),
     Parameter(Rc<Parameter>),

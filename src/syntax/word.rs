@@ -1,6 +1,7 @@
 //! Questions about a word that need no expansion.
 
 use super::{Part, Word};
+use crate::bytes::Bytes;
 
 impl Word {
     /// The word, if it is all unquoted text.
@@ -14,13 +15,13 @@ impl Word {
     }
 
     /// The one field that it makes, if nothing in it expands once braces have.
-    pub fn as_plain(&self) -> Option<Vec<u8>> {
-        let mut text = Vec::new();
+    pub fn as_plain(&self) -> Option<Bytes> {
+        let mut text = Bytes::default();
         (!self.parts.is_empty() && push_plain(&self.parts, &mut text)).then_some(text)
     }
 
     pub fn is_blank(&self) -> bool {
-        let mut text = Vec::new();
+        let mut text = Bytes::default();
         push_plain(&self.parts, &mut text) && text.trim_ascii().is_empty()
     }
 
@@ -50,10 +51,14 @@ impl Word {
     }
 }
 
-fn push_plain(parts: &[Part], text: &mut Vec<u8>) -> bool {
+fn may_expand(bare: &[u8]) -> bool {
+    bare.iter().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'(' | b'~'))
+}
+
+fn push_plain(parts: &[Part], text: &mut Bytes) -> bool {
     parts.iter().all(|part| match part {
-        Part::Bare(bytes) if bytes != b"[" && bytes.iter().any(|it| b"*?[(~".contains(it)) => false,
-        Part::Bare(bytes) if bytes == b"[" && parts.len() > 1 => false,
+        Part::Bare(bytes) if **bytes != *b"[" && may_expand(bytes) => false,
+        Part::Bare(bytes) if **bytes == *b"[" && parts.len() > 1 => false,
         Part::Bare(bytes) | Part::Quoted(bytes) => {
             text.extend_from_slice(bytes);
             true

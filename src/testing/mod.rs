@@ -2,7 +2,7 @@
 //! what real bash does. `corpus/README.md` describes the notation of expected answers.
 
 mod audit;
-mod case_file;
+pub(crate) mod case_file;
 mod corpus;
 mod sample_tree;
 mod scratch;

@@ -1,10 +1,12 @@
 //! Text with holes where parts of it are not known.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::Truth;
+use crate::bytes::Bytes;
 use crate::limits::MAX_VALUE_BYTES;
 
 /// What is known about a stretch of text whose bytes are not.
@@ -52,8 +54,8 @@ pub(crate) enum Unit<'a> {
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Text {
     /// Each hole takes one position, which holds [`PLACEHOLDER`].
-    bytes: Vec<u8>,
-    holes: Vec<(usize, Hole)>,
+    bytes: Bytes,
+    holes: Cow<'static, [(usize, Hole)]>,
 }
 
 /// Not valid in UTF-8, and no delimiter of any program.
@@ -61,7 +63,8 @@ const PLACEHOLDER: u8 = 0xFF;
 
 impl Text {
     pub fn any() -> Self {
-        Hole::Any.into()
+        const HOLES: &[(usize, Hole)] = &[(0, Hole::Any)];
+        Self { bytes: [PLACEHOLDER][..].into(), holes: Cow::Borrowed(HOLES) }
     }
 
     /// The bytes, if all of them are known.
@@ -164,10 +167,13 @@ impl Text {
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
+        if self.holes.is_empty() {
+            return self.bytes[range].into();
+        }
         let first = self.holes.partition_point(|hole| hole.0 < range.start);
         let inside = self.holes[first..].iter().take_while(|hole| hole.0 < range.end);
         let holes = inside.map(|(at, hole)| (at - range.start, hole.clone())).collect();
-        Self { bytes: self.bytes[range].to_vec(), holes }
+        Self { bytes: self.bytes[range].into(), holes }
     }
 
     /// Cuts it at each `separator` that is seen.
@@ -192,7 +198,7 @@ impl Text {
             last.0 + 1 == self.len() && last.1 == hole && matches!(hole, Hole::Any | Hole::Name)
         });
         if !ends_open {
-            self.holes.push((self.len(), hole));
+            self.holes.to_mut().push((self.bytes.len(), hole));
             self.bytes.push(PLACEHOLDER);
         }
     }
@@ -211,8 +217,11 @@ impl Text {
         if self.len() + text.len() > MAX_VALUE_BYTES {
             return self.push_hole(Hole::Any);
         }
+        if self.is_empty() && text.holes.len() < 2 {
+            return self.clone_from(text);
+        }
         let mut start = 0;
-        for (at, hole) in &text.holes {
+        for (at, hole) in text.holes.iter() {
             self.bytes.extend_from_slice(&text.bytes[start..*at]);
             self.push_hole(hole.clone());
             start = at + 1;
@@ -307,6 +316,9 @@ impl Text {
 
     /// What `basename` prints.
     pub fn basename(&self) -> Self {
+        if self.known().is_some_and(|name| !name.contains(&b'/')) {
+            return self.clone();
+        }
         let path = self.without_end_slashes();
         let slash = path.bytes.iter().rposition(|&byte| byte == b'/').filter(|_| path.len() > 1);
         let name = path.slice(slash.map_or(0, |at| at + 1)..path.len());
@@ -326,15 +338,21 @@ impl Text {
     }
 }
 
+impl From<Bytes> for Text {
+    fn from(bytes: Bytes) -> Self {
+        Self { bytes, holes: Cow::Borrowed(&[]) }
+    }
+}
+
 impl From<Vec<u8>> for Text {
     fn from(bytes: Vec<u8>) -> Self {
-        Self { bytes, holes: Vec::new() }
+        Bytes::from(bytes).into()
     }
 }
 
 impl From<&[u8]> for Text {
     fn from(bytes: &[u8]) -> Self {
-        bytes.to_vec().into()
+        Bytes::from(bytes).into()
     }
 }
 
@@ -358,7 +376,10 @@ impl From<&Text> for Text {
 
 impl From<Hole> for Text {
     fn from(hole: Hole) -> Self {
-        Self { bytes: vec![PLACEHOLDER], holes: vec![(0, hole)] }
+        match hole {
+            Hole::Any => Self::any(),
+            hole => Self { bytes: [PLACEHOLDER][..].into(), holes: vec![(0, hole)].into() },
+        }
     }
 }
 
@@ -366,6 +387,9 @@ impl From<Hole> for Text {
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 80;
+        if let Some(whole) = self.as_str().filter(|_| self.len() <= SHOWN) {
+            return f.write_str(whole);
+        }
         let mut shown = Vec::new();
         for unit in self.units().take(SHOWN) {
             match unit {

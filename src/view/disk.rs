@@ -1,10 +1,10 @@
 //! The tree as it is before the command runs: cached, and read within a budget.
 
-use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
+use super::hasher::PlaceMap;
 use super::{Kinds, Place};
 use crate::file_system::FileSystem;
 use crate::limits::{MAX_BYTES_READ, MAX_DIRECTORY_ENTRIES, MAX_VALUE_BYTES};
@@ -13,10 +13,18 @@ use crate::value::Text;
 /// Sorted by name.
 pub(super) type Listing = Rc<[(Vec<u8>, Kinds)]>;
 
+/// Files of settings are read again by each program that heeds them, so a few are kept.
+const KEPT_FILES: usize = 32;
+const KEPT_FILE_BYTES: usize = 16 << 10;
+
+/// The paths that most commands ask about fit without growing the map.
+const USUAL_PLACES: usize = 14;
+
 pub(super) struct Disk<'c> {
     file_system: &'c dyn FileSystem,
-    kinds: BTreeMap<Place, Kinds>,
-    listings: BTreeMap<Place, Option<Listing>>,
+    kinds: PlaceMap<Kinds>,
+    listings: PlaceMap<Option<Listing>>,
+    small_files: PlaceMap<Text>,
     entries_left: usize,
     bytes_left: usize,
 }
@@ -32,11 +40,17 @@ impl<'c> Disk<'c> {
     pub fn new(file_system: &'c dyn FileSystem) -> Self {
         Self {
             file_system,
-            kinds: BTreeMap::new(),
-            listings: BTreeMap::new(),
+            kinds: PlaceMap::default(),
+            listings: PlaceMap::default(),
+            small_files: PlaceMap::default(),
             entries_left: MAX_DIRECTORY_ENTRIES,
             bytes_left: MAX_BYTES_READ,
         }
+    }
+
+    /// Takes over what an earlier reading found out, but not what that has spent.
+    pub fn learn_from(&mut self, earlier: Self) {
+        (self.kinds, self.small_files) = (earlier.kinds, earlier.small_files);
     }
 
     /// Whether something was left unread because a budget ran out.
@@ -51,17 +65,40 @@ impl<'c> Disk<'c> {
     }
 
     pub fn kind(&mut self, place: &Place) -> Kinds {
-        let Some(path) = place.as_path() else { return Kinds::MISSING };
         if let Some(kinds) = self.kinds.get(place) {
             return *kinds;
+        }
+        let Some(path) = place.as_path() else { return Kinds::MISSING };
+        if let Some(kinds) = self.kind_by_parent(place) {
+            return kinds;
         }
         let kinds = match self.file_system.kind(path) {
             Ok(kind) => kind.into(),
             Err(error) if means_absent(&error) => Kinds::MISSING,
             Err(_) => Kinds::OPAQUE,
         };
+        self.remember(place, kinds)
+    }
+
+    fn remember(&mut self, place: &Place, kinds: Kinds) -> Kinds {
+        if self.kinds.is_empty() {
+            self.kinds.reserve(USUAL_PLACES);
+        }
         self.kinds.insert(place.clone(), kinds);
         kinds
+    }
+
+    /// What is known of the directory above may save a look. A name that is not in its listing may
+    /// still be there, where case is ignored.
+    fn kind_by_parent(&mut self, place: &Place) -> Option<Kinds> {
+        let (name, mut parent) = (place.last_name()?, place.clone());
+        parent.pop();
+        if self.kinds.get(&parent).is_some_and(|it| it.must_be(Kinds::MISSING | Kinds::FILE)) {
+            return Some(self.remember(place, Kinds::MISSING));
+        }
+        let listing = self.listings.get(&parent)?.as_ref()?;
+        let at = listing.binary_search_by(|entry| entry.0.as_slice().cmp(name)).ok()?;
+        Some(listing[at].1)
     }
 
     pub fn link(&self, place: &Place) -> Option<Vec<u8>> {
@@ -94,11 +131,17 @@ impl<'c> Disk<'c> {
 
     pub fn read(&mut self, place: &Place) -> Text {
         let limit = self.bytes_left.min(MAX_VALUE_BYTES);
-        let Some(Ok(bytes)) = place.as_path().map(|path| self.file_system.read(path, limit)) else {
-            return Text::any();
-        };
+        let kept = self.small_files.get(place).filter(|text| text.len() < limit).cloned();
+        let read = || Some(self.file_system.read(place.as_path()?, limit).ok()?.into());
+        let Some(text) = kept.or_else(read) else { return Text::any() };
         // Opening a file costs about as much as reading a page of it.
-        self.bytes_left = self.bytes_left.saturating_sub(bytes.len().max(4096));
-        if bytes.len() < limit { bytes.into() } else { Text::any() }
+        self.bytes_left = self.bytes_left.saturating_sub(text.len().max(4096));
+        if text.len() >= limit {
+            return Text::any();
+        }
+        if self.small_files.len() < KEPT_FILES && text.len() <= KEPT_FILE_BYTES {
+            self.small_files.entry(place.clone()).or_insert_with(|| text.clone());
+        }
+        text
     }
 }

@@ -1,6 +1,7 @@
 //! The file-system view: the real tree, plus what earlier parts of the command may have done to it.
 
 mod disk;
+mod hasher;
 mod kinds;
 mod overlay;
 mod place;
@@ -16,6 +17,7 @@ use overlay::Node;
 pub(crate) use place::{Place, glob_for};
 pub(crate) use resolve::{Cwd, Follow};
 
+use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};
 use crate::value::Text;
@@ -33,8 +35,9 @@ pub(crate) struct View<'c> {
     start_path: &'c [u8],
     start: Option<Cwd>,
     /// The last name of every entry in the overlay.
-    names: BTreeSet<Vec<u8>>,
+    names: BTreeSet<Bytes>,
     version: usize,
+    has_hard_links: bool,
     /// While it is kept, each place that a change is applied to, even one that adds nothing.
     pub journal: Option<Vec<Place>>,
 }
@@ -62,8 +65,9 @@ impl<'v> Origins<'v> {
             return;
         }
         self.places.push(place.clone());
-        let names: Vec<&[u8]> = place.names().collect();
-        let mut level = vec![root];
+        let mut names = Vec::with_capacity(16);
+        names.extend(place.names());
+        let (mut level, mut next) = (vec![root], Vec::new());
         for depth in 0..=names.len() {
             let rest = &names[depth..];
             for node in &level {
@@ -74,7 +78,8 @@ impl<'v> Origins<'v> {
                     self.inherited |= Kinds::OPAQUE;
                 }
                 for copy in &node.copies {
-                    let source = rest.iter().fold(copy.source.clone(), |at, name| at.child(name));
+                    let mut source = copy.source.clone();
+                    rest.iter().for_each(|name| source.push(name));
                     if !via.iter().any(|used| std::ptr::eq(*used, copy)) {
                         via.push(copy);
                         self.add(root, source, via);
@@ -85,7 +90,12 @@ impl<'v> Origins<'v> {
                 }
             }
             match rest.first() {
-                Some(name) => level = level.iter().flat_map(|node| node.matching(name)).collect(),
+                Some(name) => {
+                    level
+                        .drain(..)
+                        .for_each(|node| node.matching(name).for_each(|it| next.push(it)));
+                    std::mem::swap(&mut level, &mut next);
+                }
                 None => self.nodes.extend(&level),
             }
             if level.is_empty() {
@@ -104,8 +114,15 @@ impl<'c> View<'c> {
             start: None,
             names: BTreeSet::new(),
             version: 0,
+            has_hard_links: false,
             journal: None,
         }
+    }
+
+    /// Starts over from the real tree, and keeps what is known of that.
+    pub fn restart(&mut self, context: &'c Context) {
+        let earlier = std::mem::replace(self, Self::new(context));
+        self.disk.learn_from(earlier.disk);
     }
 
     /// Grows whenever the view gains a possibility. A loop is settled once it stays the same.
@@ -117,10 +134,34 @@ impl<'c> View<'c> {
         self.disk.is_exhausted()
     }
 
+    /// The common case of [`Origins`], in which an entry can only be itself: its node, if it has
+    /// one, and what the directories above add.
+    fn sole_origin(&self, place: &Place) -> Option<(Option<&Node>, Kinds)> {
+        if place::is_wild(place.as_bytes()) {
+            return None;
+        }
+        let (mut node, mut inherited) = (&self.overlay, Kinds::NONE);
+        if node.is_empty() && place.as_bytes() != b"/" {
+            return Some((None, inherited));
+        }
+        for name in place.names() {
+            inherited |= node.is_plain().then_some(node.below)?;
+            match node.children.get(name) {
+                Some(child) => node = child,
+                None => return Some((None, inherited)),
+            }
+        }
+        node.copies.is_empty().then_some((Some(node), inherited))
+    }
+
     /// What the entry may be, without following it.
     pub fn kinds(&mut self, place: &Place) -> Kinds {
-        if self.overlay.is_empty() && place.as_path().is_some() {
-            return self.disk.kind(place);
+        if let Some((node, inherited)) = self.sole_origin(place) {
+            let (own, is_fresh) = node.map_or((Kinds::NONE, false), |it| (it.kinds, it.fresh));
+            let on_disk = self.disk.kind(place);
+            return inherited
+                | own
+                | if is_fresh { on_disk.without(Kinds::MISSING) } else { on_disk };
         }
         let origins = Origins::of(&self.overlay, place);
         let mut kinds = origins.inherited;
@@ -151,7 +192,11 @@ impl<'c> View<'c> {
 
     /// The contents that the entry may have, if it is a file.
     pub fn contents(&mut self, place: &Place) -> Vec<Text> {
-        let unreadable = self.kinds(place).may_be(Kinds::SPECIAL);
+        let kinds = self.kinds(place);
+        if kinds == Kinds::MISSING {
+            return Vec::new();
+        }
+        let unreadable = kinds.may_be(Kinds::SPECIAL);
         let origins = Origins::of(&self.overlay, place);
         let is_wild = origins.places.iter().any(|origin| place::is_wild(origin.as_bytes()));
         if unreadable || is_wild || origins.nodes.iter().any(|node| node.writers > 0) {
@@ -189,16 +234,16 @@ impl<'c> View<'c> {
             let affordable = self.disk.spend_entries(listing.len() + 1);
             return affordable.then(|| listing.iter().map(describe).collect());
         }
-        let mut names: BTreeSet<Vec<u8>> =
-            origins.nodes.iter().flat_map(|node| node.children.keys().cloned()).collect();
+        let mut names: BTreeSet<Bytes> =
+            origins.nodes.iter().flat_map(|node| node.children.names().cloned()).collect();
         for origin in &origins.places {
-            names.extend(self.disk.list(origin)?.iter().map(|entry| entry.0.clone()));
+            names.extend(self.disk.list(origin)?.iter().map(|entry| entry.0.as_slice().into()));
         }
         // Each of these takes a look-up of its own.
         if !self.disk.spend_entries(2 * names.len() + 1) {
             return None;
         }
-        let describe = |name: &Vec<u8>| DirEntry {
+        let describe = |name: &Bytes| DirEntry {
             name: place::decode(name),
             kinds: self.kinds(&place.child(name)),
         };
@@ -207,9 +252,12 @@ impl<'c> View<'c> {
 
     /// The other names that the command may have given the file, or that it is a new name of.
     pub fn hard_links(&self, place: &Place) -> Vec<Place> {
+        if !self.has_hard_links {
+            return Vec::new();
+        }
         let mut all = vec![place.clone()];
         let mut next = 0;
-        while let Some(place) = all.get(next).filter(|_| !self.overlay.is_empty()) {
+        while let Some(place) = all.get(next) {
             let nodes = Origins::of(&self.overlay, place).nodes;
             for other in nodes.iter().flat_map(|node| &node.hard_links) {
                 if !all.contains(other) {
@@ -241,9 +289,10 @@ impl<'c> View<'c> {
         if let Some(journal) = &mut self.journal {
             journal.push(place.clone());
         }
+        self.has_hard_links |= matches!(change, Change::HardLink(_));
         if self.overlay.make(place).apply(change) {
             self.version += 1;
-            self.names.extend(place.names().last().map(<[u8]>::to_vec));
+            self.names.extend(place.last_name().map(Bytes::from));
         }
     }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::place::{is_wild, may_be_same};
 use super::{Kinds, Place};
+use crate::bytes::Bytes;
 use crate::limits::MAX_FILE_VERSIONS;
 use crate::value::Text;
 
@@ -50,8 +51,36 @@ pub(super) struct Node {
     pub scratch: bool,
     /// How many redirections are writing to it now.
     pub writers: usize,
-    pub children: BTreeMap<Vec<u8>, Node>,
+    pub children: Children,
     wild_names: Vec<Vec<u8>>,
+}
+
+/// The first is kept apart, since the directories on the way to a change mostly have no other.
+#[derive(Default)]
+pub(super) struct Children {
+    first: Option<Box<(Bytes, Node)>>,
+    others: BTreeMap<Bytes, Box<Node>>,
+}
+
+impl Children {
+    fn is_empty(&self) -> bool {
+        self.first.is_none()
+    }
+
+    pub fn get(&self, name: &[u8]) -> Option<&Node> {
+        let (own, node) = self.first.as_deref()?;
+        if **own == *name { Some(node) } else { self.others.get(name).map(Box::as_ref) }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Bytes> {
+        self.first.iter().map(|first| &first.0).chain(self.others.keys())
+    }
+
+    fn make(&mut self, name: &[u8]) -> &mut Node {
+        let (own, node) =
+            &mut **self.first.get_or_insert_with(|| (name.into(), Node::default()).into());
+        if **own == *name { node } else { self.others.entry(name.into()).or_default() }
+    }
 }
 
 #[derive(Clone)]
@@ -89,6 +118,11 @@ impl Node {
             && !self.worktree
     }
 
+    /// Whether it hands nothing but [`Self::below`] down to the entries below it.
+    pub fn is_plain(&self) -> bool {
+        self.copies.is_empty() && self.wild_names.is_empty() && !self.worktree
+    }
+
     pub fn get(&self, place: &Place) -> Option<&Self> {
         place.names().try_fold(self, |node, name| node.children.get(name))
     }
@@ -98,7 +132,7 @@ impl Node {
             if is_wild(name) {
                 add_new(&mut node.wild_names, name.to_vec());
             }
-            node.children.entry(name.to_vec()).or_default()
+            node.children.make(name)
         })
     }
 

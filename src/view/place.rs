@@ -1,9 +1,11 @@
 //! Absolute, physical paths, whose names may be only partly known.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use crate::bytes::Bytes;
 use crate::value::{Hole, Text, Unit};
 
 /// No real name holds a NUL, so one followed by a tag byte can stand for a hole.
@@ -14,11 +16,11 @@ const FRESH: u8 = 0x80;
 
 /// An absolute path with no `.`, `..` or symlink before its last name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Place(Vec<u8>);
+pub(crate) struct Place(Bytes<62>);
 
 impl Place {
     pub fn root() -> Self {
-        Self(b"/".to_vec())
+        Self(b"/"[..].into())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
@@ -37,6 +39,10 @@ impl Place {
         self.0.truncate(slash.unwrap_or(0).max(1));
     }
 
+    pub fn last_name(&self) -> Option<&[u8]> {
+        self.0.rsplit(|&byte| byte == b'/').next().filter(|name| !name.is_empty())
+    }
+
     pub fn child(&self, name: &[u8]) -> Self {
         let mut child = self.clone();
         child.push(name);
@@ -44,6 +50,7 @@ impl Place {
     }
 
     /// Whether it is `directory`, or below it.
+    #[inline]
     pub fn is_within(&self, directory: &[u8]) -> bool {
         let rest = self.0.strip_prefix(directory);
         rest.is_some_and(|rest| rest.first().is_none_or(|&next| next == b'/') || directory == b"/")
@@ -64,6 +71,9 @@ impl Place {
 
     /// The known directory above the first partly known name, and that name.
     pub fn split_at_symbol(&self) -> Option<(Self, &[u8])> {
+        if !is_symbolic(&self.0) {
+            return None;
+        }
         let mut known = Self::root();
         for name in self.names() {
             if is_symbolic(name) {
@@ -81,7 +91,7 @@ impl Place {
 
     /// The file descriptor that it names, as `/dev/stdout` and `/dev/fd/3` do.
     pub fn descriptor(&self) -> Option<u32> {
-        match str::from_utf8(&self.0).ok()? {
+        match str::from_utf8(self.is_system().then_some(&self.0)?).ok()? {
             "/dev/stdin" => Some(0),
             "/dev/stdout" => Some(1),
             "/dev/stderr" => Some(2),
@@ -93,9 +103,9 @@ impl Place {
 }
 
 /// The path's bytes with its holes marked, unless one of them could hide a slash.
-pub(super) fn encode(path: &Text) -> Option<Vec<u8>> {
+pub(super) fn encode(path: &Text) -> Option<Cow<'_, [u8]>> {
     if let Some(bytes) = path.known() {
-        return (!bytes.contains(&MARK)).then(|| bytes.to_vec());
+        return (!is_symbolic(bytes)).then_some(bytes.into());
     }
     let mut bytes = Vec::with_capacity(path.len() + 2);
     for unit in path.units() {
@@ -107,7 +117,7 @@ pub(super) fn encode(path: &Text) -> Option<Vec<u8>> {
             Unit::Hole(_) => return None,
         }
     }
-    Some(bytes)
+    Some(bytes.into())
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Text {
@@ -121,12 +131,12 @@ pub(super) fn decode(bytes: &[u8]) -> Text {
 }
 
 fn is_symbolic(name: &[u8]) -> bool {
-    name.contains(&MARK)
+    memchr::memchr(MARK, name).is_some()
 }
 
 /// Whether it may be the name of something that is already there.
 pub(super) fn is_wild(name: &[u8]) -> bool {
-    name.windows(2).any(|pair| pair == [MARK, WILD])
+    is_symbolic(name) && name.windows(2).any(|pair| pair == [MARK, WILD])
 }
 
 pub(super) fn may_be_same(a: &[u8], b: &[u8]) -> bool {

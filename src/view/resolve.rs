@@ -1,5 +1,7 @@
 //! From a path as written to the places that it may mean, through symlinks and `..`.
 
+use std::borrow::Cow;
+
 use super::place::{encode, is_wild, may_be_same};
 use super::{Kinds, Place, View};
 use crate::limits::{MAX_LINKS_FOLLOWED, MAX_PATH_BYTES};
@@ -28,6 +30,8 @@ pub(crate) struct Resolved {
     pub places: Vec<Place>,
     /// It may also lead somewhere else.
     pub doubtful: bool,
+    /// The way there went by plain names, of which none that was followed may be a symlink.
+    is_direct: bool,
 }
 
 impl Resolved {
@@ -42,9 +46,9 @@ impl Resolved {
 }
 
 /// One way through the tree: where it has got to, and the rest of the path.
-struct Way {
+struct Way<'p> {
     at: Place,
-    rest: Vec<u8>,
+    rest: Cow<'p, [u8]>,
     links: usize,
 }
 
@@ -85,9 +89,10 @@ impl View<'_> {
             (at, resolved.doubtful) = self.locate(cwd)?;
             resolved.doubtful |= rest.windows(2).any(|pair| pair == b"..") && self.was_moved(&at);
         }
-        let mut ways = vec![Way { at, rest, links: 0 }];
+        resolved.is_direct = true;
+        let (mut first, mut ways) = (Some(Way { at, rest, links: 0 }), Vec::new());
         let mut followed = 0;
-        while let Some(way) = ways.pop() {
+        while let Some(way) = first.take().or_else(|| ways.pop()) {
             followed += 1;
             if followed > MAX_LINKS_FOLLOWED {
                 resolved.doubtful = true;
@@ -107,18 +112,21 @@ impl View<'_> {
         for place in &resolved.places {
             kinds |= if place.is_system() { Kinds::OPAQUE } else { self.kinds(place) };
         }
+        let is_direct = resolved.is_direct && !kinds.has(Kinds::LINK);
         if follow == Follow::Yes {
             kinds = kinds.without(Kinds::LINK);
         }
         // A symlink on the way that the command makes or removes may not be there.
-        let may_break = resolved.places.len() > 1 || self.crosses_changed_link(cwd, path);
+        let may_break =
+            resolved.places.len() > 1 || !is_direct && self.crosses_changed_link(cwd, path);
         if kinds == Kinds::NONE || may_break { kinds | Kinds::MISSING } else { kinds }
     }
 
     /// The entries of the directory at `path`: none if it is not one, `None` if they are unknown.
     pub fn list_at(&mut self, cwd: &Cwd, path: &Text) -> Option<Vec<super::DirEntry>> {
         let resolved = self.resolve(cwd, path, Follow::Yes).filter(|it| !it.doubtful)?;
-        let unsure = resolved.places.len() > 1 || self.crosses_changed_link(cwd, path);
+        let unsure = resolved.places.len() > 1
+            || !resolved.is_direct && self.crosses_changed_link(cwd, path);
         let mut entries = Vec::new();
         for place in &resolved.places {
             entries.append(&mut self.list(place)?);
@@ -161,15 +169,18 @@ impl View<'_> {
     /// Follows one way to its end, and queues the others that branch off it.
     fn walk(&mut self, way: Way, follow: Follow, ways: &mut Vec<Way>, resolved: &mut Resolved) {
         let Way { mut at, rest: path, links } = way;
-        let mut rest = path.as_slice();
+        let mut rest = &*path;
         while !rest.is_empty() {
             let end = rest.iter().position(|&byte| byte == b'/').unwrap_or(rest.len());
             let (name, after) = rest.split_at(end);
             rest = after.get(1..).unwrap_or_default();
             match name {
-                b"" | b"." => continue,
-                b".." => {
-                    at.pop();
+                b"" => continue,
+                b"." | b".." => {
+                    if name == b".." {
+                        at.pop();
+                    }
+                    resolved.is_direct = false;
                     continue;
                 }
                 _ => {}
@@ -178,11 +189,13 @@ impl View<'_> {
             // A trailing slash makes some programs follow the link, and others not.
             let follows = follow == Follow::Yes || !after.is_empty();
             if is_wild(name) && follows {
+                resolved.is_direct = false;
                 self.branch_on_matches(&at, name, after, links, ways, resolved);
             }
             let parent_len = at.as_bytes().len();
             at.push(name);
             if at.is_system() {
+                resolved.is_direct = false;
                 // These lead back out, to places that depend on the process.
                 let is_portal = matches!(name, b"cwd" | b"root" | b"exe" | b"map_files");
                 let in_fds = at.as_bytes()[..parent_len].ends_with(b"/fd");
@@ -197,14 +210,15 @@ impl View<'_> {
             if !kinds.has(Kinds::LINK) {
                 continue;
             }
+            resolved.is_direct = false;
             for target in self.links(&at).iter().filter(|_| links < LINK_LOOP) {
-                let Some(mut rest) = encode(target) else {
+                let Some(rest) = encode(target) else {
                     resolved.doubtful = true;
                     continue;
                 };
                 let mut from = if rest.starts_with(b"/") { Place::root() } else { at.clone() };
                 from.pop();
-                rest.extend_from_slice(after);
+                let rest = [&rest, after].concat().into();
                 ways.push(Way { at: from, rest, links: links + 1 });
             }
             let goes_on = match is_last {
@@ -240,7 +254,11 @@ impl View<'_> {
         for entry in entries.iter().filter(|entry| entry.kinds.may_be(leads_on)) {
             match entry.name.known() {
                 Some(known) if may_be_same(known, name) => {
-                    ways.push(Way { at: directory.clone(), rest: [known, after].concat(), links });
+                    ways.push(Way {
+                        at: directory.clone(),
+                        rest: [known, after].concat().into(),
+                        links,
+                    });
                 }
                 None if entry.kinds.may_be(Kinds::LINK) => resolved.doubtful = true,
                 _ => {}

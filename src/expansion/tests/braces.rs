@@ -11,7 +11,7 @@ fn word(source: &str) -> Word {
 fn spell(parts: &[Part]) -> String {
     assert!(!parts.windows(2).any(|pair| matches!(pair, [Part::Bare(_), Part::Bare(_)])));
     let spell_one = |part: &Part| match part {
-        Part::Bare(bytes) | Part::Quoted(bytes) => String::from_utf8(bytes.clone()).unwrap(),
+        Part::Bare(bytes) | Part::Quoted(bytes) => String::from_utf8(bytes.to_vec()).unwrap(),
         Part::DoubleQuoted(parts) => spell(parts),
         Part::Parameter(it) if it.name == "v" => "V".to_owned(),
         Part::Parameter(it) if it.name == "va" => "VA".to_owned(),

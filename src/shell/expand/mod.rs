@@ -210,7 +210,7 @@ impl Shell<'_, '_> {
                 Part::Bare(bytes) => {
                     self.push_bare(bytes, tildes, index == 0, index + 1 == parts.len(), chunks);
                 }
-                Part::Quoted(bytes) => chunks.push(Chunk::Quoted(bytes.as_slice().into())),
+                Part::Quoted(bytes) => chunks.push(Chunk::Quoted(bytes.clone().into())),
                 Part::DoubleQuoted(inner) => self.push_double_quoted(inner, chunks)?,
                 Part::Parameter(parameter) => {
                     self.nested(|shell| shell.push_parameter(parameter, quoted, chunks))?;

@@ -10,7 +10,8 @@ use crate::value::Arg;
 pub(in crate::shell) const KEY: &str = "$_";
 
 pub(in crate::shell) fn is_mentioned(source: &[u8]) -> bool {
-    [&b"$_"[..], b"${_"].iter().any(|it| memchr::memmem::find(source, it).is_some())
+    memchr::memchr_iter(b'$', source)
+        .any(|at| matches!(source[at + 1..], [b'_', ..] | [b'{', b'_', ..]))
 }
 
 impl Shell<'_, '_> {

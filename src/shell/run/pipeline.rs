@@ -153,7 +153,7 @@ impl Shell<'_, '_> {
 fn lose_shared_channels(start: &mut State, fed: &[State]) -> bool {
     let earlier = start.clone();
     for id in earlier.channels_used(fed) {
-        let mut others = earlier.descriptors.range(1..);
+        let mut others = earlier.descriptors.iter().filter(|(descriptor, _)| **descriptor > 0);
         if others.any(|(_, stream)| *stream == Stream::Channel(id)) {
             start.lose_track(id);
         }

@@ -162,7 +162,7 @@ impl Shell<'_, '_> {
             Some(function) => Ok(self.call_function(&function, args)),
             None => {
                 if let Some(name) = word.as_str()
-                    && self.setting(&format!("BASH_FUNC_{name}%%")).is_some()
+                    && self.setting(&["BASH_FUNC_", name, "%%"].concat()).is_some()
                 {
                     self.unknown(
                         Reason::Code,

@@ -93,9 +93,9 @@ impl State {
     pub fn set_stream(&mut self, descriptor: u32, stream: Stream) {
         let descriptors = Rc::make_mut(&mut self.descriptors);
         match stream {
-            Stream::Inherited => descriptors.remove(&descriptor),
+            Stream::Inherited => drop(descriptors.remove(descriptor)),
             stream => descriptors.insert(descriptor, stream),
-        };
+        }
     }
 
     /// The channel that a descriptor is open on, with its id.
@@ -105,7 +105,7 @@ impl State {
     }
 
     pub fn open_channel(&mut self, channel: Channel) -> u32 {
-        let id = self.channels.last_key_value().map_or(0, |(last, _)| last + 1);
+        let id = self.channels.keys().next_back().map_or(0, |last| last + 1);
         self.set_channel(id, channel);
         id
     }
@@ -115,7 +115,7 @@ impl State {
     }
 
     pub fn take_channel(&mut self, id: u32) -> Option<Rc<Channel>> {
-        Rc::make_mut(&mut self.channels).remove(&id)
+        Rc::make_mut(&mut self.channels).remove(id)
     }
 
     /// Gives up following a channel's text.

@@ -3,6 +3,7 @@
 mod channel;
 mod join;
 mod options;
+mod table;
 mod value;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::rc::Rc;
 pub(super) use channel::{Channel, Input, Stream};
 pub(super) use join::Loss;
 pub(super) use options::{Opt, Options};
+use table::Table;
 pub(super) use value::{Nature, Value, Variable, Variables};
 
 use super::Dialect;
@@ -86,9 +88,9 @@ pub(super) struct State {
     pub arguments: Rc<Vec<Item>>,
     pub definitions: Rc<Definitions>,
     /// Those that are not as the command found them.
-    pub descriptors: Rc<BTreeMap<u32, Stream>>,
+    pub descriptors: Rc<Table<Stream>>,
     /// These are shared with subshells, which hand them back when they end.
-    pub channels: Rc<BTreeMap<u32, Rc<Channel>>>,
+    pub channels: Rc<Table<Rc<Channel>>>,
 }
 
 impl State {
@@ -146,7 +148,7 @@ impl State {
     pub fn after_child(&self, end: &Self) -> Self {
         let mut channels = Rc::clone(&end.channels);
         if channels.len() != self.channels.len() {
-            Rc::make_mut(&mut channels).retain(|id, _| self.channels.contains_key(id));
+            Rc::make_mut(&mut channels).retain(|id| self.channels.contains_key(id));
         }
         Self { channels, status: end.status, ..self.clone() }
     }

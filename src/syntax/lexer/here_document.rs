@@ -86,7 +86,7 @@ impl<'a> Lexer<'a> {
         let mut parts = if pending.expands {
             self.read_excerpt(excerpt, end, |lexer| lexer.parts(Context::Body))?
         } else {
-            vec![Part::Quoted(excerpt.take_text(end).into_owned())]
+            vec![Part::Quoted(excerpt.take_text(end).into_owned().into())]
         };
         if end > start && self.text[end - 1] != b'\n' {
             push_quoted(&mut parts, b"\n");

@@ -8,7 +8,7 @@ use super::here_document::PendingBody;
 use super::keyword::Keyword;
 use crate::limits::{MAX_PIPES, MAX_TOKENS};
 use crate::syntax::token::{Token, TokenKind};
-use crate::syntax::{ArmEnd, Connector, Parsed, Script, lower};
+use crate::syntax::{ArmEnd, Connector, Parsed, Script, chains};
 
 /// The tokens of a script or of one substitution, and what is open at their end.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Lexer<'_> {
         if error.is_some() {
             tokens.truncate(self.list.complete);
         }
-        match lower::list(tokens) {
+        match chains::list(tokens) {
             Ok(list) => Script { list, error: error.map(|error| *error) },
             Err(error) => Script { list: Vec::new(), error: Some(*error) },
         }

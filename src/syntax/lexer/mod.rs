@@ -29,6 +29,14 @@ pub(super) fn script(text: &[u8]) -> Script {
     Lexer::new(text, &Spent::default()).script()
 }
 
+/// The tokens of a valid text.
+#[cfg(test)]
+pub(super) fn tokens(text: &[u8]) -> Option<Vec<super::token::Token>> {
+    let spent = Spent::default();
+    let mut lexer = Lexer::new(text, &spent);
+    lexer.read_list().ok().map(|()| lexer.list.tokens)
+}
+
 pub(super) fn expansions(text: &[u8]) -> Parsed<Vec<Part>> {
     Lexer::new(text, &Spent::default()).parts(Context::Expansions)
 }

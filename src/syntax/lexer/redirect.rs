@@ -7,7 +7,9 @@ use crate::syntax::{Descriptor, Parsed, Part, Redirect, RedirectOp, Word};
 impl Lexer<'_> {
     /// If a redirect comes next, adds it to `redirects`, which must become the next token's.
     pub(super) fn redirect(&mut self, redirects: &mut Vec<Redirect>) -> Parsed<bool> {
-        self.skip_blanks();
+        if !matches!(self.skip_blanks(), Some(b'0'..=b'9' | b'{' | b'<' | b'>' | b'&')) {
+            return Ok(false);
+        }
         let start = self.position;
         let descriptor = self.descriptor()?;
         let Some(op) = self.redirect_operator() else { return Ok(false) };
@@ -23,7 +25,7 @@ impl Lexer<'_> {
     /// Adds the `2>&1` that `|&` stands for to the command before it.
     pub(super) fn join_standard_error(&mut self, start: usize) {
         let span = self.span_from(start);
-        let target = Word { parts: vec![Part::Bare(b"1".to_vec())], span };
+        let target = Word { parts: vec![Part::Bare(b"1"[..].into())], span };
         let (descriptor, op) = (Descriptor::Number(2), RedirectOp::DuplicateOutput);
         if let Some(token) = self.list.tokens.last_mut() {
             token.redirects.push(Redirect { descriptor, op, target, span });
@@ -42,7 +44,7 @@ impl Lexer<'_> {
         let next = self.skip_blanks();
         let start = self.position;
         if self.eat(b'-') {
-            Ok(Word { parts: vec![Part::Bare(b"-".to_vec())], span: self.span_from(start) })
+            Ok(Word { parts: vec![Part::Bare(b"-"[..].into())], span: self.span_from(start) })
         } else if next.is_some_and(|byte| byte.is_ascii_digit()) {
             self.word_in(Context::Word)
         } else {

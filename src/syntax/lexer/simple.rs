@@ -64,7 +64,7 @@ impl Lexer<'_> {
             return Err(self.error(start, "put the redirect after the array's assignment"));
         }
         let Some(append) = operator else {
-            let head = vec![Part::Bare(name.into_bytes())];
+            let head = vec![Part::Bare(name.as_bytes().into())];
             return self.finish_word(head, index, start).map(Leading::Word);
         };
         let value = if is_array {

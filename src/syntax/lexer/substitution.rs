@@ -8,7 +8,7 @@ use super::list::ListState;
 use super::word::Context;
 use super::{Lexer, ansi_c, is_name_byte};
 use crate::syntax::token::{Token, TokenKind};
-use crate::syntax::{List, Parsed, Part, RedirectOp, Word, lower};
+use crate::syntax::{List, Parsed, Part, RedirectOp, Word, chains};
 
 impl Lexer<'_> {
     pub(super) fn dollar(&mut self, parts: &mut Vec<Part>, context: Context) -> Parsed<()> {
@@ -108,7 +108,7 @@ impl Lexer<'_> {
     fn deferred_commands(&self, excerpt: Excerpt, end: usize) -> Parsed<Vec<Part>> {
         self.read_excerpt(excerpt, end, |lexer| {
             lexer.read_list()?;
-            let list = lower::list(mem::take(&mut lexer.list.tokens))?;
+            let list = chains::list(mem::take(&mut lexer.list.tokens))?;
             Ok(vec![Part::Command(Rc::new(list))])
         })
     }
@@ -153,7 +153,7 @@ impl Lexer<'_> {
             let message = "bash 5.2 can misread commands after a here-document in a substitution";
             return Ok(self.invalid_part(start, message));
         }
-        Ok(part(Rc::new(lower::list(tokens)?)))
+        Ok(part(Rc::new(chains::list(tokens)?)))
     }
 
     fn bracket_arithmetic(&mut self, start: usize) -> Parsed<Part> {

@@ -141,14 +141,14 @@ impl Context {
 pub(super) fn push_bare(parts: &mut Vec<Part>, text: &[u8]) {
     match parts.last_mut() {
         Some(Part::Bare(last)) => last.extend_from_slice(text),
-        _ => parts.push(Part::Bare(text.to_vec())),
+        _ => parts.push(Part::Bare(text.into())),
     }
 }
 
 pub(super) fn push_quoted(parts: &mut Vec<Part>, text: &[u8]) {
     match parts.last_mut() {
         Some(Part::Quoted(last)) => last.extend_from_slice(text),
-        _ => parts.push(Part::Quoted(text.to_vec())),
+        _ => parts.push(Part::Quoted(text.into())),
     }
 }
 

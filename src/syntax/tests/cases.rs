@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::{bash, print};
-use crate::syntax::parse;
+use crate::syntax::{chains, lexer, lower, parse};
+use crate::testing::case_file;
 
 const DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/grammar-tests");
 
@@ -96,4 +97,22 @@ fn a_case_cut_short_anywhere_is_accepted_or_refused_by_the_lexer() {
             assert!(!tree.contains("the grammar cannot tell"), "{}: {tree}", case.line);
         }
     }
+}
+
+#[test]
+fn chains_are_grouped_as_the_grammar_groups_them() {
+    let corpus = case_file::corpus_files().into_iter().flat_map(|file| {
+        let entries = case_file::parse(&fs::read_to_string(file).unwrap()).unwrap();
+        entries.into_iter().map(|entry| entry.command.into_bytes())
+    });
+    let mut compared = 0;
+    for source in all_cases().map(|case| case.source).chain(corpus) {
+        let Some((ours, theirs)) = lexer::tokens(&source).zip(lexer::tokens(&source)) else {
+            continue;
+        };
+        let [ours, theirs] = [chains::list(ours), lower::list(theirs)].map(|it| format!("{it:?}"));
+        assert_eq!(ours, theirs, "{}", source.escape_ascii());
+        compared += 1;
+    }
+    assert!(compared > 600);
 }

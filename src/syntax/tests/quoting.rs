@@ -34,7 +34,7 @@ impl Generator {
 /// With every variable unset.
 fn value(parts: &[Part]) -> Option<Vec<u8>> {
     let values = parts.iter().map(|part| match part {
-        Part::Bare(text) | Part::Quoted(text) => Some(text.clone()),
+        Part::Bare(text) | Part::Quoted(text) => Some(text.to_vec()),
         Part::DoubleQuoted(parts) => value(parts),
         Part::Parameter(parameter) => match &parameter.operation {
             Operation::Fallback { word, .. } => value(&word.parts),
