@@ -1,8 +1,10 @@
 //! What one reading of a command shares across all its branches: the view, the findings so far
 //! and the budget.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use crate::analysis::{Effect, Op, Reason, Scope, Unknown};
 use crate::context::Context;
@@ -40,6 +42,8 @@ pub(crate) struct World<'c> {
     pub walked: usize,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
+    /// The latest code in another language, and what its parser made of it.
+    pub last_parsed: Option<(Vec<u8>, Rc<dyn Any>)>,
     steps_left: usize,
 }
 
@@ -54,6 +58,7 @@ impl<'c> World<'c> {
             repeating: 0,
             walked: 0,
             outer_span: None,
+            last_parsed: None,
             steps_left: MAX_STEPS,
         }
     }
@@ -61,7 +66,11 @@ impl<'c> World<'c> {
     /// The world for another reading, with full effort.
     pub fn deepened(mut self) -> Self {
         self.view.restart(self.context);
-        Self { view: self.view, ..Self::new(self.context, Effort::Full) }
+        Self {
+            view: self.view,
+            last_parsed: self.last_parsed,
+            ..Self::new(self.context, Effort::Full)
+        }
     }
 
     /// Whether a costly value is to be worked out. If not, the caller leaves it unknown.

@@ -29,8 +29,8 @@ fn run(call: &mut Call, word: &Arg) -> Outcome {
     let Some(written) = word.known() else {
         return Err(Stop::value("the program to run is only known at run time"));
     };
-    let injects = |name: &&String| INJECTING.iter().any(|start| name.starts_with(start));
-    if let Some(variable) = call.assigned_env().iter().find(injects) {
+    let injects = |name: &str| INJECTING.iter().any(|start| name.starts_with(start));
+    if let Some(variable) = call.find_assigned(injects) {
         call.report(Stop::code(format!("{variable} may load other code into {}", call.name)));
     }
     let file = match written.contains(&b'/') {

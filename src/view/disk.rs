@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
-use super::hasher::PlaceMap;
+use super::place_map::PlaceMap;
 use super::{Kinds, Place};
 use crate::file_system::FileSystem;
 use crate::limits::{MAX_BYTES_READ, MAX_DIRECTORY_ENTRIES, MAX_VALUE_BYTES};
@@ -16,9 +16,6 @@ pub(super) type Listing = Rc<[(Vec<u8>, Kinds)]>;
 /// Files of settings are read again by each program that heeds them, so a few are kept.
 const KEPT_FILES: usize = 32;
 const KEPT_FILE_BYTES: usize = 16 << 10;
-
-/// The paths that most commands ask about fit without growing the map.
-const USUAL_PLACES: usize = 14;
 
 pub(super) struct Disk<'c> {
     file_system: &'c dyn FileSystem,
@@ -40,9 +37,9 @@ impl<'c> Disk<'c> {
     pub fn new(file_system: &'c dyn FileSystem) -> Self {
         Self {
             file_system,
-            kinds: PlaceMap::default(),
-            listings: PlaceMap::default(),
-            small_files: PlaceMap::default(),
+            kinds: PlaceMap::new(),
+            listings: PlaceMap::new(),
+            small_files: PlaceMap::new(),
             entries_left: MAX_DIRECTORY_ENTRIES,
             bytes_left: MAX_BYTES_READ,
         }
@@ -77,15 +74,15 @@ impl<'c> Disk<'c> {
             Err(error) if means_absent(&error) => Kinds::MISSING,
             Err(_) => Kinds::OPAQUE,
         };
-        self.remember(place, kinds)
+        self.kinds.add(place, kinds);
+        kinds
     }
 
-    fn remember(&mut self, place: &Place, kinds: Kinds) -> Kinds {
-        if self.kinds.is_empty() {
-            self.kinds.reserve(USUAL_PLACES);
+    /// Saves a look at an entry below one that is no directory.
+    pub fn note_missing(&mut self, place: &Place) {
+        if self.kinds.get(place).is_none() {
+            self.kinds.add(place, Kinds::MISSING);
         }
-        self.kinds.insert(place.clone(), kinds);
-        kinds
     }
 
     /// What is known of the directory above may save a look. A name that is not in its listing may
@@ -94,7 +91,8 @@ impl<'c> Disk<'c> {
         let (name, mut parent) = (place.last_name()?, place.clone());
         parent.pop();
         if self.kinds.get(&parent).is_some_and(|it| it.must_be(Kinds::MISSING | Kinds::FILE)) {
-            return Some(self.remember(place, Kinds::MISSING));
+            self.kinds.add(place, Kinds::MISSING);
+            return Some(Kinds::MISSING);
         }
         let listing = self.listings.get(&parent)?.as_ref()?;
         let at = listing.binary_search_by(|entry| entry.0.as_slice().cmp(name)).ok()?;
@@ -125,13 +123,14 @@ impl<'c> Disk<'c> {
             }
             Err(error) => means_absent(&error).then(Listing::default),
         };
-        self.listings.insert(place.clone(), listing.clone());
+        self.listings.add(place, listing.clone());
         listing
     }
 
     pub fn read(&mut self, place: &Place) -> Text {
         let limit = self.bytes_left.min(MAX_VALUE_BYTES);
         let kept = self.small_files.get(place).filter(|text| text.len() < limit).cloned();
+        let is_new = kept.is_none();
         let read = || Some(self.file_system.read(place.as_path()?, limit).ok()?.into());
         let Some(text) = kept.or_else(read) else { return Text::any() };
         // Opening a file costs about as much as reading a page of it.
@@ -139,8 +138,8 @@ impl<'c> Disk<'c> {
         if text.len() >= limit {
             return Text::any();
         }
-        if self.small_files.len() < KEPT_FILES && text.len() <= KEPT_FILE_BYTES {
-            self.small_files.entry(place.clone()).or_insert_with(|| text.clone());
+        if is_new && self.small_files.len() < KEPT_FILES && text.len() <= KEPT_FILE_BYTES {
+            self.small_files.add(place, text.clone());
         }
         text
     }

@@ -1,10 +1,10 @@
 //! The file-system view: the real tree, plus what earlier parts of the command may have done to it.
 
 mod disk;
-mod hasher;
 mod kinds;
 mod overlay;
 mod place;
+mod place_map;
 mod resolve;
 
 use std::collections::BTreeSet;
@@ -134,29 +134,9 @@ impl<'c> View<'c> {
         self.disk.is_exhausted()
     }
 
-    /// The common case of [`Origins`], in which an entry can only be itself: its node, if it has
-    /// one, and what the directories above add.
-    fn sole_origin(&self, place: &Place) -> Option<(Option<&Node>, Kinds)> {
-        if place::is_wild(place.as_bytes()) {
-            return None;
-        }
-        let (mut node, mut inherited) = (&self.overlay, Kinds::NONE);
-        if node.is_empty() && place.as_bytes() != b"/" {
-            return Some((None, inherited));
-        }
-        for name in place.names() {
-            inherited |= node.is_plain().then_some(node.below)?;
-            match node.children.get(name) {
-                Some(child) => node = child,
-                None => return Some((None, inherited)),
-            }
-        }
-        node.copies.is_empty().then_some((Some(node), inherited))
-    }
-
     /// What the entry may be, without following it.
     pub fn kinds(&mut self, place: &Place) -> Kinds {
-        if let Some((node, inherited)) = self.sole_origin(place) {
+        if let Some((node, inherited)) = self.overlay.sole_origin(place) {
             let (own, is_fresh) = node.map_or((Kinds::NONE, false), |it| (it.kinds, it.fresh));
             let on_disk = self.disk.kind(place);
             return inherited

@@ -123,6 +123,26 @@ impl Node {
         self.copies.is_empty() && self.wild_names.is_empty() && !self.worktree
     }
 
+    /// The common case, in which an entry can only be itself: its node, if it has one, and what
+    /// the directories above add.
+    pub fn sole_origin(&self, place: &Place) -> Option<(Option<&Self>, Kinds)> {
+        if is_wild(place.as_bytes()) {
+            return None;
+        }
+        let (mut node, mut inherited) = (self, Kinds::NONE);
+        if node.is_empty() && place.as_bytes() != b"/" {
+            return Some((None, inherited));
+        }
+        for name in place.names() {
+            inherited |= node.is_plain().then_some(node.below)?;
+            match node.children.get(name) {
+                Some(child) => node = child,
+                None => return Some((None, inherited)),
+            }
+        }
+        node.copies.is_empty().then_some((Some(node), inherited))
+    }
+
     pub fn get(&self, place: &Place) -> Option<&Self> {
         place.names().try_fold(self, |node, name| node.children.get(name))
     }

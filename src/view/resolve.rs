@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::overlay::Node;
 use super::place::{encode, is_wild, may_be_same};
 use super::{Kinds, Place, View};
 use crate::limits::{MAX_LINKS_FOLLOWED, MAX_PATH_BYTES};
@@ -89,7 +90,13 @@ impl View<'_> {
             (at, resolved.doubtful) = self.locate(cwd)?;
             resolved.doubtful |= rest.windows(2).any(|pair| pair == b"..") && self.was_moved(&at);
         }
-        resolved.is_direct = true;
+        if path.known().is_some()
+            && let Some(place) = self.walk_plainly(&at, &rest, follow)
+        {
+            resolved.is_direct = !rest.split(|&byte| byte == b'/').any(|name| name == b".");
+            resolved.places = vec![place];
+            return Some(resolved);
+        }
         let (mut first, mut ways) = (Some(Way { at, rest, links: 0 }), Vec::new());
         let mut followed = 0;
         while let Some(way) = first.take().or_else(|| ways.pop()) {
@@ -166,6 +173,42 @@ impl View<'_> {
         nodes.into_iter().any(|moved| moved)
     }
 
+    /// Where a known path leads, if it is like most: it has no `..`, and meets no symlink, no copy,
+    /// nothing opaque and no system directory. This looks at each name only once.
+    fn walk_plainly(&mut self, from: &Place, path: &[u8], follow: Follow) -> Option<Place> {
+        let (mut node, inherited) = self.overlay.sole_origin(from)?;
+        if inherited.has(Kinds::OPAQUE) || from.is_system() {
+            return None;
+        }
+        let (mut at, mut is_dead_end) = (from.clone(), false);
+        let mut names = path.split(|&byte| byte == b'/').peekable();
+        while let Some(name) = names.next() {
+            if matches!(name, b"" | b".") {
+                continue;
+            }
+            at.push(name);
+            let is_involved = |node: &Node| !node.is_plain() || node.below.has(Kinds::OPAQUE);
+            if name == b".." || node.is_some_and(is_involved) || at.is_system() {
+                return None;
+            }
+            node = node.and_then(|node| node.children.get(name));
+            let is_last = names.peek().is_none();
+            if is_last && is_dead_end {
+                self.disk.note_missing(&at);
+            }
+            if is_last && follow == Follow::No {
+                break;
+            }
+            let on_disk = if is_dead_end { Kinds::MISSING } else { self.disk.kind(&at) };
+            is_dead_end = on_disk.must_be(Kinds::MISSING | Kinds::FILE);
+            let kinds = on_disk | node.map_or(Kinds::NONE, |node| node.kinds);
+            if kinds.may_be(Kinds::LINK) || node.is_some_and(|node| !node.copies.is_empty()) {
+                return None;
+            }
+        }
+        Some(at)
+    }
+
     /// Follows one way to its end, and queues the others that branch off it.
     fn walk(&mut self, way: Way, follow: Follow, ways: &mut Vec<Way>, resolved: &mut Resolved) {
         let Way { mut at, rest: path, links } = way;
@@ -175,12 +218,9 @@ impl View<'_> {
             let (name, after) = rest.split_at(end);
             rest = after.get(1..).unwrap_or_default();
             match name {
-                b"" => continue,
-                b"." | b".." => {
-                    if name == b".." {
-                        at.pop();
-                    }
-                    resolved.is_direct = false;
+                b"" | b"." => continue,
+                b".." => {
+                    at.pop();
                     continue;
                 }
                 _ => {}
@@ -189,13 +229,11 @@ impl View<'_> {
             // A trailing slash makes some programs follow the link, and others not.
             let follows = follow == Follow::Yes || !after.is_empty();
             if is_wild(name) && follows {
-                resolved.is_direct = false;
                 self.branch_on_matches(&at, name, after, links, ways, resolved);
             }
             let parent_len = at.as_bytes().len();
             at.push(name);
             if at.is_system() {
-                resolved.is_direct = false;
                 // These lead back out, to places that depend on the process.
                 let is_portal = matches!(name, b"cwd" | b"root" | b"exe" | b"map_files");
                 let in_fds = at.as_bytes()[..parent_len].ends_with(b"/fd");
@@ -210,7 +248,6 @@ impl View<'_> {
             if !kinds.has(Kinds::LINK) {
                 continue;
             }
-            resolved.is_direct = false;
             for target in self.links(&at).iter().filter(|_| links < LINK_LOOP) {
                 let Some(rest) = encode(target) else {
                     resolved.doubtful = true;

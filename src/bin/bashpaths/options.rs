@@ -70,9 +70,12 @@ pub struct Options {
 impl Options {
     /// The error may also be the text of `--help` or `--version`.
     pub fn from_arguments() -> Result<Self, clap::Error> {
-        // Hooks pass no arguments and run before every tool call, so they skip building the parser.
-        if std::env::args_os().len() <= 1 {
-            return Ok(Self::default());
+        // Hooks pass no options and run before every tool call, so they skip building the parser.
+        let mut arguments = std::env::args_os().skip(1);
+        let command = arguments.next();
+        let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
+        if arguments.len() == 0 && !command.as_ref().is_some_and(is_option) {
+            return Ok(Self { command, ..Self::default() });
         }
         let mut options = Self::try_parse().map_err(suggest_quoting)?;
         if options.null && *options.format.get_or_insert(Format::Paths) != Format::Paths {

@@ -6,6 +6,7 @@ mod host;
 mod queries;
 
 use std::panic::Location;
+use std::rc::Rc;
 
 pub(crate) use copying::Copying;
 pub(crate) use host::{Code, Host, Interpreter, Spawn};
@@ -201,7 +202,23 @@ impl<'a, 'c> Call<'a, 'c> {
 
     /// The variables that the command itself has put into the program's environment.
     pub fn assigned_env(&self) -> Vec<String> {
-        self.host.assigned_env()
+        self.host.assigned_env(|_| true)
+    }
+
+    /// The first of those whose name is wanted.
+    pub fn find_assigned(&self, is_wanted: fn(&str) -> bool) -> Option<String> {
+        self.host.assigned_env(is_wanted).into_iter().next()
+    }
+
+    /// Parses code, unless that has just been done for another state or in the quick pass.
+    pub fn parse_once<T: 'static>(&mut self, code: &[u8], parse: impl FnOnce() -> T) -> Rc<T> {
+        let last = &mut self.host.world().last_parsed;
+        let same = last.as_ref().filter(|(source, _)| source == code);
+        same.and_then(|(_, tree)| Rc::clone(tree).downcast().ok()).unwrap_or_else(|| {
+            let tree = Rc::new(parse());
+            *last = Some((code.to_vec(), Rc::<T>::clone(&tree)));
+            tree
+        })
     }
 
     /// The shell's own value of a variable, whether it is exported or not.

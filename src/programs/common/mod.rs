@@ -3,6 +3,7 @@
 pub(super) mod editing;
 pub(super) mod input;
 pub(super) mod options;
+pub(super) mod parse_tree;
 pub(super) mod paths;
 pub(super) mod posix_regex;
 pub(super) mod subcommands;

@@ -1,10 +1,9 @@
 //! What Node provides, as far as it is known to be safe.
 
-use tree_sitter::Node;
-
 use super::files;
 use super::machine::Machine;
 use super::value::{Shape, Value};
+use crate::programs::common::parse_tree::Node;
 use crate::programs::common::words::is_among;
 use crate::value::Text;
 
@@ -93,10 +92,9 @@ impl<'t> Machine<'t, '_, '_> {
         match name.as_str() {
             "process.argv" => {
                 // Every mention is the same array, so they share the program as their site.
-                let root = std::iter::successors(Some(site), Node::parent).last().unwrap_or(site);
                 let Some(argv) = self.script.argv.clone() else { return Value::Own };
                 self.collection(
-                    root,
+                    site.root(),
                     Shape::Array,
                     argv.into_iter().map(text_from_outside).collect(),
                 )

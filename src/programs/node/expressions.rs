@@ -1,11 +1,10 @@
 //! Expressions other than calls.
 
-use tree_sitter::Node;
-
 use super::machine::Machine;
 use super::methods;
 use super::syntax::{parts, unescape};
 use super::value::{Shape, Value};
+use crate::programs::common::parse_tree::Node;
 use crate::value::Text;
 
 impl<'t> Machine<'t, '_, '_> {
@@ -13,7 +12,7 @@ impl<'t> Machine<'t, '_, '_> {
         self.nested(|this| this.expression(node)).unwrap_or(Value::Plain)
     }
 
-    pub fn field(&mut self, node: Node<'t>, field: &str) -> Value {
+    pub fn field(&mut self, node: Node<'t>, field: &'static str) -> Value {
         node.child_by_field_name(field).map_or(Value::Undefined, |part| self.evaluate(part))
     }
 
@@ -38,9 +37,9 @@ impl<'t> Machine<'t, '_, '_> {
             }
             "array" => {
                 let parts = parts(node);
-                let commas = node.children(&mut node.walk()).filter(|it| it.kind() == ",").count();
-                let has_last_comma =
-                    parts.last().and_then(Node::next_sibling).is_some_and(|it| it.kind() == ",");
+                let commas = node.children().filter(|it| it.kind() == ",").count();
+                let next = node.children().skip_while(|it| Some(it) != parts.last()).nth(1);
+                let has_last_comma = next.is_some_and(|it| it.kind() == ",");
                 let has_gaps = commas + usize::from(!has_last_comma) != parts.len().max(1);
                 match self.list(&parts) {
                     Some(items) if !has_gaps => self.collection(node, Shape::Array, items),

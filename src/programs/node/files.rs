@@ -1,10 +1,9 @@
 //! The modules `fs` and `path`, and `require` of JSON.
 
-use tree_sitter::Node;
-
 use super::builtins::text_from_outside;
 use super::machine::Machine;
 use super::value::{Shape, Value};
+use crate::programs::common::parse_tree::Node;
 use crate::programs::common::words::is_among;
 use crate::programs::{Call, Copying};
 use crate::value::Text;

@@ -1,11 +1,10 @@
 //! The program's own functions, and calls.
 
-use tree_sitter::Node;
-
 use super::machine::Machine;
 use super::statements::Flow;
 use super::syntax::{has_keyword, parts};
 use super::value::Value;
+use crate::programs::common::parse_tree::Node;
 
 pub(super) struct Closure<'t> {
     node: Node<'t>,

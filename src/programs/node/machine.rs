@@ -3,14 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use tree_sitter::Node;
-
 use super::builtins;
 use super::files::FileChange;
 use super::functions::Closure;
 use super::syntax::{self, Changing};
 use super::value::{Collection, Hazards, Shape, Value};
 use crate::limits::{MAX_NODE_DEPTH, MAX_NODE_STEPS};
+use crate::programs::common::parse_tree::{Node, ParseTree};
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 
@@ -59,7 +58,8 @@ pub(super) fn run(call: &mut Call, script: &Script) -> Outcome {
     if !call.spend(script.source.len() / 4) {
         return Ok(());
     }
-    let tree = syntax::parse(&script.source)?;
+    let tree = call.parse_once(script.source.as_bytes(), || syntax::parse(&script.source));
+    let tree = ParseTree::new((*tree).as_ref().map_err(|&why| Stop::code(why))?);
     let changing = Changing::find(&script.source, tree.root_node())?;
     let mut memory = Memory::default();
     // Whether another round could find more.

@@ -1,9 +1,8 @@
 //! Methods of strings, arrays and other values that the program can make.
 
-use tree_sitter::Node;
-
 use super::machine::Machine;
 use super::value::{Shape, Value};
+use crate::programs::common::parse_tree::Node;
 use crate::programs::common::words::is_among;
 use crate::value::Text;
 

@@ -1,11 +1,10 @@
 //! Statements and patterns. Variables that change are not followed, so one walk through a loop's
 //! body stands for all of its rounds.
 
-use tree_sitter::Node;
-
 use super::machine::Machine;
 use super::syntax::{has_keyword, parts};
 use super::value::{Shape, Value};
+use crate::programs::common::parse_tree::Node;
 
 /// Whether what follows a statement may be reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,7 +60,7 @@ impl<'t> Machine<'t, '_, '_> {
     }
 
     /// Runs a part of a statement, in a scope of its own.
-    fn branch(&mut self, node: Node<'t>, field: &str) -> Flow {
+    fn branch(&mut self, node: Node<'t>, field: &'static str) -> Flow {
         let Some(part) = node.child_by_field_name(field) else { return Flow::GoesOn };
         self.in_scope(self.scope, |this| this.block(&[part]))
     }
@@ -190,7 +189,7 @@ impl<'t> Machine<'t, '_, '_> {
         }
     }
 
-    pub fn bind_field(&mut self, node: Node<'t>, field: &str, value: Value) {
+    pub fn bind_field(&mut self, node: Node<'t>, field: &'static str, value: Value) {
         if let Some(pattern) = node.child_by_field_name(field) {
             self.declare(pattern);
             self.bind(pattern, value);
@@ -229,7 +228,7 @@ impl<'t> Machine<'t, '_, '_> {
             self.release(whole);
         }
         let mut position = 0;
-        for part in pattern.children(&mut pattern.walk()).filter(|part| !part.is_extra()) {
+        for part in pattern.children().filter(|part| !part.is_extra()) {
             let rest = items.map(|items| items.get(position..).unwrap_or_default());
             match part.kind() {
                 "," => position += 1,

@@ -3,23 +3,24 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use crate::limits::{MAX_NODE_BYTES, MAX_NODE_PARSER_ROUNDS};
+use crate::programs::common::parse_tree::Node;
 use crate::programs::{Outcome, Stop};
 
-pub(super) fn parse(source: &str) -> Outcome<Tree> {
+pub(super) fn parse(source: &str) -> Result<Tree, &'static str> {
     if source.len() > MAX_NODE_BYTES {
-        return Err(Stop::code("node's code is too long to follow"));
+        return Err("node's code is too long to follow");
     }
-    let unreadable = || Stop::code("node's code could not be parsed");
+    let unreadable = "node's code could not be parsed";
     // Node and the grammar may differ on where these end a line or start a comment.
     let has_lone_return = source.split('\r').skip(1).any(|rest| !rest.starts_with('\n'));
     if has_lone_return || source.contains(['\u{2028}', '\u{2029}', '\0']) {
-        return Err(unreadable());
+        return Err(unreadable);
     }
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).map_err(|_| unreadable())?;
+    parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).map_err(|_| unreadable)?;
     let mut rounds = 0;
     let mut progress = |_: &ParseState| {
         rounds += 1;
@@ -32,16 +33,16 @@ pub(super) fn parse(source: &str) -> Outcome<Tree> {
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
     let tree = parser.parse_with_options(&mut read, None, Some(options));
-    tree.filter(|tree| !tree.root_node().has_error()).ok_or_else(unreadable)
+    tree.filter(|tree| !tree.root_node().has_error()).ok_or(unreadable)
 }
 
 /// The named children, without comments.
 pub(super) fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|part| !part.is_extra()).collect()
+    node.named_children().filter(|part| !part.is_extra()).collect()
 }
 
 pub(super) fn has_keyword(node: Node, keyword: &str) -> bool {
-    node.children(&mut node.walk()).any(|child| child.kind() == keyword)
+    node.children().any(|child| child.kind() == keyword)
 }
 
 pub(super) fn text<'t>(source: &'t str, node: Node) -> &'t str {
@@ -81,7 +82,7 @@ impl<'t> Changing<'t> {
         // Each node, with whether it stands directly in a function's body or the program.
         let mut pending = vec![(root, true)];
         while let Some((node, is_top)) = pending.pop() {
-            let names = |node: Node, field: &str| {
+            let names = |node: Node, field: &'static str| {
                 node.child_by_field_name(field).map_or(Vec::new(), |it| names_in(source, it))
             };
             let kind = node.kind();
@@ -107,7 +108,7 @@ impl<'t> Changing<'t> {
             let holds_top = kind == "program"
                 || kind.contains("function")
                 || kind == "statement_block" && is_top;
-            for child in node.named_children(&mut node.walk()) {
+            for child in node.named_children() {
                 let is_inner_block =
                     child.kind() == "statement_block" && !kind.contains("function");
                 pending.push((child, holds_top && !is_inner_block));

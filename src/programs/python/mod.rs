@@ -69,7 +69,11 @@ fn run(call: &mut Call, source: Source, rest: &[Arg]) -> Outcome<Vec<Text>> {
         Source::Stdin(name) => (call.stdin(), name.into(), None),
         Source::File(file) => (call.read_code(&file)?.into(), file.clone(), Some(file)),
     };
-    let script = syntax::parse(&code).map_err(|why| Stop::code(format!("Python's code {why}")))?;
+    let script = match code.known() {
+        Some(source) => call.parse_once(source, || syntax::parse(&code)),
+        None => syntax::parse(&code).into(),
+    };
+    let script = (*script).as_ref().map_err(|why| Stop::code(format!("Python's code {why}")))?;
     let argv = [Item::sure(name)].into_iter().chain(rest.iter().map(Arg::item)).collect();
     let may_be_python2 = call.name == "python";
     // `__file__` is absolute since 3.9, which shows after a change of directory.
@@ -77,7 +81,7 @@ fn run(call: &mut Call, source: Source, rest: &[Arg]) -> Outcome<Vec<Text>> {
         Some([cwd]) => library::paths::join(cwd, &file),
         _ => Text::any(),
     });
-    Ok(machine::run(call, &script, &Launch { argv, file, may_be_python2 }))
+    Ok(machine::run(call, script, &Launch { argv, file, may_be_python2 }))
 }
 
 fn read_options<'a>(call: &mut Call<'a, '_>) -> Outcome<Invocation<'a>> {

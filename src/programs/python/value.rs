@@ -62,7 +62,7 @@ pub enum Query {
 
 /// One of several atoms. With none, the code cannot get here.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Value(Vec<Atom>);
+pub struct Value(Rc<[Atom]>);
 
 impl Atom {
     pub fn str(text: impl Into<Text>) -> Self {
@@ -141,19 +141,37 @@ impl Value {
     }
 
     pub fn or(&self, other: &Self) -> Self {
-        self.0.iter().chain(&other.0).cloned().collect()
+        if self == other {
+            return self.clone();
+        }
+        self.0.iter().chain(other.atoms()).cloned().collect()
     }
 
     pub fn map(&self, change: impl FnMut(&Atom) -> Atom) -> Self {
         self.0.iter().map(change).collect()
     }
 
-    pub fn flat_map(&self, change: impl FnMut(&Atom) -> Self) -> Self {
-        Self::any_of(self.0.iter().map(change))
+    pub fn flat_map(&self, mut change: impl FnMut(&Atom) -> Self) -> Self {
+        match self.only() {
+            Some(atom) => change(atom),
+            None => Self::any_of(self.0.iter().map(change)),
+        }
     }
 
     pub fn any_of(values: impl IntoIterator<Item = Self>) -> Self {
-        values.into_iter().flat_map(|value| value.0).collect()
+        let mut values = values.into_iter().fuse();
+        match [values.next(), values.next()] {
+            [Some(only), None] => only,
+            first => {
+                let mut atoms = Vec::new();
+                first
+                    .into_iter()
+                    .flatten()
+                    .chain(values)
+                    .for_each(|it| atoms.extend_from_slice(&it.0));
+                atoms.into_iter().collect()
+            }
+        }
     }
 
     pub fn filter(&self, keep: impl Fn(&Atom) -> bool) -> Self {
@@ -185,7 +203,11 @@ impl Value {
 
 impl FromIterator<Atom> for Value {
     fn from_iter<I: IntoIterator<Item = Atom>>(atoms: I) -> Self {
-        let mut atoms = Vec::from_iter(atoms);
+        let mut atoms = atoms.into_iter().fuse();
+        let mut atoms: Vec<Atom> = match [atoms.next(), atoms.next()] {
+            [Some(only), None] => return only.into(),
+            first => first.into_iter().flatten().chain(atoms).collect(),
+        };
         atoms.sort();
         atoms.dedup();
         if atoms.contains(&Atom::Int(None)) {
@@ -195,20 +217,20 @@ impl FromIterator<Atom> for Value {
         if scalars > MAX_PYTHON_CANDIDATES || atoms.first() == Some(&Atom::Data) {
             atoms.splice(..scalars, [Atom::Data]);
         }
-        Self(atoms)
+        Self(atoms.into())
     }
 }
 
 impl From<Atom> for Value {
     fn from(atom: Atom) -> Self {
-        Self(vec![atom])
+        Self([atom].into())
     }
 }
 
 impl From<Truth> for Value {
     fn from(truth: Truth) -> Self {
         match truth {
-            Truth::Maybe => Self(vec![Atom::Bool(false), Atom::Bool(true)]),
+            Truth::Maybe => Self([Atom::Bool(false), Atom::Bool(true)].into()),
             sure => Atom::Bool(sure == Truth::Yes).into(),
         }
     }

@@ -137,6 +137,9 @@ impl Shell<'_, '_> {
     pub(super) fn fields(&mut self, chunks: Vec<Chunk>) -> Vec<Item> {
         let splits = |chunk: &Chunk| matches!(chunk, Chunk::Split { .. } | Chunk::Items { .. });
         let separators = if chunks.iter().any(splits) { self.separators() } else { None };
+        if let Some(text) = lone_field(&chunks, separators.as_deref()) {
+            return vec![Item::sure(text)];
+        }
         let (fields, current) = (Vec::new(), Field::default());
         let mut splitter =
             Splitter { separators, fields, current, after_blanks: false, after_loose: false };
@@ -208,6 +211,26 @@ impl Shell<'_, '_> {
             && self.state.variables.is_whole
             && locale.is_none_or(|it| it.is("C") || it.is("POSIX") || it.starts_with("C."))
     }
+}
+
+/// The one field that the chunks make, if they are known and nothing in them splits or matches.
+fn lone_field(chunks: &[Chunk], separators: Option<&[u8]>) -> Option<Text> {
+    let is_inert = |byte: &u8| !matches!(byte, b'*' | b'?' | b'[' | b'(' | b'\\');
+    let mut field = Text::default();
+    for chunk in chunks {
+        let (text, is_whole) = match chunk {
+            Chunk::Quoted(text) => (text, text.known().is_some()),
+            Chunk::Bare(text) => (text, text.known()?.iter().all(is_inert)),
+            Chunk::Split { text, .. } => {
+                let separators = separators?;
+                (text, text.known()?.iter().all(|it| is_inert(it) && !separators.contains(it)))
+            }
+            Chunk::Items { .. } => return None,
+        };
+        field.push_text(is_whole.then_some(text)?);
+    }
+    // Whether an empty one counts depends on the quotes, and one that is too long has a hole.
+    field.known().is_some_and(|bytes| !bytes.is_empty()).then_some(field)
 }
 
 /// Whether a pattern may have an unquoted `(`.

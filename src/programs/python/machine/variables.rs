@@ -49,7 +49,7 @@ impl State {
     }
 
     fn get(&self, key: &Key) -> Value {
-        self.0.as_ref().and_then(|all| all.get(key)).cloned().unwrap_or(Atom::Unset.into())
+        self.0.as_ref().and_then(|all| all.get(key)).cloned().unwrap_or_else(|| Atom::Unset.into())
     }
 
     fn set(&mut self, key: Key, value: Value) {

@@ -1,12 +1,11 @@
 //! Expressions, and the targets of assignments.
 
-use tree_sitter::Node;
-
 use super::tree::{Clause, Comprehension, Expr, Shape};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
+use crate::programs::common::parse_tree::Node;
 
 impl Lowering<'_> {
-    pub(super) fn part(&mut self, node: Node, name: &str) -> Lowered<Expr> {
+    pub(super) fn part(&mut self, node: Node, name: &'static str) -> Lowered<Expr> {
         self.expression(field(node, name)?)
     }
 
@@ -130,7 +129,7 @@ impl Lowering<'_> {
             [slice] if slice.kind() == "slice" => {
                 let mut all = [subject, Expr::None, Expr::None, Expr::None];
                 let mut at = 1;
-                for child in slice.children(&mut slice.walk()).filter(|it| !it.is_extra()) {
+                for child in slice.children().filter(|it| !it.is_extra()) {
                     match all.get_mut(at) {
                         Some(bound) if child.is_named() => *bound = self.expression(child)?,
                         _ => at += 1,

@@ -9,9 +9,10 @@ mod statements;
 mod strings;
 pub mod tree;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::Parser;
 
 use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH};
+use crate::programs::common::parse_tree::{Node, ParseTree};
 use crate::value::{Hole, Text, Unit};
 use tree::{Function, Name, Script};
 
@@ -38,7 +39,7 @@ pub fn parse(source: &Text) -> Lowered<Script> {
     let tree = tree.ok_or("cannot be parsed")?;
     let (functions, current) = Default::default();
     let mut lowering = Lowering { source: &source, holes, functions, current, depth: 0 };
-    let body = lowering.block(tree.root_node(), None)?;
+    let body = lowering.block(ParseTree::new(&tree).root_node(), None)?;
     Ok(Script { body, functions: lowering.functions })
 }
 
@@ -48,7 +49,8 @@ fn decode(source: &Text) -> Lowered<(String, Vec<Hole>)> {
         return Err("is too long".into());
     }
     let (mut bytes, mut holes) = (Vec::new(), Vec::new());
-    for unit in source.units() {
+    bytes.extend_from_slice(source.prefix());
+    for unit in source.slice(bytes.len()..source.len()).units() {
         match unit {
             Unit::Byte(byte) => bytes.push(byte),
             Unit::Hole(hole) => {
@@ -61,9 +63,12 @@ fn decode(source: &Text) -> Lowered<(String, Vec<Hole>)> {
         }
     }
     let text = String::from_utf8(bytes).map_err(|_| "is not UTF-8")?;
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = text.trim_start_matches('\u{feff}').to_owned();
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n").replace('\r', "\n");
+    }
     let marks = text.chars().filter(|&it| u32::from(it) >= FIRST_HOLE).count();
-    if text.contains(['\0', '\x0c']) || marks != holes.len() {
+    if memchr::memchr2(0, b'\x0c', text.as_bytes()).is_some() || marks != holes.len() {
         return Err("holds unusual characters".into());
     }
     if text.lines().take(2).any(declares_other_encoding) {
@@ -83,10 +88,10 @@ fn declares_other_encoding(line: &str) -> bool {
 
 /// The named children, without comments.
 fn parts(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    node.named_children().filter(|child| !child.is_extra()).collect()
 }
 
-fn field<'t>(node: Node<'t>, name: &str) -> Lowered<Node<'t>> {
+fn field<'t>(node: Node<'t>, name: &'static str) -> Lowered<Node<'t>> {
     node.child_by_field_name(name).ok_or_else(|| unclear(node))
 }
 
@@ -95,7 +100,7 @@ fn first(node: Node) -> Lowered<Node> {
 }
 
 fn has_token(node: Node, token: &str) -> bool {
-    node.children(&mut node.walk()).any(|child| child.kind() == token)
+    node.children().any(|child| child.kind() == token)
 }
 
 fn unclear(node: Node) -> String {

@@ -1,9 +1,8 @@
 //! Statements and definitions.
 
-use tree_sitter::Node;
-
 use super::tree::{Block, Expr, Function, Parameter, Statement, Takes};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
+use crate::programs::common::parse_tree::Node;
 
 impl Lowering<'_> {
     /// The statements of a block, whose indentation must bear the grammar out.
@@ -137,7 +136,7 @@ impl Lowering<'_> {
     }
 
     /// Annotations are evaluated, but one without a call does nothing.
-    fn check_annotation(&self, node: Node, name: &str) -> Lowered<()> {
+    fn check_annotation(&self, node: Node, name: &'static str) -> Lowered<()> {
         match node.child_by_field_name(name) {
             Some(it)
                 if self.text(it).contains(['(', '=', '*']) || self.text(it).contains("for") =>
@@ -153,7 +152,7 @@ impl Lowering<'_> {
         if has_token(node, "wildcard_import") {
             block.push(unsupported("import *"));
         }
-        for item in node.children_by_field_name("name", &mut node.walk()) {
+        for item in node.children_by_field_name("name") {
             let alias = item.child_by_field_name("alias").map(|it| self.name(it)).transpose()?;
             let item = self.name(item.child_by_field_name("name").unwrap_or(item))?;
             let binds_top = module.is_none() && alias.is_none();

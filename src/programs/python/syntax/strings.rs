@@ -2,10 +2,9 @@
 
 use std::str::Chars;
 
-use tree_sitter::Node;
-
 use super::tree::Expr;
 use super::{FIRST_HOLE, Lowered, Lowering, field, first, has_token, parts, unclear};
+use crate::programs::common::parse_tree::Node;
 use crate::value::{Hole, Text};
 
 struct Quoting<'s> {
@@ -76,6 +75,12 @@ impl Lowering<'_> {
         let mut text = Text::default();
         let mut chars = source.chars();
         loop {
+            let is_special = |it: u8| matches!(it, b'"' | b'\'' | b'\\' | b'{' | b'}' | 0x80..);
+            let rest = chars.as_str();
+            let (plain, rest) =
+                rest.split_at(rest.bytes().position(is_special).unwrap_or(rest.len()));
+            text.push_bytes(plain);
+            chars = rest.chars();
             if let Some(rest) = chars.as_str().strip_prefix(quoting.quote) {
                 return (is_last && rest.is_empty()).then_some(text);
             }
