@@ -1,7 +1,7 @@
 //! Time per command, beside a bare tree-sitter parse of the same text. No command is ever run.
 //!
 //! `cargo bench` takes the corpus's commands, and `cargo bench -- FILE` those of a file with one
-//! `{"command": …}` a line.
+//! `{"command": …}` a line. It exits 1 if a target is missed.
 
 #[path = "../src/testing/case_file.rs"]
 mod case_file;
@@ -21,19 +21,21 @@ use serde::Deserialize;
 /// that each contestant goes first equally often.
 const ROUNDS: usize = 6;
 
+/// The median may be this many times the bare parse's.
+const MOST_OF_PARSE: f64 = 1.5;
+/// The 99th percentile may be this many times the median.
+const MOST_OF_MEDIAN: f64 = 20.0;
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    run().map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    run().unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::from(2)
+    })
 }
 
-fn run() -> Result<()> {
+fn run() -> Result<ExitCode> {
     let mut commands = match env::args().skip(1).find(|argument| !argument.starts_with("--")) {
         Some(file) => commands_in(&file).map_err(|error| format!("{file}: {error}"))?,
         None => corpus_commands()?,
@@ -74,7 +76,17 @@ fn run() -> Result<()> {
     let total = commands.len();
     println!("{total} commands, {complete} complete; {left_out} more may crash the bare parser\n");
     print_table(&analyses, &parses);
-    Ok(())
+    println!();
+    let (ours, tail) = (median(&analyses), percentile(&analyses, 99));
+    let is_met = meets("the median, against the bare parse's", ours, median(&parses), MOST_OF_PARSE)
+        & meets("the 99th percentile, against the median", tail, ours, MOST_OF_MEDIAN);
+    Ok(ExitCode::from(u8::from(!is_met)))
+}
+
+fn meets(what: &str, time: Duration, other: Duration, most: f64) -> bool {
+    let ratio = time.div_duration_f64(other);
+    println!("{what}: {ratio:.2}, at most {most:.2}{}", if ratio > most { "  MISSED" } else { "" });
+    ratio <= most
 }
 
 fn print_table(analyses: &[Duration], parses: &[Duration]) {
