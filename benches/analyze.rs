@@ -78,8 +78,9 @@ fn run() -> Result<ExitCode> {
     print_table(&analyses, &parses);
     println!();
     let (ours, tail) = (median(&analyses), percentile(&analyses, 99));
-    let is_met = meets("the median, against the bare parse's", ours, median(&parses), MOST_OF_PARSE)
-        & meets("the 99th percentile, against the median", tail, ours, MOST_OF_MEDIAN);
+    let is_met =
+        meets("the median, against the bare parse's", ours, median(&parses), MOST_OF_PARSE)
+            & meets("the 99th percentile, against the median", tail, ours, MOST_OF_MEDIAN);
     Ok(ExitCode::from(u8::from(!is_met)))
 }
 

@@ -53,7 +53,10 @@ pub fn small_calls(bench: &Bench) -> Result {
     compare(&race_hooks(&all, |hooks, _| hooks.call(READ, || Ok(())))?, 2.0, 1.0 / 4.0);
     heading("A one-file edit, at 10,000 files");
     compare(&race_hooks(&all, edit)?, 3.0, 1.0 / 3.0);
-    ours.check_recorded(ROUNDS)?;
+    // Some edits also empty the journal's log, which a median hides.
+    let total: Result<Duration> = (0..ROUNDS).map(|round| edit(&ours, round)).sum();
+    fact("the mean", total? / u32::try_from(ROUNDS)?);
+    ours.check_recorded(2 * ROUNDS)?;
 
     let small = Hooks::started(Kind::Takeback, programs, &small)?;
     let large = Hooks::started(Kind::Takeback, programs, &large)?;

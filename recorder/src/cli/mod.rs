@@ -8,6 +8,7 @@ mod install;
 mod listing;
 mod manuals;
 mod output;
+mod progress;
 mod restoring;
 mod review;
 mod run;

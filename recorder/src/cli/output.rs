@@ -3,17 +3,14 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::arguments::Consent;
+use super::progress::Progress;
 use crate::Recorder;
 use crate::error::{Error, Result};
-
-/// Work that is done sooner needs no bar.
-const QUIET_TIME: Duration = Duration::from_millis(300);
 
 pub(super) fn say(text: impl Display) -> Result {
     let mut output = io::BufWriter::new(io::stdout().lock());
@@ -71,23 +68,15 @@ pub(super) fn open_recorder() -> Result<Recorder> {
     let mut recorder = Recorder::open()?;
     recorder.store.listen(crate::neovim::start);
     if io::stderr().is_terminal() {
-        let (start, shown) = (Instant::now(), Mutex::new(None));
+        let (start, progress) = (Instant::now(), Mutex::new(Progress::default()));
         recorder = recorder.with_progress(move |what, done, total| {
-            let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
-            if done >= total {
-                shown.take().inspect(ProgressBar::finish_and_clear);
-            } else if start.elapsed() > QUIET_TIME {
-                shown.get_or_insert_with(|| bar(what, total)).set_position(done as u64);
+            let mut progress = progress.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(text) = progress.update(start.elapsed(), what, done, total) {
+                write!(io::stderr(), "{text}").ok();
             }
         });
     }
     recorder.lock_shared()?;
     recorder.notices.take().iter().for_each(complain);
     Ok(recorder)
-}
-
-fn bar(what: &str, total: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
-        .unwrap_or(ProgressStyle::default_bar());
-    ProgressBar::new(total as u64).with_style(style).with_message(what.to_owned())
 }
