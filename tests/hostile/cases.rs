@@ -1,0 +1,82 @@
+//! Requests that are too long, too deep or without end. The benchmark shares this file.
+
+use super::harness::Expected::{Complete, Incomplete, Refused, Sound};
+use super::harness::{Case, case};
+
+pub fn python(code: &str) -> String {
+    format!("python3 - <<'E'\nimport os\n{code}\nE")
+}
+
+/// Sets `x` to `start`, repeated two to the power of `times`.
+pub fn doubled(start: &str, times: usize) -> String {
+    format!("x={start}; {}", "x=$x$x; ".repeat(times))
+}
+
+pub fn long_and_deep_text() -> Vec<Case> {
+    let nested = |open: &str, inner, close: &str, depth| {
+        [&open.repeat(depth), inner, &close.repeat(depth)].concat()
+    };
+    let blocks: String = (0..900).map(|depth| " ".repeat(depth) + "if 1:\n").collect();
+    let remove = "os.remove('a.txt')";
+    vec![
+        case("100,000 &&", "true && ".repeat(100_000) + "touch x", Sound(&["x"])),
+        case("30,000 nested $(", nested("$(", "touch x", ")", 30_000), Incomplete),
+        case("30,000 unclosed $(", "$(".repeat(30_000), Incomplete),
+        case("a broken pipeline of 20,000 stages", "cat | ".repeat(20_000), Incomplete),
+        case("Python in 100,000 brackets", python(&nested("(", remove, ")", 100_000)), Incomplete),
+        case("Python in 900 blocks", python(&(blocks + &" ".repeat(900) + remove)), Incomplete),
+        case("Python with 200,000 open lists", python(&"[".repeat(200_000)), Incomplete),
+        case("Python with 50,000 errors", python(&"a b ) ( , ".repeat(50_000)), Incomplete),
+        case(
+            "JavaScript in 60,000 brackets",
+            format!("node -e '{}'", nested("(", "fs.rmSync(`a.txt`)", ")", 60_000)),
+            Sound(&["a.txt"]),
+        ),
+        case("a request of 17 MiB", "#".repeat(17 << 20), Refused("larger than 16 MiB")),
+    ]
+}
+
+pub fn growing_values() -> Vec<Case> {
+    let arrays = r#"a=("${a[@]}" "${a[@]}"); "#.repeat(64);
+    let arguments = r#"set -- "$@" "$@"; "#.repeat(64);
+    let large = doubled("a", 21);
+    vec![
+        case("{1..999999999}", "touch {1..999999999}", Incomplete),
+        case("sixty {a,b}", format!("touch {}", "{a,b}".repeat(60)), Incomplete),
+        case("a variable doubles 64 times", doubled("a", 64) + "touch $x", Incomplete),
+        case("the same in a loop", "x=a; for i in {1..64}; do x=$x$x; done; touch $x", Incomplete),
+        case("an unknown doubles 64 times", doubled("$RANDOM", 64) + "touch $x", Incomplete),
+        case(
+            "an array doubles 64 times",
+            format!("a=(x); {arrays} touch ${{a[@]}}"),
+            Sound(&["x"]),
+        ),
+        case("arguments double 64 times", format!("set -- x; {arguments} touch $@"), Sound(&["x"])),
+        case("2 MiB in 40,000 words", large.clone() + r#": "$x"{1..40000} >x"#, Sound(&["x"])),
+        case("2 MiB 20,000 times in a word", large + ": >x " + &"$x".repeat(20_000), Sound(&["x"])),
+    ]
+}
+
+pub fn endless_code() -> Vec<Case> {
+    vec![
+        case("endless recursion", "f() { touch $1; f $1a; f $1b; }; f x", Incomplete),
+        case("a fork bomb", "f() { f | f & }; f", Incomplete),
+        case("endless eval", r#"x='eval "$x"'; eval "$x""#, Incomplete),
+        case("endless eval that grows", r#"x='x="$x;$x"; eval "$x"'; eval "$x""#, Incomplete),
+        case("a script runs itself", "echo 'bash s; . ./s' > s; bash s", Incomplete),
+        case("an endless loop", "while :; do touch x; done", Complete(&["x"])),
+        case("endless Python", python("def f(a): os.mkdir(a); f(a + '/a')\nf('x')"), Incomplete),
+    ]
+}
+
+pub fn endless_files() -> Vec<Case> {
+    vec![
+        case("$(cat fifo)", "touch $(cat fifo)", Incomplete),
+        case("a script in a FIFO", "source ./fifo", Incomplete),
+        case("$(cat /dev/zero)", "touch $(cat /dev/zero)", Incomplete),
+        case("symlinks to each other", "echo > ping; rm ping/x pong", Complete(&["pong"])),
+        case("find -L in a circle", "find -L circle -type f -delete", Complete(&["circle/file"])),
+        case("** in a circle", "shopt -s globstar; rm circle/**/f*", Sound(&["circle/file"])),
+        case("find /", "find / > x", Complete(&["x"])),
+    ]
+}
