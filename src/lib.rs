@@ -43,6 +43,7 @@ mod syntax;
 mod testing;
 mod value;
 mod view;
+mod work;
 mod world;
 
 pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};

@@ -85,8 +85,11 @@ pub(crate) const MAX_EFFECTS: usize = 100_000;
 /// Unknowns listed. Further ones are left out; the answer is incomplete anyway.
 pub(crate) const MAX_UNKNOWNS: usize = 200;
 
-/// Commands interpreted, words expanded and paths resolved, in each reading of a command.
-pub(crate) const MAX_STEPS: usize = 500_000;
+/// All the work of one analysis, in the units of [`crate::work`]: about a second, and under 1 GiB.
+pub(crate) const MAX_WORK: usize = 600_000_000;
+
+/// Work for a sed script whose output is worked out: its commands times the lines that it reads.
+pub(crate) const MAX_SED_STEPS: usize = 62_500;
 
 /// Times that something which feeds on its own effects is repeated before it counts as unknown.
 pub(crate) const MAX_SETTLING_ROUNDS: usize = 8;
@@ -147,6 +150,7 @@ pub(crate) const MAX_LOOSE_VALUES: usize = 8;
 
 /// Arguments of this size fit on one command line on every system.
 pub(crate) const ONE_COMMAND_LINE_BYTES: usize = 8192;
+
 /// The longest JavaScript that is followed.
 pub(crate) const MAX_NODE_BYTES: usize = 128 << 10;
 
@@ -158,6 +162,7 @@ pub(crate) const MAX_NODE_STEPS: usize = 100_000;
 
 /// How deep those may stand inside one another, through calls too.
 pub(crate) const MAX_NODE_DEPTH: usize = 100;
+
 /// Files of settings or SQL that one run of `ssh` or `sqlite3` reads.
 pub(crate) const MAX_INCLUDED_FILES: usize = 64;
 

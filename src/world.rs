@@ -1,5 +1,4 @@
-//! What one reading of a command shares across all its branches: the view, the findings so far
-//! and the budget.
+//! What one reading of a command shares across all its branches: the view and the findings so far.
 
 use std::any::Any;
 use std::collections::BTreeSet;
@@ -8,10 +7,11 @@ use std::rc::Rc;
 
 use crate::analysis::{Effect, Op, Reason, Scope, Unknown};
 use crate::context::Context;
-use crate::limits::{MAX_EFFECTS, MAX_STEPS, MAX_UNKNOWNS};
+use crate::limits::{MAX_EFFECTS, MAX_UNKNOWNS};
 use crate::syntax::Span;
 use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Kinds, Place, View, glob_for};
+use crate::work;
 
 /// How much work goes into values that may turn out not to matter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +44,8 @@ pub(crate) struct World<'c> {
     pub outer_span: Option<Span>,
     /// The latest code in another language, and what its parser made of it.
     pub last_parsed: Option<(Vec<u8>, Rc<dyn Any>)>,
-    steps_left: usize,
+    /// The budget has run out, and the answer says so.
+    has_stopped: bool,
 }
 
 impl<'c> World<'c> {
@@ -59,7 +60,7 @@ impl<'c> World<'c> {
             walked: 0,
             outer_span: None,
             last_parsed: None,
-            steps_left: MAX_STEPS,
+            has_stopped: false,
         }
     }
 
@@ -83,6 +84,7 @@ impl<'c> World<'c> {
     pub fn effort_mattered(&self) -> bool {
         let Findings { effects, unknown, .. } = &self.findings;
         self.skimped
+            && !work::is_spent()
             && (unknown.iter().any(|it| !matches!(it.reason, Reason::Program | Reason::Syntax))
                 || effects.iter().any(|it| matches!(it.scope, Scope::Children { .. })))
     }
@@ -94,15 +96,20 @@ impl<'c> World<'c> {
 
     /// Counts work. Once the budget is gone, says so and returns false: the caller must give up.
     pub fn spend(&mut self, steps: usize, span: Span) -> bool {
-        if self.steps_left > steps {
-            self.steps_left -= steps;
+        if work::afford(steps.saturating_mul(work::STEP)) {
             return true;
         }
-        if std::mem::take(&mut self.steps_left) > 0 {
-            let message = format!("analysis stopped here, after {MAX_STEPS} steps");
+        if !std::mem::replace(&mut self.has_stopped, true) {
+            let message = "analysis stopped here: the command takes too much work".to_owned();
             self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
         }
         false
+    }
+
+    /// Ends the analysis of the text at `span`. The last piece of work may have been cut short.
+    pub fn finish(mut self, span: Span) -> Findings {
+        self.spend(0, span);
+        self.findings
     }
 
     /// Records what a file holds after a write.
@@ -135,17 +142,23 @@ impl<'c> World<'c> {
         if self.findings.effects.len() >= MAX_EFFECTS {
             let message = format!("more than {MAX_EFFECTS} paths are changed");
             // Nothing more could be listed.
-            self.steps_left = 0;
+            work::charge(usize::MAX);
+            self.has_stopped = true;
             return self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
         }
         let span = self.outer_span.unwrap_or(span);
         if self.findings.seen.insert((span.start, op, scope.clone(), place.clone())) {
+            work::charge(work::EFFECT + work::SCANNED_BYTE * place.as_bytes().len());
             let (path, by, span) = (path.to_owned(), by.to_owned(), span.start..span.end);
             self.findings.effects.push(Effect { path, op, scope, by, span });
         }
     }
 
     pub fn unknown(&mut self, reason: Reason, mut message: String, span: Span, cwd: &Cwd) {
+        // What is unknown once the budget is spent may be so for that reason alone.
+        if !matches!(reason, Reason::Limit | Reason::Syntax) && !self.spend(1, span) {
+            return;
+        }
         let mut reason = reason;
         if reason == Reason::Value && self.view.is_exhausted() {
             reason = Reason::Limit;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Budget;
 use crate::limits::{MAX_BRACE_WORDS, MAX_SYNTAX_NESTING, MAX_VALUE_BYTES};
 use crate::syntax::{Operation, Parameter, Part, Word};
+use crate::work;
 
 #[derive(Debug)]
 pub(crate) enum Braces {
@@ -57,13 +58,14 @@ fn words(word: &Word) -> Result<Vec<Word>, Braces> {
             _ => atoms.push(Atom::Part(index)),
         }
     }
+    work::charge(work::SCANNED_BYTE * atoms.len());
     let mut reader = Reader { parts: &word.parts, budget: Budget::default() };
     let pieces = reader.pieces(&atoms, 0)?;
     if pieces.iter().all(|piece| matches!(piece, Piece::Plain(_))) {
         return Err(Braces::Unchanged);
     }
     let (count, bytes) = measure(&pieces, &word.parts);
-    if count > MAX_BRACE_WORDS || bytes > MAX_VALUE_BYTES {
+    if count > MAX_BRACE_WORDS || bytes > MAX_VALUE_BYTES || !work::afford(work::TEXT * bytes) {
         return Err(Braces::TooMany);
     }
     let results = build(&pieces).into_iter().filter(|atoms| !atoms.is_empty());

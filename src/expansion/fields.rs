@@ -2,6 +2,7 @@
 
 use super::escaped_units;
 use crate::value::{Hole, Text, Unit};
+use crate::work;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
@@ -23,6 +24,7 @@ pub(crate) fn split_line(
     count: Option<usize>,
     raw: bool,
 ) -> Option<Vec<Text>> {
+    work::afford(4 * work::SCANNED_BYTE * line.len()).then_some(())?;
     let cells = cells(line, ifs, raw)?;
     let mut rest = skip_blanks(&cells);
     let mut fields = Vec::new();

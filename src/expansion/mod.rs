@@ -10,6 +10,7 @@ mod tests;
 
 use crate::limits::MAX_EXPANSION_STEPS;
 use crate::value::{Text, Unit};
+use crate::work;
 
 /// The work that one expansion has done.
 #[derive(Default)]
@@ -19,7 +20,7 @@ impl Budget {
     /// `None` once there has been too much.
     fn spend(&mut self, steps: usize) -> Option<()> {
         self.0 = self.0.saturating_add(steps);
-        (self.0 <= MAX_EXPANSION_STEPS).then_some(())
+        (self.0 <= MAX_EXPANSION_STEPS && work::afford(4 * steps)).then_some(())
     }
 }
 

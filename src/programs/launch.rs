@@ -5,6 +5,7 @@ use crate::analysis::Reason;
 use crate::syntax::Span;
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
+use crate::work;
 
 /// Where a program is taken to be what its name says.
 const STANDARD_DIRECTORIES: &[&str] =
@@ -15,6 +16,7 @@ const INJECTING: &[&str] = &["LD_", "DYLD_", "GCONV_PATH", "BASH_FUNC_"];
 
 /// Runs a program, and gives what it prints.
 pub(crate) fn launch(host: &mut dyn Host, word: &Arg, args: &[Arg], span: Span) -> Text {
+    work::charge(args.iter().map(|arg| work::TEXT + work::SCANNED_BYTE * arg.len()).sum());
     let name = word.basename();
     let name = String::from_utf8_lossy(name.known().unwrap_or(b"the command"));
     let mut call = Call::new(host, &name, args, span);

@@ -25,6 +25,7 @@ use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::programs::{self, Call, Outcome};
 use crate::syntax::{self, Script, Span};
 use crate::value::{Text, Truth};
+use crate::work::Budget;
 use crate::world::{Effort, Findings, World};
 
 /// Which shell may be reading the code.
@@ -111,6 +112,7 @@ struct Shell<'w, 'c> {
 /// Finds all that `command` may do.
 pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
     let script = syntax::parse(command);
+    let _budget = Budget::open();
     let mut world = World::new(context, Effort::Quick);
     read(command, &script, &mut world);
     if world.effort_mattered() {
@@ -121,16 +123,17 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
         world.outer_span = Some(Span { start: 0, end: command.len() });
         read(&literal, &syntax::parse(&literal), &mut world);
     }
-    world.findings
+    world.finish(Span { start: 0, end: command.len() })
 }
 
 /// Finds all that applying `patch` may do.
 pub(crate) fn interpret_patch(patch: &[u8], context: &Context) -> Findings {
+    let _budget = Budget::open();
     let mut world = World::new(context, Effort::Full);
     let start = State::new(Dialect::Bash, context.has_whole_env());
     Shell::new(&mut world, start, Dialect::Bash, patch)
         .as_program("apply_patch", |call| programs::apply_any_patch(call, patch));
-    world.findings
+    world.finish(Span { start: 0, end: patch.len() })
 }
 
 fn read(command: &[u8], script: &Script, world: &mut World) {

@@ -2,6 +2,7 @@
 
 use super::{Text, Truth};
 use crate::limits::{MAX_PATTERN_STEPS, MAX_SYNTAX_NESTING};
+use crate::work;
 
 /// Which extras a pattern has.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,6 +40,7 @@ enum Member {
 const RAW: u32 = 0x11_0000;
 
 fn decode(bytes: &[u8]) -> Vec<u32> {
+    work::charge(work::TEXT + work::SCANNED_BYTE * bytes.len());
     let mut chars = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         chars.extend(chunk.valid().chars().map(u32::from));
@@ -57,6 +59,7 @@ impl Pattern {
         let source = decode(source);
         let mut parser = Parser { source: &source, at: 0, syntax, unsure: false, steps: 0 };
         let tokens = parser.sequence(0);
+        work::charge(work::TEXT * parser.steps);
         Self { tokens, ignore_case: syntax.ignore_case, unsure: parser.unsure }
     }
 
@@ -299,7 +302,7 @@ impl Matcher<'_> {
     fn advance(&mut self, tokens: &[Token], mut at: Vec<bool>) -> Option<Vec<bool>> {
         for token in tokens {
             self.steps += at.len();
-            if self.steps > MAX_PATTERN_STEPS {
+            if self.steps > MAX_PATTERN_STEPS || !work::afford(2 * at.len()) {
                 return None;
             }
             let Some(first) = at.iter().position(|&reached| reached) else { break };

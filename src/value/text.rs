@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::Truth;
 use crate::bytes::Bytes;
 use crate::limits::MAX_VALUE_BYTES;
+use crate::work;
 
 /// What is known about a stretch of text whose bytes are not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,7 +52,7 @@ pub(crate) enum Unit<'a> {
 /// A byte string, parts of which may be unknown.
 ///
 /// `==` compares descriptions. Whether two texts will be equal at run time is [`Text::equals`].
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Text {
     /// Each hole takes one position, which holds [`PLACEHOLDER`].
     bytes: Bytes,
@@ -60,6 +61,14 @@ pub(crate) struct Text {
 
 /// Not valid in UTF-8, and no delimiter of any program.
 const PLACEHOLDER: u8 = 0xFF;
+
+impl Clone for Text {
+    #[inline]
+    fn clone(&self) -> Self {
+        work::charge(work::TEXT * (1 + self.holes.len()) + self.len());
+        Self { bytes: self.bytes.clone(), holes: self.holes.clone() }
+    }
+}
 
 impl Text {
     pub fn any() -> Self {
@@ -115,6 +124,7 @@ impl Text {
     pub fn units(&self) -> impl Iterator<Item = Unit<'_>> {
         let mut holes = self.holes.iter().peekable();
         self.bytes.iter().enumerate().map(move |(at, &byte)| {
+            work::charge(work::SCANNED_BYTE);
             holes.next_if(|hole| hole.0 == at).map_or(Unit::Byte(byte), |hole| Unit::Hole(&hole.1))
         })
     }
@@ -172,6 +182,7 @@ impl Text {
         }
         let first = self.holes.partition_point(|hole| hole.0 < range.start);
         let inside = self.holes[first..].iter().take_while(|hole| hole.0 < range.end);
+        work::charge(work::TEXT * (1 + inside.clone().count()) + range.len());
         let holes = inside.map(|(at, hole)| (at - range.start, hole.clone())).collect();
         Self { bytes: self.bytes[range].into(), holes }
     }
@@ -187,6 +198,7 @@ impl Text {
     }
 
     pub fn push(&mut self, unit: Unit) {
+        work::charge(work::SCANNED_BYTE);
         match unit {
             Unit::Byte(byte) => self.bytes.push(byte),
             Unit::Hole(hole) => self.push_hole(hole.clone()),
@@ -194,6 +206,7 @@ impl Text {
     }
 
     pub fn push_hole(&mut self, hole: Hole) {
+        work::charge(work::TEXT);
         let ends_open = self.holes.last().is_some_and(|last| {
             last.0 + 1 == self.len() && last.1 == hole && matches!(hole, Hole::Any | Hole::Name)
         });
@@ -206,6 +219,7 @@ impl Text {
     /// Appends bytes. Past the size limit, the rest of the text becomes unknown.
     pub fn push_bytes(&mut self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
+        work::charge(work::SCANNED_BYTE + bytes.len());
         if self.len() + bytes.len() > MAX_VALUE_BYTES {
             self.push_hole(Hole::Any);
         } else {
@@ -220,6 +234,7 @@ impl Text {
         if self.is_empty() && text.holes.len() < 2 {
             return self.clone_from(text);
         }
+        work::charge(text.len());
         let mut start = 0;
         for (at, hole) in text.holes.iter() {
             self.bytes.extend_from_slice(&text.bytes[start..*at]);
@@ -340,6 +355,7 @@ impl Text {
 
 impl From<Bytes> for Text {
     fn from(bytes: Bytes) -> Self {
+        work::charge(work::TEXT + bytes.len());
         Self { bytes, holes: Cow::Borrowed(&[]) }
     }
 }

@@ -9,6 +9,7 @@ use super::{Kinds, Place};
 use crate::file_system::FileSystem;
 use crate::limits::{MAX_BYTES_READ, MAX_DIRECTORY_ENTRIES, MAX_VALUE_BYTES};
 use crate::value::Text;
+use crate::work;
 
 /// Sorted by name.
 pub(super) type Listing = Rc<[(Vec<u8>, Kinds)]>;
@@ -58,7 +59,7 @@ impl<'c> Disk<'c> {
     /// Counts work on directory entries, and says whether there was room for it.
     pub fn spend_entries(&mut self, count: usize) -> bool {
         self.entries_left = self.entries_left.saturating_sub(count);
-        self.entries_left > 0
+        self.entries_left > 0 && work::afford(work::LOOKUP * count)
     }
 
     pub fn kind(&mut self, place: &Place) -> Kinds {
@@ -69,6 +70,7 @@ impl<'c> Disk<'c> {
         if let Some(kinds) = self.kind_by_parent(place) {
             return kinds;
         }
+        work::charge(work::SYSTEM_CALL);
         let kinds = match self.file_system.kind(path) {
             Ok(kind) => kind.into(),
             Err(error) if means_absent(&error) => Kinds::MISSING,
@@ -100,6 +102,7 @@ impl<'c> Disk<'c> {
     }
 
     pub fn link(&self, place: &Place) -> Option<Vec<u8>> {
+        work::charge(work::SYSTEM_CALL);
         Some(self.file_system.read_link(place.as_path()?).ok()?.into_os_string().into_vec())
     }
 
@@ -109,8 +112,12 @@ impl<'c> Disk<'c> {
         if let Some(listing) = self.listings.get(place) {
             return listing.clone();
         }
+        if !work::afford(4 * work::SYSTEM_CALL) {
+            return None;
+        }
         let listing = match self.file_system.read_dir(path, self.entries_left) {
             Ok(entries) if entries.len() < self.entries_left => {
+                work::charge(work::ENTRY * entries.len());
                 let describe =
                     |(name, kind): (std::ffi::OsString, _)| (name.into_vec(), Kinds::from(kind));
                 let mut entries: Vec<_> = entries.into_iter().map(describe).collect();
@@ -128,6 +135,9 @@ impl<'c> Disk<'c> {
     }
 
     pub fn read(&mut self, place: &Place) -> Text {
+        if !work::afford(2 * work::SYSTEM_CALL) {
+            return Text::any();
+        }
         let limit = self.bytes_left.min(MAX_VALUE_BYTES);
         let kept = self.small_files.get(place).filter(|text| text.len() < limit).cloned();
         let is_new = kept.is_none();

@@ -21,6 +21,7 @@ use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};
 use crate::value::Text;
+use crate::work;
 
 /// One name in a directory. It may be missing, if the command has made or removed it.
 #[derive(Clone, Debug)]
@@ -60,7 +61,7 @@ impl<'v> Origins<'v> {
     }
 
     fn add(&mut self, root: &'v Node, place: Place, via: &mut Vec<&'v overlay::Copy>) {
-        if self.places.len() >= MAX_COPY_SOURCES {
+        if self.places.len() >= MAX_COPY_SOURCES || !work::afford(3 * work::LOOKUP) {
             self.inherited |= Kinds::OPAQUE;
             return;
         }
@@ -71,6 +72,7 @@ impl<'v> Origins<'v> {
         for depth in 0..=names.len() {
             let rest = &names[depth..];
             for node in &level {
+                work::charge(work::LOOKUP * (1 + node.copies.len()));
                 if !rest.is_empty() {
                     self.inherited |= node.below;
                 }
@@ -136,6 +138,9 @@ impl<'c> View<'c> {
 
     /// What the entry may be, without following it.
     pub fn kinds(&mut self, place: &Place) -> Kinds {
+        if !work::afford(work::LOOKUP + 4 * place.as_bytes().len()) {
+            return Kinds::OPAQUE;
+        }
         if let Some((node, inherited)) = self.overlay.sole_origin(place) {
             let (own, is_fresh) = node.map_or((Kinds::NONE, false), |it| (it.kinds, it.fresh));
             let on_disk = self.disk.kind(place);
@@ -219,6 +224,7 @@ impl<'c> View<'c> {
         for origin in &origins.places {
             names.extend(self.disk.list(origin)?.iter().map(|entry| entry.0.as_slice().into()));
         }
+        work::charge(2 * work::LOOKUP * names.len());
         // Each of these takes a look-up of its own.
         if !self.disk.spend_entries(2 * names.len() + 1) {
             return None;
@@ -240,7 +246,7 @@ impl<'c> View<'c> {
         while let Some(place) = all.get(next) {
             let nodes = Origins::of(&self.overlay, place).nodes;
             for other in nodes.iter().flat_map(|node| &node.hard_links) {
-                if !all.contains(other) {
+                if work::afford(work::SCANNED_BYTE * all.len()) && !all.contains(other) {
                     all.push(other.clone());
                 }
             }

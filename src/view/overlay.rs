@@ -8,6 +8,7 @@ use super::{Kinds, Place};
 use crate::bytes::Bytes;
 use crate::limits::MAX_FILE_VERSIONS;
 use crate::value::Text;
+use crate::work;
 
 /// Something that may have happened to an entry.
 #[derive(Clone, Debug)]
@@ -91,6 +92,7 @@ pub(super) struct Copy {
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) -> bool {
+    work::charge(work::SCANNED_BYTE * list.len());
     let is_new = !list.contains(&item);
     if is_new {
         list.push(item);
@@ -149,6 +151,7 @@ impl Node {
 
     pub fn make(&mut self, place: &Place) -> &mut Self {
         place.names().fold(self, |node, name| {
+            work::charge(work::LOOKUP);
             if is_wild(name) {
                 add_new(&mut node.wild_names, name.to_vec());
             }

@@ -7,6 +7,7 @@ use super::place::{encode, is_wild, may_be_same};
 use super::{Kinds, Place, View};
 use crate::limits::{MAX_LINKS_FOLLOWED, MAX_PATH_BYTES};
 use crate::value::Text;
+use crate::work;
 
 /// A physical working directory.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,7 +80,8 @@ impl View<'_> {
     /// The places that `path` may mean, or `None` if it, or the directory that it is relative to,
     /// is not known well enough. Names that do not exist are taken as written.
     pub fn resolve(&mut self, cwd: &Cwd, path: &Text, follow: Follow) -> Option<Resolved> {
-        let rest = encode(path)?;
+        let rest = encode(path)
+            .filter(|_| work::afford(work::LOOKUP + work::SCANNED_BYTE * path.len()))?;
         let mut resolved = Resolved::default();
         // The kernel refuses both.
         if rest.is_empty() || rest.len() > MAX_PATH_BYTES {
@@ -101,7 +103,7 @@ impl View<'_> {
         let mut followed = 0;
         while let Some(way) = first.take().or_else(|| ways.pop()) {
             followed += 1;
-            if followed > MAX_LINKS_FOLLOWED {
+            if followed > MAX_LINKS_FOLLOWED || !work::afford(way.rest.len()) {
                 resolved.doubtful = true;
                 break;
             }

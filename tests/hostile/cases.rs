@@ -13,8 +13,8 @@ pub fn doubled(start: &str, times: usize) -> String {
 }
 
 pub fn long_and_deep_text() -> Vec<Case> {
-    let nested = |open: &str, inner, close: &str, depth| {
-        [&open.repeat(depth), inner, &close.repeat(depth)].concat()
+    let nested = |open: &str, inner: &str, close: &str, depth| {
+        open.repeat(depth) + inner + &close.repeat(depth)
     };
     let blocks: String = (0..900).map(|depth| " ".repeat(depth) + "if 1:\n").collect();
     let remove = "os.remove('a.txt')";

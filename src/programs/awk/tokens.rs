@@ -1,6 +1,7 @@
 //! Cuts an awk program into tokens.
 
 use crate::value::{Hole, Text, Unit};
+use crate::work;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Token<'s> {
@@ -44,7 +45,8 @@ fn is_word_byte(byte: u8) -> bool {
 
 /// `None` if the program is malformed, or if awks may read it differently.
 pub(super) fn tokenize(source: &Text) -> Option<Vec<Token<'_>>> {
-    let text = source.is_tame().then(|| source.outline())?;
+    let is_affordable = work::afford(work::SCRIPT_BYTE * source.len());
+    let text = (is_affordable && source.is_tame()).then(|| source.outline())?;
     let mut tokens: Vec<Token> = Vec::new();
     // For each open parenthesis, whether it holds a statement's condition.
     let mut conditions = Vec::new();

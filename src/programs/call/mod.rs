@@ -17,6 +17,7 @@ use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::syntax::Span;
 use crate::value::{Arg, Text};
 use crate::view::{Cwd, Follow, View};
+use crate::work;
 
 /// Why the code for a program returns early.
 #[derive(Debug)]
@@ -238,7 +239,9 @@ impl<'a, 'c> Call<'a, 'c> {
     /// Reads standard input. Call it whenever the program does, even if the text is of no use:
     /// what is left for a later `read` becomes unknown.
     pub fn stdin(&mut self) -> Text {
-        self.host.read_descriptor(0)
+        let text = self.host.read_descriptor(0);
+        work::charge(work::SCANNED_BYTE * text.len());
+        text
     }
 
     /// As [`Self::stdin`], for a program that may read it, where the text is of no use.

@@ -4,6 +4,7 @@ use super::{Call, Outcome, Stop};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::value::{Text, Truth};
 use crate::view::{DirEntry, Follow, Kinds, Place};
+use crate::work;
 
 impl Call<'_, '_> {
     /// What may be at `path`. One that is not known is [`Kinds::OPAQUE`].
@@ -58,6 +59,7 @@ impl Call<'_, '_> {
                 None => versions.append(&mut self.view().contents(place)),
             }
         }
+        work::charge(versions.iter().map(|text| work::SCANNED_BYTE * text.len()).sum());
         versions
     }
 

@@ -16,6 +16,7 @@ use regex_syntax::hir::{
 
 use crate::limits::{MAX_PATTERN_STEPS, MAX_REGEX_BYTES, MAX_SYNTAX_NESTING};
 use crate::value::Truth;
+use crate::work;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Dialect {
@@ -46,7 +47,7 @@ pub(crate) struct Match {
 impl Regex {
     /// `None` for a pattern that is malformed, or whose meaning is not sure.
     pub fn new(pattern: &[u8], dialect: Dialect) -> Option<Self> {
-        if pattern.len() > MAX_REGEX_BYTES {
+        if pattern.len() > MAX_REGEX_BYTES || !work::afford(work::REGEX_STATE * pattern.len()) {
             return None;
         }
         let depends_on_locale = dialect.ignore_case;
@@ -54,7 +55,11 @@ impl Regex {
             Parser { rest: pattern, dialect, groups: 0, depends_on_locale, has_choices: false };
         let tree = parser.alternatives(0).filter(|_| parser.rest.is_empty())?;
         let config = Config::new().utf8(false).nfa_size_limit(Some(MAX_PATTERN_STEPS));
-        let nfa = Compiler::new().configure(config).build_from_hir(&tree).ok()?;
+        let nfa = Compiler::new().configure(config).build_from_hir(&tree).ok();
+        // One that grew too large has cost the most.
+        let states = nfa.as_ref().map_or(MAX_PATTERN_STEPS / 32, |nfa| nfa.states().len());
+        work::charge(10 * work::STEP + work::REGEX_STATE * states);
+        let nfa = nfa?;
         let first = PikeVM::new_from_nfa(nfa.clone()).ok()?;
         let all = PikeVM::config().match_kind(MatchKind::All);
         let longest = PikeVM::builder().configure(all).build_from_nfa(nfa).ok()?;
@@ -124,6 +129,7 @@ impl Regex {
     fn can_search(&self, subject: &[u8], times: usize) -> bool {
         let steps = subject.len().saturating_mul(self.first.get_nfa().states().len());
         steps.saturating_mul(times) <= MAX_PATTERN_STEPS
+            && work::afford(work::SCANNED_BYTE * steps)
             && !subject.contains(&0)
             && (subject.is_ascii() || !self.depends_on_locale && str::from_utf8(subject).is_ok())
     }

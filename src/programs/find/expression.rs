@@ -7,6 +7,7 @@ use crate::programs::Call;
 use crate::programs::common::posix_regex::Regex;
 use crate::value::{Arg, Pattern, Text, Truth};
 use crate::view::{Follow, Kinds};
+use crate::work;
 
 /// Which symlinks a search follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -105,7 +106,7 @@ impl Expression {
         reached: Truth,
         verdict: &mut Verdict,
     ) -> Truth {
-        if reached == Truth::No {
+        if !work::afford(work::SCANNED_BYTE) || reached == Truth::No {
             return Truth::Maybe;
         }
         match self {

@@ -42,7 +42,9 @@ pub(super) fn perform(call: &mut Call, search: &Search) -> Outcome {
         }
         round.output.clear();
         for (action, entries) in search.actions.iter().zip(&reached) {
-            round.act(call, action, entries);
+            if call.spend(entries.len() / 8) {
+                round.act(call, action, entries);
+            }
         }
         Ok(())
     })?;

@@ -5,6 +5,7 @@ use crate::limits::{MAX_TREE_DEPTH, MAX_WALKED_ENTRIES};
 use crate::programs::Call;
 use crate::value::{Hole, Text, Truth};
 use crate::view::{Follow, Kinds};
+use crate::work;
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -62,6 +63,9 @@ struct Walker<'s> {
 
 impl Walker<'_> {
     fn visit(&mut self, call: &mut Call, mut entry: Entry, depth: usize) {
+        if !call.spend(0) {
+            return;
+        }
         *call.walked_entries() += 1;
         let links = self.search.links;
         let follows = links == Links::All || links == Links::Starts && depth == 0;
@@ -124,6 +128,7 @@ impl Walker<'_> {
         self.search.expression.evaluate(call, entry, Truth::Yes, &mut verdict);
         for (action, reached) in verdict.actions {
             let is_sure = entry.is_sure && reached == Truth::Yes;
+            work::charge(4 * work::TEXT);
             self.reached[action].push(Entry { is_sure, ..entry.clone() });
         }
         verdict.prunes

@@ -8,6 +8,7 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 use crate::limits::{MAX_NODE_BYTES, MAX_NODE_PARSER_ROUNDS};
 use crate::programs::common::parse_tree::Node;
 use crate::programs::{Outcome, Stop};
+use crate::work;
 
 pub(super) fn parse(source: &str) -> Result<Tree, &'static str> {
     if source.len() > MAX_NODE_BYTES {
@@ -22,9 +23,10 @@ pub(super) fn parse(source: &str) -> Result<Tree, &'static str> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_javascript::LANGUAGE.into()).map_err(|_| unreadable)?;
     let mut rounds = 0;
-    let mut progress = |_: &ParseState| {
+    let mut progress = |state: &ParseState| {
         rounds += 1;
-        if rounds > MAX_NODE_PARSER_ROUNDS {
+        if rounds > MAX_NODE_PARSER_ROUNDS || state.has_error() || !work::afford(work::PARSER_ROUND)
+        {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

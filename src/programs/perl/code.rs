@@ -6,6 +6,7 @@ use super::interpolation::check_interpolation;
 use super::switches::PRAGMAS;
 use crate::limits::MAX_QUOTED_CODE_DEPTH;
 use crate::programs::common::words::is_among;
+use crate::work;
 
 /// On refusal, the construct for the message.
 pub(super) type Verdict<T = ()> = Result<T, String>;
@@ -47,6 +48,9 @@ enum Expect {
 pub(super) fn check(code: &[u8], depth: usize) -> Verdict<Usage> {
     if depth > MAX_QUOTED_CODE_DEPTH {
         return Err("deeply nested quotes".into());
+    }
+    if !work::afford(work::SCRIPT_BYTE * code.len()) {
+        return Err("too much code".into());
     }
     let (expect, usage) = (Expect::Term, Usage::default());
     let mut lexer = Lexer { rest: code, expect, last: b"", subscripts: Vec::new(), usage, depth };

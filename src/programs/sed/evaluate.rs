@@ -1,7 +1,7 @@
 //! Works out what a simple script prints.
 
 use super::script::{Action, Address, Command, Delimited};
-use crate::limits::{MAX_SCRIPT_COMMANDS, MAX_STEPS, MAX_VALUE_BYTES};
+use crate::limits::{MAX_SCRIPT_COMMANDS, MAX_SED_STEPS, MAX_VALUE_BYTES};
 use crate::programs::Call;
 use crate::programs::common::posix_regex::{Dialect, Regex};
 use crate::value::{Item, Text, Truth};
@@ -48,7 +48,7 @@ fn evaluate(call: &mut Call, commands: &[Command], mode: Mode, input: &Text) -> 
     let is_loose = records.iter().any(|record| record.loose);
     let work = (records.len() + input.len() / 64).saturating_mul(commands.len());
     if is_loose && commands.iter().any(is_positional)
-        || work > MAX_STEPS / 8
+        || work > MAX_SED_STEPS
         || !call.spend(work / 8)
     {
         return None;

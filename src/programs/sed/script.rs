@@ -1,6 +1,7 @@
 //! Parses a sed script as GNU sed or BSD sed does.
 
 use crate::value::{Hole, Text, Unit};
+use crate::work;
 
 #[derive(Debug)]
 pub(super) struct Command {
@@ -63,6 +64,9 @@ pub(super) struct Script {
 }
 
 pub(super) fn parse(source: &Text, bsd: bool) -> Script {
+    if !work::afford(work::SCRIPT_BYTE * source.len()) {
+        return Script { fault: Some(Fault::Open), ..Script::default() };
+    }
     let (script, open_blocks) = (Script::default(), Vec::new());
     let holes = source.units().map(|unit| match unit {
         Unit::Byte(_) => None,

@@ -8,6 +8,7 @@ use crate::expansion::glob::{self, Globbing, Matches};
 use crate::shell::Shell;
 use crate::shell::state::Opt;
 use crate::value::{Hole, Item, Text, Truth, Unit};
+use crate::work;
 
 #[derive(Default)]
 struct Field {
@@ -34,7 +35,7 @@ struct Splitter {
 
 impl Splitter {
     fn add(&mut self, text: &Text, globs: bool) -> Result<(), Lost> {
-        if self.after_loose {
+        if self.after_loose || !work::afford(work::TEXT) {
             return Err(Lost);
         }
         self.current.text.push_text(text);

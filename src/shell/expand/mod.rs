@@ -13,7 +13,7 @@ use tilde::Tildes;
 
 use super::builtins;
 use super::state::Opt;
-use super::{Attempt, Shell};
+use super::{Aborted, Attempt, Shell};
 use crate::analysis::Reason;
 use crate::expansion::braces::{self, Braces};
 use crate::syntax::{Part, Word};
@@ -206,6 +206,9 @@ impl Shell<'_, '_> {
     ) -> Attempt<()> {
         let first = chunks.len();
         for (index, part) in parts.iter().enumerate() {
+            if !self.spend(0) {
+                return Err(Aborted);
+            }
             match part {
                 Part::Bare(bytes) => {
                     self.push_bare(bytes, tildes, index == 0, index + 1 == parts.len(), chunks);
@@ -246,8 +249,8 @@ impl Shell<'_, '_> {
             chunks.truncate(first);
             chunks.push(Chunk::Items { items: vec![Item::anything()], splits: false });
         }
-        self.spend(parts.len() / 8 + chunks[first..].iter().map(Chunk::size).sum::<usize>());
-        Ok(())
+        let steps = parts.len() / 8 + chunks[first..].iter().map(Chunk::size).sum::<usize>();
+        self.spend(steps).then_some(()).ok_or(Aborted)
     }
 
     fn push_double_quoted(&mut self, parts: &[Part], chunks: &mut Vec<Chunk>) -> Attempt<()> {

@@ -138,7 +138,7 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
         if self.is_stuck {
             return false;
         }
-        const STEPS_PER_SHELL_STEP: usize = 4;
+        const STEPS_PER_SHELL_STEP: usize = 2;
         let before = self.steps / STEPS_PER_SHELL_STEP;
         self.steps += steps;
         let due = self.steps / STEPS_PER_SHELL_STEP - before;

@@ -9,11 +9,14 @@ mod statements;
 mod strings;
 pub mod tree;
 
-use tree_sitter::Parser;
+use std::ops::ControlFlow;
+
+use tree_sitter::{ParseOptions, ParseState, Parser};
 
 use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH};
 use crate::programs::common::parse_tree::{Node, ParseTree};
 use crate::value::{Hole, Text, Unit};
+use crate::work;
 use tree::{Function, Name, Script};
 
 /// The error ends the sentence "Python's code …".
@@ -35,7 +38,16 @@ pub fn parse(source: &Text) -> Lowered<Script> {
     let (source, holes) = decode(source)?;
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|it| it.to_string())?;
-    let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error());
+    // Recovery from an error is slow, and of no use.
+    let mut progress =
+        |state: &ParseState| match !state.has_error() && work::afford(work::PARSER_ROUND) {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
+        };
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
+    let tree = parser.parse_with_options(&mut read, None, Some(options));
+    let tree = tree.filter(|tree| !tree.root_node().has_error());
     let tree = tree.ok_or("cannot be parsed")?;
     let (functions, current) = Default::default();
     let mut lowering = Lowering { source: &source, holes, functions, current, depth: 0 };
