@@ -106,6 +106,10 @@ pub(crate) const MAX_QUOTED_CODE_DEPTH: usize = 4;
 /// The longest Python code that is parsed, in bytes.
 pub(crate) const MAX_PYTHON_BYTES: usize = 512 << 10;
 
+/// Different widths of indentation in Python code. With 383 levels, the grammar's scanner can write
+/// past its buffer. Python itself takes 100.
+pub(crate) const MAX_PYTHON_INDENTS: usize = 256;
+
 /// Python statements, expressions and calls inside one another.
 pub(crate) const MAX_PYTHON_DEPTH: usize = 100;
 

@@ -16,15 +16,19 @@ pub fn long_and_deep_text() -> Vec<Case> {
     let nested = |open: &str, inner: &str, close: &str, depth| {
         open.repeat(depth) + inner + &close.repeat(depth)
     };
-    let blocks: String = (0..900).map(|depth| " ".repeat(depth) + "if 1:\n").collect();
     let remove = "os.remove('a.txt')";
+    let blocks = |blank: &str, depth| {
+        let heads: String = (0..depth).map(|depth| blank.repeat(depth) + "if 1:\n").collect();
+        python(&(heads + &blank.repeat(depth) + remove))
+    };
     vec![
         case("100,000 &&", "true && ".repeat(100_000) + "touch x", Sound(&["x"])),
         case("30,000 nested $(", nested("$(", "touch x", ")", 30_000), Incomplete),
         case("30,000 unclosed $(", "$(".repeat(30_000), Incomplete),
         case("a broken pipeline of 20,000 stages", "cat | ".repeat(20_000), Incomplete),
         case("Python in 100,000 brackets", python(&nested("(", remove, ")", 100_000)), Incomplete),
-        case("Python in 900 blocks", python(&(blocks + &" ".repeat(900) + remove)), Incomplete),
+        case("Python in 900 blocks", blocks(" ", 900), Incomplete),
+        case("Python in 520 blocks of continued lines", blocks(" \\\n", 520), Incomplete),
         case("Python with 200,000 open lists", python(&"[".repeat(200_000)), Incomplete),
         case("Python with 50,000 errors", python(&"a b ) ( , ".repeat(50_000)), Incomplete),
         case(

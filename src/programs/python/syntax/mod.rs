@@ -9,11 +9,12 @@ mod statements;
 mod strings;
 pub mod tree;
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH};
+use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH, MAX_PYTHON_INDENTS};
 use crate::programs::common::parse_tree::{Node, ParseTree};
 use crate::value::{Hole, Text, Unit};
 use crate::work;
@@ -86,7 +87,23 @@ fn decode(source: &Text) -> Lowered<(String, Vec<Hole>)> {
     if text.lines().take(2).any(declares_other_encoding) {
         return Err("declares an encoding other than UTF-8".into());
     }
+    if count_indents(&text) > MAX_PYTHON_INDENTS {
+        return Err("is indented too deep".into());
+    }
     Ok((text + "\n", holes))
+}
+
+/// How many widths of indentation the grammar's scanner may see. It cannot nest blocks any deeper.
+fn count_indents(text: &str) -> usize {
+    let widths = text.rsplit('\n').scan(0, |next: &mut usize, line| {
+        let rest = line.trim_start_matches([' ', '\t']);
+        let blanks = line[..line.len() - rest.len()].bytes();
+        let own: usize = blanks.map(|blank| if blank == b'\t' { 8 } else { 1 }).sum();
+        // After a backslash it counts on in the next line.
+        *next = if rest == "\\" { own + *next } else { own };
+        Some(*next)
+    });
+    widths.collect::<BTreeSet<_>>().len()
 }
 
 fn declares_other_encoding(line: &str) -> bool {
