@@ -102,6 +102,7 @@ impl<const INLINE: usize> Borrow<[u8]> for Bytes<INLINE> {
 }
 
 impl<const INLINE: usize> PartialEq for Bytes<INLINE> {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.as_slice() == other.as_slice()
     }
@@ -131,6 +132,17 @@ impl<const INLINE: usize> fmt::Debug for Bytes<INLINE> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\"{}\"", self.escape_ascii())
     }
+}
+
+/// For each byte, whether it is a member.
+pub(crate) type ByteSet = [bool; 256];
+
+pub(crate) const fn byte_set(mut members: &[u8]) -> ByteSet {
+    let mut set = [false; 256];
+    while let [byte, rest @ ..] = members {
+        (set[*byte as usize], members) = (true, rest);
+    }
+    set
 }
 
 #[test]

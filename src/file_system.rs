@@ -36,6 +36,12 @@ pub trait FileSystem: Send + Sync {
 
     /// At most the first `limit` bytes of the regular file at `path`.
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
+
+    /// Whether `path` is surely a directory, with no symlink on the way to it. This only saves
+    /// asking for the [kind](Self::kind) of each name, so `false` is always right.
+    fn is_plain_directory(&self, _path: &Path) -> bool {
+        false
+    }
 }
 
 /// The file system of this machine.
@@ -67,6 +73,13 @@ impl FileSystem for RealFileSystem {
         fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
+
+    #[cfg(target_os = "linux")]
+    fn is_plain_directory(&self, path: &Path) -> bool {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
+    }
 }
 
 fn kind_of(kind: fs::FileType) -> FileKind {
@@ -78,5 +91,17 @@ fn kind_of(kind: fs::FileType) -> FileKind {
         FileKind::Symlink
     } else {
         FileKind::Special
+    }
+}
+
+#[test]
+fn a_directory_behind_a_symlink_is_not_plain() {
+    let scratch = tempfile::tempdir().unwrap();
+    let root = scratch.path().canonicalize().unwrap();
+    fs::create_dir_all(root.join("real/inner")).unwrap();
+    fs::write(root.join("file"), "").unwrap();
+    std::os::unix::fs::symlink("real", root.join("link")).unwrap();
+    for name in ["link", "link/inner", "file", "missing"] {
+        assert!(!RealFileSystem.is_plain_directory(&root.join(name)), "{name}");
     }
 }

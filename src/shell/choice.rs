@@ -16,6 +16,8 @@ struct Choice {
     site: Site,
     taken: usize,
     count: usize,
+    /// The product of the counts up to here.
+    runs: usize,
     /// What a command substitution ended in, so that it runs only once.
     ends: Option<Rc<[State]>>,
 }
@@ -40,10 +42,17 @@ impl Tape {
         let replayed = self.choices.get(self.position);
         if !replayed.is_some_and(|it| it.count == count && it.site == site && it.ends.is_none()) {
             self.choices.truncate(self.position);
-            self.choices.push(Choice { site, taken: 0, count, ends: None });
+            let runs = self.runs_with(count);
+            self.choices.push(Choice { site, taken: 0, count, runs, ends: None });
         }
         self.position += 1;
         self.choices[self.position - 1].taken
+    }
+
+    /// How many runs the choices so far take, with one more among `count`.
+    fn runs_with(&self, count: usize) -> usize {
+        let made = &self.choices[..self.position.min(self.choices.len())];
+        made.last().map_or(count, |last| last.runs.saturating_mul(count))
     }
 
     /// Moves on to the next combination, if there is one.
@@ -127,7 +136,8 @@ impl Shell<'_, '_> {
             let ends = if self.can_afford(ends.len()) { ends } else { self.join(ends) };
             self.tape.choices.truncate(position);
             let (count, ends) = (ends.len(), Some(ends.into()));
-            self.tape.choices.push(Choice { site, taken: 0, count, ends });
+            let runs = self.tape.runs_with(count);
+            self.tape.choices.push(Choice { site, taken: 0, count, runs, ends });
         }
         self.tape.position += 1;
         let Choice { ends, taken, .. } = &self.tape.choices[position];
@@ -162,8 +172,7 @@ impl Shell<'_, '_> {
 
     /// Whether the command can bear one more choice among `count`.
     pub(super) fn can_afford(&self, count: usize) -> bool {
-        let made = self.tape.choices.iter().take(self.tape.position);
-        made.fold(count, |runs, choice| runs.saturating_mul(choice.count)) <= MAX_COMBINATIONS
+        self.tape.runs_with(count) <= MAX_COMBINATIONS
     }
 
     /// Notes that the shell may give up here after an error, and goes on as if it did not.

@@ -1,7 +1,7 @@
 //! Questions about a word that need no expansion.
 
 use super::{Part, Word};
-use crate::bytes::Bytes;
+use crate::bytes::{ByteSet, Bytes, byte_set};
 
 impl Word {
     /// The word, if it is all unquoted text.
@@ -12,6 +12,19 @@ impl Word {
     /// The unquoted text that it starts with.
     pub fn bare_start(&self) -> &[u8] {
         if let Some(Part::Bare(bytes)) = self.parts.first() { bytes } else { &[] }
+    }
+
+    /// Its text, if that is one piece in which nothing expands. Most words are like that.
+    pub fn as_inert(&self) -> Option<&Bytes> {
+        match self.parts.as_slice() {
+            [Part::Bare(bytes)] if !may_expand(bytes) => Some(bytes),
+            [Part::Quoted(bytes)] => Some(bytes),
+            [Part::DoubleQuoted(inner)] => match inner.as_slice() {
+                [Part::Quoted(bytes)] => Some(bytes),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     /// The one field that it makes, if nothing in it expands once braces have.
@@ -51,13 +64,18 @@ impl Word {
     }
 }
 
-fn may_expand(bare: &[u8]) -> bool {
+fn may_match(bare: &[u8]) -> bool {
     bare.iter().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'(' | b'~'))
+}
+
+fn may_expand(bare: &[u8]) -> bool {
+    static LIVE: ByteSet = byte_set(b"*?[(~{");
+    bare.iter().any(|&byte| LIVE[usize::from(byte)])
 }
 
 fn push_plain(parts: &[Part], text: &mut Bytes) -> bool {
     parts.iter().all(|part| match part {
-        Part::Bare(bytes) if **bytes != *b"[" && may_expand(bytes) => false,
+        Part::Bare(bytes) if **bytes != *b"[" && may_match(bytes) => false,
         Part::Bare(bytes) if **bytes == *b"[" && parts.len() > 1 => false,
         Part::Bare(bytes) | Part::Quoted(bytes) => {
             text.extend_from_slice(bytes);

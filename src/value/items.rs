@@ -140,6 +140,9 @@ impl Text {
     /// The value that `$(…)` makes of a stream.
     pub fn substituted(&self) -> Self {
         let kept = self.outline().iter().rposition(|&byte| byte != b'\n').map_or(0, |at| at + 1);
+        if self.known().is_some_and(|bytes| !bytes.contains(&0)) {
+            return self.slice(0..kept);
+        }
         let mut value = Self::default();
         for (at, unit) in self.units().take(kept).enumerate() {
             match unit {

@@ -18,11 +18,17 @@ pub(super) type Listing = Rc<[(Vec<u8>, Kinds)]>;
 const KEPT_FILES: usize = 32;
 const KEPT_FILE_BYTES: usize = 16 << 10;
 
+const KEPT_DEAD_ENDS: usize = 8;
+
 pub(super) struct Disk<'c> {
     file_system: &'c dyn FileSystem,
     kinds: PlaceMap<Kinds>,
     listings: PlaceMap<Option<Listing>>,
     small_files: PlaceMap<Text>,
+    /// It and all above it are directories.
+    plain_directory: Option<Place>,
+    /// Nothing is below these.
+    dead_ends: Vec<Place>,
     entries_left: usize,
     bytes_left: usize,
 }
@@ -41,6 +47,8 @@ impl<'c> Disk<'c> {
             kinds: PlaceMap::new(),
             listings: PlaceMap::new(),
             small_files: PlaceMap::new(),
+            plain_directory: None,
+            dead_ends: Vec::new(),
             entries_left: MAX_DIRECTORY_ENTRIES,
             bytes_left: MAX_BYTES_READ,
         }
@@ -48,7 +56,8 @@ impl<'c> Disk<'c> {
 
     /// Takes over what an earlier reading found out, but not what that has spent.
     pub fn learn_from(&mut self, earlier: Self) {
-        (self.kinds, self.small_files) = (earlier.kinds, earlier.small_files);
+        let Self { entries_left, bytes_left, .. } = *self;
+        *self = Self { listings: PlaceMap::new(), entries_left, bytes_left, ..earlier };
     }
 
     /// Whether something was left unread because a budget ran out.
@@ -63,6 +72,12 @@ impl<'c> Disk<'c> {
     }
 
     pub fn kind(&mut self, place: &Place) -> Kinds {
+        if self.plain_directory.as_ref().is_some_and(|it| it == place || it.is_below(place)) {
+            return Kinds::DIR;
+        }
+        if self.dead_ends.iter().any(|end| place.is_below(end)) {
+            return Kinds::MISSING;
+        }
         if let Some(kinds) = self.kinds.get(place) {
             return *kinds;
         }
@@ -80,10 +95,21 @@ impl<'c> Disk<'c> {
         kinds
     }
 
-    /// Saves a look at an entry below one that is no directory.
-    pub fn note_missing(&mut self, place: &Place) {
-        if self.kinds.get(place).is_none() {
-            self.kinds.add(place, Kinds::MISSING);
+    /// Asks about a directory and all above it at once, and says whether none is a symlink.
+    pub fn is_plain_directory(&mut self, place: &Place) -> bool {
+        if self.plain_directory.is_none()
+            && place.as_path().is_some_and(|path| self.file_system.is_plain_directory(path))
+        {
+            self.plain_directory = Some(place.clone());
+        }
+        self.plain_directory.as_ref() == Some(place)
+    }
+
+    /// Saves the looks below an entry that is missing, or is a file.
+    pub fn note_dead_end(&mut self, place: &Place) {
+        let is_covered = |end: &Place| end == place || place.is_below(end);
+        if self.dead_ends.len() < KEPT_DEAD_ENDS && !self.dead_ends.iter().any(is_covered) {
+            self.dead_ends.push(place.clone());
         }
     }
 

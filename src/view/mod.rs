@@ -142,11 +142,8 @@ impl<'c> View<'c> {
             return Kinds::OPAQUE;
         }
         if let Some((node, inherited)) = self.overlay.sole_origin(place) {
-            let (own, is_fresh) = node.map_or((Kinds::NONE, false), |it| (it.kinds, it.fresh));
             let on_disk = self.disk.kind(place);
-            return inherited
-                | own
-                | if is_fresh { on_disk.without(Kinds::MISSING) } else { on_disk };
+            return inherited | node.map_or(on_disk, |node| node.kinds_over(on_disk));
         }
         let origins = Origins::of(&self.overlay, place);
         let mut kinds = origins.inherited;

@@ -125,6 +125,11 @@ impl Node {
         self.copies.is_empty() && self.wild_names.is_empty() && !self.worktree
     }
 
+    /// What its entry may be, given what the disk has there.
+    pub fn kinds_over(&self, on_disk: Kinds) -> Kinds {
+        self.kinds | if self.fresh { on_disk.without(Kinds::MISSING) } else { on_disk }
+    }
+
     /// The common case, in which an entry can only be itself: its node, if it has one, and what
     /// the directories above add.
     pub fn sole_origin(&self, place: &Place) -> Option<(Option<&Self>, Kinds)> {

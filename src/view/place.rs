@@ -23,6 +23,20 @@ impl Place {
         Self(b"/"[..].into())
     }
 
+    /// An absolute path's own spelling, unless it has a `..`. Whether it leads through a symlink
+    /// is for the caller to find out.
+    pub(super) fn as_written(path: &[u8]) -> Option<Self> {
+        let mut place = Self::root();
+        for name in path.strip_prefix(b"/")?.split(|&byte| byte == b'/') {
+            match name {
+                b"" | b"." => {}
+                b".." => return None,
+                _ => place.push(name),
+            }
+        }
+        Some(place)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.0.split(|&byte| byte == b'/').filter(|name| !name.is_empty())
     }
@@ -56,6 +70,13 @@ impl Place {
         rest.is_some_and(|rest| rest.first().is_none_or(|&next| next == b'/') || directory == b"/")
     }
 
+    /// Whether it is below `directory`, which is not the root.
+    #[inline]
+    pub fn is_below(&self, directory: &Self) -> bool {
+        self.0.get(directory.0.len()) == Some(&b'/') && self.0.starts_with(&directory.0)
+    }
+
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
@@ -85,8 +106,13 @@ impl Place {
     }
 
     /// Whether it is in `/dev` or `/proc`, which hold no files to snapshot. `/dev/shm` does.
+    #[inline]
     pub fn is_system(&self) -> bool {
-        self.is_within(b"/proc") || self.is_within(b"/dev") && !self.is_within(b"/dev/shm")
+        match self.0.get(1) {
+            Some(b'p') => self.is_within(b"/proc"),
+            Some(b'd') => self.is_within(b"/dev") && !self.is_within(b"/dev/shm"),
+            _ => false,
+        }
     }
 
     /// The file descriptor that it names, as `/dev/stdout` and `/dev/fd/3` do.

@@ -23,7 +23,8 @@ impl<T> PlaceMap<T> {
     }
 
     pub fn get(&self, place: &Place) -> Option<&T> {
-        let found = self.first.iter().rev().find(|(own, _)| own == place);
+        let wanted = place.as_bytes();
+        let found = self.first.iter().rev().find(|(own, _)| own.as_bytes() == wanted);
         found.map(|(_, value)| value).or_else(|| self.others.get(place))
     }
 

@@ -61,6 +61,10 @@ impl View<'_> {
     /// Where the command starts, resolved.
     pub fn start(&mut self) -> Cwd {
         if self.start.is_none() {
+            let place = Place::as_written(self.start_path).filter(|place| !place.is_system());
+            self.start = place.filter(|place| self.disk.is_plain_directory(place)).map(Cwd::At);
+        }
+        if self.start.is_none() {
             let path = Text::from(self.start_path);
             let resolved = self.resolve(&Cwd::Unknown, &path, Follow::Yes);
             self.start = resolved.and_then(|it| it.into_cwds().pop()).or(Some(Cwd::Unknown));
@@ -93,7 +97,7 @@ impl View<'_> {
             resolved.doubtful |= rest.windows(2).any(|pair| pair == b"..") && self.was_moved(&at);
         }
         if path.known().is_some()
-            && let Some(place) = self.walk_plainly(&at, &rest, follow)
+            && let Some((place, _)) = self.walk_plainly(&at, &rest, follow)
         {
             resolved.is_direct = !rest.split(|&byte| byte == b'/').any(|name| name == b".");
             resolved.places = vec![place];
@@ -116,6 +120,9 @@ impl View<'_> {
 
     /// What may be at `path`. A path that is not known is opaque.
     pub fn kinds_at(&mut self, cwd: &Cwd, path: &Text, follow: Follow) -> Kinds {
+        if let Some(kinds) = self.plain_kinds(cwd, path) {
+            return kinds;
+        }
         let Some(resolved) = self.resolve(cwd, path, follow) else { return Kinds::OPAQUE };
         let mut kinds = if resolved.doubtful { Kinds::OPAQUE } else { Kinds::NONE };
         for place in &resolved.places {
@@ -129,6 +136,21 @@ impl View<'_> {
         let may_break =
             resolved.places.len() > 1 || !is_direct && self.crosses_changed_link(cwd, path);
         if kinds == Kinds::NONE || may_break { kinds | Kinds::MISSING } else { kinds }
+    }
+
+    /// The short way to [`Self::kinds_at`], for a path with no symlink, `.` or `..` in it.
+    fn plain_kinds(&mut self, cwd: &Cwd, path: &Text) -> Option<Kinds> {
+        let path = path.known().filter(|it| (1..=MAX_PATH_BYTES).contains(&it.len()))?;
+        work::afford(work::LOOKUP + work::SCANNED_BYTE * path.len()).then_some(())?;
+        let is_odd = |pair: &[u8]| matches!(pair, b".." | b"./" | [0, _]);
+        if matches!(path.last(), Some(b'.' | b'/' | 0)) || path.windows(2).any(is_odd) {
+            return None;
+        }
+        let from = match path.starts_with(b"/") {
+            true => Place::root(),
+            false => self.locate(cwd).filter(|(_, is_doubtful)| !is_doubtful)?.0,
+        };
+        self.walk_plainly(&from, path, Follow::Yes)?.1.filter(|kinds| *kinds != Kinds::NONE)
     }
 
     /// The entries of the directory at `path`: none if it is not one, `None` if they are unknown.
@@ -176,13 +198,19 @@ impl View<'_> {
     }
 
     /// Where a known path leads, if it is like most: it has no `..`, and meets no symlink, no copy,
-    /// nothing opaque and no system directory. This looks at each name only once.
-    fn walk_plainly(&mut self, from: &Place, path: &[u8], follow: Follow) -> Option<Place> {
-        let (mut node, inherited) = self.overlay.sole_origin(from)?;
+    /// nothing opaque and no system directory. This looks at each name only once, and also
+    /// gives what the last one that it followed may be.
+    fn walk_plainly(
+        &mut self,
+        from: &Place,
+        path: &[u8],
+        follow: Follow,
+    ) -> Option<(Place, Option<Kinds>)> {
+        let (mut node, mut inherited) = self.overlay.sole_origin(from)?;
         if inherited.has(Kinds::OPAQUE) || from.is_system() {
             return None;
         }
-        let (mut at, mut is_dead_end) = (from.clone(), false);
+        let (mut at, mut is_dead_end, mut last) = (from.clone(), false, None);
         let mut names = path.split(|&byte| byte == b'/').peekable();
         while let Some(name) = names.next() {
             if matches!(name, b"" | b".") {
@@ -193,22 +221,24 @@ impl View<'_> {
             if name == b".." || node.is_some_and(is_involved) || at.is_system() {
                 return None;
             }
+            inherited |= node.map_or(Kinds::NONE, |node| node.below);
             node = node.and_then(|node| node.children.get(name));
             let is_last = names.peek().is_none();
-            if is_last && is_dead_end {
-                self.disk.note_missing(&at);
-            }
             if is_last && follow == Follow::No {
                 break;
             }
             let on_disk = if is_dead_end { Kinds::MISSING } else { self.disk.kind(&at) };
-            is_dead_end = on_disk.must_be(Kinds::MISSING | Kinds::FILE);
-            let kinds = on_disk | node.map_or(Kinds::NONE, |node| node.kinds);
+            if !is_dead_end && !is_last && on_disk.must_be(Kinds::MISSING | Kinds::FILE) {
+                self.disk.note_dead_end(&at);
+                is_dead_end = true;
+            }
+            let kinds = inherited | node.map_or(on_disk, |node| node.kinds_over(on_disk));
             if kinds.may_be(Kinds::LINK) || node.is_some_and(|node| !node.copies.is_empty()) {
                 return None;
             }
+            last = Some(kinds);
         }
-        Some(at)
+        Some((at, last))
     }
 
     /// Follows one way to its end, and queues the others that branch off it.

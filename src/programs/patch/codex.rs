@@ -83,6 +83,7 @@ fn readings(written: &str) -> Vec<Text> {
 /// Codex applies `apply_patch <<EOF` itself, and expands nothing in the body. If `command` has that
 /// form, this is the same command with the delimiter quoted.
 pub(crate) fn with_literal_body(command: &[u8]) -> Option<Vec<u8>> {
+    memchr::memchr(b'<', command)?;
     let first_line = command.trim_ascii_start().split(|&byte| byte == b'\n').next()?;
     let at = memmem::find(first_line, b"<<")?;
     let name = first_line[..at].trim_ascii_end();

@@ -51,7 +51,7 @@ impl Shell<'_, '_> {
 
     /// Whether `path` is surely a directory, and so is each that a `..` in it leads out of.
     fn is_passable(&mut self, path: &Text) -> bool {
-        let parents = memchr::memmem::find_iter(path.outline(), "/..").filter(|end| *end > 0);
+        let parents = (1..path.len()).filter(|&end| path.outline()[end..].starts_with(b"/.."));
         parents
             .chain([path.len()])
             .all(|end| self.spend(end / 64) && self.is_directory(&path.slice(0..end)) == Truth::Yes)
@@ -64,7 +64,7 @@ impl Shell<'_, '_> {
         let joined = if path.starts_with("/") { path.clone() } else { old.child(path) };
         let spelled = if joined.is_tame() { without_dots(&joined) } else { Text::any() };
         let from = self.state.directory.physical.clone();
-        let has_dots = path.split(b'/').any(|name| name.is(".."));
+        let has_dots = path.outline().split(|&byte| byte == b'/').any(|name| name == b"..");
         let is_sure =
             self.is_directory(&spelled) == Truth::Yes && (!has_dots || self.is_passable(&joined));
         // When the path as spelled leads nowhere, bash tries it from the physical directory.
@@ -76,8 +76,12 @@ impl Shell<'_, '_> {
         }
         let mut may_fail = physically != Truth::Yes && !is_sure && (spelled.is_tame() || has_dots);
         if physically != Truth::No || !is_sure {
-            may_fail |= !self.is_passable(path);
-            for cwd in self.cwds(&from, path) {
+            may_fail = may_fail || !self.is_passable(path);
+            let cwds = match *path == spelled && !ways.is_empty() {
+                true => ways.iter().map(|way| way.0.clone()).collect(),
+                false => self.cwds(&from, path),
+            };
+            for cwd in cwds {
                 let logical = self.physical_text(&cwd);
                 let is_covered =
                     ways.iter().any(|way| way.0 == cwd && (way.1 == logical || !logical.is_tame()));
@@ -139,6 +143,11 @@ impl Shell<'_, '_> {
 
 /// An absolute path with `.` and `..` worked out by name.
 fn without_dots(path: &Text) -> Text {
+    if let Some([b'/', rest @ ..]) = path.known()
+        && !rest.split(|&byte| byte == b'/').any(|name| matches!(name, b"" | b"." | b".."))
+    {
+        return path.clone();
+    }
     let mut names = Vec::new();
     for name in path.split(b'/').filter(|name| !name.is_empty() && !name.is(".")) {
         if name.is("..") { _ = names.pop() } else { names.push(name) }

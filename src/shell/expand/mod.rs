@@ -58,7 +58,10 @@ impl Shell<'_, '_> {
     pub(super) fn expand_words(&mut self, words: &[Word]) -> Attempt<Vec<Arg>> {
         let mut args = Vec::with_capacity(words.len());
         for word in words {
-            self.with_braces(word, &mut args, Self::expand_fields)?;
+            match word.as_inert().filter(|_| !self.may_be_zsh() || zsh::is_plain(word)) {
+                Some(text) => args.push(Item::sure(text.clone()).at(word.span)),
+                None => self.with_braces(word, &mut args, Self::expand_fields)?,
+            }
         }
         Ok(args)
     }

@@ -80,7 +80,7 @@ impl Shell<'_, '_> {
     /// Removes a channel. A descriptor that `exec` has copied from it stays open on its files.
     pub(super) fn close_channel(&mut self, state: &mut State, id: u32) -> Option<Rc<Channel>> {
         let channel = state.take_channel(id)?;
-        for (descriptor, stream) in Rc::clone(&state.descriptors).iter() {
+        for (descriptor, stream) in state.descriptors.clone().iter() {
             if *stream == Stream::Channel(id) {
                 state.set_stream(*descriptor, Stream::Files(Rc::clone(channel.files())));
                 if let Channel::Output { files, .. } = &*channel {
@@ -98,7 +98,7 @@ impl Shell<'_, '_> {
                 return Err(Aborted);
             }
             let (variables, descriptors) =
-                (Rc::clone(&self.state.variables), Rc::clone(&self.state.descriptors));
+                (Rc::clone(&self.state.variables), self.state.descriptors.clone());
             let targets = self.expand_target(redirect).inspect_err(|Aborted| {
                 // In a program's own process, the error ends only that.
                 opened.failures.append(&mut self.finish(Truth::No));

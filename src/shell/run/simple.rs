@@ -49,7 +49,7 @@ impl Shell<'_, '_> {
         let mut ends = self.with_redirects(redirects, |shell| {
             Ok(shell.with_settings(&settings, &word, |shell| shell.dispatch(&word, &args, &arrays)))
         });
-        if !Rc::ptr_eq(&start.descriptors, &expanded.descriptors) {
+        if start.descriptors != expanded.descriptors {
             ends.iter_mut().for_each(|end| self.close_substitutions(&start, &expanded, end));
         }
         self.remember_last_argument(&word, &args, &mut ends);

@@ -91,10 +91,9 @@ impl State {
     }
 
     pub fn set_stream(&mut self, descriptor: u32, stream: Stream) {
-        let descriptors = Rc::make_mut(&mut self.descriptors);
         match stream {
-            Stream::Inherited => drop(descriptors.remove(descriptor)),
-            stream => descriptors.insert(descriptor, stream),
+            Stream::Inherited => drop(self.descriptors.remove(descriptor)),
+            stream => self.descriptors.insert(descriptor, stream),
         }
     }
 
@@ -111,11 +110,11 @@ impl State {
     }
 
     pub fn set_channel(&mut self, id: u32, channel: Channel) {
-        Rc::make_mut(&mut self.channels).insert(id, Rc::new(channel));
+        self.channels.insert(id, Rc::new(channel));
     }
 
     pub fn take_channel(&mut self, id: u32) -> Option<Rc<Channel>> {
-        Rc::make_mut(&mut self.channels).remove(id)
+        self.channels.remove(id)
     }
 
     /// Gives up following a channel's text.
@@ -140,7 +139,7 @@ impl State {
     }
 
     pub fn lose_track_of_all(&mut self) {
-        for id in Rc::clone(&self.channels).keys() {
+        for id in self.channels.clone().keys() {
             self.lose_track(*id);
         }
     }

@@ -88,9 +88,9 @@ pub(super) struct State {
     pub arguments: Rc<Vec<Item>>,
     pub definitions: Rc<Definitions>,
     /// Those that are not as the command found them.
-    pub descriptors: Rc<Table<Stream>>,
+    pub descriptors: Table<Stream>,
     /// These are shared with subshells, which hand them back when they end.
-    pub channels: Rc<Table<Rc<Channel>>>,
+    pub channels: Table<Rc<Channel>>,
 }
 
 impl State {
@@ -106,8 +106,8 @@ impl State {
             variables: Rc::new(Variables::new(has_whole_env)),
             arguments: Rc::new(arguments),
             definitions: Rc::default(),
-            descriptors: Rc::default(),
-            channels: Rc::default(),
+            descriptors: Table::new(),
+            channels: Table::new(),
         }
     }
 
@@ -146,10 +146,10 @@ impl State {
 
     /// This state once a child process has ended in `end`.
     pub fn after_child(&self, end: &Self) -> Self {
-        let mut channels = Rc::clone(&end.channels);
-        if channels.len() != self.channels.len() {
-            Rc::make_mut(&mut channels).retain(|id| self.channels.contains_key(id));
-        }
+        let channels = match end.channels.len() == self.channels.len() {
+            true => end.channels.clone(),
+            false => end.channels.limited_to(&self.channels),
+        };
         Self { channels, status: end.status, ..self.clone() }
     }
 }

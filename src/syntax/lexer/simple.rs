@@ -6,6 +6,8 @@ use super::{Lexer, as_name, is_name_byte, is_name_start};
 use crate::syntax::token::{Token, TokenKind};
 use crate::syntax::{ArrayElement, Assignment, CommandKind, Parsed, Part, Word};
 
+const USUAL_WORDS: usize = 8;
+
 /// What stands where an assignment may.
 enum Leading {
     Assignment(Assignment),
@@ -20,6 +22,12 @@ impl Lexer<'_> {
         let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
         let mut interrupted = false;
         loop {
+            if let Some(word) = self.plain_word(words.is_empty())? {
+                span.end = self.span_from(start).end;
+                words.reserve(if words.is_empty() { USUAL_WORDS } else { 1 });
+                words.push(word);
+                continue;
+            }
             if self.redirect(&mut redirects)? {
                 interrupted = !assignments.is_empty();
                 span.end = redirects.last().map_or(span.end, |redirect| redirect.span.end);

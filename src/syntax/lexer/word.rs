@@ -2,6 +2,7 @@
 
 use super::excerpt::Excerpt;
 use super::{Lexer, is_metacharacter};
+use crate::bytes::{ByteSet, byte_set};
 use crate::syntax::{Parsed, Part, Word};
 
 /// What kind of text is being read. That decides where it ends and what quotes mean in it.
@@ -43,23 +44,11 @@ pub(super) enum Context {
 
 const UNPROTECTED: &str = "these quotes may not protect their text here";
 
-/// For each byte, whether it interrupts a run of plain text.
-type Specials = [bool; 256];
-
-const fn specials(bytes: &[u8]) -> Specials {
-    let mut table = [false; 256];
-    let mut index = 0;
-    while index < bytes.len() {
-        table[bytes[index] as usize] = true;
-        index += 1;
-    }
-    table
-}
-
-static BODY_SPECIALS: Specials = specials(b"\\$`");
-static QUOTED_SPECIALS: Specials = specials(b"\\$`\"");
-static WORD_SPECIALS: Specials = specials(b"\\$`\"' \t\n;&|()<>");
-static ENCLOSED_SPECIALS: Specials = specials(b"\\$`\"'()[]}<>;:?/");
+// The bytes that interrupt a run of plain text.
+static BODY_SPECIALS: ByteSet = byte_set(b"\\$`");
+static QUOTED_SPECIALS: ByteSet = byte_set(b"\\$`\"");
+static WORD_SPECIALS: ByteSet = byte_set(b"\\$`\"' \t\n;&|()<>");
+static ENCLOSED_SPECIALS: ByteSet = byte_set(b"\\$`\"'()[]}<>;:?/");
 
 impl Context {
     /// Whether plain text is [`Part::Bare`].
@@ -81,7 +70,7 @@ impl Context {
         matches!(self, Self::DoubleQuotes | Self::InnerQuotes | Self::Body | Self::Expansions)
     }
 
-    fn specials(self) -> &'static Specials {
+    fn specials(self) -> &'static ByteSet {
         match self {
             Self::Word | Self::Regex => &WORD_SPECIALS,
             Self::Body => &BODY_SPECIALS,
@@ -188,6 +177,24 @@ impl Lexer<'_> {
     pub(super) fn word_goes_on(&mut self) -> bool {
         self.peek().is_some_and(|byte| !is_metacharacter(byte))
             || self.is_process_substitution(self.position)
+    }
+
+    /// Skips blanks, and reads the next word if it is like most: plain text that can start no
+    /// redirect, array or function.
+    pub(super) fn plain_word(&mut self, is_first: bool) -> Parsed<Option<Word>> {
+        self.skip_blanks();
+        let (start, rest) = (self.position, &self.text[self.position..]);
+        let length = rest.iter().position(|&byte| WORD_SPECIALS[usize::from(byte)]);
+        let (text, after) = rest.split_at(length.unwrap_or(rest.len()));
+        if matches!(text, [] | [b'{', ..])
+            || !matches!(after, [] | [b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b')', ..])
+            || is_first && text.iter().any(|byte| matches!(byte, b'=' | b'['))
+        {
+            return Ok(None);
+        }
+        self.position += text.len();
+        self.spend(usize::from(!is_first))?;
+        Ok(Some(Word { parts: vec![Part::Bare(text.into())], span: self.span_from(start) }))
     }
 
     pub(super) fn required_word(&mut self, expected: &str) -> Parsed<Word> {
