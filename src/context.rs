@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::file_system::{FileSystem, RealFileSystem};
+use crate::limits::MAX_WORK;
 use crate::rules::{Rules, RulesError};
 
 /// Which shell reads the command.
@@ -46,6 +47,8 @@ pub struct Context {
     pub(crate) cwd: PathBuf,
     pub(crate) shell: Shell,
     pub(crate) userland: Userland,
+    /// Tests that analyze many commands give up sooner.
+    pub(crate) max_work: usize,
     env: Option<BTreeMap<OsString, OsString>>,
     file_system: Option<Arc<dyn FileSystem>>,
     rules: OnceLock<Result<Rules, RulesError>>,
@@ -63,6 +66,7 @@ impl Context {
             cwd,
             shell: Shell::default(),
             userland: Userland::default(),
+            max_work: MAX_WORK,
             env: None,
             file_system: None,
             rules: OnceLock::new(),

@@ -7,8 +7,6 @@
 
 use std::cell::Cell;
 
-use crate::limits::MAX_WORK;
-
 /// A command interpreted, a word expanded or a path changed, without the look-ups and copies.
 pub(crate) const STEP: usize = 1300;
 
@@ -43,15 +41,15 @@ thread_local! {
     static LEFT: Cell<usize> = const { Cell::new(usize::MAX) };
 }
 
-/// While it lives, work on this thread is drawn from a full budget.
+/// While it lives, work on this thread is drawn from so many units.
 pub(crate) struct Budget {
     /// A [`FileSystem`](crate::FileSystem) may itself ask for an analysis.
     outer: usize,
 }
 
 impl Budget {
-    pub fn open() -> Self {
-        Self { outer: LEFT.replace(MAX_WORK) }
+    pub fn open(units: usize) -> Self {
+        Self { outer: LEFT.replace(units) }
     }
 }
 
@@ -82,10 +80,12 @@ pub(crate) fn is_spent() -> bool {
 
 #[test]
 fn an_inner_budget_leaves_the_outer_one_as_it_was() {
-    let _outer = Budget::open();
+    use crate::limits::MAX_WORK;
+
+    let _outer = Budget::open(MAX_WORK);
     assert!(afford(MAX_WORK - 1));
     {
-        let _inner = Budget::open();
+        let _inner = Budget::open(MAX_WORK);
         assert!(afford(1) && !afford(MAX_WORK));
     }
     assert!(!is_spent() && !afford(1));

@@ -187,6 +187,8 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
         rest: &'r [Arg],
         reports: bool,
     ) -> Self {
+        #[cfg(test)]
+        super::tables::LAST_READ.set(Some(table));
         let (options, operands) = (Vec::new(), Vec::new());
         let parsed = Parsed { table, options, operands, dashes_at: None, understood: true };
         Self { call, rest, parsed, reports }

@@ -30,6 +30,8 @@ mod rsync;
 mod runners;
 mod sed;
 mod services;
+#[cfg(test)]
+pub(crate) mod tables;
 mod text;
 mod toolchains;
 

@@ -112,7 +112,7 @@ struct Shell<'w, 'c> {
 /// Finds all that `command` may do.
 pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
     let script = syntax::parse(command);
-    let _budget = Budget::open();
+    let _budget = Budget::open(context.max_work);
     let mut world = World::new(context, Effort::Quick);
     read(command, &script, &mut world);
     if world.effort_mattered() {
@@ -128,7 +128,7 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
 
 /// Finds all that applying `patch` may do.
 pub(crate) fn interpret_patch(patch: &[u8], context: &Context) -> Findings {
-    let _budget = Budget::open();
+    let _budget = Budget::open(context.max_work);
     let mut world = World::new(context, Effort::Full);
     let start = State::new(Dialect::Bash, context.has_whole_env());
     Shell::new(&mut world, start, Dialect::Bash, patch)

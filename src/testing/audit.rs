@@ -4,37 +4,61 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::scratch::{Scratch, is_strict, lacks_program};
+use super::scratch::{Finished, Scratch, is_strict, lacks_program};
 use super::snapshot::Snapshot;
 use super::summary::name_of;
 use crate::{Analysis, Effect, Scope};
 
+/// What one run changed.
+pub(super) struct Changes {
+    pub count: usize,
+    /// The names of those that the answer does not cover.
+    pub missed: Vec<String>,
+    pub output: String,
+}
+
 pub(super) fn audit(command: &str, analysis: &Analysis, scratch: &Scratch) -> Result<(), String> {
-    let effects = analysis.effects();
-    if let Some(outside) = effects.iter().find(|effect| !effect.path.starts_with(&scratch.root)) {
-        let path = outside.path.display();
+    if let Some(path) = outside(analysis, scratch).map(Path::display) {
         return Err(format!("not run: {path} is outside the scratch root; use analysis_only"));
     }
-    let (before, ignored_before) = (Snapshot::take(&scratch.root), ignored(effects, scratch));
-    let output = scratch.bash(command)?.output;
-    let (after, ignored_after) = (Snapshot::take(&scratch.root), ignored(effects, scratch));
+    let Changes { missed, output, .. } =
+        changes(command, analysis, scratch, || scratch.bash(command))?;
     // Without the program the run proves nothing. That is tolerable anywhere but in CI.
     if lacks_program(&output) && is_strict() {
         return Err(format!("a program is missing; install it or use analysis_only\n{output}"));
     }
-    let missed: Vec<String> = (before.differences(&after).into_iter())
-        .filter(|path| !is_exempt(path, command, scratch))
-        .filter(|path| {
-            let ignored = if before.contains(path) { &ignored_before } else { &ignored_after };
-            !(analysis.covers(path) && effects.iter().any(|effect| covers(effect, path, ignored)))
-        })
-        .map(|path| name_of(path, scratch))
-        .collect();
     if missed.is_empty() {
         Ok(())
     } else {
         Err(format!("SILENTLY WRONG: bash also changed {}\n{output}", missed.join(", ")))
     }
+}
+
+/// A listed path that is not in the scratch root.
+pub(super) fn outside<'a>(analysis: &'a Analysis, scratch: &Scratch) -> Option<&'a Path> {
+    let mut paths = analysis.effects().iter().map(|effect| effect.path.as_path());
+    paths.find(|path| !path.starts_with(&scratch.root))
+}
+
+/// Compares the tree before and after `run`, which runs `command`.
+pub(super) fn changes(
+    command: &str,
+    analysis: &Analysis,
+    scratch: &Scratch,
+    run: impl FnOnce() -> Result<Finished, String>,
+) -> Result<Changes, String> {
+    let effects = analysis.effects();
+    let (before, ignored_before) = (Snapshot::take(&scratch.root), ignored(effects, scratch));
+    let output = run()?.output;
+    let (after, ignored_after) = (Snapshot::take(&scratch.root), ignored(effects, scratch));
+    let mut changed = before.differences(&after);
+    changed.retain(|path| !is_exempt(path, command, scratch));
+    let is_missed = |path: &&&Path| {
+        let ignored = if before.contains(path) { &ignored_before } else { &ignored_after };
+        !(analysis.covers(path) && effects.iter().any(|effect| covers(effect, path, ignored)))
+    };
+    let missed = changed.iter().filter(is_missed).map(|path| name_of(path, scratch)).collect();
+    Ok(Changes { count: changed.len(), missed, output })
 }
 
 fn covers(effect: &Effect, path: &Path, ignored: &[PathBuf]) -> bool {

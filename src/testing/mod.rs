@@ -4,6 +4,7 @@
 mod audit;
 pub(crate) mod case_file;
 mod corpus;
+mod generated;
 mod sample_tree;
 mod scratch;
 mod snapshot;
@@ -30,6 +31,7 @@ pub(crate) fn case(command: &str) -> Case {
         rules: crate::Rules::default(),
         process_env: false,
         analysis_only: false,
+        runs_in_zsh: false,
     }
 }
 
@@ -45,6 +47,7 @@ pub(crate) struct Case {
     rules: crate::Rules,
     process_env: bool,
     analysis_only: bool,
+    runs_in_zsh: bool,
 }
 
 impl Case {
@@ -63,6 +66,12 @@ impl Case {
     pub(crate) fn shell(mut self, shell: Shell) -> Self {
         self.shell = shell;
         self
+    }
+
+    /// Analyzes for the user's shell, and audits in zsh.
+    pub(crate) fn in_zsh(mut self) -> Self {
+        self.runs_in_zsh = true;
+        self.shell(Shell::User)
     }
 
     /// Only GNU's programs are at hand, so a case for any others is not run.
@@ -115,7 +124,9 @@ impl Case {
             return Err(format!("the span {span:?} is not within the command"));
         }
         if analysis.is_complete() && !self.analysis_only && self.userland == Userland::Gnu {
-            audit::audit(&self.command, &analysis, &scratch)?;
+            let in_zsh = || format!("zsh -f -c '{}'", self.command.replace('\'', r"'\''"));
+            let command = if self.runs_in_zsh { in_zsh() } else { self.command.clone() };
+            audit::audit(&command, &analysis, &scratch)?;
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The tree that every case starts from. `benches/` and `tests/` share this file.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -43,8 +43,7 @@ pub fn write_sample_tree(project: &Path) -> io::Result<()> {
     let write = |name: &str, content: &str| {
         let path = project.join(name);
         fs::create_dir_all(path.parent().expect("a file has a parent"))?;
-        fs::write(&path, content)?;
-        File::open(&path)?.set_modified(SystemTime::UNIX_EPOCH + SAMPLE_TIME)
+        write_old_file(&path, content)
     };
     for (name, content) in SAMPLE_FILES {
         write(name, content)?;
@@ -59,4 +58,11 @@ pub fn write_sample_tree(project: &Path) -> io::Result<()> {
         File::open(project.join(dir))?.set_modified(SystemTime::UNIX_EPOCH + SAMPLE_TIME)?;
     }
     Ok(())
+}
+
+/// Writes a file whose time any later write changes.
+pub fn write_old_file(path: &Path, content: &str) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(content.as_bytes())?;
+    file.set_modified(SystemTime::UNIX_EPOCH + SAMPLE_TIME)
 }

@@ -45,10 +45,16 @@ pub(super) fn is_strict() -> bool {
 
 impl Scratch {
     pub fn new() -> Self {
+        Self::with_tree("home", write_sample_tree)
+    }
+
+    /// `write_tree` fills the project, which is in the directory `home` of the scratch root.
+    pub fn with_tree(home: &str, write_tree: fn(&Path) -> io::Result<()>) -> Self {
         let dir = TempDir::with_prefix("bashpaths-").expect("a scratch directory");
         let root = dir.path().canonicalize().expect("the scratch directory's physical path");
-        let (home, cwd, tmp) = (root.join("home"), root.join("home/project"), root.join("tmp"));
-        write_sample_tree(&cwd).expect("the sample tree");
+        let (home, tmp) = (root.join(home), root.join("tmp"));
+        let cwd = home.join("project");
+        std::fs::create_dir(&tmp).and_then(|()| write_tree(&cwd)).expect("the scratch tree");
         let text = |path: &Path| path.to_str().expect("a UTF-8 scratch path").to_owned();
         let env = [
             ("HOME", text(&home)),
@@ -90,11 +96,16 @@ impl Scratch {
     pub fn bash(&self, script: &str) -> Result<Finished, String> {
         // Jobs inherit the spare descriptor wherever their output goes, so the pipe outlives them.
         const WRAPPER: &str = r#"ulimit -f 50000; exec "$BASH" -c -- "$0" bash 2>&1 217>&1"#;
-        let mut child = (self.command("/usr/bin/env").args(["bash", "-c", WRAPPER, script]))
-            .stdout(Stdio::piped())
-            .process_group(0)
-            .spawn()
-            .map_err(|error| format!("cannot start bash: {error}"))?;
+        let mut command = self.command("/usr/bin/env");
+        command.args(["bash", "-c", WRAPPER, script]);
+        Self::finish(command, TIME_OUT)
+    }
+
+    /// Runs a shell, and waits for all that holds its standard output open.
+    pub fn finish(mut shell: Command, time_out: Duration) -> Result<Finished, String> {
+        let mut child =
+            (shell.stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0).spawn())
+                .unwrap_or_else(|error| panic!("cannot start {:?}: {error}", shell.get_program()));
         let group = child.id();
         let mut pipe = child.stdout.take().expect("stdout is piped");
         let (sender, receiver) = mpsc::channel();
@@ -110,13 +121,13 @@ impl Scratch {
             // Nobody listens after a time-out.
             sender.send(finished).ok();
         });
-        match receiver.recv_timeout(TIME_OUT) {
+        match receiver.recv_timeout(time_out) {
             Ok(finished) => finished.map_err(|error| format!("cannot wait for bash: {error}")),
             Err(_) => {
                 let kill = format!("kill -KILL -- -{group}");
                 Command::new("bash").args(["-c", &kill]).status().ok();
                 Err(format!(
-                    "still running after {TIME_OUT:?}; if it never ends, use analysis_only"
+                    "still running after {time_out:?}; if it never ends, use analysis_only"
                 ))
             }
         }
