@@ -47,6 +47,38 @@ pub(crate) fn expand(word: &Word) -> Braces {
     words(word).map_or_else(|other| other, Braces::Words)
 }
 
+/// Zsh keeps a word that comes out empty, and has its own rules for all but the plainest ranges.
+pub(crate) fn differs_in_zsh(word: &Word) -> bool {
+    let is_plain = |inside: &[u8]| {
+        let is_number = |it: &str| it.bytes().all(|it| it.is_ascii_digit()) && !it.is_empty();
+        let is_unpadded = |it: &str| is_number(it) && !it.starts_with('0') || it == "0";
+        let is_letter = |it: &str| matches!(it.as_bytes(), [only] if only.is_ascii_alphabetic());
+        match str::from_utf8(inside).unwrap_or_default().splitn(4, "..").collect::<Vec<_>>()[..] {
+            [from, to] if is_unpadded(from) => is_unpadded(to),
+            [from, to] if is_number(from) => is_number(to) && from.len() >= to.len(),
+            [from, to] => is_letter(from) && is_letter(to),
+            [from, to, step] => [from, to, step].into_iter().all(is_unpadded) && step != "0",
+            _ => false,
+        }
+    };
+    let has_odd_range = |bytes: &[u8]| {
+        let opened = bytes.split(|&byte| byte == b'{').skip(1);
+        let insides = opened.filter_map(|rest| rest.split(|&byte| byte == b'}').next());
+        let mut ranges =
+            insides.filter(|it| !it.contains(&b',') && it.windows(2).any(|it| it == b".."));
+        ranges.any(|inside| !is_plain(inside))
+    };
+    let start = word.bare_start();
+    let has_gap = |bytes: &[u8]| bytes.windows(2).any(|it| matches!(it, b"{," | b",," | b",}"));
+    let may_vanish = start.starts_with(b"{")
+        && matches!(word.parts.last(), Some(Part::Bare(end)) if end.ends_with(b"}"));
+    word.parts.iter().any(|part| match part {
+        Part::Bare(bytes) => has_odd_range(bytes) || may_vanish && has_gap(bytes),
+        Part::Parameter(_) | Part::Command(_) => may_vanish,
+        _ => false,
+    })
+}
+
 fn words(word: &Word) -> Result<Vec<Word>, Braces> {
     let mut atoms = Vec::new();
     for (part, index) in word.parts.iter().zip(0..) {

@@ -108,8 +108,9 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
         if may_rename {
             places.push(target.clone());
         }
-        if !may_rename || there.may_be(Kinds::DIR) || kinds.may_be(Kinds::DIR) || sources.len() > 1
-        {
+        // With `-R`, the directories above a source are sent along.
+        let is_several = sources.len() > 1 || parsed.has("-R");
+        if !may_rename || there.may_be(Kinds::DIR) || kinds.may_be(Kinds::DIR) || is_several {
             call.create_dir(target);
             places.push(place_inside(call, parsed, source, &inside)?);
         }

@@ -228,6 +228,8 @@ pub(crate) enum Part {
     /// `$((…))` or `$[…]`, read like the inside of double quotes.
     Arithmetic(Rc<Word>),
     Array(Rc<[ArrayElement]>),
+    /// Stands for nothing. It follows quotes that zsh reads otherwise: `$"…"`, and some `$'…'`.
+    BashOnly,
     /// Text that bash rejects or reads only on expanding it, such as `${(U)x}` or backticks around
     /// a syntax error, and text that it is known to misread.
     Invalid(SyntaxError),

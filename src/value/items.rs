@@ -139,7 +139,8 @@ impl Text {
 
     /// The value that `$(…)` makes of a stream.
     pub fn substituted(&self) -> Self {
-        let kept = self.outline().iter().rposition(|&byte| byte != b'\n').map_or(0, |at| at + 1);
+        let kept =
+            self.outline().iter().rposition(|byte| !b"\n\0".contains(byte)).map_or(0, |at| at + 1);
         if self.known().is_some_and(|bytes| !bytes.contains(&0)) {
             return self.slice(0..kept);
         }

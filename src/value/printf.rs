@@ -29,6 +29,45 @@ pub(crate) fn echo(mut args: &[Arg], mut decodes: bool) -> Text {
     line
 }
 
+/// Whether every `echo` that reads escapes reads those of `args` as bash does. Each has its own
+/// idea of a second option.
+pub(crate) fn echo_is_portable(args: &[Arg]) -> bool {
+    let has_two_options =
+        matches!(args, [first, second, ..] if first.starts_with("-") && second.starts_with("-"));
+    !has_two_options && args.iter().all(|arg| has_only_escapes(arg, b"abfnrtv0"))
+}
+
+/// Whether every `printf` prints what bash's does. Some count characters, not bytes, and zsh takes
+/// a number for arithmetic.
+pub(crate) fn is_portable(format: &Text, args: &[Arg]) -> bool {
+    let mut conversions = format.outline().split(|&byte| byte == b'%').skip(1);
+    let is_octal = |arg: &Arg| arg.is_number() && arg.starts_with("0") && arg.len() > 1;
+    has_only_escapes(format, b"abfnrtv01234567")
+        && conversions.all(|rest| {
+            match rest.iter().position(|it| !b"-.0123456789".contains(it)).map(|at| (at, rest[at]))
+            {
+                None | Some((0, b's')) => true,
+                Some((_, b's')) => {
+                    !rest.starts_with(b"0") && args.iter().all(|arg| arg.outline().is_ascii())
+                }
+                Some((0, b'b')) => args.iter().all(|arg| has_only_escapes(arg, b"abfnrtv0")),
+                Some((_, b'd' | b'i' | b'u' | b'x' | b'X' | b'o')) => !args.iter().any(is_octal),
+                _ => false,
+            }
+        })
+}
+
+/// Whether each backslash has another after it, or one of `letters`.
+fn has_only_escapes(text: &Text, letters: &[u8]) -> bool {
+    let mut bytes = text.outline().iter();
+    while bytes.any(|&byte| byte == b'\\') {
+        if !bytes.next().is_some_and(|next| *next == b'\\' || letters.contains(next)) {
+            return false;
+        }
+    }
+    true
+}
+
 /// What `printf` prints for a format and its arguments.
 pub(crate) fn printf(format: &Text, args: &[Arg]) -> Text {
     let Some(format) = format.known() else {

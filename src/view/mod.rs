@@ -37,6 +37,8 @@ pub(crate) struct View<'c> {
     start: Option<Cwd>,
     /// The last name of every entry in the overlay.
     names: BTreeSet<Bytes>,
+    /// Every name of a hard link that the command may have made.
+    pub hard_linked: BTreeSet<Place>,
     version: usize,
     has_hard_links: bool,
     /// While it is kept, each place that a change is applied to, even one that adds nothing.
@@ -115,6 +117,7 @@ impl<'c> View<'c> {
             start_path: context.cwd.as_os_str().as_bytes(),
             start: None,
             names: BTreeSet::new(),
+            hard_linked: BTreeSet::new(),
             version: 0,
             has_hard_links: false,
             journal: None,
@@ -273,6 +276,9 @@ impl<'c> View<'c> {
             journal.push(place.clone());
         }
         self.has_hard_links |= matches!(change, Change::HardLink(_));
+        if let Change::HardLink(other) = &change {
+            self.hard_linked.insert(other.clone());
+        }
         if self.overlay.make(place).apply(change) {
             self.version += 1;
             self.names.extend(place.last_name().map(Bytes::from));

@@ -133,8 +133,7 @@ impl View<'_> {
             kinds = kinds.without(Kinds::LINK);
         }
         // A symlink on the way that the command makes or removes may not be there.
-        let may_break =
-            resolved.places.len() > 1 || !is_direct && self.crosses_changed_link(cwd, path);
+        let may_break = resolved.places.len() > 1 || !is_direct && self.may_break_off(cwd, path);
         if kinds == Kinds::NONE || may_break { kinds | Kinds::MISSING } else { kinds }
     }
 
@@ -156,8 +155,8 @@ impl View<'_> {
     /// The entries of the directory at `path`: none if it is not one, `None` if they are unknown.
     pub fn list_at(&mut self, cwd: &Cwd, path: &Text) -> Option<Vec<super::DirEntry>> {
         let resolved = self.resolve(cwd, path, Follow::Yes).filter(|it| !it.doubtful)?;
-        let unsure = resolved.places.len() > 1
-            || !resolved.is_direct && self.crosses_changed_link(cwd, path);
+        let unsure =
+            resolved.places.len() > 1 || !resolved.is_direct && self.may_break_off(cwd, path);
         let mut entries = Vec::new();
         for place in &resolved.places {
             entries.append(&mut self.list(place)?);
@@ -172,6 +171,21 @@ impl View<'_> {
             entries.iter_mut().for_each(|entry| entry.kinds |= Kinds::MISSING);
         }
         Some(entries)
+    }
+
+    /// Whether the way to a place that is there may be barred.
+    fn may_break_off(&mut self, cwd: &Cwd, path: &Text) -> bool {
+        self.climbs_out_of_doubt(cwd, path) || self.crosses_changed_link(cwd, path)
+    }
+
+    /// `name/..` is resolved by its spelling, but the system needs a directory there.
+    fn climbs_out_of_doubt(&mut self, cwd: &Cwd, path: &Text) -> bool {
+        let ends = memchr::memmem::find_iter(path.outline(), "/..").filter(|end| *end > 0);
+        ends.take(MAX_LINKS_FOLLOWED + 1).enumerate().any(|(count, end)| {
+            let left = self.resolve(cwd, &path.slice(0..end), Follow::Yes).unwrap_or_default();
+            count == MAX_LINKS_FOLLOWED
+                || left.places.iter().any(|place| self.kinds(place) != Kinds::DIR)
+        })
     }
 
     fn crosses_changed_link(&mut self, cwd: &Cwd, path: &Text) -> bool {

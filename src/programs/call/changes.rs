@@ -56,6 +56,9 @@ impl Call<'_, '_> {
             } else {
                 self.effect(&place, Op::Metadata, Scope::Entry);
             }
+            for other in self.view().hard_links(&place) {
+                self.effect(&other, Op::Metadata, Scope::Entry);
+            }
         }
     }
 
@@ -63,7 +66,9 @@ impl Call<'_, '_> {
     pub fn change_metadata(&mut self, path: &Text, follow: Follow) {
         if !self.is_idle_glob(path) {
             for place in self.targets(path, follow) {
-                self.effect(&place, Op::Metadata, Scope::Entry);
+                for name in self.view().hard_links(&place).iter().chain([&place]) {
+                    self.effect(name, Op::Metadata, Scope::Entry);
+                }
             }
         }
     }
@@ -73,7 +78,15 @@ impl Call<'_, '_> {
         if !self.is_idle_glob(path) {
             for place in self.targets(path, follow) {
                 let scope = self.scope_of(&place);
+                let others = match scope {
+                    Scope::Entry => self.view().hard_links(&place),
+                    _ => self.view().hard_linked.iter().cloned().collect(),
+                };
                 self.effect(&place, Op::Metadata, scope);
+                for other in others {
+                    let scope = self.scope_of(&other);
+                    self.effect(&other, Op::Metadata, scope);
+                }
             }
         }
     }

@@ -40,7 +40,7 @@ fn cp(call: &mut Call) -> Outcome {
         if parsed.has("--parents") {
             make_parents(call, &from, &to, how.preserve);
         }
-        if backup.is_some() || parsed.has("-f") {
+        if backup.is_some() || parsed.has("-f -a -d --preserve") {
             clear_the_way(call, &from, &to, how, backup.as_ref());
         }
         copy(call, &parsed, &from, &to, how);
@@ -99,6 +99,11 @@ fn copy(call: &mut Call, parsed: &Parsed, from: &Text, to: &Text, how: Copying) 
         call.hard_link(to, from, follow);
     } else {
         call.copy(from, to, how);
+        // Each file in the copy is one with its source.
+        if parsed.has("-l") && how.recursive {
+            call.hard_link(to, from, follow);
+            call.write_tree(to);
+        }
         // A new file is left empty, and one that is there keeps its contents.
         if parsed.has("--attributes-only") {
             match how.recursive && call.kinds(from, follow).may_be(Kinds::DIR) {
@@ -119,8 +124,8 @@ fn make_parents(call: &mut Call, from: &Text, to: &Text, preserve: bool) {
     }
 }
 
-/// Deals with each entry that the copy runs into. It is backed up; or else, under `-f`, a symlink
-/// to a file that cannot be opened is replaced.
+/// Deals with each entry that the copy runs into. It is backed up; or else a symlink is replaced:
+/// under `-f` if its file cannot be opened, and where links are preserved if that has other names.
 fn clear_the_way(call: &mut Call, from: &Text, to: &Text, how: Copying, backup: Option<&Backup>) {
     let mut pending = vec![(from.clone(), to.clone(), 0)];
     let mut obstacles = Vec::new();

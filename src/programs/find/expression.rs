@@ -39,7 +39,7 @@ pub(super) enum Expression {
     Not(Box<Self>),
     All(Vec<Self>),
     Any(Vec<Self>),
-    /// Evaluates all, and has the value of the last.
+    /// Evaluates all, and has the value of the last. GNU's version may reorder them first.
     Sequence(Vec<Self>),
     Name(Pattern),
     Path(Pattern),
@@ -118,9 +118,10 @@ impl Expression {
             Self::Any(parts) => parts.iter().fold(Truth::No, |so_far, part| {
                 so_far.or(part.evaluate(call, entry, reached.and(!so_far), verdict))
             }),
-            Self::Sequence(parts) => parts
-                .iter()
-                .fold(Truth::Yes, |_, part| part.evaluate(call, entry, reached, verdict)),
+            Self::Sequence(parts) => {
+                let values = parts.iter().map(|it| it.evaluate(call, entry, reached, verdict));
+                values.reduce(Truth::join).unwrap_or(Truth::Yes)
+            }
             Self::Name(pattern) => pattern.matches(&entry.path.basename()),
             Self::Path(pattern) => pattern.matches(&entry.path),
             Self::NameRegex(regex) => on_one_line(&entry.path.basename(), |it| regex.is_match(it)),

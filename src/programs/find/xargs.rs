@@ -54,6 +54,11 @@ fn xargs(call: &mut Call) -> Outcome {
     if parsed.has("--help --version") {
         return Ok(());
     }
+    // It may refuse to start, or stop at a line that is too long.
+    let has_bad_count = parsed.values("-P -n -L -l").any(|count| !count.is_number());
+    if has_bad_count || parsed.has("-s -x") || parsed.has("-J -R -S") && !call.is_bsd() {
+        call.print(Text::any());
+    }
     let sharing = sharing(call, &parsed)?;
     let lines = read_lines(call, &parsed, matches!(sharing, Sharing::Replace(_)));
     let runs = share_out(call, &parsed, &sharing, lines);

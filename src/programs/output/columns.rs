@@ -31,6 +31,11 @@ fn ranges(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
 }
 
 pub(super) fn cut(_: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
+    let is_refused =
+        parsed.given("-b -c -f").count() > 1 || parsed.has("-d -s") && !parsed.has("-f");
+    if is_refused {
+        return None;
+    }
     let ranges = ranges(parsed.value("-b -c -f")?.as_str()?)?;
     let (inverts, by_fields) = (parsed.has("--complement"), parsed.has("-f"));
     let selects = |at: usize| ranges.iter().any(|range| range.contains(&(at + 1))) != inverts;

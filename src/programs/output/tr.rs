@@ -36,6 +36,15 @@ impl Table {
         let parsed = OPTIONS.try_parse(call)?;
         let sets = parsed.operands.iter().map(|set| expand(set.known().filter(|_| !set.loose)?));
         let mut sets: Vec<Vec<u8>> = sets.collect::<Option<_>>()?;
+        // As a target, a class must be one of the two cases, and face one.
+        if let [from, onto] = parsed.operands.as_slice()
+            && !parsed.has("-d")
+            && onto.outline().windows(2).any(|pair| pair == b"[:")
+            && (parsed.has("-c")
+                || ![from, onto].iter().all(|it| it.is("[:upper:]") || it.is("[:lower:]")))
+        {
+            return None;
+        }
         if parsed.has("-c") {
             let first = sets.first_mut()?;
             *first = (0..=u8::MAX).filter(|byte| !first.contains(byte)).collect();

@@ -32,7 +32,7 @@ fn cat(call: &mut Call) -> Outcome {
         return Ok(());
     };
     let files = parsed.operands.as_slice();
-    let is_verbatim = parsed.options.iter().all(|given| given.option.is("-u -l"));
+    let is_verbatim = parsed.options.iter().all(|given| given.option.is("-u"));
     let has_only_input = files.iter().all(|file| file.is("-") && !file.loose) && files.len() <= 1;
     let output = if is_verbatim && has_only_input {
         call.stdin()
@@ -72,7 +72,10 @@ fn echo(call: &mut Call) -> Outcome {
     // Each version has its own options and escapes.
     let is_plain = |arg: &Arg| !arg.may_start_with_dash() && !arg.outline().contains(&b'\\');
     let is_as_builtin = call.args.iter().all(is_plain)
-        || !asks_for_help(call) && call.setting("POSIXLY_CORRECT").is_none() && !call.is_bsd();
+        || printf::echo_is_portable(call.args)
+            && !asks_for_help(call)
+            && call.setting("POSIXLY_CORRECT").is_none()
+            && !call.is_bsd();
     if is_as_builtin {
         call.print(printf::echo(call.args, false));
     }
@@ -84,20 +87,11 @@ fn print_formatted(call: &mut Call) -> Outcome {
     if let [format, args @ ..] = &call.args[skipped..]
         && !format.loose
         && !format.may_start_with_dash()
-        && is_portable(format)
+        && printf::is_portable(format, args)
     {
         call.print(printf::printf(format, args));
     }
     Ok(())
-}
-
-/// Whether every version of `printf` reads the format as the builtin does.
-fn is_portable(format: &Text) -> bool {
-    format.outline().windows(2).all(|pair| match pair {
-        [b'\\', escape] => b"\\nt0".contains(escape),
-        [b'%', conversion] => b"sd".contains(conversion),
-        _ => true,
-    })
 }
 
 fn print_nothing(call: &mut Call) -> Outcome {

@@ -48,10 +48,22 @@ pub(in crate::shell) fn declare(
     if how.off.iter().any(|letter| b"aA".contains(letter)) {
         return not_followed(shell, &format!("{by} +a"));
     }
+    let is_outside = by == "local" && shell.state.variables.function_frame().is_none();
+    // Bash assigns an array while it expands the words, whatever the builtin then does.
+    if is_outside || b"fFp".iter().any(|letter| how.has(*letter)) {
+        for arg in args.iter().filter(|arg| arrays.iter().any(|(span, _)| *span == arg.span)) {
+            let name = arg.prefix().split(|byte| b"+=".contains(byte)).next().unwrap_or_default();
+            shell.set_value(&String::from_utf8_lossy(name), Value::Unknown);
+        }
+    }
     if how.has(b'f') || how.has(b'F') {
         return how.functions(shell, args);
     }
-    if args.iter().all(|arg| arg.loose) || how.has(b'p') {
+    // Zsh shows a variable that is declared again.
+    let shows = shell.may_be_zsh()
+        && by != "export"
+        && args.iter().any(|arg| !arg.outline().contains(&b'='));
+    if args.iter().all(|arg| arg.loose) || how.has(b'p') || shows {
         shell.print(Text::any());
     }
     match by {
@@ -61,8 +73,15 @@ pub(in crate::shell) fn declare(
         _ if how.has(b'p') => return Truth::Maybe,
         _ => how.frame = shell.state.variables.function_frame().filter(|_| !how.has(b'g')),
     }
+    // In a function, zsh's `readonly` makes a local, and its `declare -x` does not.
+    let frame = shell.state.variables.function_frame();
+    let is_swapped = by == "readonly" || matches!(by, "declare" | "typeset") && how.has(b'x');
+    if is_swapped && frame.is_some() && shell.as_zsh() {
+        how.frame = frame.filter(|_| by == "readonly");
+    }
     // Bash refuses that, and zsh takes it for a plain assignment.
-    if by == "local" && shell.state.variables.function_frame().is_none() && !shell.as_zsh() {
+    // A trap may run while the shell exits from a function.
+    if is_outside && !shell.as_zsh() && !(shell.nesting.in_trap && shell.choose(2) == 1) {
         return Truth::No;
     }
     let mut status = Truth::Yes;
@@ -174,6 +193,11 @@ impl Declaring<'_> {
             };
             variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
         }
+        // Zsh converts the value that is there, and keeps the one from before a change of case.
+        let converts = b"ilu".iter().any(|it| self.has(*it) && !has_value || self.off.contains(it));
+        if converts && variable.value != Value::Unset && shell.as_zsh() {
+            variable.value = Value::Unknown;
+        }
         for (letter, nature) in
             [(b'i', Nature::Integer), (b'l', Nature::Lower), (b'u', Nature::Upper)]
         {
@@ -197,7 +221,9 @@ impl Declaring<'_> {
 
 /// After `name=value command`, bash may keep the variable if the command gave it an attribute.
 fn let_outlast_call(shell: &mut Shell, name: &str, variable: &Variable) {
-    for frame in shell.state.variables_mut().frames.iter_mut().filter(|it| !it.is_function) {
+    let frames = &mut shell.state.variables_mut().frames;
+    let given = frames.iter().rposition(|it| !it.is_function && it.hides(name));
+    for frame in frames.iter_mut().take(given.map_or(0, |at| at + 1)) {
         if let Some(hidden) = frame.hidden.get_mut(name) {
             let outer = hidden.take().unwrap_or(Variable::plain(Value::Unknown));
             *hidden = Some(Variable::join(&[outer, variable.clone()], false));

@@ -5,11 +5,21 @@ use std::rc::Rc;
 
 use super::Flags;
 use crate::shell::Shell;
-use crate::shell::state::{Directory, Flow, Opt};
+use crate::shell::state::{Directory, Flow, Opt, Value, Variable};
 use crate::value::{Arg, Text, Truth};
 use crate::view::{Cwd, Follow, Kinds};
 
+/// Where `cd -` leads in zsh, whatever `OLDPWD` is set to. No variable can have this name.
+const PREVIOUS: &str = "~-";
+
 impl Shell<'_, '_> {
+    /// `~-`
+    pub(in crate::shell) fn previous_directory(&mut self) -> Option<Text> {
+        let differs = self.variable("OLDPWD").value != self.variable(PREVIOUS).value;
+        let name = if differs && self.as_zsh() { PREVIOUS } else { "OLDPWD" };
+        self.text(name)
+    }
+
     /// The working directory as the shell spells it, which may lead through symlinks.
     pub(in crate::shell) fn logical_directory(&mut self) -> Text {
         if let Some(logical) = &self.state.directory.logical {
@@ -98,7 +108,13 @@ impl Shell<'_, '_> {
     }
 
     fn arrive(&mut self, physical: Cwd, logical: Text) {
-        let old = self.text("PWD").unwrap_or_default();
+        let mut old = self.text("PWD").unwrap_or_default();
+        if !self.is_bash() {
+            // The other shells go by where they were, whatever `PWD` is set to.
+            let left = self.logical_directory();
+            old = if left != old && self.choose(2) == 1 { left.clone() } else { old };
+            self.state.variables_mut().put(PREVIOUS, Some(Variable::plain(Value::scalar(left))));
+        }
         let is_noted = self.set_text("OLDPWD", old) & self.set_text("PWD", &logical);
         let stack = self.state.directory.stack.clone();
         self.state.directory = Rc::new(Directory { physical, logical: Some(logical), stack });
@@ -132,6 +148,7 @@ impl Shell<'_, '_> {
         self.print(Text::any());
         self.arrive(Cwd::Unknown, Text::any());
         self.set_text("OLDPWD", Text::any());
+        self.state.variables_mut().put(PREVIOUS, None);
         self.set_stack(None);
         Truth::Maybe
     }
@@ -163,7 +180,9 @@ fn physically(shell: &Shell, flags: &Flags) -> Truth {
 }
 
 pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
-    let Some(flags) = Flags::parse(args, "LPe") else { return shell.go_anywhere() };
+    let Some(flags) = Flags::parse(args, if shell.is_bash() { "LPe" } else { "LP" }) else {
+        return shell.go_anywhere();
+    };
     let mut operands = flags.operands.to_vec();
     let first = shell.take_command_word(&mut operands);
     // Of two operands, bash refuses or drops the second, and zsh puts it in the place of the first.
@@ -180,7 +199,7 @@ pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
         None => shell.text("HOME"),
         Some(dash) if dash.is("-") => {
             shell.print(Text::any());
-            shell.text("OLDPWD")
+            shell.previous_directory()
         }
         Some(path) => Some(path.text),
     };
@@ -189,6 +208,10 @@ pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
     };
     if path.is_empty() {
         shell.may_leave(Flow::Next, Truth::Maybe);
+        // Even an empty name is looked for.
+        if shell.setting("CDPATH").is_some() {
+            return shell.go_anywhere();
+        }
         path = ".".into();
     }
     shell.change_directory(&path, physically(shell, &flags));

@@ -23,6 +23,8 @@ pub(super) fn leave_loop(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     }
     if loops > 0 {
         shell.state.flow = flow(wanted.min(loops));
+    } else if shell.may_be_zsh() {
+        shell.may_abort();
     }
     Truth::Yes
 }

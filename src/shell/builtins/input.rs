@@ -149,5 +149,7 @@ fn set_to_one_of(shell: &mut Shell, by: &str, name: &str, values: &[Value]) {
     if variable.nature != Nature::Plain || variable.value.is_array() {
         not_followed(shell, &format!("{by}, with the attributes of {name},"));
     }
-    shell.set_value(name, Value::join(values, false));
+    // Once the options are used up, the other shells leave it as it is.
+    let kept = (!shell.is_bash()).then_some(&variable.value).filter(|old| **old != Value::Unknown);
+    shell.set_value(name, Value::join(values.iter().chain(kept), false));
 }

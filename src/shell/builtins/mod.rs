@@ -194,7 +194,8 @@ fn echo(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
         let is_odd = |arg: &Arg| arg.starts_with("-") && !arg.is("-n") && arg.len() <= 4;
         let is_doubtful = !shell.is_bash()
             && args.first().is_some_and(is_odd)
-            && !(shell.may_be_zsh() && args[0].is("-e"));
+            && !(shell.may_be_zsh() && args[0].is("-e"))
+            || !shell.is_bash() && !printf::echo_is_portable(args);
         shell.print(if is_doubtful { Text::any() } else { printf::echo(args, decodes) });
     }
     write_status(shell)
@@ -224,8 +225,12 @@ fn print_formatted(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
         return not_followed(shell, "printf %n");
     }
     let is_wanted = flags.has("v") || shell.follows_output();
-    let text =
-        if is_wanted && !format.loose { printf::printf(format, values) } else { Text::any() };
+    let is_followed = !format.loose && (shell.is_bash() || printf::is_portable(format, values));
+    let mut text =
+        if is_wanted && is_followed { printf::printf(format, values) } else { Text::any() };
+    if flags.has("v") && text.outline().contains(&0) && shell.may_be_zsh() {
+        text = Text::any();
+    }
     match flags.value(b'v') {
         Some(variable) => _ = store(shell, name, variable, text.before_nul()),
         None => shell.print(text),

@@ -60,6 +60,9 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn set_option(&mut self, name: &str, on: bool) {
         let by_letter = LETTERS.iter().find(|(letter, _)| [*letter] == name.as_bytes());
         let long = by_letter.map_or(name, |(_, long)| long);
+        if name == "P" && on && self.may_be_zsh() {
+            self.unknown(Reason::Code, "to zsh, the option P changes how arrays expand");
+        }
         let followed = FOLLOWED.iter().chain(FOLLOWED_BY_SHOPT).find(|(own, _)| *own == long);
         if let Some(&(_, option)) = followed {
             // The other shells lack these options, or give the letter another meaning.

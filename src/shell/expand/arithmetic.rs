@@ -1,10 +1,13 @@
 //! Arithmetic over the shell's variables.
 
+use std::collections::BTreeSet;
+
 use super::parameter::{Found, first_index};
 use crate::analysis::Reason;
 use crate::expansion::arithmetic::{self, Failure, Subscript, Variables};
 use crate::shell::Shell;
 use crate::shell::state::{Flow, Opt, Value};
+use crate::shell::variables::is_name;
 use crate::value::{Hole, Text, Truth};
 
 impl Variables for Shell<'_, '_> {
@@ -17,6 +20,11 @@ impl Variables for Shell<'_, '_> {
             }
         };
         match found {
+            Found::One(text)
+                if self.may_be_zsh() && text.is_number() && differs_in_zsh(text.outline()) =>
+            {
+                Hole::Digits.into()
+            }
             Found::One(text) => text,
             Found::Unset => {
                 if self.option(Opt::NoUnset).is_possible() {
@@ -52,8 +60,20 @@ impl Shell<'_, '_> {
     fn evaluate(&mut self, expression: &Text) -> (Option<i64>, bool) {
         self.spend(expression.len() / 64);
         let is_zshs = self.may_be_zsh() && differs_in_zsh(expression.outline());
-        match arithmetic::evaluate(expression, self) {
-            Ok(number) => (number.value.filter(|_| !is_zshs), number.may_fail),
+        // Dash has none of these operators.
+        let is_bashs = !self.is_bash()
+            && !self.may_be_zsh()
+            && tokens(expression.outline())
+                .any(|it| matches!(it, [b'+', b'+', ..] | [b'-', b'-', ..] | b"**" | b"," | b"#"));
+        let result = arithmetic::evaluate(expression, self);
+        if is_zshs || is_bashs {
+            self.doubt_assigned_in(expression.outline());
+        }
+        match result {
+            Ok(number) if is_zshs || is_bashs => {
+                (None, number.may_fail || is_bashs || self.as_zsh())
+            }
+            Ok(number) => (number.value, number.may_fail),
             // A key that came from an expansion may hold a bracket, which bash takes literally.
             Err(Failure::Error) if expression.outline().contains(&b'[') => {
                 self.unknown(Reason::Value, "a subscript in this arithmetic is not understood");
@@ -65,6 +85,26 @@ impl Shell<'_, '_> {
                 let is_known = expression.outline().iter().any(|byte| b"$`".contains(byte));
                 self.unknown(if is_known { Reason::Code } else { Reason::Value }, message);
                 (None, false)
+            }
+        }
+    }
+
+    /// Lets each variable that an expression may assign be any number, or stay as it is.
+    fn doubt_assigned_in(&mut self, expression: &[u8]) {
+        let tokens: Vec<&[u8]> = tokens(expression).collect();
+        for (at, name) in tokens.iter().enumerate().filter(|(_, token)| is_name(token)) {
+            let is_stepped = at.checked_sub(1).is_some_and(|before| is_step(tokens[before]));
+            let has_subscript = tokens.get(at + 1).is_some_and(|next| *next == b"[");
+            if is_stepped || assigns(&tokens[at + 1..]) || has_subscript && has_assignment(&tokens)
+            {
+                let name = String::from_utf8_lossy(name);
+                let earlier = self.state.variables.clone();
+                let is_array = has_subscript || self.variable(&name).value.is_array();
+                self.set_value(
+                    &name,
+                    if is_array { Value::Unknown } else { Value::scalar(Hole::Digits) },
+                );
+                self.doubt_changes_since(&earlier);
             }
         }
     }
@@ -93,11 +133,47 @@ impl Shell<'_, '_> {
     }
 }
 
-/// Whether it has an operator that zsh binds otherwise, or a number that it does not take for octal.
+/// Names, numbers, and runs of one other byte.
+fn tokens(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let in_name = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let runs = bytes.chunk_by(move |a, b| a == b || in_name(a) && in_name(b));
+    runs.filter(|run| !run.trim_ascii().is_empty())
+}
+
+fn is_step(token: &[u8]) -> bool {
+    token.starts_with(b"++") || token.starts_with(b"--")
+}
+
+/// Whether these tokens, after a name, assign to it.
+fn assigns(after: &[&[u8]]) -> bool {
+    match after {
+        [b"=", ..] => true,
+        [operator, b"=", ..] if !matches!(*operator, b"<" | b">" | b"!") => true,
+        [operator, ..] => is_step(operator),
+        [] => false,
+    }
+}
+
+fn has_assignment(tokens: &[&[u8]]) -> bool {
+    tokens.iter().any(|token| *token == b"=" || is_step(token))
+}
+
+/// Zsh binds some operators otherwise, takes no number for octal, and takes any `--` for one
+/// operator. And it reads a variable only when it is used, which may be after an assignment to it.
 fn differs_in_zsh(bytes: &[u8]) -> bool {
-    bytes.chunk_by(|a, b| a == b || a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()).any(
-        |token| {
-            matches!(token, b"&" | b"|" | b"^" | b"<<" | b">>" | b"**" | [b'0', b'0'..=b'9', ..])
-        },
-    )
+    let tokens: Vec<&[u8]> = tokens(bytes).collect();
+    let is_name_at =
+        |at: Option<usize>| at.and_then(|at| tokens.get(at)).is_some_and(|it| is_name(it));
+    let mut read = BTreeSet::new();
+    tokens.iter().enumerate().any(|(at, &token)| match token {
+        b"&" | b"|" | b"^" | b"<<" | b">>" | b"**" | [b'0', b'0'..=b'9', ..] => true,
+        _ if is_step(token) => {
+            token.len() > 2 || is_name_at(at.checked_sub(1)) == is_name_at(Some(at + 1))
+        }
+        _ if is_name(token) => {
+            let is_assigned = assigns(&tokens[at + 1..]) || at > 0 && is_step(tokens[at - 1]);
+            !read.insert(token) && is_assigned
+        }
+        _ => false,
+    })
 }

@@ -66,6 +66,11 @@ impl Shell<'_, '_> {
 
     fn element_text(&mut self, name: &str, index: &Subscript, text: Text, append: bool) -> Text {
         let value = self.value(name);
+        let is_plain = self.variable(name).nature == Nature::Plain;
+        // Zsh appends to another element, and converts none.
+        if value.is_array() && (!is_plain || append && !value.is_keyed()) && self.as_zsh() {
+            return Text::any();
+        }
         let old = match append.then(|| self.element_of(&value, index)) {
             None | Some(Found::Unset) => return self.convert(name, text),
             Some(Found::One(old)) => old,
@@ -150,6 +155,11 @@ impl Shell<'_, '_> {
         append: bool,
     ) -> bool {
         let old = if append { self.value(name) } else { self.variable(name).value };
+        if !matches!(self.variable(name).nature, Nature::Plain | Nature::Readonly) && self.as_zsh()
+        {
+            self.may_abort();
+            return self.set_value(name, Value::Unknown);
+        }
         let keyed = old.is_keyed();
         // A variable that is no longer followed may be an associative array.
         let is_lost = old == Value::Unknown && self.state.variables.visible.contains_key(name);

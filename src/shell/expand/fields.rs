@@ -174,7 +174,11 @@ impl Shell<'_, '_> {
         if self.option(Opt::FailGlob).is_possible() {
             self.may_abort();
         }
-        let Some(Matches { items: matches, found }) = self.match_files(&pattern, extended) else {
+        let matched = self.match_files(&pattern, extended);
+        if self.may_be_zsh() && matched.as_ref().is_none_or(|it| it.found != Truth::Yes) {
+            self.may_fail_to_expand();
+        }
+        let Some(Matches { items: matches, found }) = matched else {
             return items.push(Item::loose(start_of_matches(&pattern).plus(Hole::Any)));
         };
         self.spend(matches.len() / 8);

@@ -10,6 +10,7 @@ mod zsh;
 
 pub(super) use assign::{Element, Elements, position};
 use tilde::Tildes;
+pub(super) use zsh::may_glob;
 
 use super::builtins;
 use super::state::Opt;
@@ -74,7 +75,7 @@ impl Shell<'_, '_> {
         }
         let mut args = Vec::with_capacity(words.len());
         for word in words {
-            self.with_braces(word, &mut args, |shell, word, args| {
+            let mut each = |shell: &mut Self, word: &Word, args: &mut Vec<Arg>| {
                 if !word.is_assignment() {
                     return shell.expand_fields(word, args);
                 }
@@ -86,7 +87,13 @@ impl Shell<'_, '_> {
                 let text = shell.text_of(parts, Tildes::AfterEquals)?;
                 args.push(Item::sure(text).at(word.span));
                 Ok(())
-            })?;
+            };
+            // Zsh leaves the braces of an assignment alone here too.
+            let has_braces = || !matches!(braces::expand(word), Braces::Unchanged);
+            match self.may_be_zsh() && word.is_assignment() && has_braces() && self.as_zsh() {
+                true => each(self, word, &mut args)?,
+                false => self.with_braces(word, &mut args, each)?,
+            }
         }
         Ok((args, arrays))
     }
@@ -97,7 +104,10 @@ impl Shell<'_, '_> {
         args: &mut Vec<Arg>,
         mut each: impl FnMut(&mut Self, &Word, &mut Vec<Arg>) -> Attempt<()>,
     ) -> Attempt<()> {
-        let expanded = braces::expand(word);
+        let mut expanded = braces::expand(word);
+        if self.may_be_zsh() && braces::differs_in_zsh(word) && self.as_zsh() {
+            expanded = Braces::Unsure;
+        }
         if matches!(expanded, Braces::Unchanged) || !self.decide(self.option(Opt::BraceExpand)) {
             return each(self, word, args);
         }
@@ -242,6 +252,7 @@ impl Shell<'_, '_> {
                     self.expand_elements(elements)?;
                     chunks.push(Chunk::Quoted(Text::any()));
                 }
+                Part::BashOnly => {}
                 Part::Invalid(error) => {
                     self.report_syntax(error, &self.state.directory.clone().physical);
                     self.push_value(Text::any(), quoted, chunks);

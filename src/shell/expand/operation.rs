@@ -8,7 +8,7 @@ use crate::limits::MAX_GLOB_PATHS;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::shell::{Aborted, Attempt, Shell};
-use crate::syntax::{Fallback, Operation, Parameter, Part, Word};
+use crate::syntax::{Fallback, Operation, Parameter, Part, ReplacePlace, Word};
 use crate::value::{Item, Syntax, Text, Truth};
 
 impl Found {
@@ -52,6 +52,9 @@ impl Shell<'_, '_> {
             Operation::Names => Found::Many { items: vec![Item::anything()], star: false },
             _ => self.find_parameter(parameter)?,
         };
+        if !self.is_bash() && self.operates_otherwise(parameter, &found) {
+            found = Found::Many { items: vec![Item::anything()], star: true };
+        }
         if let Operation::Fallback { kind, colon, word } = &parameter.operation {
             let is_missing = found.is_missing(*colon);
             let is_idle = *kind != Fallback::Assign && only_reads(&word.parts);
@@ -203,6 +206,11 @@ impl Shell<'_, '_> {
                 if !is_written && (pattern.starts_with("#") || pattern.starts_with("%")) {
                     pattern = Text::any();
                 }
+                // In zsh an empty pattern matches everywhere.
+                let is_anchored = matches!(place, ReplacePlace::Start | ReplacePlace::End);
+                if pattern.is_empty() && !is_anchored && self.as_zsh() {
+                    pattern = Text::any();
+                }
                 let replacement = self.expand_replacement(replacement)?;
                 let mut replace = |ignore_case, text: &Text| {
                     syntax.ignore_case = ignore_case;
@@ -264,12 +272,25 @@ impl Shell<'_, '_> {
         length: Option<&Word>,
     ) -> Attempt<Found> {
         let earlier = self.state.variables.clone();
-        let offset = self.expand_text(offset)?;
         // To zsh that is a modifier, as in `${file:h}`.
-        if offset.prefix().first().is_some_and(u8::is_ascii_alphabetic) && self.as_zsh() {
+        let is_modifier = |word: &Word| matches!(word.parts.first(), Some(Part::Quoted(it)) if it.first().is_some_and(u8::is_ascii_alphabetic));
+        let has_modifier = is_modifier(offset) || length.is_some_and(is_modifier);
+        let offset = self.expand_text(offset)?;
+        if has_modifier && self.as_zsh() {
+            self.may_fail_to_expand();
             return Ok(found.map(|_| Text::any()));
         }
-        let offset = self.arithmetic(&offset);
+        let mut offset = self.arithmetic(&offset);
+        let least_size = match &found {
+            Found::One(text) if text.outline().is_ascii() => text.len(),
+            Found::Many { items, .. } => items.iter().filter(|item| !item.loose).count(),
+            _ => 0,
+        };
+        // From before the start, bash gives nothing and zsh all.
+        let is_before_start = |it: i64| it < 0 && it.unsigned_abs() > least_size as u64;
+        if offset.is_some_and(is_before_start) && self.as_zsh() {
+            offset = None;
+        }
         let length = length.map(|word| self.expand_text(word)).transpose()?;
         let length = length.map(|text| self.arithmetic(&text));
         if found.is_missing(false).is_possible() {

@@ -62,8 +62,9 @@ impl Shell<'_, '_> {
                     None => home,
                 }
             }
+            b"~+" if self.as_zsh() => self.logical_directory(),
             b"~+" => self.text("PWD").unwrap_or_else(Text::any),
-            b"~-" => self.text("OLDPWD").unwrap_or_else(Text::any),
+            b"~-" => self.previous_directory().unwrap_or_else(Text::any),
             _ => self.home_of(&prefix[1..]).unwrap_or_else(Text::any),
         }
     }

@@ -1,9 +1,12 @@
 //! Words that are valid bash, but mean something else to zsh.
 
+use super::parameter::Found;
 use crate::analysis::Reason;
 use crate::shell::Shell;
-use crate::syntax::{Part, Word};
-use crate::value::Text;
+use crate::shell::state::Flow;
+use crate::shell::variables::is_name;
+use crate::syntax::{Operation, Parameter, Part, Word};
+use crate::value::{Text, Truth};
 
 /// The letters of modifiers, as in `$file:h`.
 const MODIFIERS: &[u8] = b"aAcefFghlPqQrsStuwWx&";
@@ -11,13 +14,13 @@ const MODIFIERS: &[u8] = b"aAcefFghlPqQrsStuwWx&";
 /// Whether a word with no expansion in it is as plain to zsh.
 pub(super) fn is_plain(word: &Word) -> bool {
     word.parts.iter().all(|part| match part {
-        Part::Bare(bytes) => !names_program(bytes) && !has_flagged_parameter(bytes),
+        Part::Bare(bytes) => !may_name_program(bytes) && !has_flagged_parameter(bytes),
         Part::DoubleQuoted(inner) => !inner.iter().filter_map(literal).any(has_flagged_parameter),
         _ => true,
     })
 }
 
-pub(super) fn may_glob(text: &Text) -> bool {
+pub(in crate::shell) fn may_glob(text: &Text) -> bool {
     text.outline().iter().any(|byte| b"*?[(".contains(byte))
 }
 
@@ -33,6 +36,11 @@ fn names_program(bytes: &[u8]) -> bool {
     matches!(bytes, [b'=', next, ..] if next.is_ascii_alphanumeric())
 }
 
+/// Even `==` is looked up, and not found.
+fn may_name_program(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'=', _, ..])
+}
+
 /// `$=x`, `$~x`, `$^x` and `$+x`.
 fn has_flagged_parameter(bytes: &[u8]) -> bool {
     bytes
@@ -45,9 +53,12 @@ fn continues_parameter(pair: &[Part]) -> bool {
     let [Part::Parameter(parameter), next] = pair else { return false };
     !parameter.braced
         && match literal(next) {
+            None => parameter.name == "#",
             Some([b'[', ..]) => true,
             Some([b':', letter, ..]) => MODIFIERS.contains(letter),
-            Some([first, ..]) if parameter.name == "#" => first.is_ascii_alphabetic(),
+            Some([first, ..]) if parameter.name == "#" => {
+                first.is_ascii_alphanumeric() || b"_@*?$#-:{".contains(first)
+            }
             Some([first, ..]) => first.is_ascii_digit() && parameter.name.parse::<u8>().is_ok(),
             _ => false,
         }
@@ -61,10 +72,49 @@ impl Shell<'_, '_> {
         if !quoted && bare.clone().any(|bytes| bytes.windows(2).any(|pair| pair == b"(e")) {
             self.unknown(Reason::Syntax, "zsh may take this for a glob qualifier that runs code");
         }
+        let start = if let Some(Part::Bare(bytes)) = parts.first() { &bytes[..] } else { &[] };
         let differs = bare.any(has_flagged_parameter)
-            || matches!(parts.first(), Some(Part::Bare(bytes)) if names_program(bytes))
+            || names_program(start)
+            || start == b"=" && parts.len() > 1
+            || parts.iter().any(|part| matches!(part, Part::BashOnly))
             || parts.windows(2).any(continues_parameter);
+        if differs || may_name_program(start) {
+            self.may_fail_to_expand();
+        }
         differs && self.as_zsh()
+    }
+
+    /// Notes an error in a word, which ends the shell or only the program that was to get it.
+    pub(super) fn may_fail_to_expand(&mut self) {
+        self.may_abort();
+        self.may_leave(Flow::Next, Truth::No);
+    }
+
+    /// Whether this run takes a reading of `${…}` in another shell that is not followed.
+    pub(super) fn operates_otherwise(&mut self, parameter: &Parameter, found: &Found) -> bool {
+        let operation = &parameter.operation;
+        let is_edit = matches!(operation, Operation::Trim { .. } | Operation::Replace { .. });
+        let is_bashs = parameter.indirect
+            || matches!(
+                operation,
+                Operation::Case { .. } | Operation::Transform(_) | Operation::Names
+            );
+        let is_beyond_posix = parameter.subscript.is_some()
+            || matches!(operation, Operation::Replace { .. } | Operation::Slice { .. });
+        if is_bashs || is_beyond_posix && !self.may_be_zsh() {
+            self.may_fail_to_expand();
+        }
+        let differs = match found {
+            // `${!#}` is `$!` with nothing trimmed.
+            _ if parameter.indirect => !is_name(parameter.name.as_bytes()),
+            // They join the items before they edit them.
+            Found::Many { items, star } if is_edit && (*star || !self.may_be_zsh()) => {
+                !matches!(items.as_slice(), [only] if !only.loose)
+            }
+            Found::Unset => matches!(operation, Operation::Replace { .. }),
+            _ => false,
+        };
+        differs && (!self.may_be_zsh() || self.as_zsh())
     }
 
     /// Whether splitting or matching could change the text.

@@ -20,6 +20,10 @@ const STEPS_PER_PARSE: usize = 64;
 /// What bash and dash both accept, but read differently.
 const BASHISMS: &[&str] = &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function "];
 
+/// These are syntax errors unless `extglob` was on before their line.
+const GLOB_GROUPS: &[&str] = &["@(", "!(", "+(", "?(", "*("];
+const REFUSED_BY_DASH: &[&str] = &[";&", "=(", "<(", ">(", "((", "<<<", "|&", "select ", "time "];
+
 impl Shell<'_, '_> {
     /// Runs a shell from its start to its end.
     pub(in crate::shell) fn run_shell(
@@ -93,6 +97,14 @@ impl Shell<'_, '_> {
                 format!("sh may be dash, which reads {bashism} differently"),
             );
         }
+        let backslashes = source.iter().rev().take_while(|&&byte| byte == b'\\').count();
+        if self.may_be_zsh() && backslashes % 2 == 1 {
+            self.unknown(Reason::Syntax, "zsh drops a backslash at the end");
+        }
+        if self.may_be_zsh() && memmem::find(source, b";;&").is_some() {
+            self.unknown(Reason::Syntax, "zsh has no `;;&`, and may go on after that error");
+        }
+        let (mut may_be_refused, mut refused) = (None, Vec::new());
         let mut previous_end = 0;
         for chain in &script.list {
             let (start, end) = extent(chain).unwrap_or((previous_end, previous_end));
@@ -100,13 +112,28 @@ impl Shell<'_, '_> {
                 resume_after(source.get(previous_end..start).unwrap_or(b"\\\n"), &mut states);
             }
             previous_end = end;
+            // At the top, and with no trap, a shell that gives up only does less.
+            let matters =
+                self.calls > 0 || states.iter().any(|it| !it.definitions.traps.is_empty());
+            if matters && *may_be_refused.get_or_insert_with(|| self.may_refuse(source)) {
+                let running = states.iter().filter(|state| state.flow == Flow::Next).cloned();
+                refused.extend(running.map(|it| it.with_status(Truth::No).with_flow(Flow::Abort)));
+                refused = self.merge(refused);
+            }
             states = self.run_chain(chain, states);
         }
         if let Some(error) = &script.error {
             let cwd = states.first().unwrap_or(&self.state).directory.physical.clone();
             self.report_syntax(error, &cwd);
         }
+        states.append(&mut refused);
         states
+    }
+
+    /// Whether the shell may find a syntax error where the parser here finds none.
+    fn may_refuse(&self, source: &[u8]) -> bool {
+        let own = if self.nesting.dialect == Dialect::Sh { REFUSED_BY_DASH } else { &[] };
+        own.iter().chain(GLOB_GROUPS).any(|it| memmem::find(source, it.as_bytes()).is_some())
     }
 
     pub(in crate::shell) fn report_syntax(&mut self, error: &SyntaxError, cwd: &Cwd) {

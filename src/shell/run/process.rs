@@ -68,19 +68,31 @@ impl Shell<'_, '_> {
     /// `$(…)`
     pub(in crate::shell) fn substitute_command(&mut self, list: &List) -> Attempt<Text> {
         let Some(file) = lone_input_file(list) else {
-            return Ok(self.capture(list)?.substituted());
+            let output = self.capture(list)?;
+            return Ok(self.substituted(&output));
         };
         let earlier = Rc::clone(&self.state.variables);
         let paths = self.expand_words(std::slice::from_ref(file))?;
         self.doubt_changes_since(&earlier);
         self.state.status = Truth::Maybe;
         let contents = match paths.as_slice() {
+            // Dash gives nothing.
+            _ if self.nesting.dialect == Dialect::Sh => None,
             [path] if !path.loose && self.world.goes_deep() => {
                 self.as_program("<", |call| Ok(call.read(path).unwrap_or_default()))
             }
             _ => None,
         };
-        Ok(contents.unwrap_or_else(Text::any).substituted())
+        Ok(self.substituted(&contents.unwrap_or_else(Text::any)))
+    }
+
+    /// Zsh keeps a NUL in a value, and a path then ends there.
+    fn substituted(&mut self, output: &Text) -> Text {
+        if output.outline().contains(&0) && self.as_zsh() {
+            Text::any()
+        } else {
+            output.substituted()
+        }
     }
 
     /// `<(…)`, or `>(…)` if the list `reads`. Gives the path that stands in its place.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::analysis::Reason;
+use crate::shell::expand::may_glob;
 use crate::shell::state::{Channel, Flow, Input, State, Stream, Value};
 use crate::shell::{Aborted, Attempt, Shell};
 use crate::syntax::{Descriptor, Redirect, RedirectOp};
@@ -127,6 +128,17 @@ impl Shell<'_, '_> {
                     self.unknown(Reason::Syntax, "zsh reads this redirection differently");
                 }
                 let mut targets = self.expand_words(std::slice::from_ref(word))?;
+                let is_unmatched =
+                    |target: &Arg| target.loose && target.is_tame() && may_glob(target);
+                if self.may_be_zsh()
+                    && redirect.op != RedirectOp::Read
+                    && targets.iter().any(is_unmatched)
+                {
+                    self.unknown(
+                        Reason::Value,
+                        "zsh garbles the name if this glob matches nothing",
+                    );
+                }
                 // POSIX shells neither split nor match the word.
                 if !self.is_bash() && !self.may_be_zsh() {
                     let plain =
@@ -222,8 +234,8 @@ impl Shell<'_, '_> {
     fn may_fail(&mut self, opened: &mut Opened) {
         let failed = self.state.clone().with_status(Truth::No);
         // For some builtins, that ends a POSIX shell.
-        if !self.is_bash() && !failed.definitions.traps.is_empty() {
-            opened.failures.push(failed.clone().with_flow(Flow::Exit));
+        if !self.is_bash() && (self.calls > 0 || !failed.definitions.traps.is_empty()) {
+            opened.failures.push(failed.clone().with_flow(Flow::Abort));
         }
         opened.failures.push(failed);
     }
@@ -247,6 +259,10 @@ impl Shell<'_, '_> {
             self.may_fail(opened);
         }
         if moved.is_some() {
+            // Dash cannot move one.
+            if !self.is_bash() {
+                self.may_abort();
+            }
             self.point(source, Stream::Closed, opened);
         }
         Some(stream)
@@ -335,10 +351,14 @@ impl Shell<'_, '_> {
     }
 }
 
-/// `>! file`, or the range of numbers in `file<1-9>`.
+/// `>! file`, the name in `>&3-`, or the range of numbers in `file<1-9>`.
 fn is_zsh_operator(redirect: &Redirect) -> bool {
     let start = redirect.target.bare_start();
     let is_range =
         start.contains(&b'-') && start.iter().all(|it| *it == b'-' || it.is_ascii_digit());
-    start.starts_with(b"!") || redirect.op == RedirectOp::Read && is_range
+    let is_duplicate =
+        matches!(redirect.op, RedirectOp::DuplicateInput | RedirectOp::DuplicateOutput);
+    is_duplicate && matches!(start, [_, .., b'-'])
+        || start.starts_with(b"!")
+        || redirect.op == RedirectOp::Read && is_range
 }

@@ -184,18 +184,18 @@ impl Shell<'_, '_> {
         let Some(builtin) = builtins::find(name) else { return Ok(self.run_program(word, args)) };
         if !self.is_bash() && !self.is_portable(name, args) {
             self.may_leave(Flow::Next, Truth::No);
+            self.may_abort();
         }
-        match builtin {
-            Builtin::Plain(run) => {
-                let status = run(self, name, args);
-                Ok(self.finish(status))
-            }
-            Builtin::Declaration => {
-                let status = builtins::declare(self, name, args, arrays);
-                Ok(self.finish(status))
-            }
-            Builtin::Code(run) => run(self, name, args),
+        let (status, is_vital) = match builtin {
+            Builtin::Plain(run) => (run(self, name, args), matches!(name, "shift" | "set")),
+            Builtin::Declaration => (builtins::declare(self, name, args, arrays), true),
+            Builtin::Code(run) => return run(self, name, args),
+        };
+        // The other shells may give up when one of these fails.
+        if is_vital && status != Truth::Yes && !self.is_bash() {
+            self.may_abort();
         }
+        Ok(self.finish(status))
     }
 
     /// Whether the other shells that may be running have this builtin, with these options.

@@ -17,6 +17,26 @@ pub(super) fn decode(mut text: &[u8]) -> Option<Vec<u8>> {
     Some(decoded)
 }
 
+/// Whether zsh decodes it alike. That keeps a NUL, has no `\c`, and drops a stray backslash.
+pub(super) fn is_portable(mut text: &[u8]) -> bool {
+    let mut decoded = Vec::new();
+    while let Some(backslash) = memchr::memchr(b'\\', text) {
+        text = &text[backslash + 1..];
+        let is_shared = match text {
+            [b'x' | b'u' | b'U', first, ..] => first.is_ascii_hexdigit(),
+            [first, ..] => b"abeEfnrtv\\'\"?01234567".contains(first),
+            [] => false,
+        };
+        if !is_shared
+            || decode_escape(&mut text, &mut decoded).is_none()
+            || decoded.pop() == Some(0)
+        {
+            return false;
+        }
+    }
+    true
+}
+
 /// Decodes and consumes what follows a backslash.
 fn decode_escape(text: &mut &[u8], decoded: &mut Vec<u8>) -> Option<()> {
     if let Some(value) = take_number(text, 8, 3) {

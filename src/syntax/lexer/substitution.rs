@@ -22,7 +22,7 @@ impl Lexer<'_> {
             Some(b'[') => parts.push(self.nested(|lexer| lexer.bracket_arithmetic(start))?),
             Some(b'{') => parts.push(self.nested(|lexer| lexer.braced_parameter(start, context))?),
             Some(b'"') if context.is_unquoted() => {
-                parts.push(self.double_quotes(context)?);
+                parts.extend([self.double_quotes(context)?, Part::BashOnly]);
             }
             Some(b'\'') if !context.ignores_single_quotes() => {
                 self.ansi_c_quotes(parts, context, start)?;
@@ -61,9 +61,17 @@ impl Lexer<'_> {
             self.position += 2;
         }
         self.position += 1;
-        match ansi_c::decode(&self.text[inside..self.position - 1]) {
+        let written = &self.text[inside..self.position - 1];
+        match ansi_c::decode(written) {
             Some(text) => self.push_literal(parts, &text, context, start),
             None => parts.push(self.invalid_part(start, "this escape names no character")),
+        }
+        // To `read`, zsh's NUL and bash's nothing are the same delimiter.
+        let before = self.text[..start].trim_ascii_end();
+        let is_delimiter =
+            written == br"\0" && (before.ends_with(b"-d") || before.ends_with(b"-rd"));
+        if !is_delimiter && !ansi_c::is_portable(written) {
+            parts.push(Part::BashOnly);
         }
         Ok(())
     }

@@ -166,6 +166,32 @@ fn awaits_glob_group(parts: &[Part]) -> bool {
     matches!(text.last(), Some(b'@' | b'!' | b'*' | b'+' | b'?'))
 }
 
+fn nests_quotes(part: &Part) -> bool {
+    matches!(part, Part::Command(_)) || matches!(part, Part::Parameter(it) if it.braced)
+}
+
+/// Brace expansion knows that quotes nest in `"$(…)"`, but not that they do in backticks or `${…}`.
+/// Says whether it finds a list or a range outside what it takes for the quotes of `text`.
+fn exposes_braces(text: &[u8]) -> bool {
+    let (mut rest, mut is_quoted, mut is_open, mut depth) = (text, false, false, 0_usize);
+    while let Some((&byte, after)) = rest.split_first() {
+        rest = after;
+        match (byte, after) {
+            (b'\\', [_, after @ ..]) | (b'$', [b'{', after @ ..]) => rest = after,
+            (b'$', [b'(', after @ ..]) => (rest, depth) = (after, depth + 1),
+            (b'(', _) if depth > 0 => depth += 1,
+            (b')', _) if depth > 0 => depth -= 1,
+            _ if depth > 0 => {}
+            (b'"', _) => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            (b'{', _) => is_open = true,
+            (b',', _) | (b'.', [b'.', ..]) if is_open => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
 impl Lexer<'_> {
     /// Skips blanks, and says whether a word starts after them.
     pub(super) fn at_word(&mut self) -> bool {
@@ -324,10 +350,15 @@ impl Lexer<'_> {
         let inner =
             if outer.is_quoted_operand() { Context::InnerQuotes } else { Context::DoubleQuotes };
         let parts = self.parts(inner)?;
-        if self.eat(b'"') {
-            Ok(Part::DoubleQuoted(parts))
-        } else {
-            Err(self.unclosed(start, "\"", "\""))
+        if !self.eat(b'"') {
+            return Err(self.unclosed(start, "\"", "\""));
         }
+        if outer == Context::Word && parts.iter().any(nests_quotes) {
+            self.spend_on_rereading(self.position - start)?;
+            if exposes_braces(&self.text[start..self.position]) {
+                return Ok(self.invalid_part(start, "bash expands the braces in the inner quotes"));
+            }
+        }
+        Ok(Part::DoubleQuoted(parts))
     }
 }

@@ -181,6 +181,7 @@ impl Printer<'_> {
                 });
                 format!("array({elements})")
             }
+            Part::BashOnly => "bash-only".into(),
             Part::Invalid(error) => format!("invalid({})", self.error(error)),
         })
     }
