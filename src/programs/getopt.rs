@@ -298,6 +298,10 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
         if option.takes == Takes::TwoValues {
             self.next_value();
         }
+        // That is printed in the place of the usual output.
+        if option.is("--help --version") {
+            self.call.print(crate::value::Text::any());
+        }
         let position = self.parsed.operands.len();
         self.parsed.options.push(Given { option, value, position });
         Ok(())

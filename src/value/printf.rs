@@ -40,21 +40,20 @@ pub(crate) fn echo_is_portable(args: &[Arg]) -> bool {
 /// Whether every `printf` prints what bash's does. Some count characters, not bytes, and zsh takes
 /// a number for arithmetic.
 pub(crate) fn is_portable(format: &Text, args: &[Arg]) -> bool {
-    let mut conversions = format.outline().split(|&byte| byte == b'%').skip(1);
-    let is_octal = |arg: &Arg| arg.is_number() && arg.starts_with("0") && arg.len() > 1;
+    let is_ascii = args.iter().all(|arg| arg.outline().is_ascii());
+    let has_plain_escapes = args.iter().all(|arg| has_only_escapes(arg, b"abfnrtv0"));
+    let has_octal = args.iter().any(|arg| arg.is_number() && arg.starts_with("0") && arg.len() > 1);
+    let is_shared = |directive: &[u8]| {
+        let flags = directive.iter().take_while(|it| b"-.0123456789".contains(it)).count();
+        match (flags, directive.get(flags)) {
+            (_, None) | (0, Some(b's')) => true,
+            (_, Some(b's')) => is_ascii && !directive.starts_with(b"0"),
+            (0, Some(b'b')) => has_plain_escapes,
+            (_, Some(kind)) => b"diuxXo".contains(kind) && !has_octal,
+        }
+    };
     has_only_escapes(format, b"abfnrtv01234567")
-        && conversions.all(|rest| {
-            match rest.iter().position(|it| !b"-.0123456789".contains(it)).map(|at| (at, rest[at]))
-            {
-                None | Some((0, b's')) => true,
-                Some((_, b's')) => {
-                    !rest.starts_with(b"0") && args.iter().all(|arg| arg.outline().is_ascii())
-                }
-                Some((0, b'b')) => args.iter().all(|arg| has_only_escapes(arg, b"abfnrtv0")),
-                Some((_, b'd' | b'i' | b'u' | b'x' | b'X' | b'o')) => !args.iter().any(is_octal),
-                _ => false,
-            }
-        })
+        && format.outline().split(|&byte| byte == b'%').skip(1).all(is_shared)
 }
 
 /// Whether each backslash has another after it, or one of `letters`.

@@ -83,6 +83,7 @@ impl Call<'_, '_> {
                     _ => self.view().hard_linked.iter().cloned().collect(),
                 };
                 self.effect(&place, Op::Metadata, scope);
+                self.spend(others.len());
                 for other in others {
                     let scope = self.scope_of(&other);
                     self.effect(&other, Op::Metadata, scope);

@@ -92,11 +92,11 @@ impl Shell<'_, '_> {
     /// Lets each variable that an expression may assign be any number, or stay as it is.
     fn doubt_assigned_in(&mut self, expression: &[u8]) {
         let tokens: Vec<&[u8]> = tokens(expression).collect();
+        let has_assignment = tokens.iter().any(|token| *token == b"=" || is_step(token));
         for (at, name) in tokens.iter().enumerate().filter(|(_, token)| is_name(token)) {
             let is_stepped = at.checked_sub(1).is_some_and(|before| is_step(tokens[before]));
             let has_subscript = tokens.get(at + 1).is_some_and(|next| *next == b"[");
-            if is_stepped || assigns(&tokens[at + 1..]) || has_subscript && has_assignment(&tokens)
-            {
+            if is_stepped || assigns(&tokens[at + 1..]) || has_subscript && has_assignment {
                 let name = String::from_utf8_lossy(name);
                 let earlier = self.state.variables.clone();
                 let is_array = has_subscript || self.variable(&name).value.is_array();
@@ -152,10 +152,6 @@ fn assigns(after: &[&[u8]]) -> bool {
         [operator, ..] => is_step(operator),
         [] => false,
     }
-}
-
-fn has_assignment(tokens: &[&[u8]]) -> bool {
-    tokens.iter().any(|token| *token == b"=" || is_step(token))
 }
 
 /// Zsh binds some operators otherwise, takes no number for octal, and takes any `--` for one

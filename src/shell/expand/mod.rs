@@ -272,6 +272,10 @@ impl Shell<'_, '_> {
         self.push_chunks(parts, true, Tildes::AtStart, &mut inner)?;
         // With nothing in "$@", the quotes around it make no field.
         if inner.iter().any(|chunk| matches!(chunk, Chunk::Items { .. })) {
+            // Beside it, bash splits an edited `$*` in spite of the quotes.
+            if parts.len() > 1 && parts.iter().any(operation::edits_joined_items) {
+                inner = vec![Chunk::Items { items: vec![Item::anything()], splits: false }];
+            }
             inner.retain(|chunk| !matches!(chunk, Chunk::Quoted(text) if text.is_empty()));
         } else if inner.is_empty() {
             inner.push(Chunk::Quoted(Text::default()));

@@ -8,7 +8,7 @@ use crate::limits::MAX_GLOB_PATHS;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::shell::{Aborted, Attempt, Shell};
-use crate::syntax::{Fallback, Operation, Parameter, Part, ReplacePlace, Word};
+use crate::syntax::{Fallback, Operation, Parameter, Part, ReplacePlace, Subscript, Word};
 use crate::value::{Item, Syntax, Text, Truth};
 
 impl Found {
@@ -322,6 +322,13 @@ impl Shell<'_, '_> {
         };
         Ok(Found::Many { items, star })
     }
+}
+
+/// `${*#x}`, `${a[*]/x/y}` and the like.
+pub(super) fn edits_joined_items(part: &Part) -> bool {
+    matches!(part, Part::Parameter(it)
+        if (it.name == "*" || matches!(it.subscript, Some(Subscript::Star)))
+            && !matches!(it.operation, Operation::None | Operation::Length))
 }
 
 /// Whether expanding these parts assigns nothing and runs nothing.

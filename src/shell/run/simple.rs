@@ -201,7 +201,7 @@ impl Shell<'_, '_> {
     /// Whether the other shells that may be running have this builtin, with these options.
     fn is_portable(&self, name: &str, args: &[Arg]) -> bool {
         let has_option = |letters: &[u8]| {
-            let options = args.iter().take_while(|arg| arg.starts_with("-"));
+            let options = args.iter().filter(|arg| arg.starts_with("-"));
             options.flat_map(|arg| arg.outline()).any(|letter| letters.contains(letter))
         };
         match name {
