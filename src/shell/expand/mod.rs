@@ -73,6 +73,10 @@ impl Shell<'_, '_> {
         if !words.first().and_then(Word::as_bare).is_some_and(builtins::is_declaration) {
             return Ok((self.expand_words(words)?, arrays));
         }
+        // Zsh has set `$_` to the builtin's name by now.
+        if self.may_be_zsh() {
+            self.state.forget_last_argument();
+        }
         let mut args = Vec::with_capacity(words.len());
         for word in words {
             let mut each = |shell: &mut Self, word: &Word, args: &mut Vec<Arg>| {

@@ -51,7 +51,7 @@ impl Shell<'_, '_> {
 }
 
 impl State {
-    pub(super) fn forget_last_argument(&mut self) {
+    pub(in crate::shell) fn forget_last_argument(&mut self) {
         if self.variables.visible.contains_key(KEY) {
             self.variables_mut().put(KEY, None);
         }
