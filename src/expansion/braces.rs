@@ -44,6 +44,9 @@ pub(crate) fn expand(word: &Word) -> Braces {
     if !holds(b'{') || !holds(b',') && !holds(b'.') {
         return Braces::Unchanged;
     }
+    if word.parts.iter().any(Part::hides_open_brace) {
+        return Braces::Unsure;
+    }
     words(word).map_or_else(|other| other, Braces::Words)
 }
 

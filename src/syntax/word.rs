@@ -1,6 +1,6 @@
 //! Questions about a word that need no expansion.
 
-use super::{Part, Word};
+use super::{Operation, Part, Word};
 use crate::bytes::{ByteSet, Bytes, byte_set};
 
 impl Word {
@@ -71,6 +71,27 @@ fn may_match(bare: &[u8]) -> bool {
 fn may_expand(bare: &[u8]) -> bool {
     static LIVE: ByteSet = byte_set(b"*?[(~{");
     bare.iter().any(|&byte| LIVE[usize::from(byte)])
+}
+
+impl Part {
+    /// Whether it is a `${…}` with a `{` inside. Bash's parser ends that at the next `}`, while its
+    /// brace expansion and zsh count the braces.
+    pub fn hides_open_brace(&self) -> bool {
+        let opens = |word: &Word| {
+            word.parts.iter().any(|part| match part {
+                Self::Bare(bytes) | Self::Quoted(bytes) => bytes.contains(&b'{'),
+                part => part.hides_open_brace(),
+            })
+        };
+        let Self::Parameter(parameter) = self else { return false };
+        match &parameter.operation {
+            Operation::Fallback { word, .. }
+            | Operation::Trim { pattern: word, .. }
+            | Operation::Case { pattern: word, .. } => opens(word),
+            Operation::Replace { pattern, replacement, .. } => opens(pattern) || opens(replacement),
+            _ => false,
+        }
+    }
 }
 
 fn push_plain(parts: &[Part], text: &mut Bytes) -> bool {

@@ -52,7 +52,7 @@ impl Shell<'_, '_> {
             Operation::Names => Found::Many { items: vec![Item::anything()], star: false },
             _ => self.find_parameter(parameter)?,
         };
-        if !self.is_bash() && self.operates_otherwise(parameter, &found) {
+        if !self.is_bash() && self.operates_otherwise(parameter, &found, quoted) {
             found = Found::Many { items: vec![Item::anything()], star: true };
         }
         if let Operation::Fallback { kind, colon, word } = &parameter.operation {

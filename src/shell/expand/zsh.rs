@@ -76,7 +76,7 @@ impl Shell<'_, '_> {
         let differs = bare.any(has_flagged_parameter)
             || names_program(start)
             || start == b"=" && parts.len() > 1
-            || parts.iter().any(|part| matches!(part, Part::BashOnly))
+            || parts.iter().any(|part| matches!(part, Part::BashOnly) || part.hides_open_brace())
             || parts.windows(2).any(continues_parameter);
         if differs || may_name_program(start) {
             self.may_fail_to_expand();
@@ -91,7 +91,12 @@ impl Shell<'_, '_> {
     }
 
     /// Whether this run takes a reading of `${…}` in another shell that is not followed.
-    pub(super) fn operates_otherwise(&mut self, parameter: &Parameter, found: &Found) -> bool {
+    pub(super) fn operates_otherwise(
+        &mut self,
+        parameter: &Parameter,
+        found: &Found,
+        quoted: bool,
+    ) -> bool {
         let operation = &parameter.operation;
         let is_edit = matches!(operation, Operation::Trim { .. } | Operation::Replace { .. });
         let is_bashs = parameter.indirect
@@ -104,7 +109,11 @@ impl Shell<'_, '_> {
         if is_bashs || is_beyond_posix && !self.may_be_zsh() {
             self.may_fail_to_expand();
         }
+        // Inside double quotes, zsh leaves other quotes and backslashes in a replacement.
+        let keeps_quotes = matches!(operation, Operation::Replace { replacement, .. }
+            if quoted && replacement.parts.iter().any(|part| matches!(part, Part::Quoted(_))));
         let differs = match found {
+            _ if keeps_quotes => true,
             // `${!#}` is `$!` with nothing trimmed.
             _ if parameter.indirect => !is_name(parameter.name.as_bytes()),
             // They join the items before they edit them.

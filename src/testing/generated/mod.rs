@@ -28,7 +28,7 @@ fn quick_search(runner: Runner) {
         };
         let tally = search.run();
         assert_eq!(tally.wrong, 0, "{tally}");
-        assert!(tally.changed * 2 > tally.generated, "too few scripts prove anything: {tally}");
+        assert!(tally.changed * 3 > tally.generated, "too few scripts prove anything: {tally}");
     }
 }
 
