@@ -131,11 +131,10 @@ impl Salvage {
         self.copy_keyed("notes", any)?;
         self.copy_numbered("reviewed", any)?;
         self.copy_last_ids()?;
-        let last_doubtful = lost_change
-            .max(self.drop_orphans()?)
-            .max((!is_consistent).then_some(i64::MAX))
-            .map(|id| new.last_change().map(|last| last.min(id)));
-        last_doubtful.transpose()?.map(|id| self.cast_doubt(id)).transpose()?;
+        let last_lost = lost_change.max(self.drop_orphans()?);
+        if let Some(last) = if is_consistent { last_lost } else { Some(i64::MAX) } {
+            self.cast_doubt(last)?;
+        }
         let is_whole = is_consistent && lost_change.is_none() && lost_steps == [None; 4];
 
         // With part of what was known, the rest would look newly made, and an undo would delete it.
@@ -232,6 +231,9 @@ impl Salvage {
 
     /// Changes up to `last` may be missing. A turn that began later has all of its own.
     fn cast_doubt(&self, last: i64) -> Result {
+        // If the newest are lost, an unused id stands for them.
+        self.new.run("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'changes'", [])?;
+        let last = last.min(self.new.last_change()?);
         self.new.run("UPDATE workspaces SET horizon = max(horizon, ?)", [last])?;
         let sql = "SELECT id FROM steps s WHERE coalesce(
             (SELECT start FROM turns WHERE id = turn),

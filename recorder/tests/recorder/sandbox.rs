@@ -22,8 +22,6 @@ pub struct Sandbox {
     scratch: TempDir,
 }
 
-const NOBODY: u32 = 65534;
-
 #[derive(Debug)]
 pub struct Reply {
     pub status: i32,
@@ -65,7 +63,9 @@ impl Sandbox {
     }
 
     /// As [`Self::new`], but modes hold for all its programs, even if the tests run as root.
+    #[cfg(target_os = "linux")]
     pub fn unprivileged(setup: &str) -> Self {
+        const NOBODY: u32 = 65534;
         let mut sandbox = Self::new("");
         if rustix::process::geteuid().is_root() {
             // The build directory may be closed to others.
