@@ -8,7 +8,7 @@ use takeback::Recorder;
 use crate::peers::{Hooks, Kind};
 use crate::project::EDITED;
 use crate::report::{fact, heading};
-use crate::timing::{median, peak_memory, race};
+use crate::timing::{median, peak_memory, race, time};
 use crate::{Bench, Result, commands};
 
 const ROUNDS: usize = 300;
@@ -57,6 +57,12 @@ pub fn small_calls(bench: &Bench) -> Result {
     let total: Result<Duration> = (0..ROUNDS).map(|round| edit(&ours, round)).sum();
     fact("the mean", total? / u32::try_from(ROUNDS)?);
     ours.check_recorded(2 * ROUNDS)?;
+    if let Some(program) = &programs.doover {
+        edit(&doover, 0)?;
+        if !time(doover.command(program).args(["undo", "--dry-run"]), "")?.1.contains(EDITED) {
+            return Err("doover has not recorded the edit".into());
+        }
+    }
 
     let small = Hooks::started(Kind::Takeback, programs, &small)?;
     let large = Hooks::started(Kind::Takeback, programs, &large)?;
@@ -110,7 +116,7 @@ pub fn long_history(bench: &Bench) -> Result {
             command.args(arguments.split(' '));
             command
         };
-        let run = |hooks| Ok(crate::timing::time(&mut command(hooks), "")?.0);
+        let run = |hooks| Ok(time(&mut command(hooks), "")?.0);
         let times = race(5, &mut [&mut |_| run(long), &mut |_| run(tenth)])?;
         let what = format!("`{arguments}`, against 10,000 steps");
         report.time(&what, times[0], times[1], crate::analyzer::TENFOLD);
@@ -120,7 +126,7 @@ pub fn long_history(bench: &Bench) -> Result {
     Ok(())
 }
 
-/// The commands are not run, so nothing changes. That is shadow git's best case too.
+/// The commands are not run, so nothing changes. The mean includes takeback's scans around each turn.
 pub fn mix(bench: &Bench) -> Result {
     let (project, sample) = (bench.project(10_000)?, commands::sample(&bench.commands, 400));
     let ours = Hooks::started(Kind::Takeback, &bench.programs, &project)?;
@@ -128,19 +134,21 @@ pub fn mix(bench: &Bench) -> Result {
     rustix::fs::sync();
     let (mut means, mut medians, mut theirs) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..3 {
-        let mut times = Vec::new();
+        let (mut times, mut between) = (Vec::new(), Duration::ZERO);
         for turn in sample.chunks(CALLS_PER_TURN) {
-            ours.start_turn()?;
+            between += ours.start_turn()?;
             for command in turn {
                 times.push(ours.call(command, || Ok(()))?);
             }
+            between += ours.send("Stop", json!({}))?;
             // Shadow git does the same for every command.
             theirs.push(git.call("", || Ok(()))?);
         }
-        means.push(times.iter().sum::<Duration>() / u32::try_from(times.len())?);
+        means.push((between + times.iter().sum()) / u32::try_from(times.len())?);
         medians.push(median(times));
     }
-    ours.check_recorded(0)?;
+    edit(&ours, 0)?;
+    ours.check_recorded(1)?;
     heading(&format!("A mix of {} commands, at 10,000 files", sample.len()));
     bench.report.time(
         "the mean call, against shadow git",

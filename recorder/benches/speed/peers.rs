@@ -122,7 +122,7 @@ impl<'h> Hooks<'h> {
         Ok(before + self.send("PostToolUse", fields)?)
     }
 
-    fn send(&self, event: &str, fields: Value) -> Result<Duration> {
+    pub fn send(&self, event: &str, fields: Value) -> Result<Duration> {
         let payload = self.payload(event, fields);
         let run = |program: &Path, arguments: &[&str]| -> Result<Duration> {
             Ok(time(self.command(program).args(arguments), &payload)?.0)

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::peers::{Hooks, Kind};
 use crate::project::{Project, disk_use, warm};
 use crate::report::heading;
-use crate::timing::{peak_memory, race};
+use crate::timing::{peak_memory, race, time};
 use crate::{Bench, Result};
 
 pub fn scans(bench: &Bench) -> Result {
@@ -19,7 +19,10 @@ pub fn scans(bench: &Bench) -> Result {
         let times = race(rounds, &mut [&mut |it| call(&ours, it), &mut |it| call(&git, it)])?;
         bench.report.time("a call, against shadow git", times[0], times[1], 0.7);
         ours.check_recorded(rounds)?;
-        if files == 100_000 {
+        if files == 10_000 {
+            time(git.command("git").args(["repack", "-adq"]), "")?;
+            println!("  git's space once it is repacked: {:.1} MiB", disk_use(git.store.path())?);
+        } else {
             let fresh = Hooks::new(Kind::Takeback, &bench.programs, &project)?;
             for (what, hooks) in [("peak memory of the first", &fresh), ("of a later one", &ours)] {
                 let mut hook = hooks.command(&bench.programs.takeback);

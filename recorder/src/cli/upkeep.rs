@@ -63,7 +63,8 @@ pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Re
 
 /// A journal that cannot even be opened is a finding, not a failure.
 fn examine() -> Result<Health> {
-    let health = open_recorder().and_then(|recorder| {
+    let opened = Store::check_layout(&store_directory()?).and_then(|()| open_recorder());
+    let health = opened.and_then(|recorder| {
         let _lock = recorder.lock_alone()?;
         recorder.store.verify(&|done, total| recorder.progress("Checking", done + 1, total))
     });

@@ -11,8 +11,8 @@ mod journal;
 mod known;
 mod lock;
 mod opening;
+mod repair;
 mod reviewed;
-mod salvage;
 mod sessions;
 mod verify;
 
@@ -31,7 +31,7 @@ pub(crate) use flags::Flag;
 pub(crate) use gc::Collected;
 pub(crate) use journal::{Change, Status, Step, StepKind};
 pub(crate) use lock::Lock;
-pub(crate) use salvage::Salvaged;
+pub(crate) use repair::Salvaged;
 pub(crate) use sessions::{Session, Workspace};
 pub(crate) use verify::Health;
 

@@ -16,6 +16,10 @@ use crate::text::show_path;
 
 /// A release that changes the layout raises this, and migrates all earlier ones.
 const FORMAT: i64 = 1;
+/// The journal's `application_id` is this plus its format, so that damage is not taken for a newer one.
+const FORMAT_CHECK: i64 = 0x746b_0000;
+/// `verify` holds a journal to this text, so a migration must end with just the same.
+pub(super) const SCHEMA: &str = include_str!("schema.sql");
 
 /// Each process that finds the store unused reads the whole write-ahead log, so it is kept short.
 /// Emptying it waits for the disk, so it is not kept shorter.
@@ -29,7 +33,10 @@ impl Store {
     pub fn open(directory: &Path) -> Result<Self> {
         let directory = private_directory(directory)?;
         let journal = directory.join(JOURNAL);
-        if !journal.exists() {
+        // SQLite would take it for new, and delete its log.
+        if fs::metadata(&journal).is_ok_and(|it| it.len() < 512) {
+            return Err(Error::damage("its journal is cut short"));
+        } else if !journal.exists() {
             // A lock of its own, since the store's is held for long once there is a journal.
             let path = directory.join("creation.lock");
             let file = private_file().open(&path).at(&path)?;
@@ -56,10 +63,14 @@ impl Store {
         Ok(Self { directory, journal, inode, db, lock, added, has_news, listener: None })
     }
 
-    pub(super) fn check_format(&self) -> Result {
+    fn check_format(&self) -> Result {
+        let is_confirmed = |format| {
+            self.number("PRAGMA application_id", [])
+                .is_ok_and(|it| it == Some(FORMAT_CHECK + format))
+        };
         match self.number("PRAGMA user_version", [])?.unwrap_or(0) {
             FORMAT => Ok(()),
-            ..=0 => Err(Error::damage("its journal has no format")),
+            other if !is_confirmed(other) => Err(Error::damage("its journal has no format")),
             newer => Err(Error::new(format!(
                 "the store in {} has format {newer}, which needs a newer takeback",
                 show_path(&self.directory)
@@ -75,8 +86,8 @@ impl Store {
         let draft = Self::connect(directory.into(), path)?;
         draft.db.execute_batch(&format!(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY;
-             BEGIN; {} PRAGMA user_version = {FORMAT}; COMMIT;",
-            include_str!("schema.sql")
+             BEGIN; {SCHEMA} PRAGMA user_version = {FORMAT}; PRAGMA application_id = {}; COMMIT;",
+            FORMAT_CHECK + FORMAT
         ))?;
         Ok(draft)
     }

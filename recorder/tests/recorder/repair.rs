@@ -25,6 +25,9 @@ fn a_lost_first_page_costs_nothing() {
         ("true", "printf garbage | dd of=journal.db conv=notrunc"),
         ("gc", "dd if=/dev/zero of=journal.db bs=4096 count=1 conv=notrunc"),
         ("gc", "dd if=/dev/zero of=journal.db bs=1 seek=100 count=900 conv=notrunc"),
+        ("gc", r"printf '\22' | dd of=journal.db bs=1 seek=18 conv=notrunc"),
+        ("gc", r"printf '\21' | dd of=journal.db bs=1 seek=63 conv=notrunc"),
+        ("gc", "LC_ALL=C sed -i s/horizon/horizoo/ journal.db"),
         ("forget other --yes", "dd if=/dev/zero of=journal.db bs=4096 count=1 conv=notrunc"),
     ] {
         let sandbox = Sandbox::new("echo a > a; echo b > other; yes | head -c 2000000 > large");
@@ -92,24 +95,89 @@ fn whichever_page_is_lost_a_turn_is_whole_or_says_that_it_is_not() {
         sandbox.agent("a").turn(&commands.each_ref().map(String::as_str));
     }
     sandbox.ok(&["gc"]);
+    let root_of_changes = root_page(&sandbox, "changes");
     let (file, whole) = (sandbox.store.join("journal.db"), turns(&sandbox));
     let (sound, mut partly_saved, mut all_saved) = (fs::read(&file).unwrap(), 0, 0);
-    for page in 0..sound.len() / PAGE {
-        sandbox.by_hand("rm -r $TAKEBACK_HOME/*");
-        let mut bytes = sound.clone();
-        bytes[page * PAGE..][..PAGE].fill(0xa5);
+    // The last two hide rows without an error: one lowers a page's count of them.
+    let damages: [fn(&mut [u8]); 3] = [
+        |page| page.fill(0xa5),
+        |page| page[4] = page[4].saturating_sub(3),
+        |page| page[PAGE - 512..].fill(0),
+    ];
+    for (page, kind) in (0..sound.len() / PAGE).flat_map(|page| [0, 1, 2].map(|it| (page, it))) {
+        sandbox.by_hand("rm -rf $TAKEBACK_HOME/*");
+        let (mut bytes, case) = (sound.clone(), format!("page {page}, damage {kind}"));
+        damages[kind](&mut bytes[page * PAGE..][..PAGE]);
+        if bytes == sound {
+            continue;
+        }
         fs::write(&file, bytes).unwrap();
         let recovered = repair(&sandbox);
         let saved = turns(&sandbox);
-        assert!(saved.iter().all(|turn| turn.1 || whole.contains(turn)), "page {page}");
-        assert!(recovered["whole"] == false || saved == whole, "page {page}");
+        assert!(saved.iter().all(|turn| turn.1 || whole.contains(turn)), "{case}");
+        assert!(recovered["whole"] == false || saved == whole, "{case}");
+        assert!(!saved.is_empty() || page == root_of_changes, "{case}");
         all_saved += usize::from(saved == whole);
         partly_saved += usize::from(saved != whole && saved.last() == whole.last());
         // Files that were there all along must not come out as newly made.
-        sandbox.agent("a").turn(&["./unknown"]);
-        assert_eq!(turns(&sandbox), saved, "page {page}");
+        sandbox.agent("a").turn(&[]);
+        assert_eq!(turns(&sandbox), saved, "{case}");
     }
-    assert!(all_saved > 15 && partly_saved > 2, "{all_saved}, {partly_saved}");
+    assert!(all_saved > 30 && partly_saved > 5, "{all_saved}, {partly_saved}");
+}
+
+fn root_page(sandbox: &Sandbox, table: &str) -> usize {
+    let sql = "SELECT rootpage - 1 FROM sqlite_schema WHERE name = ?";
+    journal(sandbox).query_row(sql, [table], |row| row.get::<_, u32>(0)).unwrap() as usize
+}
+
+/// Closing the connection moves the log into the journal first.
+fn lose_table(sandbox: &Sandbox, table: &str) {
+    let page = root_page(sandbox, table);
+    sandbox.by_hand(&format!(
+        "dd if=/dev/zero of=$TAKEBACK_HOME/journal.db bs={PAGE} seek={page} count=1 conv=notrunc"
+    ));
+}
+
+#[test]
+fn a_lost_snapshot_of_an_interrupted_call_is_said() {
+    for table in ["calls", "known"] {
+        let sandbox = Sandbox::new("touch a b");
+        let agent = sandbox.agent("a");
+        agent.turn(&["rm a"]);
+        agent.prompt("more");
+        agent.send("PreToolUse", agent.call("Bash", json!({"command": "rm b"})));
+        sandbox.by_hand("rm b");
+        lose_table(&sandbox, table);
+        assert_eq!(repair(&sandbox)["whole"], false);
+        assert!(sandbox.ok(&["undo", "--dry-run"]).contains("was damaged"));
+        assert_eq!(sandbox.takeback(&["rewind", "t1", "--yes"]).status, 1);
+    }
+}
+
+#[test]
+fn changes_outlive_their_conversation_turn_and_workspace() {
+    for table in ["workspaces", "sessions", "turns"] {
+        let sandbox = Sandbox::new("echo a > a");
+        sandbox.agent("a").turn(&["rm a"]);
+        lose_table(&sandbox, table);
+        repair(&sandbox);
+        sandbox.ok(&["undo", "--yes"]);
+        assert_eq!(sandbox.read("a"), "a\n");
+    }
+}
+
+#[test]
+fn an_undo_that_may_be_half_done_can_be_asked_for_again() {
+    let sandbox = Sandbox::new("echo a > a; echo b > b");
+    let before = sandbox.tree();
+    sandbox.agent("a").turn(&["rm a b"]);
+    sandbox.ok(&["undo", "--yes"]);
+    sandbox.by_hand("rm b");
+    lose_table(&sandbox, "settings");
+    repair(&sandbox);
+    sandbox.ok(&["undo", "t1", "--yes"]);
+    assert!(sandbox.tree() == before);
 }
 
 #[test]

@@ -198,6 +198,7 @@ fn a_newer_format_is_refused_and_left_alone() {
     let sandbox = Sandbox::new("echo a > a");
     sandbox.agent("a").turn(&["rm a"]);
     journal(&sandbox).pragma_update(None, "user_version", 1000).unwrap();
+    journal(&sandbox).pragma_update(None, "application_id", 0x746b_0000 + 1000).unwrap();
     let before = fs::read(sandbox.store.join("journal.db")).unwrap();
     for command in [&["undo", "--yes"][..], &["gc"], &["verify"], &["forget", "a", "--yes"]] {
         let reply = sandbox.takeback(command);

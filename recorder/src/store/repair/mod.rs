@@ -1,0 +1,95 @@
+//! Builds a new journal from the rows that can still be read in a damaged one.
+
+mod aside;
+mod layout;
+mod mend;
+mod rows;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use rows::Copier;
+
+use super::lock::PATIENCE;
+use super::opening::private_directory;
+use super::{Lock, Store, journal, private_file, sessions};
+use crate::error::{At, Result};
+use crate::state::{Hash, Known};
+
+/// What a repair has saved.
+#[derive(Debug)]
+pub(crate) struct Salvaged {
+    pub steps: usize,
+    /// Those of them that now say that changes may be missing.
+    pub doubtful: usize,
+    /// Nothing of the history was lost.
+    pub is_whole: bool,
+    /// Where the damaged journal is kept.
+    pub original: PathBuf,
+}
+
+impl Store {
+    /// Replaces the journal of the store in `directory`, which need not open.
+    pub fn salvage(directory: &Path) -> Result<Salvaged> {
+        let directory = private_directory(directory)?;
+        let lock = directory.join("lock");
+        let lock = private_file().open(&lock).at(&lock)?;
+        let _lock = Lock::take(&lock, File::try_lock, 6 * PATIENCE)?;
+        let original = aside::put_aside(&directory)?;
+        let new = Self::draft(&directory)?;
+        let old = layout::open_damaged(&original, &new.journal)?;
+        let is_whole = new.write(|| rebuild(&Copier { old: &old, new: &new }))?;
+        let (steps, doubtful) = new.count_doubtful()?;
+        new.publish()?;
+        Ok(Salvaged { steps, doubtful, is_whole, original })
+    }
+}
+
+/// Whether the history is whole. Damage can hide rows without an error, so a table counts as whole
+/// only if it is intact or has every id that was given out.
+fn rebuild(copier: &Copier) -> Result<bool> {
+    let (new, any): (_, rows::Check) = (copier.new, |_| true);
+    copier.numbered("contents", |row| row.get::<_, Hash>(0).is_ok())?;
+    new.adopt_objects()?;
+    copier.numbered("reviewed", any)?;
+    copier.keyed("notes", any)?;
+    let has_workspaces = copier.numbered("workspaces", any)?;
+    if !has_workspaces {
+        copier.workspaces_from_their_index()?;
+    }
+    copier.numbered("sessions", any)?;
+    copier.numbered("turns", |row| sessions::turn(row).is_ok())?;
+    let has_steps = copier.numbered("steps", |row| journal::step(row).is_ok())?;
+    let has_changes = copier.numbered("changes", |row| journal::change(row).is_ok())?;
+    let (has_marks, has_settings) = (copier.keyed("marks", any)?, copier.keyed("settings", any)?);
+    let has_last_ids = copier.last_ids()?;
+
+    let missing = |is_intact, table| match (is_intact, has_last_ids) {
+        (true, _) => Ok(None),
+        (false, true) => new.last_missing_id(table),
+        (false, false) => Ok(Some(i64::MAX)),
+    };
+    let (lost_change, lost_step) = (missing(has_changes, "changes")?, missing(has_steps, "steps")?);
+    let stray_change = new.last_stray_change()?;
+    let had_all_owners = new.replace_lost_owners()?;
+    let is_restore_lost = (!has_settings
+        || lost_change.is_some() && new.unfinished_step()?.is_some())
+        && new.reopen_last_restore()?;
+
+    // With part of what was known, the rest would look newly made, and an undo would delete it.
+    let has_known =
+        copier.keyed("known", |row| row.get::<_, Known>(1).is_ok())? && !is_restore_lost;
+    if !has_known {
+        new.run("DELETE FROM known", [])?;
+    }
+    let has_calls = copier.numbered("calls", any)?
+        && new.open_calls().is_ok_and(|open| open.is_empty() || has_known && had_all_owners);
+    if !has_calls {
+        new.run("DELETE FROM calls", [])?;
+    }
+
+    let is_all_in_doubt = !has_marks || !has_calls || is_restore_lost;
+    let last_in_doubt = lost_change.max(stray_change).max(is_all_in_doubt.then_some(i64::MAX));
+    last_in_doubt.map_or(Ok(()), |last| new.cast_doubt(last))?;
+    Ok(last_in_doubt.is_none() && lost_step.is_none() && had_all_owners)
+}
