@@ -168,6 +168,17 @@ fn changes_outlive_their_conversation_turn_and_workspace() {
 }
 
 #[test]
+fn a_turn_that_has_lost_all_its_changes_says_so() {
+    for table in ["steps", "changes"] {
+        let sandbox = Sandbox::new("touch a");
+        sandbox.agent("a").turn(&["rm a"]);
+        lose_table(&sandbox, table);
+        repair(&sandbox);
+        assert!(sandbox.ok(&["undo", "t1", "--dry-run"]).contains("was damaged"));
+    }
+}
+
+#[test]
 fn an_undo_that_may_be_half_done_can_be_asked_for_again() {
     let sandbox = Sandbox::new("echo a > a; echo b > b");
     let before = sandbox.tree();

@@ -64,6 +64,10 @@ impl Store {
         self.run("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'changes'", [])?;
         let last = last.min(self.last_change()?);
         self.run("UPDATE workspaces SET horizon = max(horizon, ?)", [last])?;
+        // A turn that has lost all its changes would look as if it had made none.
+        let sql = "UPDATE turns SET prompt = ?1 || prompt WHERE start < ?2 AND instr(prompt, ?1) = 0
+            AND id NOT IN (SELECT turn FROM steps s JOIN changes ON step = s.id WHERE turn NOT NULL)";
+        self.run(sql, ("(the store was damaged, and its changes may be lost) ", last))?;
         let sql = "SELECT id FROM steps s WHERE coalesce(
             (SELECT start FROM turns WHERE id = turn),
             (SELECT min(id) - 1 FROM changes WHERE step = s.id), 0) < ?";
