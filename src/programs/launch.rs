@@ -12,7 +12,7 @@ const STANDARD_DIRECTORIES: &[&str] =
     &["/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
 
 /// Variables that load foreign code into any program.
-const INJECTING: &[&str] = &["LD_", "DYLD_", "GCONV_PATH", "BASH_FUNC_"];
+const INJECTING: &[&str] = &["BASH_FUNC_", "DYLD_", "GCONV_PATH", "LD_"];
 
 /// Runs a program, and gives what it prints.
 pub(crate) fn launch(host: &mut dyn Host, word: &Arg, args: &[Arg], span: Span) -> Text {
@@ -31,8 +31,8 @@ fn run(call: &mut Call, word: &Arg) -> Outcome {
     let Some(written) = word.known() else {
         return Err(Stop::value("the program to run is only known at run time"));
     };
-    let injects = |name: &str| INJECTING.iter().any(|start| name.starts_with(start));
-    if let Some(variable) = call.find_assigned(injects) {
+    let injecting = |start: &&str| call.assigned_env_starting(start).into_iter().next();
+    if let Some(variable) = INJECTING.iter().find_map(injecting) {
         call.report(Stop::code(format!("{variable} may load other code into {}", call.name)));
     }
     let file = match written.contains(&b'/') {

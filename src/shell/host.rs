@@ -41,8 +41,13 @@ impl<'c> Host<'c> for Shell<'_, 'c> {
         self.state.variables.is_whole
     }
 
-    fn assigned_env(&self, is_wanted: fn(&str) -> bool) -> Vec<String> {
-        let names = self.state.variables.visible.keys().filter(|name| is_wanted(name));
+    fn assigned_env(&self, start: &str) -> Vec<String> {
+        let names = self
+            .state
+            .variables
+            .visible
+            .keys_from(start)
+            .take_while(|name| name.starts_with(start));
         names.filter(|name| self.exported(name).is_some()).map(|name| name.to_string()).collect()
     }
 

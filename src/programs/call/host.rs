@@ -18,7 +18,7 @@ pub(crate) trait Host<'c> {
     fn exported(&self, name: &str) -> Option<Text>;
     /// Whether a variable that is not seen in the environment is surely unset.
     fn knows_whole_env(&self) -> bool;
-    fn assigned_env(&self, is_wanted: fn(&str) -> bool) -> Vec<String>;
+    fn assigned_env(&self, start: &str) -> Vec<String>;
     fn read_descriptor(&mut self, descriptor: u32) -> Text;
     /// Notes that unknown text goes to a descriptor by name. Gives the files that are open on it,
     /// or `None` if it may be any file.

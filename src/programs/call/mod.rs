@@ -203,12 +203,12 @@ impl<'a, 'c> Call<'a, 'c> {
 
     /// The variables that the command itself has put into the program's environment.
     pub fn assigned_env(&self) -> Vec<String> {
-        self.host.assigned_env(|_| true)
+        self.host.assigned_env("")
     }
 
-    /// The first of those whose name is wanted.
-    pub fn find_assigned(&self, is_wanted: fn(&str) -> bool) -> Option<String> {
-        self.host.assigned_env(is_wanted).into_iter().next()
+    /// Those of them whose names have this start.
+    pub fn assigned_env_starting(&self, start: &str) -> Vec<String> {
+        self.host.assigned_env(start)
     }
 
     /// Parses code, unless that has just been done for another state or in the quick pass.

@@ -43,14 +43,14 @@ pub(super) struct Git<'g, 'a, 'c> {
 
 impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
     pub fn new(call: &'g mut Call<'a, 'c>) -> Outcome<Self> {
-        let is_foreign = |name: &str| {
+        let is_foreign = |name: &String| {
             name.strip_prefix("GIT_").is_some_and(|rest| {
                 !is_among(rest, FOLLOWED)
                     && !rest.starts_with("CONFIG_KEY_")
                     && !rest.starts_with("CONFIG_VALUE_")
             })
         };
-        let assigned = call.find_assigned(is_foreign);
+        let assigned = call.assigned_env_starting("GIT_").into_iter().find(is_foreign);
         let seen = UNFOLLOWED.iter().copied().find(|name| call.setting(name).is_some());
         if let Some(name) = assigned.as_deref().or(seen) {
             call.report(Stop::program(format!("what git does with {name} set is not known")));

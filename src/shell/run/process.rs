@@ -281,7 +281,9 @@ impl Shell<'_, '_> {
 /// The variables that a new shell starts with.
 fn environment(variables: &Variables) -> Variables {
     let mut passed = Variables { frames: Vec::new(), ..variables.clone() };
-    passed.visible.retain(|name, _| !matches!(&**name, "IFS" | "PWD" | "OPTIND" | "BASH_SOURCE"));
+    for name in ["IFS", "PWD", "OPTIND", "BASH_SOURCE"] {
+        passed.visible.remove(name);
+    }
     for variable in passed.visible.values_mut() {
         *variable = match variable.exported {
             _ if variable.value.is_array() => Variable::plain(Value::Unknown),

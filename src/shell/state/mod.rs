@@ -3,6 +3,7 @@
 mod channel;
 mod join;
 mod options;
+mod shared_map;
 mod table;
 mod value;
 
@@ -12,6 +13,7 @@ use std::rc::Rc;
 pub(super) use channel::{Channel, Input, Stream};
 pub(super) use join::Loss;
 pub(super) use options::{Opt, Options};
+use shared_map::SharedMap;
 use table::Table;
 pub(super) use value::{Nature, Value, Variable, Variables};
 
@@ -70,7 +72,7 @@ pub(super) enum Event {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Definitions {
-    pub functions: BTreeMap<Vec<u8>, Function>,
+    pub functions: SharedMap<Vec<u8>, Function>,
     pub traps: BTreeMap<Event, Text>,
     /// `$0`, if it is known.
     pub shell_name: Option<Text>,

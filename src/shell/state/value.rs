@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::SharedMap;
 use crate::value::{Item, Text, Truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -169,7 +170,7 @@ impl Frame {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::shell) struct Variables {
     /// Those that the command has touched, as they are seen from here.
-    pub visible: BTreeMap<Rc<str>, Variable>,
+    pub visible: SharedMap<Rc<str>, Variable>,
     pub frames: Vec<Frame>,
     /// The others come from the request's environment.
     pub inherits: bool,
@@ -179,14 +180,14 @@ pub(in crate::shell) struct Variables {
 
 impl Variables {
     pub fn new(is_whole: bool) -> Self {
-        Self { visible: BTreeMap::new(), frames: Vec::new(), inherits: true, is_whole }
+        Self { visible: SharedMap::default(), frames: Vec::new(), inherits: true, is_whole }
     }
 
     pub fn put(&mut self, name: &str, variable: Option<Variable>) {
         match variable {
             Some(variable) => self.visible.insert(name.into(), variable),
             None => self.visible.remove(name),
-        };
+        }
     }
 
     pub fn enter(&mut self, is_function: bool) {
