@@ -1,14 +1,13 @@
-//! The user's limits and exclusions, and where takeback keeps its files.
+//! The user's limits and exclusions.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Deserializer, de};
 
-use crate::disk::{physical, project_of};
 use crate::error::{At, Error, Result};
-use crate::store::check_place;
+use crate::places::{config_home, home, physical};
 use crate::text::show_path;
 
 /// Leaves a hook time to finish inside the timeout that `install` gives it.
@@ -150,41 +149,6 @@ fn anchored(base: PathBuf, pattern: &str) -> String {
     }
     let rest: String = parts().skip_while(is_plain).collect();
     if rest.is_empty() { line } else { format!("{line}/{rest}") }
-}
-
-fn absolute_variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
-}
-
-pub(crate) fn config_home() -> Option<PathBuf> {
-    absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))
-}
-
-pub(crate) fn home() -> Option<PathBuf> {
-    env::home_dir().filter(|path| path.is_absolute())
-}
-
-/// Where the user's store is, or may be made. Not even a log is put in the project that we run in.
-pub(crate) fn store_directory() -> Result<PathBuf> {
-    let store = chosen_store_directory()?;
-    if !store.join("journal.db").exists()
-        && let Ok(here) = env::current_dir()
-    {
-        check_place(&physical(&store), &project_of(&here))?;
-    }
-    Ok(store)
-}
-
-fn chosen_store_directory() -> Result<PathBuf> {
-    if env::var_os("TAKEBACK_HOME").is_some_and(|value| !value.is_empty()) {
-        let relative = || Error::new("TAKEBACK_HOME must be an absolute path");
-        return absolute_variable("TAKEBACK_HOME").ok_or_else(relative);
-    }
-    let usual =
-        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
-    let state = absolute_variable("XDG_STATE_HOME").or_else(|| Some(home()?.join(usual)));
-    let homeless = || Error::new("there is no home directory for the store; set TAKEBACK_HOME");
-    Ok(state.ok_or_else(homeless)?.join("takeback"))
 }
 
 #[cfg(test)]

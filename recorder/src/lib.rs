@@ -26,6 +26,7 @@ mod capture;
 mod changeset;
 #[doc(hidden)]
 pub mod cli;
+mod clock;
 mod config;
 mod diff;
 mod disk;
@@ -36,6 +37,7 @@ mod id;
 mod install;
 mod lookup;
 mod neovim;
+mod places;
 mod recorder;
 mod restore;
 mod review;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::Recorder;
-use crate::disk::{is_scannable, physical, physical_entry, project_of};
 use crate::error::{Error, Result};
 use crate::id::{Id, Of};
+use crate::places::{is_scannable, physical, physical_entry, project_of};
 use crate::store::{Session, Step, Workspace};
 use crate::text::{headline, show, show_path};
 

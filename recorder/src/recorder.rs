@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, store_directory};
+use crate::config::Config;
 use crate::error::Result;
 use crate::id::Id;
-use crate::store::{Lock, Store};
+use crate::store::{Lock, Store, store_directory};
 use crate::text::show_path;
 use crate::write;
 

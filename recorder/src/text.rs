@@ -80,15 +80,6 @@ pub(crate) fn size(bytes: u64) -> String {
     }
 }
 
-pub(crate) fn ago(time: i64) -> String {
-    let seconds = usize::try_from(crate::store::now() - time).unwrap_or(0);
-    let units = [(24 * 60 * 60, "day"), (60 * 60, "hour"), (60, "minute")];
-    let unit = units.into_iter().find(|(length, _)| seconds >= *length);
-    unit.map_or("just now".into(), |(length, name)| {
-        format!("{} ago", count(seconds / length, name))
-    })
-}
-
 #[test]
 fn nothing_shown_can_steer_a_terminal() {
     assert_eq!(show(b"a\x1b[2J\n\xff\xc2\x9b"), "a\\u{1b}[2J\\n\\xff\\u{9b}");

@@ -9,10 +9,11 @@ use super::scope::name_matches;
 use super::survey::Candidate;
 use super::{Gaps, Occasion, is_named, notes};
 use crate::Recorder;
+use crate::clock::now;
 use crate::disk::{Listing, Looker, Skip};
 use crate::error::Result;
 use crate::state::{Known, State, Why};
-use crate::store::{Life, OpenCall, Packer, Reach, Step, Store, Watch, now};
+use crate::store::{Change, Life, OpenCall, Packer, Reach, Step, Store, Watch};
 use crate::text::{show_relative, some_of};
 
 /// After this many seconds, another conversation's call no longer has first claim on what it named:
@@ -244,7 +245,7 @@ impl Attribution<'_> {
         if let Some(why) = before.uncopied().filter(|_| {
             is_near
                 && (after.exists() || !self.moves.is_elsewhere(&before))
-                && before.file().map(|it| it.content) != after.file().map(|it| it.content)
+                && !before.has_content_of(&after)
         }) {
             self.gaps.lost.insert(path.to_path_buf(), why);
         }
@@ -283,9 +284,7 @@ impl Attribution<'_> {
             return Ok(());
         };
         match self.store.latest_change(path)?.filter(|change| change.after == *before) {
-            Some(change) => {
-                self.store.update_change(&crate::store::Change { after: new.state, ..change })
-            }
+            Some(change) => self.store.update_change(&Change { after: new.state, ..change }),
             None => Ok(()),
         }
     }

@@ -5,11 +5,13 @@
 //! (`attribute`).
 
 mod attribute;
+mod calls;
 mod events;
 mod jobs;
 mod moves;
 mod notes;
 mod read;
+mod record;
 mod scope;
 mod survey;
 

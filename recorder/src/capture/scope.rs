@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use bashpaths::{Analysis, Context, Op};
 
 use super::{Action, is_named};
-use crate::disk::{git, is_scannable, physical, physical_entry, project_of};
+use crate::disk::git;
+use crate::places::{is_scannable, physical, physical_entry, project_of};
 use crate::store::{Reach, Watch};
 use crate::text::show_path;
 

@@ -11,8 +11,8 @@ use clap::Args;
 
 use super::output::{complain, json, say};
 use crate::changeset::Colours;
-use crate::disk::physical;
 use crate::error::{At, Error, Result};
+use crate::places::physical;
 use crate::text::{count, show_path, some_of};
 use crate::{Id, Recorder, Request};
 

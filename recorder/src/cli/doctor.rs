@@ -5,9 +5,9 @@ use std::path::Path;
 use serde_json::json;
 
 use super::output::{json, say};
-use crate::disk::{physical, project_of};
 use crate::error::{At, Result};
 use crate::install::doctor::{Finding, Report, Status};
+use crate::places::{physical, project_of};
 use crate::text::count;
 
 pub(super) fn run(directory: &Path, wants_json: bool) -> Result<u8> {

@@ -1,22 +1,19 @@
 //! `takeback hook`. Whatever happens, it exits 0 in time and prints no decision.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use std::{fs, panic, process, thread};
+use std::{panic, process, thread};
 
 use crate::Recorder;
 use crate::capture::{Kind, Reply, may_matter};
-use crate::config::store_directory;
 use crate::error::{Error, Result};
 use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
-use crate::store::{Flag, create_private_directory, now, private_file};
+use crate::store::{ErrorLog, Flag, store_directory};
 use crate::text::show;
 
 /// Past every budget of a step, and short of the timeout that the host is given.
 const DEADLINE: Duration = Duration::from_secs(50);
-const MAX_LOG_BYTES: u64 = 1 << 20;
 
 /// For a panic and for the watchdog, which have to know whom they are telling.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
@@ -86,18 +83,9 @@ fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {
 fn failure(payload: &Payload, error: &Error) -> Reply {
     let message = format!("changes may not be protected: {}", show(error.to_string()));
     let is_news = store_directory().map_or(true, |store| {
-        log(&store, &message).ok();
+        ErrorLog { store: &store }.add(&message).ok();
         let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
         Flag::told(&store, session, &message).set_first()
     });
     Reply { for_user: Vec::from_iter(is_news.then_some(message)), for_model: None }
-}
-
-pub(super) fn log(store: &Path, message: &str) -> Result {
-    create_private_directory(store)?;
-    let path = store.join("errors.log");
-    if fs::metadata(&path).is_ok_and(|it| it.len() > MAX_LOG_BYTES) {
-        fs::rename(&path, store.join("errors.old.log"))?;
-    }
-    Ok(private_file().open(path)?.write_all(format!("{} {message}\n", now()).as_bytes())?)
 }

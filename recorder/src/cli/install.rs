@@ -8,10 +8,10 @@ use serde_json::json;
 
 use super::arguments::Consent;
 use super::output::{json, say};
-use crate::disk::{physical, project_of};
 use crate::error::{At, Error, Result};
 use crate::install::{AGENTS, Agent, Level, Setup};
 use crate::neovim::{self, Switch};
+use crate::places::{physical, project_of};
 use crate::text::show_path;
 
 #[derive(Debug, Args)]

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::output::{json, say};
 use crate::Recorder;
+use crate::clock::ago;
 use crate::error::Result;
 use crate::history::{History, Query, StepEntry, TurnEntry, Undone};
 use crate::store::StepKind;
-use crate::text::{ago, headline, show, show_path, show_relative};
+use crate::text::{headline, show, show_path, show_relative};
 
 const PATHS_PER_STEP: usize = 12;
 

@@ -22,8 +22,8 @@ use clap::Parser;
 use output::{complain, open_recorder};
 
 use crate::Request;
-use crate::disk::{absolute, physical};
 use crate::error::{At, Result};
+use crate::places::{absolute, physical};
 
 /// Some of what was asked for could not be taken back, and the rest was.
 const PARTLY: u8 = 3;

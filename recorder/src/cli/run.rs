@@ -16,8 +16,8 @@ use signal_hook::iterator::Signals;
 use super::output::{complain, open_recorder};
 use crate::Recorder;
 use crate::capture::{Action, Call, Event, Kind};
-use crate::disk::{is_scannable, physical, project_of};
 use crate::error::{At, Result};
+use crate::places::{is_scannable, physical, project_of};
 use crate::store::Life;
 use crate::text::show_path;
 

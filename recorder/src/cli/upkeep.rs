@@ -8,10 +8,9 @@ use serde_json::json;
 use super::arguments::Consent;
 use super::output::{json, open_recorder, say};
 use crate::Recorder;
-use crate::config::store_directory;
 use crate::error::{Error, Result};
 use crate::lookup::meant_paths;
-use crate::store::{Collected, Health, Salvaged, Store};
+use crate::store::{Collected, Health, Salvaged, Store, store_directory};
 use crate::text::{count, show, show_path, size, some_of};
 
 const PATHS_SHOWN: usize = 10;

@@ -3,12 +3,10 @@
 pub(crate) mod git;
 mod ignores;
 mod look;
-mod places;
 mod tree;
 mod walk;
 
 pub(crate) use ignores::Ignores;
 pub(crate) use look::{Looker, open_regular, true_spelling, why_closed};
-pub(crate) use places::{absolute, is_scannable, physical, physical_entry, project_of, respelled};
 pub(crate) use tree::{Listing, Seen, Skip, Tree};
 pub(crate) use walk::{Style, Walk};

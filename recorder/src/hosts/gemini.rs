@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::{Host, Payload, hook_answer, is_writing_plugin};
 use crate::capture::{Action, Call, Event, Kind};
-use crate::disk::physical;
 use crate::error::Result;
+use crate::places::physical;
 
 pub(super) const HOST: Host = Host { name: "gemini", event, answer: hook_answer };
 

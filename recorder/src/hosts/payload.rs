@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::disk::{absolute, respelled};
 use crate::error::{Error, Result};
+use crate::places::{absolute, respelled};
 
 #[derive(Debug, Default)]
 pub(crate) struct Payload(Value);

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::programs::on_path;
-use crate::config::{config_home, home};
-use crate::disk::physical;
 use crate::error::{Error, Result};
+use crate::places::{config_home, home, physical};
 
 pub(crate) struct Agent {
     /// Its program, its name on our command line, and its host in the store.

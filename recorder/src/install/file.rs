@@ -8,8 +8,8 @@ use std::path::Path;
 use rustix::fs::{Access, access};
 
 use super::json::fault_after;
-use crate::disk::physical;
 use crate::error::{At, Error, Result};
+use crate::places::physical;
 use crate::text::show_path;
 
 /// `None` if there is no such file.

@@ -22,8 +22,8 @@ use json::Document;
 use receipt::{Origin, Receipt};
 use survey::Installed;
 
-use crate::disk::physical;
 use crate::error::{At, Error, Result};
+use crate::places::physical;
 use crate::text::{show, show_path};
 
 /// What is to become of one file.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
-use crate::disk::physical;
 use crate::error::{Error, Result};
+use crate::places::physical;
 use crate::text::show_path;
 
 pub(super) fn is_executable(path: &Path) -> bool {

@@ -9,10 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::file;
 use super::hooks::Blanks;
-use crate::config::store_directory;
-use crate::disk::physical;
 use crate::error::Result;
-use crate::store::create_private_directory;
+use crate::places::physical;
+use crate::store::{create_private_directory, store_directory};
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]

@@ -14,8 +14,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::config::{Config, home};
+use crate::config::Config;
 use crate::error::{At, Error, Result};
+use crate::places::home;
 use crate::store::{bytes, create_private_directory};
 use crate::text::{show, show_path};
 

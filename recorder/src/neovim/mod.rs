@@ -9,9 +9,10 @@ use std::{env, fs};
 use editor::Editor;
 pub(crate) use worker::{start, work};
 
-use crate::config::{Config, config_home, store_directory};
+use crate::config::Config;
 use crate::error::Result;
-use crate::store::Store;
+use crate::places::config_home;
+use crate::store::{Store, journal_in, store_directory};
 use crate::text::show_path;
 
 /// Its name for `install`, of its directory in the store, and of the cursor that it has while it is on.
@@ -75,7 +76,7 @@ pub(crate) fn is_on() -> bool {
 /// The user's store, if the sync is on. None is created.
 fn syncing_store() -> Result<Option<Store>> {
     let directory = store_directory()?;
-    if !directory.join("journal.db").exists() {
+    if !journal_in(&directory).exists() {
         return Ok(None);
     }
     let store = Store::open(&directory)?;

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::plan::{Item, Plan, Verdict};
 use crate::Recorder;
+use crate::clock::now;
 use crate::disk::Looker;
 use crate::error::{Error, Result};
 use crate::id::Id;
 use crate::lookup::is_under;
 use crate::state::State;
-use crate::store::{Status, Step, Workspace, now};
+use crate::store::{Status, Step, Workspace};
 use crate::text::show_path;
 
 /// What a restore did.

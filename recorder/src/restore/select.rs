@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use super::{Request, Verb};
 use crate::Recorder;
 use crate::diff::comes_to_nothing;
-use crate::disk::{git, is_scannable, physical};
+use crate::disk::git;
 use crate::error::{Error, Result};
 use crate::id::{Id, Of};
 use crate::lookup::{is_under, meant_paths};
+use crate::places::{is_scannable, physical};
 use crate::store::{Change, OpenCall, Reach, Session, Status, Step, StepKind, Watch, Workspace};
 
 pub(crate) struct Selection {

@@ -7,10 +7,11 @@ use super::checklist::{Checklist, Row};
 use super::fit::{readable, spread, tail};
 use super::timeline::Moment;
 use crate::Id;
+use crate::clock::ago;
 use crate::diff::{Lines, Sign};
 use crate::history::Undone;
 use crate::review::{Checked, Part};
-use crate::text::{ago, count, headline};
+use crate::text::{count, headline};
 
 type Spans = Vec<Span<'static>>;
 

@@ -5,14 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::Store;
 use super::contents::{is_draft, is_object};
 use super::encoding::{below, bytes, path_in};
-use super::{Store, now};
+use crate::clock::{DAY, now};
 use crate::config::Config;
 use crate::error::{At, Result};
 use crate::state::{Hash, Known, State};
-
-const DAY: i64 = 24 * 60 * 60;
 
 /// A whole turn, or one step that belongs to none. Half a turn could not be undone exactly.
 struct Unit {

@@ -4,11 +4,13 @@ mod calls;
 mod contents;
 mod cursors;
 mod encoding;
+mod errors;
 mod flags;
 mod forget;
 mod gc;
 mod journal;
 mod known;
+mod location;
 mod lock;
 mod opening;
 mod repair;
@@ -20,24 +22,23 @@ use std::cell::Cell;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 pub(crate) use calls::{Life, OpenCall, Reach, Watch};
 pub(crate) use contents::{Blob, Packer};
 pub(crate) use encoding::bytes;
+pub(crate) use errors::ErrorLog;
 pub(crate) use flags::Flag;
 pub(crate) use gc::Collected;
 pub(crate) use journal::{Change, Status, Step, StepKind};
+pub(crate) use location::{check_place, journal_in, store_directory};
 pub(crate) use lock::Lock;
 pub(crate) use repair::Salvaged;
 pub(crate) use sessions::{Session, Workspace};
 pub(crate) use verify::Health;
 
-use crate::disk::is_scannable;
-use crate::error::{At, Error, Result};
-use crate::text::show_path;
+use crate::error::{At, Result};
 
 pub(crate) struct Store {
     pub directory: PathBuf,
@@ -53,10 +54,6 @@ pub(crate) struct Store {
     listener: Option<fn(&Self)>,
 }
 
-pub(crate) fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs().cast_signed())
-}
-
 pub(crate) fn create_private_directory(path: &Path) -> Result {
     DirBuilder::new().recursive(true).mode(0o700).create(path).at(path)
 }
@@ -65,20 +62,6 @@ pub(crate) fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.create(true).append(true).mode(0o600);
     options
-}
-
-/// The store is closed to others, so it needs a directory of its own, and one outside the project.
-/// Both paths are physical.
-pub(crate) fn check_place(store: &Path, project: &Path) -> Result {
-    let fault = if !is_scannable(store) {
-        "needs a directory of its own".to_owned()
-    } else if store.starts_with(project) && is_scannable(project) {
-        format!("lies inside the project {}", show_path(project))
-    } else {
-        return Ok(());
-    };
-    let store = show_path(store);
-    Err(Error::new(format!("the store {store} {fault}; set TAKEBACK_HOME to another place")))
 }
 
 impl Store {

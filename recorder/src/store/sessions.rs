@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::Row;
 
+use super::Store;
 use super::encoding::{bytes, path_in};
-use super::{Store, now};
+use crate::clock::now;
 use crate::error::Result;
 
 #[derive(Clone, Debug)]

@@ -10,6 +10,7 @@ mod diffs;
 mod exactness;
 mod installing;
 mod later_work;
+mod layers;
 mod library;
 mod memory;
 mod neovim;

@@ -6,19 +6,20 @@ mod switches;
 
 use std::fmt::Display;
 use std::path::Path;
-use std::{fs, thread};
+use std::thread;
 
 pub(crate) use agent::Checkup;
 use serde::Serialize;
 
 use super::{AGENTS, file, programs};
-use crate::config::{Config, config_home, store_directory};
+use crate::clock::{DAY, ago, now};
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::neovim::{self, Switch};
-use crate::store::{Store, now};
-use crate::text::{ago, show, show_path};
+use crate::places::config_home;
+use crate::store::{ErrorLog, Store, journal_in, store_directory};
+use crate::text::{show, show_path};
 
-const DAY: i64 = 24 * 60 * 60;
 const ERRORS_SHOWN: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -88,9 +89,9 @@ impl Report {
 
     fn check_store(&mut self) -> Result {
         let directory = store_directory()?;
-        self.findings.extend(recent_errors(&directory.join("errors.log")));
-        file::check_writable(&directory.join("journal.db"))?;
-        let exists = directory.join("journal.db").exists();
+        self.findings.extend(recent_errors(&ErrorLog { store: &directory }));
+        file::check_writable(&journal_in(&directory))?;
+        let exists = journal_in(&directory).exists();
         let store = exists.then(|| Store::open(&directory)).transpose()?;
         for checkup in &mut self.agents {
             checkup.last_fired =
@@ -140,17 +141,11 @@ fn check_config() -> Vec<Finding> {
 }
 
 /// The last failures of the past week. Only one of the past day asks for anything.
-fn recent_errors(log: &Path) -> Vec<Finding> {
-    let bytes = fs::read(log).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let lines = text.lines().rev().filter_map(|line| {
-        let (time, message) = line.split_once(' ')?;
-        Some((time.parse::<i64>().ok()?, message))
-    });
-    let recent = lines.filter(|(time, _)| *time > now() - 7 * DAY).take(ERRORS_SHOWN);
-    let finding = |(index, (time, message)): (usize, (i64, &str))| {
+fn recent_errors(log: &ErrorLog) -> Vec<Finding> {
+    let recent = log.after(now() - 7 * DAY).into_iter().take(ERRORS_SHOWN);
+    let finding = |(index, (time, message)): (usize, (i64, String))| {
         let text = format!("an error was logged {}: {}", ago(time), show(message));
-        let next = format!("Mend the cause, then delete {}.", show_path(log));
+        let next = format!("Mend the cause, then delete {}.", show_path(&log.path()));
         match index == 0 && time > now() - DAY {
             true => Finding::problem("errors", text, next),
             false => Finding::note("errors", text),

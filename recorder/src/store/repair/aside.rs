@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use crate::clock::now;
 use crate::error::{At, Result};
 use crate::store::gc::files_in;
 use crate::store::opening::{JOURNAL, LOG};
-use crate::store::{Store, create_private_directory, now};
+use crate::store::{Store, create_private_directory};
 
 const DAMAGED: &str = "damaged-";
 

@@ -1,7 +1,8 @@
 //! Makes a journal with lost rows consistent again, and has it say what may be missing.
 
+use crate::clock::now;
 use crate::error::Result;
-use crate::store::{StepKind, Store, now};
+use crate::store::{StepKind, Store};
 
 const GAP: &str = "the store was damaged, and changes of this step or its turn may be missing";
 

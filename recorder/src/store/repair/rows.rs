@@ -3,8 +3,9 @@
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 
+use crate::clock::now;
 use crate::error::Result;
-use crate::store::{Store, now};
+use crate::store::Store;
 
 /// Whether a row makes sense.
 pub(super) type Check = fn(&Row) -> bool;

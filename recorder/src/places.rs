@@ -1,9 +1,7 @@
-//! Which file a path means, and which project it is in.
+//! Which file a path means, which project it is in, and where the user's own directories are.
 
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs, io};
-
-use crate::config::home;
 
 const MAX_LINKS: usize = 40;
 
@@ -28,6 +26,11 @@ pub(crate) fn physical(path: &Path) -> PathBuf {
     resolved
 }
 
+/// As [`physical`], but a symlink at the end is not followed.
+pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
+    Some(physical(path.parent()?).join(path.file_name()?))
+}
+
 /// Directories that hold many things and are no project, though one may lie below them.
 const SHARED: &str = "/tmp /var/tmp /dev /dev/shm /home /Users /mnt /media /Volumes /opt /srv /run \
     /etc /var /var/cache /var/lib /var/log /bin /sbin /lib /lib64 /Applications /Library /System \
@@ -48,21 +51,6 @@ pub(crate) fn is_scannable(directory: &Path) -> bool {
 pub(crate) fn project_of(directory: &Path) -> PathBuf {
     let top = directory.ancestors().find(|above| above.join(".git").exists());
     top.filter(|top| is_scannable(top)).unwrap_or(directory).to_owned()
-}
-
-#[test]
-fn the_systems_directories_are_no_projects() {
-    for directory in ["/", "/tmp", "/private/etc", "/usr/lib", "/proc/1", "/sys/class/net"] {
-        assert!(!is_scannable(Path::new(directory)), "{directory}");
-    }
-    for directory in ["/tmp/scratch", "/private/tmp/scratch", "/usr/src/app", "/dev/shm/build"] {
-        assert!(is_scannable(Path::new(directory)), "{directory}");
-    }
-}
-
-/// As [`physical`], but a symlink at the end is not followed.
-pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
-    Some(physical(path.parent()?).join(path.file_name()?))
 }
 
 /// A command may have deleted the directory that this process is in. The shell still knows its name.
@@ -87,4 +75,26 @@ pub(crate) fn respelled(path: PathBuf) -> PathBuf {
         let fitting: Vec<_> = entries.filter(|it| fits(it, &given)).collect();
         <[_; 1]>::try_from(fitting).map_or(given, |[only]| only)
     })
+}
+
+pub(crate) fn absolute_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+pub(crate) fn config_home() -> Option<PathBuf> {
+    absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))
+}
+
+pub(crate) fn home() -> Option<PathBuf> {
+    env::home_dir().filter(|path| path.is_absolute())
+}
+
+#[test]
+fn the_systems_directories_are_no_projects() {
+    for directory in ["/", "/tmp", "/private/etc", "/usr/lib", "/proc/1", "/sys/class/net"] {
+        assert!(!is_scannable(Path::new(directory)), "{directory}");
+    }
+    for directory in ["/tmp/scratch", "/private/tmp/scratch", "/usr/src/app", "/dev/shm/build"] {
+        assert!(is_scannable(Path::new(directory)), "{directory}");
+    }
 }
