@@ -199,6 +199,10 @@ impl<'w, 'c> Shell<'w, 'c> {
         self.nesting.dialect == Dialect::User
     }
 
+    fn may_be_dash(&self) -> bool {
+        self.nesting.dialect == Dialect::Sh
+    }
+
     fn within<T>(&mut self, nesting: Nesting, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.nesting, nesting);
         let result = body(self);

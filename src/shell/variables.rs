@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use super::Shell;
 use super::run::last_argument;
 use super::state::{Nature, Opt, Value, Variable, Variables};
-use super::{Dialect, Shell};
 use crate::analysis::Reason;
 use crate::expansion::edits;
 use crate::limits::MAX_CANDIDATES_IN_LOOPS;
@@ -93,7 +93,7 @@ impl Shell<'_, '_> {
             let given = self.state.variables.visible.get(name).map(|it| &it.value);
             given.is_none_or(|it| matches!(it, Value::Scalar(text) if text.is_number()))
         };
-        if COUNTERS.contains(&name) && self.nesting.dialect != Dialect::Sh && counts() {
+        if COUNTERS.contains(&name) && !self.may_be_dash() && counts() {
             return Value::scalar(Hole::Digits);
         }
         if name == "_" {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use memchr::memmem;
 
 use crate::analysis::Reason;
+use crate::shell::Shell;
 use crate::shell::state::{Flow, State};
-use crate::shell::{Dialect, Shell};
 use crate::syntax::{self, Chain, Script, SyntaxError};
 use crate::value::{Text, Truth};
 use crate::view::{Cwd, Follow, Kinds};
@@ -89,7 +89,7 @@ impl Shell<'_, '_> {
     }
 
     fn run_script(&mut self, source: &[u8], script: &Script, mut states: Vec<State>) -> Vec<State> {
-        if self.nesting.dialect == Dialect::Sh
+        if self.may_be_dash()
             && let Some(bashism) = find_bashism(source)
         {
             self.unknown(
@@ -132,7 +132,7 @@ impl Shell<'_, '_> {
 
     /// Whether the shell may find a syntax error where the parser here finds none.
     fn may_refuse(&self, source: &[u8]) -> bool {
-        let own = if self.nesting.dialect == Dialect::Sh { REFUSED_BY_DASH } else { &[] };
+        let own = if self.may_be_dash() { REFUSED_BY_DASH } else { &[] };
         own.iter().chain(GLOB_GROUPS).any(|it| memmem::find(source, it.as_bytes()).is_some())
     }
 

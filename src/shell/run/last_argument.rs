@@ -1,9 +1,9 @@
 //! `$_`, as in `mkdir d && cd $_`. It is known only right after a plain command, and followed only
 //! in a text that mentions it: it would keep states apart that are otherwise equal.
 
+use crate::shell::Shell;
 use crate::shell::builtins::{self, Builtin};
 use crate::shell::state::{State, Value, Variable};
-use crate::shell::{Dialect, Shell};
 use crate::value::Arg;
 
 /// No variable can have this name.
@@ -32,10 +32,8 @@ impl Shell<'_, '_> {
                 && matches!(builtins::find(name), None | Some(Builtin::Plain(_)))
         });
         let last = args.last().unwrap_or(word);
-        let is_known = is_plain
-            && !last.loose
-            && definitions.traps.is_empty()
-            && self.nesting.dialect != Dialect::Sh;
+        let is_known =
+            is_plain && !last.loose && definitions.traps.is_empty() && !self.may_be_dash();
         for end in ends {
             let value = is_known.then(|| Variable::plain(Value::scalar(last.text.clone())));
             end.variables_mut().put(KEY, value);

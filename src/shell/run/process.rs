@@ -10,7 +10,7 @@ use crate::shell::state::{
     Variables,
 };
 use crate::shell::{Attempt, Dialect, Nesting, Shell};
-use crate::syntax::{Chain, CommandKind, List, RedirectOp, Span, Word};
+use crate::syntax::{Chain, CommandKind, Descriptor, List, Redirect, RedirectOp, Span, Word};
 use crate::value::{Arg, Text, Truth};
 use crate::view::Cwd;
 
@@ -77,7 +77,7 @@ impl Shell<'_, '_> {
         self.state.status = Truth::Maybe;
         let contents = match paths.as_slice() {
             // Dash gives nothing.
-            _ if self.nesting.dialect == Dialect::Sh => None,
+            _ if self.may_be_dash() => None,
             [path] if !path.loose && self.world.goes_deep() => {
                 self.as_program("<", |call| Ok(call.read(path).unwrap_or_default()))
             }
@@ -305,9 +305,14 @@ fn lone_input_file(list: &List) -> Option<&Word> {
     let ([command], []) = (first.stages.as_slice(), rest.as_slice()) else { return None };
     let CommandKind::Simple { assignments, words } = &command.kind else { return None };
     match command.redirects.as_slice() {
-        [only] if only.op == RedirectOp::Read && words.is_empty() && assignments.is_empty() => {
-            Some(&only.target)
-        }
+        [
+            Redirect {
+                descriptor: Descriptor::Default | Descriptor::Number(0),
+                op: RedirectOp::Read,
+                target,
+                ..
+            },
+        ] if words.is_empty() && assignments.is_empty() => Some(target),
         _ => None,
     }
 }

@@ -210,7 +210,11 @@ impl Shell<'_, '_> {
             "export" => !has_option(b"fn"),
             _ if self.may_be_zsh() => true,
             "source" | "declare" | "typeset" | "let" | "pushd" | "popd" | "builtin" => false,
-            "read" => !has_option(b"adnNstu"),
+            // Dash has no REPLY.
+            "read" => {
+                !has_option(b"adnNpstu")
+                    && !args.iter().all(|arg| arg.loose || arg.may_start_with_dash())
+            }
             "printf" => !has_option(b"v"),
             _ => true,
         }

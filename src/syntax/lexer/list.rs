@@ -219,6 +219,11 @@ impl Lexer<'_> {
             } else if self.eat_word("time") {
                 self.eat_word("-p");
                 self.eat_word("--");
+                // The tree has no trace of `time`, and `$(time <file)` is not `$(<file)`.
+                let is_inner = self.list.in_substitution || self.origin.is_some();
+                if is_inner && matches!(self.skip_blanks(), Some(b'<' | b'0')) {
+                    return Err(self.error(start, "put the redirect after the timed command"));
+                }
             } else {
                 return if negated { self.push(TokenKind::Not, start) } else { Ok(()) };
             }
