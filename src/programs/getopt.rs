@@ -277,10 +277,8 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
                     return self.give(entry, (!value.is_empty()).then(|| arg.with(value)));
                 }
                 None => {
-                    return {
-                        self.unknown_option(&[b'-', letter]);
-                        Ok(())
-                    };
+                    self.unknown_option(&[b'-', letter]);
+                    return Ok(());
                 }
             }
         }

@@ -2,13 +2,14 @@
 
 pub(crate) mod escapes;
 mod items;
+mod path;
 mod pattern;
 pub(crate) mod printf;
 mod text;
 
 pub(crate) use items::{Arg, Item, surely_in_order};
 pub(crate) use pattern::{Pattern, Syntax};
-pub(crate) use text::{Hole, Text, Unit};
+pub(crate) use text::{Hole, PLACEHOLDER, Text, Unit};
 
 /// The answer to a question about something that may not be known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use super::Failure;
 use super::operators::Operator;
-use crate::value::{Hole, Text};
+use crate::value::{Hole, PLACEHOLDER, Text};
 
 /// `name` or `name[subscript]`.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,9 +24,6 @@ pub(super) enum Token {
     Mark(u8),
     End,
 }
-
-/// What stands for a hole in an outline.
-const HOLE: u8 = 0xFF;
 
 #[derive(Clone)]
 pub(super) struct Tokens<'t> {
@@ -90,7 +87,7 @@ impl<'t> Tokens<'t> {
         let doubled = rest.starts_with(b"++") || rest.starts_with(b"--");
         let (token, len) = match (rest, Operator::read(rest)) {
             ([], _) => (Token::End, 0),
-            ([b'0'..=b'9' | HOLE, ..], _) => self.number(rest)?,
+            ([b'0'..=b'9' | PLACEHOLDER, ..], _) => self.number(rest)?,
             _ if starts_name(rest) => self.reference(rest)?,
             _ if doubled && matches!(self.next, Token::Name(_)) => (Token::After(step), 2),
             _ if doubled && starts_name(skip_blanks(&rest[2..])) => (Token::Before(step), 2),
@@ -109,12 +106,12 @@ impl<'t> Tokens<'t> {
     fn number(&mut self, rest: &[u8]) -> Result<(Token, usize), Failure> {
         let belongs = |byte: &&u8| byte.is_ascii_alphanumeric() || b"#@_\xFF".contains(byte);
         let digits = &rest[..rest.iter().take_while(belongs).count()];
-        if !digits.contains(&HOLE) {
+        if !digits.contains(&PLACEHOLDER) {
             return Ok((Token::Number(Some(literal(digits).ok_or(Failure::Error)?)), digits.len()));
         }
         let decimal = digits.strip_prefix(b"10#");
         let is_plain =
-            decimal.unwrap_or(digits).iter().all(|it| it.is_ascii_digit() || *it == HOLE);
+            decimal.unwrap_or(digits).iter().all(|it| it.is_ascii_digit() || *it == PLACEHOLDER);
         self.may_fail |= !is_plain || digits[0] == b'0';
         Ok((Token::Number(None), digits.len()))
     }
@@ -123,7 +120,7 @@ impl<'t> Tokens<'t> {
         let end = rest.iter().take_while(|it| it.is_ascii_alphanumeric() || **it == b'_').count();
         let name = String::from_utf8_lossy(&rest[..end]).into_owned();
         match rest.get(end) {
-            Some(&HOLE) => return Err(Failure::Opaque),
+            Some(&PLACEHOLDER) => return Err(Failure::Opaque),
             Some(b'[') => {}
             _ => return Ok((Token::Name(Reference { name, subscript: None }), end)),
         }

@@ -1,6 +1,6 @@
 //! Cuts an awk program into tokens.
 
-use crate::value::{Hole, Text, Unit};
+use crate::value::{Hole, PLACEHOLDER, Text, Unit};
 use crate::work;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,11 +36,8 @@ impl Token<'_> {
     }
 }
 
-/// Stands for a hole in an outline.
-const HOLE: u8 = 0xFF;
-
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | HOLE)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | PLACEHOLDER)
 }
 
 /// `None` if the program is malformed, or if awks may read it differently.
@@ -84,7 +81,7 @@ pub(super) fn tokenize(source: &Text) -> Option<Vec<Token<'_>>> {
             _ if is_word_byte(byte) => {
                 let len = word_len(rest);
                 let is_number = |hole: &Hole| *hole == Hole::Digits;
-                let is_clear = !rest[..len].contains(&HOLE)
+                let is_clear = !rest[..len].contains(&PLACEHOLDER)
                     || source.slice(at..at + len).holes().all(is_number);
                 (is_clear.then_some(len)?, Some(Token::Plain(&rest[..len])))
             }
@@ -109,7 +106,7 @@ fn word_len(text: &[u8]) -> usize {
     let run = |from: usize, holds: fn(u8) -> bool| {
         from + text[from..].iter().take_while(|byte| holds(**byte)).count()
     };
-    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'.' | HOLE);
+    let is_digit = |byte| matches!(byte, b'0'..=b'9' | b'.' | PLACEHOLDER);
     match run(0, is_digit) {
         0 => run(0, |byte| byte != b'.' && is_word_byte(byte)),
         len => match text[len..] {
@@ -139,7 +136,7 @@ fn regex_len(text: &[u8]) -> Option<usize> {
     let (mut at, mut in_bracket) = (1, false);
     loop {
         at += match (&text[at.min(text.len())..], in_bracket) {
-            ([] | [b'\n', ..], _) | ([HOLE, ..], true) => return None,
+            ([] | [b'\n', ..], _) | ([PLACEHOLDER, ..], true) => return None,
             ([b'/', ..], false) => return Some(at + 1),
             ([b'\\', ..], _) => 2,
             ([b'[', rest @ ..], false) => {

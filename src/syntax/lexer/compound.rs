@@ -4,7 +4,7 @@ use std::mem;
 
 use super::keyword::{Keyword, Opener};
 use super::list::Place;
-use super::word::{Context, bare_text};
+use super::word::Context;
 use super::{Lexer, as_name, is_name_byte};
 use crate::syntax::token::{LoopHeader, Token, TokenKind};
 use crate::syntax::{ArmEnd, CommandKind, Parsed, SyntaxError, Word};
@@ -184,7 +184,7 @@ impl Lexer<'_> {
     fn words_header(&mut self, select: bool) -> Parsed<LoopHeader> {
         let start = self.position;
         let variable = self.required_word("a variable's name")?;
-        let Some(name) = bare_text(&variable).and_then(as_name).map(str::to_owned) else {
+        let Some(name) = variable.as_bare().and_then(as_name).map(str::to_owned) else {
             return Err(self.error(start, "a loop's variable must be a plain name"));
         };
         match self.skip_blanks() {
@@ -271,7 +271,7 @@ impl Lexer<'_> {
     }
 
     pub(super) fn function_body(&mut self, name: &Word, start: usize) -> Parsed<()> {
-        let Some(name) = bare_text(name) else {
+        let Some(name) = name.as_bare() else {
             return Err(self.error(start, "a function's name cannot hold quotes or expansions"));
         };
         self.push(TokenKind::FunctionName(name.to_vec()), start)?;

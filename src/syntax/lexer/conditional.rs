@@ -1,7 +1,7 @@
 //! The inside of `[[ … ]]`, which has its own operators.
 
 use super::Lexer;
-use super::word::{Context, bare_text};
+use super::word::Context;
 use crate::syntax::{Parsed, Test, Word};
 
 const UNARY_LETTERS: &[u8] = b"abcdefghknoprstuvwxzGLNORS";
@@ -66,7 +66,7 @@ impl Lexer<'_> {
 
     fn comparison(&mut self) -> Parsed<Test> {
         let left = self.operand(Context::Word)?;
-        if let Some(&[b'-', letter]) = bare_text(&left)
+        if let Some(&[b'-', letter]) = left.as_bare()
             && UNARY_LETTERS.contains(&letter)
         {
             let operator = format!("-{}", char::from(letter));
@@ -91,7 +91,7 @@ impl Lexer<'_> {
         self.skip_blanks();
         let start = self.position;
         let word = self.word_in(context)?;
-        if word.parts.is_empty() || bare_text(&word) == Some(b"]]") {
+        if word.parts.is_empty() || word.as_bare() == Some(b"]]") {
             self.position = start;
             return Err(self.unexpected("an operand"));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::word::{Context, bare_text, push_bare};
+use super::word::{Context, push_bare};
 use super::{Lexer, is_name_byte, is_name_start};
 use crate::syntax::{Fallback, Operation, Parameter, Parsed, Part, ReplacePlace, Subscript, Word};
 
@@ -99,7 +99,7 @@ impl Lexer<'_> {
         if index.parts.is_empty() || !self.eat(b']') {
             return Ok(None);
         }
-        Ok(Some(match bare_text(&index) {
+        Ok(Some(match index.as_bare() {
             Some(b"@") => Subscript::At,
             Some(b"*") => Subscript::Star,
             _ => Subscript::Index(index),

@@ -1,7 +1,7 @@
 //! Simple commands, with their assignments and arrays.
 
 use super::list::Place;
-use super::word::{Context, append, bare_text, push_bare};
+use super::word::{Context, append, push_bare};
 use super::{Lexer, as_name, is_name_byte, is_name_start};
 use crate::syntax::token::{Token, TokenKind};
 use crate::syntax::{ArrayElement, Assignment, CommandKind, Parsed, Part, Word};
@@ -81,7 +81,6 @@ impl Lexer<'_> {
         } else {
             self.word_in(Context::Word)?
         };
-        let _span = self.span_from(start);
         Ok(Leading::Assignment(Assignment { name, index, append, value }))
     }
 
@@ -122,7 +121,7 @@ impl Lexer<'_> {
         if self.peek() != Some(b'(') || !awaits_value(&word) {
             return Ok(word);
         }
-        let array = match bare_text(command) {
+        let array = match command.as_bare() {
             Some(b"declare" | b"typeset" | b"local" | b"export" | b"readonly") => self.array()?,
             // These get the array as one string, which bash puts together anew from its words.
             Some(b"alias" | b"eval" | b"let") => {

@@ -152,14 +152,6 @@ pub(super) fn append(parts: &mut Vec<Part>, more: Vec<Part>) {
     }
 }
 
-/// The word's text, if it has no quotes and no expansions.
-pub(super) fn bare_text(word: &Word) -> Option<&[u8]> {
-    match word.parts.as_slice() {
-        [Part::Bare(text)] => Some(text),
-        _ => None,
-    }
-}
-
 /// Whether a `(` after these parts opens an extended glob.
 fn awaits_glob_group(parts: &[Part]) -> bool {
     let Some(Part::Bare(text)) = parts.last() else { return false };
