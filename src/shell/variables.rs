@@ -81,6 +81,13 @@ impl Shell<'_, '_> {
         Variable { value, exported, nature }
     }
 
+    pub(super) fn has_utf8_locale(&self) -> bool {
+        let mut names =
+            ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|it| self.setting(it));
+        let is_utf8 = |name: Text| [".UTF-8", ".utf8"].iter().any(|end| name.ends_with(end));
+        names.find(|name| !name.is_empty()).is_some_and(is_utf8)
+    }
+
     fn inherited(&self, variables: &Variables, name: &str) -> Option<Text> {
         let value = variables.inherits.then(|| self.world.context.var(name))??;
         Some(value.as_encoded_bytes().into())

@@ -230,6 +230,8 @@ pub(crate) enum Part {
     Array(Rc<[ArrayElement]>),
     /// Stands for nothing. It follows quotes that zsh reads otherwise: `$"…"`, and some `$'…'`.
     BashOnly,
+    /// Stands for nothing. It follows a `$'…'` that is decoded right only for a UTF-8 locale.
+    Utf8Only,
     /// Text that bash rejects or reads only on expanding it, such as `${(U)x}` or backticks around
     /// a syntax error, and text that it is known to misread.
     Invalid(SyntaxError),

@@ -65,3 +65,13 @@ pub(crate) fn decode(mut text: &[u8], rules: Escapes) -> (Vec<u8>, bool) {
     }
     (out, false)
 }
+
+/// Whether it may name a character beyond ASCII by its number, which each locale spells its own way.
+pub(crate) fn depends_on_locale(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'\\', text).any(|at| {
+        let mut decoded = Vec::new();
+        matches!(text.get(at + 1), Some(b'u' | b'U'))
+            && decode_one(&text[at + 1..], Escapes::Format, &mut decoded).is_some()
+            && !decoded.first().is_some_and(u8::is_ascii)
+    })
+}

@@ -1,6 +1,6 @@
 //! What `echo` and `printf` print. The shell's builtins and the programs of the same names share it.
 
-use super::escapes::{Escapes, decode, decode_one};
+use super::escapes::{Escapes, decode, decode_one, depends_on_locale};
 use super::{Arg, Hole, Item, Text};
 use crate::limits::MAX_VALUE_BYTES;
 
@@ -21,7 +21,8 @@ pub(crate) fn echo(mut args: &[Arg], mut decodes: bool) -> Text {
     }
     let mut line = Text::joined(args.iter().map(|arg| &arg.text), b" ");
     if decodes && line.outline().contains(&b'\\') {
-        let Some(bytes) = line.known() else { return Text::any() };
+        let bytes = line.known().filter(|it| !depends_on_locale(it));
+        let Some(bytes) = bytes else { return Text::any() };
         let (decoded, cut) = decode(bytes, Escapes::Echo);
         (line, newline) = (decoded.into(), newline && !cut);
     }
@@ -75,6 +76,7 @@ pub(crate) fn printf(format: &Text, args: &[Arg]) -> Text {
         return if is_plain { format.clone() } else { Text::any() };
     };
     let printed = match args.iter().any(|arg| arg.loose) {
+        _ if depends_on_locale(format) => None,
         true => one_record_each(format, args),
         false => repeated(format, args),
     };
@@ -180,6 +182,7 @@ impl Directive {
         let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() || b"_./-".contains(byte);
         let mut body = match self.kind {
             b's' => bytes.to_vec(),
+            b'b' if depends_on_locale(bytes) => return None,
             b'b' => Some(decode(bytes, Escapes::Argument)).filter(|(_, cut)| !cut)?.0,
             b'q' if !bytes.is_empty() && bytes.iter().all(is_safe) => bytes.to_vec(),
             b'd' | b'i' | b'u' | b'x' | b'X' | b'o' => return self.integer(bytes),

@@ -257,6 +257,11 @@ impl Shell<'_, '_> {
                     chunks.push(Chunk::Quoted(Text::any()));
                 }
                 Part::BashOnly => {}
+                Part::Utf8Only if self.has_utf8_locale() => {}
+                Part::Utf8Only => self.unknown(
+                    Reason::Value,
+                    r"a \u escape depends on the locale, which is not known to be UTF-8",
+                ),
                 Part::Invalid(error) => {
                     self.report_syntax(error, &self.state.directory.clone().physical);
                     self.push_value(Text::any(), quoted, chunks);

@@ -63,7 +63,11 @@ impl Lexer<'_> {
         self.position += 1;
         let written = &self.text[inside..self.position - 1];
         match ansi_c::decode(written) {
-            Some(text) => self.push_literal(parts, &text, context, start),
+            Some(text) => {
+                self.push_literal(parts, &text, context, start);
+                let by_number = written.windows(2).any(|it| matches!(it, br"\u" | br"\U"));
+                parts.extend((by_number && !text.is_ascii()).then_some(Part::Utf8Only));
+            }
             None => parts.push(self.invalid_part(start, "this escape names no character")),
         }
         // To `read`, zsh's NUL and bash's nothing are the same delimiter.

@@ -182,6 +182,7 @@ impl Printer<'_> {
                 format!("array({elements})")
             }
             Part::BashOnly => "bash-only".into(),
+            Part::Utf8Only => "utf8-only".into(),
             Part::Invalid(error) => format!("invalid({})", self.error(error)),
         })
     }

@@ -36,6 +36,7 @@ fn value(parts: &[Part]) -> Option<Vec<u8>> {
     let values = parts.iter().map(|part| match part {
         Part::Bare(text) | Part::Quoted(text) => Some(text.to_vec()),
         Part::DoubleQuoted(parts) => value(parts),
+        Part::Utf8Only => Some(Vec::new()),
         Part::Parameter(parameter) => match &parameter.operation {
             Operation::Fallback { word, .. } => value(&word.parts),
             _ => parameter.name.starts_with('u').then(Vec::new),
