@@ -163,6 +163,8 @@ fn differs_in_zsh(bytes: &[u8]) -> bool {
     let mut read = BTreeSet::new();
     tokens.iter().enumerate().any(|(at, &token)| match token {
         b"&" | b"|" | b"^" | b"<<" | b">>" | b"**" | [b'0', b'0'..=b'9', ..] => true,
+        // It cuts the least number short.
+        b"9223372036854775808" => true,
         _ if is_step(token) => {
             token.len() > 2 || is_name_at(at.checked_sub(1)) == is_name_at(Some(at + 1))
         }

@@ -33,7 +33,8 @@ impl Shell<'_, '_> {
             let ends = body(shell, vec![child]);
             shell.run_exit_traps(ends)
         });
-        for end in ends.iter_mut().filter(|_| self.is_signalled) {
+        // A pipe that is closed early ends the subshell, and not its parent.
+        for end in ends.iter_mut().filter(|_| self.is_signalled || self.nesting.is_beside) {
             end.status = end.status.and(Truth::Maybe);
         }
         self.merge(ends.iter().map(|end| parent.after_child(end)).collect())
