@@ -102,8 +102,8 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
         let is_remote = host_of(source).is_some();
         let kinds = if is_remote { Kinds::OPAQUE } else { call.kinds(source, Follow::Yes) };
         let is_file = kinds != Kinds::DIR || call.kinds(source, Follow::No) != Kinds::DIR;
-        let is_alone = sources.iter().filter(|it| !it.loose).count() <= usize::from(!source.loose);
-        let may_rename = is_file && is_alone && !target.ends_with("/") && there != Kinds::DIR;
+        // The other sources may be missing or skipped, which leaves this one alone.
+        let may_rename = is_file && !target.ends_with("/") && there != Kinds::DIR;
         let mut places = Vec::new();
         if may_rename {
             places.push(target.clone());

@@ -31,6 +31,8 @@ pub(super) fn leave_loop(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
 
 pub(super) fn leave(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     let status = match number(args) {
+        // Zsh keeps all of the number.
+        Some(number) if number != 0 && number % 256 == 0 && !shell.is_bash() => Truth::Maybe,
         Some(number) => (number % 256 == 0).into(),
         // The state's status is not `$?` everywhere: a pattern of `case` replaces it, for one.
         None => Truth::Maybe,

@@ -77,6 +77,11 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let mut fields = split(Some(names.len())).unwrap_or_default().into_iter();
     let is_done =
         names.iter().all(|name| store(shell, by, name, fields.next().unwrap_or_else(Text::any)));
+    // Zsh goes on to the other names.
+    if !is_done && shell.as_zsh() {
+        names.iter().for_each(|name| _ = store(shell, by, name, Text::any()));
+        shell.may_abort();
+    }
     record.is_whole.and(stored(shell, is_done))
 }
 

@@ -48,13 +48,13 @@ fn has_flagged_parameter(bytes: &[u8]) -> bool {
         .any(|it| it[0] == b'$' && b"=~^+".contains(&it[1]) && !it[2].is_ascii_whitespace())
 }
 
-/// `$x[1]`, `$x:h` and `$#x`.
+/// `$x[1]`, `$x:h`, `$xé` and `$#x`.
 fn continues_parameter(pair: &[Part]) -> bool {
     let [Part::Parameter(parameter), next] = pair else { return false };
     !parameter.braced
         && match literal(next) {
             None => parameter.name == "#",
-            Some([b'[', ..]) => true,
+            Some([b'[' | 0x80.., ..]) => true,
             Some([b':', letter, ..]) => MODIFIERS.contains(letter),
             Some([first, ..]) if parameter.name == "#" => {
                 first.is_ascii_alphanumeric() || b"_@*?$#-:{".contains(first)

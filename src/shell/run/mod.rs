@@ -15,7 +15,7 @@ use super::Shell;
 use super::state::{Flow, Opt, State, split_by_status};
 use crate::analysis::Reason;
 use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
-use crate::syntax::{Chain, Command, CommandKind, Connector, List};
+use crate::syntax::{Chain, Command, CommandKind, Connector, List, Pipeline};
 use crate::value::Truth;
 
 impl Shell<'_, '_> {
@@ -36,17 +36,22 @@ impl Shell<'_, '_> {
                 let ends = self.for_running(states, |shell, state| shell.run_job(chain, &state));
                 self.forget_last_argument(ends)
             }
-            false => self.run_pipelines(chain, states),
+            false => self.run_pipelines(&chain.first, &chain.rest, states),
         }
     }
 
-    fn run_pipelines(&mut self, chain: &Chain, states: Vec<State>) -> Vec<State> {
-        let mut states = self.run_pipeline(&chain.first, states);
+    fn run_pipelines(
+        &mut self,
+        first: &Pipeline,
+        rest: &[(Connector, Pipeline)],
+        states: Vec<State>,
+    ) -> Vec<State> {
+        let mut states = self.run_pipeline(first, states);
         // One `read` may end in a state for each line, and those are best kept apart.
         let bearable = MAX_STATES.max(2 * states.len());
         let mut skipping = Vec::new();
         let mut previous = None;
-        for (connector, pipeline) in &chain.rest {
+        for (connector, pipeline) in rest {
             if previous.replace(*connector) != Some(*connector) {
                 states.append(&mut skipping);
             }

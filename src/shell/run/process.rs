@@ -17,6 +17,10 @@ use crate::view::Cwd;
 /// Bash numbers the descriptors of process substitutions down from here.
 const HIGHEST_SUBSTITUTED: u32 = 63;
 
+/// These change nothing before they read their input, or leave both to what they run.
+const READ_FIRST: &[&str] =
+    &["xargs", "gxargs", "bash", "sh", "dash", "zsh", "env", "sudo", "timeout", "nice"];
+
 impl Shell<'_, '_> {
     /// Runs `body` in a copy of the shell, and gives the parent's states after it.
     pub(super) fn subshell(
@@ -142,9 +146,16 @@ impl Shell<'_, '_> {
     pub(super) fn run_job(&mut self, chain: &Chain, parent: &State) -> Vec<State> {
         let version = self.version();
         self.concurrent_since.get_or_insert(version);
-        let after =
-            self.run_beside(parent, false, |shell, child| shell.run_pipelines(chain, child));
-        vec![after.with_status(Truth::Yes)]
+        let after = self.run_beside(parent, false, |shell, child| {
+            shell.run_pipelines(&chain.first, &chain.rest, child)
+        });
+        let mut ends = vec![after.with_status(Truth::Yes)];
+        // Zsh makes a job of only the last pipeline, and runs the others itself.
+        if let Some((_, before_last)) = chain.rest.split_last().filter(|_| self.may_be_zsh()) {
+            let own = self.run_pipelines(&chain.first, before_last, ends.clone());
+            ends.extend(own.into_iter().map(|end| end.with_status(Truth::Maybe)));
+        }
+        ends
     }
 
     /// Runs a subshell that the parent does not wait for, so that their reads and writes mix.
@@ -177,7 +188,15 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn run_program(&mut self, word: &Arg, args: &[Arg]) -> Vec<State> {
         let span = self.span;
         self.is_signalled |= ["kill", "killall", "timeout"].iter().any(|it| word.ends_with(it));
+        let was_unread = self.first_read.is_none();
         let output = launch(self, word, args, span);
+        // A program such as `tee` makes its files before it reads.
+        if was_unread
+            && self.first_read.is_some()
+            && !READ_FIRST.iter().any(|it| word.basename().is(it))
+        {
+            self.first_read = Some(self.version());
+        }
         self.print(output);
         self.finish(Truth::Maybe)
     }
@@ -272,6 +291,13 @@ impl Shell<'_, '_> {
         if *cwd != parent.directory.physical || spawn.clear_env || spawn.hides_env {
             let place = self.world.view.locate(cwd).filter(|(_, is_doubtful)| !is_doubtful);
             logical = Some(place.map_or_else(Text::any, |(place, _)| place.to_text()));
+        }
+        // A new shell spells its directory by `PWD`, which the command may have set.
+        if let Some(pwd) = child.variables.visible.get("PWD")
+            && logical.as_ref().is_none_or(|it| pwd.value != Value::scalar(it))
+            && logical != Some(self.physical_text(cwd))
+        {
+            logical = Some(Text::any());
         }
         let (physical, stack) = (cwd.clone(), Some(Vec::new()));
         child.directory = Rc::new(Directory { physical, logical, stack });

@@ -72,6 +72,10 @@ impl Shell<'_, '_> {
 
     /// `exec` with only redirections.
     pub(super) fn redirect_for_good(&mut self, redirects: &[Redirect]) -> Attempt<Vec<State>> {
+        // At the end of a pipeline, zsh then keeps the pipe for its own input.
+        if self.may_be_zsh() && self.nesting.stage == Some(self.span) {
+            self.state.lose_track_of_all();
+        }
         let mut opened = Opened { is_lasting: true, ..Opened::default() };
         self.open_all(redirects, &mut opened)?;
         opened.failures.append(&mut self.finish(Truth::Yes));

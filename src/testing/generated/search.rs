@@ -42,15 +42,15 @@ impl Search {
             let verdict = self.try_one(&grammar, number, runner);
             total.add(&verdict);
             by_runner.entry(runner).or_default().add(&verdict);
-            if total.wrong >= self.faults {
+            let is_over = total.wrong >= self.faults || total.generated == self.count;
+            if is_over || total.generated % PROGRESS_EVERY == 0 {
+                for (runner, tally) in &by_runner {
+                    println!("seed {}, {runner:?}: {tally}", self.seed);
+                }
+            }
+            if is_over {
                 break;
             }
-            if total.generated % PROGRESS_EVERY == 0 {
-                println!("so far: {total}");
-            }
-        }
-        for (runner, tally) in by_runner {
-            println!("seed {}, {runner:?}: {tally}", self.seed);
         }
         total
     }
