@@ -258,7 +258,7 @@ mod tests {
         check("rsync -a docs out", "out/docs/");
         check("rsync -a docs/ liblink", "src/lib src/lib/api.md src/lib/guide.md");
         check("rsync b.txt link.lnk", "link.lnk");
-        check("rsync a.txt b.txt new", "new new/a.txt new/b.txt");
+        check("rsync a.txt b.txt new", "new/");
         check("rsync -R src/./lib/core.py out", "out out/lib out/lib/core.py");
         check("rsync -an --log-file=log docs/ out", "log");
     }

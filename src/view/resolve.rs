@@ -198,7 +198,7 @@ impl View<'_> {
                 self.resolve(cwd, &path.slice(0..end), Follow::No).unwrap_or_default().places;
             places.iter().any(|place| {
                 let kinds = self.kinds(place);
-                kinds.has(Kinds::LINK) && kinds != Kinds::LINK
+                kinds.has(Kinds::LINK) && (kinds != Kinds::LINK || self.links(place).len() > 1)
             })
         })
     }

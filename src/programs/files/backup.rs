@@ -80,6 +80,10 @@ impl Backup {
                 call.report(Stop::value(format!("the name of the backup of {path} is cut short")));
             }
             call.rename(&path, &backup);
+            // Coreutils 9.1 may put it in the working directory.
+            if self.method == Method::Simple && !call.is_bsd() {
+                call.rename(&path, &backup.basename());
+            }
         }
     }
 

@@ -193,9 +193,11 @@ impl Declaring<'_> {
             };
             variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
         }
-        // Zsh converts the value that is there, and keeps the one from before a change of case.
+        // Zsh converts or empties the value that is there, and keeps the one from before a change of case.
         let converts = b"ilu".iter().any(|it| self.has(*it) && !has_value || self.off.contains(it));
-        if converts && variable.value != Value::Unset && shell.as_zsh() {
+        let empties =
+            !has_value && !variable.value.is_array() && (self.has(b'a') || self.has(b'A'));
+        if (converts || empties) && variable.value != Value::Unset && shell.as_zsh() {
             variable.value = Value::Unknown;
         }
         for (letter, nature) in

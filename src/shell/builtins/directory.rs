@@ -174,6 +174,8 @@ fn without_dots(path: &Text) -> Text {
 
 fn physically(shell: &Shell, flags: &Flags) -> Truth {
     match flags.given.iter().rev().find(|(letter, _)| b"LP".contains(letter)) {
+        // In zsh, `-P` wins wherever it stands.
+        Some((b'L', _)) if flags.has("P") && shell.may_be_zsh() => Truth::Maybe,
         Some((letter, _)) => (*letter == b'P').into(),
         None => shell.option(Opt::Physical),
     }

@@ -1,5 +1,7 @@
 //! Builtins that fill variables: `read`, `mapfile` and `getopts`.
 
+use std::rc::Rc;
+
 use super::{Flags, not_followed, store, target, unknown_argument};
 use crate::expansion::fields::split_line;
 use crate::shell::Shell;
@@ -43,6 +45,10 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let Some(flags) = flags.filter(|flags| flags.operands.iter().all(|name| !name.loose)) else {
         return unknown_argument(shell, by);
     };
+    // To zsh the count is a name, and so one of the arguments.
+    if flags.has("n") && shell.as_zsh() {
+        shell.state.arguments = Rc::new(vec![Item::anything()]);
+    }
     let raw = flags.has("r");
     let mut record = Record { text: Text::any(), is_whole: Truth::Maybe };
     match source(shell, &flags) {

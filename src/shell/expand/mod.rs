@@ -143,6 +143,22 @@ impl Shell<'_, '_> {
         let tildes = if is_assignment { Tildes::AfterEquals } else { Tildes::AtStart };
         let mut chunks = Vec::new();
         self.push_chunks(&word.parts, false, tildes, &mut chunks)?;
+        // A `$` that starts no expansion can make bash forget to split the word.
+        let has_dollar = |part: &Part| matches!(part, Part::Bare(it) if it.contains(&b'$'));
+        let splits =
+            |it: &Chunk| matches!(it, Chunk::Split { .. } | Chunk::Items { splits: true, .. });
+        if word.parts.iter().any(has_dollar) && chunks.iter().any(splits) && self.choose(2) == 1 {
+            chunks = chunks
+                .into_iter()
+                .map(|chunk| match chunk {
+                    Chunk::Split { text, .. } => Chunk::Bare(text),
+                    Chunk::Items { splits: true, .. } => {
+                        Chunk::Items { items: vec![Item::anything()], splits: false }
+                    }
+                    chunk => chunk,
+                })
+                .collect();
+        }
         args.extend(self.fields(chunks).into_iter().map(|item| item.at(word.span)));
         Ok(())
     }

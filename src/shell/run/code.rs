@@ -18,11 +18,12 @@ const BYTES_PER_STEP: usize = 4;
 const STEPS_PER_PARSE: usize = 64;
 
 /// What bash and dash both accept, but read differently.
-const BASHISMS: &[&str] = &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function "];
+const BASHISMS: &[&str] =
+    &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function ", "time "];
 
 /// These are syntax errors unless `extglob` was on before their line.
 const GLOB_GROUPS: &[&str] = &["@(", "!(", "+(", "?(", "*("];
-const REFUSED_BY_DASH: &[&str] = &[";&", "=(", "<(", ">(", "((", "<<<", "|&", "select ", "time "];
+const REFUSED_BY_DASH: &[&str] = &[";&", "=(", "<(", ">(", "((", "<<<", "|&", "select "];
 
 impl Shell<'_, '_> {
     /// Runs a shell from its start to its end.
@@ -109,6 +110,9 @@ impl Shell<'_, '_> {
         for chain in &script.list {
             let (start, end) = extent(chain).unwrap_or((previous_end, previous_end));
             if states.iter().any(|state| state.flow == Flow::Abort) {
+                // Only bash goes on with the next line.
+                let aborted = states.iter().filter(|it| it.flow == Flow::Abort && !self.is_bash());
+                refused.extend(aborted.cloned());
                 resume_after(source.get(previous_end..start).unwrap_or(b"\\\n"), &mut states);
             }
             previous_end = end;

@@ -18,6 +18,17 @@ use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
 use crate::syntax::{Chain, Command, CommandKind, Connector, List, Pipeline};
 use crate::value::Truth;
 
+/// Whether an `&&` comes after a `break` or a `continue`.
+fn goes_on_after_jump(first: &Pipeline, rest: &[(Connector, Pipeline)]) -> bool {
+    let jumps = |pipeline: &Pipeline| {
+        matches!(pipeline.stages.last().map(|stage| &stage.kind), Some(CommandKind::Simple { words, .. })
+            if matches!(words.first().and_then(|word| word.as_bare()), Some(b"break" | b"continue")))
+    };
+    let before = [first].into_iter().chain(rest.iter().map(|(_, pipeline)| pipeline));
+    let mut links = before.zip(rest).skip_while(|(pipeline, _)| !jumps(pipeline));
+    links.any(|(_, (connector, _))| *connector == Connector::And)
+}
+
 impl Shell<'_, '_> {
     pub(super) fn run_list(&mut self, list: &List, mut states: Vec<State>) -> Vec<State> {
         for chain in list {
@@ -46,6 +57,9 @@ impl Shell<'_, '_> {
         rest: &[(Connector, Pipeline)],
         states: Vec<State>,
     ) -> Vec<State> {
+        if self.may_be_zsh() && goes_on_after_jump(first, rest) {
+            self.unknown(Reason::Syntax, "zsh runs what follows `break &&` or `continue &&`");
+        }
         let mut states = self.run_pipeline(first, states);
         // One `read` may end in a state for each line, and those are best kept apart.
         let bearable = MAX_STATES.max(2 * states.len());
