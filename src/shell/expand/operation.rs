@@ -307,8 +307,9 @@ impl Shell<'_, '_> {
         if parameter.indirect {
             return Ok(Found::Many { items: vec![Item::anything()], star });
         }
-        let is_dense = parameter.subscript.is_none() || self.value(&parameter.name).is_dense();
-        if parameter.subscript.is_none() {
+        let is_arguments = matches!(parameter.name.as_str(), "@" | "*");
+        let is_dense = is_arguments || self.value(&parameter.name).is_dense();
+        if is_arguments {
             items.insert(0, Item::sure(self.own_name()));
         }
         if may_be_negative {
