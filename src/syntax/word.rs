@@ -52,6 +52,20 @@ impl Word {
             }
     }
 
+    /// Whether expanding it may change a variable.
+    pub fn may_assign(&self) -> bool {
+        fn assigns(part: &Part) -> bool {
+            match part {
+                Part::DoubleQuoted(parts) => parts.iter().any(assigns),
+                Part::Parameter(it) => {
+                    it.subscript.is_some() || !matches!(it.operation, Operation::None)
+                }
+                part => matches!(part, Part::Arithmetic(_)),
+            }
+        }
+        self.parts.iter().any(assigns)
+    }
+
     /// Whether it has a command or process substitution of its own.
     pub fn has_substitution(&self) -> bool {
         fn runs(part: &Part) -> bool {

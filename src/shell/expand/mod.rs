@@ -176,7 +176,10 @@ impl Shell<'_, '_> {
     /// What stands between an array's brackets. Whether a `~` counts there varies with the place.
     pub(super) fn expand_subscript(&mut self, word: &Word) -> Attempt<Text> {
         let text = self.expand_text(word)?;
-        Ok(if word.bare_start().starts_with(b"~") { Text::any() } else { text })
+        // To zsh, quotes are part of the key.
+        let is_quoted = |part: &Part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_));
+        let differs = word.parts.iter().any(is_quoted) && self.as_zsh();
+        Ok(if differs || word.bare_start().starts_with(b"~") { Text::any() } else { text })
     }
 
     /// A chunk of `parts`, where no fields are made.

@@ -29,6 +29,12 @@ impl Shell<'_, '_> {
         redirects: &[Redirect],
     ) -> Attempt<Vec<State>> {
         self.spend((words.len() + assignments.len()) / WORDS_PER_STEP);
+        if !self.is_bash()
+            && assignments.iter().any(|it| it.index.is_some() || it.value.as_plain().is_none())
+            && redirects.iter().any(|it| it.target.may_assign())
+        {
+            self.unknown(Reason::Value, "shells differ in whether they redirect or assign first");
+        }
         let start = self.state.clone();
         self.state.status = Truth::Yes;
         let (mut args, arrays) = self.expand_command(words)?;
