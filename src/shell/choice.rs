@@ -185,6 +185,11 @@ impl Shell<'_, '_> {
         self.tape.early_ends.push(State { flow, status, ..self.state.clone() });
     }
 
+    /// Notes that the command may also end in these states.
+    pub(super) fn may_end_in(&mut self, ends: Vec<State>) {
+        self.tape.early_ends.extend(ends);
+    }
+
     /// Runs `body`, with the states in which it may end early among its results, so that the
     /// caller can undo in all of them what it has set up.
     pub(super) fn gather(

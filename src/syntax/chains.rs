@@ -17,7 +17,9 @@ pub(super) fn list(tokens: Vec<Token>) -> Parsed<List> {
                 pipeline.stages.extend(tokens.next().and_then(lower::whole_command));
                 continue;
             }
-            TokenKind::Not => pipeline.negated = true,
+            TokenKind::Prefix { negated, timed } => {
+                (pipeline.negated, pipeline.timed) = (negated, timed)
+            }
             TokenKind::NoCommand | TokenKind::Pipe => {}
             TokenKind::Connector(connector) => chain.rest.push((connector, Default::default())),
             TokenKind::Semicolon | TokenKind::Ampersand => {

@@ -150,9 +150,9 @@ impl Walker<'_> {
     }
 
     fn stage(&mut self, pipeline: &mut Pipeline) -> Option<()> {
-        if let TokenKind::Not = self.next_kind()? {
+        if let &TokenKind::Prefix { negated, timed } = self.next_kind()? {
             self.take_token();
-            pipeline.negated = true;
+            (pipeline.negated, pipeline.timed) = (negated, timed);
         }
         let command = match self.next_kind()? {
             TokenKind::NoCommand => return self.leaf().map(drop),

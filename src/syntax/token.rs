@@ -29,7 +29,10 @@ pub(super) enum TokenKind {
     ArmEnd(ArmEnd),
     /// The grammar allows these three before only some of the commands that bash does, so they
     /// stay out of the skeleton. Each applies to the command that follows it.
-    Not,
+    Prefix {
+        negated: bool,
+        timed: bool,
+    },
     FunctionName(Vec<u8>),
     Coproc,
 }
@@ -52,7 +55,7 @@ impl TokenKind {
             Self::Mark(spelling) => spelling,
             Self::LoopHeader(_) | Self::CaseSubject(_) | Self::CasePatterns(_) => "w",
             Self::ArmEnd(_) => ";;",
-            Self::Not | Self::FunctionName(_) | Self::Coproc => "",
+            Self::Prefix { .. } | Self::FunctionName(_) | Self::Coproc => "",
         }
     }
 }

@@ -44,10 +44,11 @@ pub(crate) enum Connector {
     Or,
 }
 
-/// `time` leaves no trace, and `|&` is a last `2>&1` on the stage before it.
+/// `|&` is a last `2>&1` on the stage before it.
 #[derive(Debug, Default)]
 pub(crate) struct Pipeline {
     pub negated: bool,
+    pub timed: bool,
     /// Empty only for a lone `time` or `!`.
     pub stages: Vec<Command>,
 }

@@ -108,7 +108,8 @@ impl Declaring<'_> {
             return not_followed(shell, self.by);
         }
         shell.print(Text::any());
-        for name in names.iter().filter(|_| self.by == "export" || self.has(b'x')) {
+        let exports = (self.by == "export" || self.has(b'x')) && !shell.as_zsh();
+        for name in names.iter().filter(|_| exports) {
             let Some(name) = name.known() else { return unknown_argument(shell, self.by) };
             if let Some(function) = shell.state.definitions_mut().functions.get_mut(name) {
                 function.exported = true;

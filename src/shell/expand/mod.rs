@@ -115,15 +115,19 @@ impl Shell<'_, '_> {
         if matches!(expanded, Braces::Unchanged) || !self.decide(self.option(Opt::BraceExpand)) {
             return each(self, word, args);
         }
+        let earlier = self.state.variables.clone();
         if let Braces::Words(words) = &expanded
             && self.spend(words.len())
         {
-            return words.iter().try_for_each(|word| each(self, word, args));
+            words.iter().try_for_each(|word| each(self, word, args))?;
+            if self.may_be_zsh() && word.may_assign() && earlier != self.state.variables {
+                self.unknown(Reason::Value, "zsh assigns once, however often braces repeat it");
+            }
+            return Ok(());
         }
         if matches!(expanded, Braces::TooMany) {
             self.unknown(Reason::Limit, "these braces make too many words");
         }
-        let earlier = self.state.variables.clone();
         each(self, word, &mut Vec::new())?;
         if earlier != self.state.variables || word.has_substitution() {
             self.unknown(Reason::Value, "what these braces repeat is not followed");
@@ -223,11 +227,14 @@ impl Shell<'_, '_> {
         self.push_chunks(&word.parts, false, Tildes::AtStart, &mut chunks)?;
         let mut pattern = Text::default();
         for chunk in chunks {
-            match chunk {
-                Chunk::Quoted(_) | Chunk::Items { splits: false, .. } => {
-                    push_literal(&mut pattern, &self.flatten(chunk, &word.parts));
-                }
-                live => pattern.push_text(&read_live(self.flatten(live, &word.parts))),
+            let is_quoted = matches!(chunk, Chunk::Quoted(_) | Chunk::Items { splits: false, .. });
+            let is_value = !matches!(chunk, Chunk::Bare(_));
+            let text = self.flatten(chunk, &word.parts);
+            // To zsh, a value matches only itself.
+            let is_special = || zsh::may_glob(&text) || text.outline().contains(&b'\\');
+            match is_quoted || is_value && is_special() && self.as_zsh() {
+                true => push_literal(&mut pattern, &text),
+                false => pattern.push_text(&read_live(text)),
             }
         }
         Ok(pattern)

@@ -43,6 +43,11 @@ impl Shell<'_, '_> {
         for (name, on) in options {
             self.set_option(name, *on);
         }
+        // Only bash takes over exported functions.
+        let has_functions = self.state.definitions.functions.iter().next().is_some();
+        if has_functions && !self.is_bash() && self.decide(Truth::Maybe) {
+            self.state.definitions_mut().functions = Default::default();
+        }
         let start = self.state.clone();
         self.as_foreign(source, |shell, script| shell.run_shell(source, script, start))
     }

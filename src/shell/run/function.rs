@@ -22,11 +22,14 @@ impl Shell<'_, '_> {
             self.unknown(Reason::Code, format!("the shell itself may call {name} at any time"));
         }
         let was_exported = self.state.definitions.functions.get(name).is_some_and(|it| it.exported);
+        // Only bash exports functions.
+        let can_export = if self.is_bash() { Truth::Yes } else { Truth::Maybe };
+        let exported = was_exported || self.decide(self.option(Opt::AllExport).and(can_export));
         let function = Function {
             body: Rc::clone(body),
             is_foreign: self.world.outer_span.is_some(),
             source: self.state.variables.visible.get(SOURCE).cloned(),
-            exported: was_exported || self.option(Opt::AllExport).is_possible(),
+            exported,
         };
         self.spend(self.state.definitions.functions.len() / 32);
         self.state.definitions_mut().functions.insert(name.to_vec(), function);
@@ -57,6 +60,12 @@ impl Shell<'_, '_> {
                 definitions: Rc::clone(&caller.definitions),
                 ..end.with_flow(Flow::Next)
             }));
+            // And in a trap on EXIT, a function's `exit` only returns.
+            let exits = ends.iter().filter(|end| self.nesting.in_trap && end.flow == Flow::Exit);
+            let exits: Vec<State> = exits.cloned().collect();
+            ends.extend(
+                exits.into_iter().map(|it| it.with_flow(Flow::Next).with_status(Truth::Maybe)),
+            );
         }
         let mut returned = Vec::with_capacity(ends.len());
         for mut end in ends {

@@ -57,10 +57,15 @@ impl Shell<'_, '_> {
         ends
     }
 
+    /// To a `break` in one of the header's substitutions, the loop has already begun.
+    fn in_header<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+        self.within(Nesting { has_outer_loop: true, ..self.nesting }, expand)
+    }
+
     /// The first or the last expression of a counting loop. An error in it ends the loop.
     fn run_step(&mut self, step: &Word, states: Vec<State>, left: &mut Vec<State>) -> Vec<State> {
         let stepped = self.explore_each(states, self.span, |shell| {
-            let expression = shell.expand_text(step)?;
+            let expression = shell.in_header(|shell| shell.expand_text(step))?;
             shell.arithmetic(&expression);
             Ok(shell.finish(Truth::Maybe))
         });
@@ -79,7 +84,11 @@ impl Shell<'_, '_> {
         select: bool,
     ) -> Attempt<Vec<State>> {
         let mut items: Vec<Item> = match words {
-            Some(words) => self.expand_words(words)?.iter().map(|arg| arg.item()).collect(),
+            Some(words) => self
+                .in_header(|shell| shell.expand_words(words))?
+                .iter()
+                .map(|arg| arg.item())
+                .collect(),
             None => self.state.arguments.to_vec(),
         };
         if select {

@@ -43,6 +43,9 @@ struct Fed {
 
 impl Shell<'_, '_> {
     pub(super) fn run_pipeline(&mut self, pipeline: &Pipeline, states: Vec<State>) -> Vec<State> {
+        if pipeline.timed && self.may_be_zsh() {
+            self.check_timed(pipeline, &states);
+        }
         let mut ends = match pipeline.stages.as_slice() {
             [] => self.for_running(states, |_, state| vec![state.with_status(Truth::Yes)]),
             [command] => self.run_command(command, states),
@@ -57,6 +60,19 @@ impl Shell<'_, '_> {
             end.status = !end.status;
         }
         ends
+    }
+
+    /// Zsh drops some of the assignments that `time` applies to.
+    fn check_timed(&mut self, pipeline: &Pipeline, states: &[State]) {
+        let may_assign = |command: &&Command| match &command.kind {
+            CommandKind::Simple { words, .. } => words.is_empty(),
+            kind => !matches!(kind, CommandKind::Subshell(_)),
+        };
+        let Some(command) = pipeline.stages.iter().find(may_assign) else { return };
+        for state in states.iter().filter(|state| state.is_running()) {
+            let message = "zsh may lose the assignments in a timed command".to_owned();
+            self.world.unknown(Reason::Code, message, command.span, &state.directory.physical);
+        }
     }
 
     /// A stage may see what a later one does, so they are repeated until that changes nothing.

@@ -108,6 +108,11 @@ impl Shell<'_, '_> {
                 // In a program's own process, the error ends only that.
                 opened.failures.append(&mut self.finish(Truth::No));
             })?;
+            // Bash expands an ambiguous target again, for its message.
+            let is_single = matches!(&targets[..], [only] if !only.loose);
+            if !is_single && redirect.target.may_assign() && variables != self.state.variables {
+                self.unknown(Reason::Value, "this redirection may assign more than once");
+            }
             self.doubt_changes_since(&variables);
             for (descriptor, stream) in self.state.descriptors.iter() {
                 if !descriptors.contains_key(descriptor) && !opened.is_lasting {

@@ -7,7 +7,7 @@ use crate::analysis::Reason;
 use crate::shell::builtins::{self, Builtin};
 use crate::shell::expand::Elements;
 use crate::shell::state::{Flow, Nature, State, Value, Variable};
-use crate::shell::{Attempt, Shell};
+use crate::shell::{Aborted, Attempt, Shell};
 use crate::syntax::{Assignment, Redirect, Word};
 use crate::value::{Arg, Text, Truth};
 
@@ -35,6 +35,9 @@ impl Shell<'_, '_> {
         {
             self.unknown(Reason::Value, "shells differ in whether they redirect or assign first");
         }
+        if self.may_be_dash() && assignments.iter().any(|it| it.index.is_some()) {
+            self.unknown(Reason::Code, "sh may be dash, which takes name[…]= for a command");
+        }
         let start = self.state.clone();
         self.state.status = Truth::Yes;
         let (mut args, arrays) = self.expand_command(words)?;
@@ -47,10 +50,11 @@ impl Shell<'_, '_> {
             && args.is_empty()
             && !self.state.definitions.functions.contains_key(&b"exec"[..])
         {
-            self.run_assignments_apart(assignments)?;
+            self.assign_before(redirects, |shell| shell.run_assignments_apart(assignments))?;
             return self.redirect_for_good(redirects);
         }
-        let settings = self.run_assignments_apart(assignments)?;
+        let settings =
+            self.assign_before(redirects, |shell| shell.run_assignments_apart(assignments))?;
         self.state.status = start.status.join(self.state.status);
         let mut ends = self.with_redirects(redirects, |shell| {
             Ok(shell.with_settings(&settings, &word, |shell| shell.dispatch(&word, &args, &arrays)))
@@ -75,16 +79,11 @@ impl Shell<'_, '_> {
         assignments: &[Assignment],
         redirects: &[Redirect],
     ) -> Attempt<Vec<State>> {
-        let earlier = Rc::clone(&self.state.variables);
-        for assignment in assignments {
-            self.assign(assignment)?;
-        }
+        self.assign_before(redirects, |shell| {
+            assignments.iter().try_for_each(|assignment| shell.assign(assignment))
+        })?;
         if redirects.is_empty() {
             return Ok(vec![self.state.clone()]);
-        }
-        // Other shells redirect first.
-        if !self.is_bash() {
-            self.doubt_changes_since(&earlier);
         }
         Ok(self.with_redirects(redirects, |shell| {
             // Zsh runs `cat` in the place of a missing command.
@@ -94,6 +93,26 @@ impl Shell<'_, '_> {
             }
             Ok(shell.finish(Truth::Maybe))
         }))
+    }
+
+    /// Bash assigns and then redirects. Other shells redirect first: with the variables as they were,
+    /// and even if an assignment then fails.
+    fn assign_before<T>(
+        &mut self,
+        redirects: &[Redirect],
+        assign: impl FnOnce(&mut Self) -> Attempt<T>,
+    ) -> Attempt<T> {
+        if self.is_bash() || redirects.is_empty() {
+            return assign(self);
+        }
+        let earlier = Rc::clone(&self.state.variables);
+        let outcome = assign(self);
+        self.doubt_changes_since(&earlier);
+        if outcome.is_err() {
+            let ends = self.with_redirects(redirects, |_| Err(Aborted));
+            self.may_end_in(ends);
+        }
+        outcome
     }
 
     /// Works out the assignments in front of a command, and leaves the shell's variables alone.
@@ -134,15 +153,19 @@ impl Shell<'_, '_> {
         if settings.is_empty() {
             return self.gather(body);
         }
+        let name = word.as_str().unwrap_or_default();
+        let is_function = self.state.definitions.functions.contains_key(name.as_bytes());
+        let runs_code =
+            matches!(name, "eval" | "." | "source") || is_function && self.may_be_dash();
+        // For code that they run themselves, the other shells may not export them.
+        let exported = Truth::from(self.is_bash() || !runs_code || self.decide(Truth::Maybe));
         let variables = self.state.variables_mut();
         let frame = variables.frames.len();
         variables.enter(false);
         for (name, variable) in settings {
             variables.hide(name, frame);
-            variables.put(name, Some(variable.clone()));
+            variables.put(name, Some(Variable { exported, ..variable.clone() }));
         }
-        let name = word.as_str().unwrap_or_default();
-        let is_function = self.state.definitions.functions.contains_key(name.as_bytes());
         let may_stay = builtins::is_declaration(name.as_bytes())
             || !self.is_bash() && (is_function || SPECIAL.contains(&name));
         let mut ends = self.gather(body);

@@ -211,21 +211,24 @@ impl Lexer<'_> {
     /// Any run of `!` and `time`.
     fn pipeline_prefix(&mut self) -> Parsed<()> {
         let start = self.position;
-        let mut negated = false;
+        let (mut negated, mut timed) = (false, false);
         loop {
             self.spend(1)?;
             if self.eat_word("!") {
                 negated = !negated;
             } else if self.eat_word("time") {
+                timed = true;
                 self.eat_word("-p");
                 self.eat_word("--");
-                // The tree has no trace of `time`, and `$(time <file)` is not `$(<file)`.
+                // `$(time <file)` must not be taken for `$(<file)`.
                 let is_inner = self.list.in_substitution || self.origin.is_some();
                 if is_inner && matches!(self.skip_blanks(), Some(b'<' | b'0')) {
                     return Err(self.error(start, "put the redirect after the timed command"));
                 }
+            } else if negated || timed {
+                return self.push(TokenKind::Prefix { negated, timed }, start);
             } else {
-                return if negated { self.push(TokenKind::Not, start) } else { Ok(()) };
+                return Ok(());
             }
         }
     }
