@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Flags, Target, not_followed, target, unknown_argument};
+use crate::analysis::Reason;
 use crate::expansion::arithmetic::Subscript;
 use crate::shell::Shell;
 use crate::shell::expand::{Element, Elements, position};
@@ -173,6 +174,12 @@ impl Declaring<'_> {
     /// Gives the name its scope, and the attributes that bear on what is assigned.
     fn prepare(&self, shell: &mut Shell, name: &str, has_value: bool) {
         let mut variable = shell.variable(name);
+        let frames = &shell.state.variables.frames;
+        let around = self.frame.and_then(|frame| frames.get(frame + 1..)).unwrap_or_default();
+        if around.iter().any(|it| it.hides(name)) {
+            let message = format!("whether {name} is local depends on the assignment in front");
+            shell.unknown(Reason::Code, message);
+        }
         if let Some(frame) = self.frame
             && shell.state.variables_mut().hide(name, frame)
         {

@@ -142,7 +142,11 @@ impl Shell<'_, '_> {
     /// Whether the shell may find a syntax error where the parser here finds none.
     fn may_refuse(&self, source: &[u8]) -> bool {
         let own = if self.may_be_dash() { REFUSED_BY_DASH } else { &[] };
+        // Zsh does not put a bare assignment in the background.
+        let is_job =
+            |it: &[u8]| it[1] == b'&' && !b"&<>|".contains(&it[0]) && !b"&>".contains(&it[2]);
         own.iter().chain(GLOB_GROUPS).any(|it| memmem::find(source, it.as_bytes()).is_some())
+            || self.may_be_zsh() && (source.windows(3).any(is_job) || source.ends_with(b"&"))
     }
 
     pub(in crate::shell) fn report_syntax(&mut self, error: &SyntaxError, cwd: &Cwd) {

@@ -311,6 +311,10 @@ fn environment(variables: &Variables) -> Variables {
     for name in ["IFS", "PWD", "OPTIND", "BASH_SOURCE"] {
         passed.visible.remove(name);
     }
+    // `cd` exports it, and a new shell keeps it only if it is a directory.
+    if let Some(previous) = passed.visible.get_mut("OLDPWD") {
+        previous.exported = Truth::Maybe;
+    }
     for variable in passed.visible.values_mut() {
         *variable = match variable.exported {
             _ if variable.value.is_array() => Variable::plain(Value::Unknown),

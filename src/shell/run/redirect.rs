@@ -51,8 +51,15 @@ impl Shell<'_, '_> {
         }
         let mut written = Vec::new();
         for end in &mut ends {
+            // In zsh, a trap on EXIT may run with the redirections still in place.
+            let may_stay = self.may_be_zsh()
+                && matches!(end.flow, Flow::Exit | Flow::Abort)
+                && end.has_signal_or_exit_trap();
             for (descriptor, stream) in opened.replaced.iter().rev() {
-                end.set_stream(*descriptor, stream.clone());
+                end.set_stream(
+                    *descriptor,
+                    if may_stay { Stream::Unknown } else { stream.clone() },
+                );
             }
             for (id, files, append) in opened.channels.iter().rev() {
                 let text = self.close_channel(end, *id).filter(|_| !files.is_empty());
