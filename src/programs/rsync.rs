@@ -112,6 +112,11 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
         let is_several = sources.len() > 1 || parsed.has("-R");
         if !may_rename || there.may_be(Kinds::DIR) || kinds.may_be(Kinds::DIR) || is_several {
             call.create_dir(target);
+            // An empty directory, sent alone, takes the place of a dangling link.
+            let is_link = call.kinds(target, Follow::No).may_be(Kinds::LINK);
+            if is_link && there.may_be(Kinds::MISSING) && kinds.may_be(Kinds::DIR) {
+                call.put_dir(target);
+            }
             places.push(place_inside(call, parsed, source, &inside)?);
         }
         for to in places {
@@ -259,6 +264,9 @@ mod tests {
         check("rsync -a docs/ liblink", "src/lib src/lib/api.md src/lib/guide.md");
         check("rsync b.txt link.lnk", "link.lnk");
         check("rsync a.txt b.txt new", "new/");
+        case("rsync -r out gone")
+            .setup("ln -s nowhere gone")
+            .check("gone gone/out/ nowhere nowhere/out/");
         check("rsync -R src/./lib/core.py out", "out out/lib out/lib/core.py");
         check("rsync -an --log-file=log docs/ out", "log");
     }

@@ -163,6 +163,10 @@ impl Shell<'_, '_> {
                 })
                 .collect();
         }
+        if self.may_be_zsh() && zsh::has_value_in_brackets(&chunks) && self.as_zsh() {
+            self.may_fail_to_expand();
+            chunks = vec![Chunk::Items { items: vec![Item::anything()], splits: false }];
+        }
         args.extend(self.fields(chunks).into_iter().map(|item| item.at(word.span)));
         Ok(())
     }
@@ -231,7 +235,11 @@ impl Shell<'_, '_> {
             let is_value = !matches!(chunk, Chunk::Bare(_));
             let text = self.flatten(chunk, &word.parts);
             // To zsh, a value matches only itself.
-            let is_special = || zsh::may_glob(&text) || text.outline().contains(&b'\\');
+            let is_special = || {
+                zsh::may_glob(&text)
+                    || text.outline().contains(&b'\\')
+                    || pattern.outline().contains(&b'[') && zsh::acts_in_brackets(&text)
+            };
             match is_quoted || is_value && is_special() && self.as_zsh() {
                 true => push_literal(&mut pattern, &text),
                 false => pattern.push_text(&read_live(text)),

@@ -88,6 +88,14 @@ impl Shell<'_, '_> {
                 self.may_leave(Flow::Exit, Truth::No);
             }
             found = self.operate(parameter, found)?;
+            // With nothing to split at, bash may leave edited items joined.
+            if !quoted
+                && !matches!(parameter.operation, Operation::None)
+                && matches!(&found, Found::Many { items, .. } if items.len() > 1 || items.iter().any(|it| it.loose))
+                && self.separators().is_none_or(|all| !all.contains(&b' '))
+            {
+                found = Found::Many { items: vec![Item::anything()], star: false };
+            }
         }
         self.push_found(found, quoted, chunks);
         Ok(())
@@ -104,7 +112,8 @@ impl Shell<'_, '_> {
             Found::Many { items, star } => {
                 let separators = if star { self.separators() } else { None };
                 let is_blank = separators.as_ref().is_some_and(|all| all.starts_with(b" "));
-                if star && (quoted || !is_blank) {
+                // Without quotes, zsh keeps the items of `$*` apart.
+                if star && (quoted || !is_blank && !self.as_zsh()) {
                     let text = match separators {
                         Some(all) if quoted || !all.is_empty() => {
                             join_items(&items, &all[..all.len().min(1)])

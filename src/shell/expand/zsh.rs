@@ -1,5 +1,6 @@
 //! Words that are valid bash, but mean something else to zsh.
 
+use super::Chunk;
 use super::parameter::Found;
 use crate::analysis::Reason;
 use crate::shell::Shell;
@@ -22,6 +23,27 @@ pub(super) fn is_plain(word: &Word) -> bool {
 
 pub(in crate::shell) fn may_glob(text: &Text) -> bool {
     text.outline().iter().any(|byte| b"*?[(".contains(byte))
+}
+
+/// Whether the text means more than its characters between a pattern's `[` and `]`.
+pub(super) fn acts_in_brackets(text: &Text) -> bool {
+    text.outline().iter().any(|byte| b"-!^]:".contains(byte))
+}
+
+/// `[$range]`, where zsh takes the value for plain characters.
+pub(super) fn has_value_in_brackets(chunks: &[Chunk]) -> bool {
+    let mut is_open = false;
+    chunks.iter().any(|chunk| match chunk {
+        Chunk::Bare(text) => {
+            is_open |= text.outline().contains(&b'[');
+            false
+        }
+        Chunk::Split { text, .. } => is_open && acts_in_brackets(text),
+        Chunk::Items { items, splits } => {
+            is_open && *splits && items.iter().any(|item| acts_in_brackets(&item.text))
+        }
+        Chunk::Quoted(_) => false,
+    })
 }
 
 fn literal(part: &Part) -> Option<&[u8]> {

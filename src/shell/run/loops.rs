@@ -47,7 +47,7 @@ impl Shell<'_, '_> {
         let repeated = self.repeat(states, |shell, states| {
             let tested = match is_endless {
                 true => states.into_iter().map(|it| it.with_status(Truth::Yes)).collect(),
-                false => shell.run_arithmetic(condition, states),
+                false => shell.in_header(|shell| shell.run_arithmetic(condition, states)),
             };
             let mut round = shell.run_round(tested, true, body);
             round.again = shell.run_step(step, round.again, &mut round.left);

@@ -29,6 +29,18 @@ fn goes_on_after_jump(first: &Pipeline, rest: &[(Connector, Pipeline)]) -> bool 
     links.any(|(_, (connector, _))| *connector == Connector::And)
 }
 
+/// Whether zsh runs this even while a `return`, `break` or `continue` is under way.
+fn ignores_jumps(pipeline: &Pipeline) -> bool {
+    matches!(pipeline.stages.as_slice(), [only] if match &only.kind {
+        CommandKind::Simple { words, .. } => words.is_empty(),
+        kind => !matches!(kind, CommandKind::Group(_) | CommandKind::Subshell(_)),
+    })
+}
+
+fn has_jumped(state: &State) -> bool {
+    matches!(state.flow, Flow::Return | Flow::Break(_) | Flow::Continue(_))
+}
+
 impl Shell<'_, '_> {
     pub(super) fn run_list(&mut self, list: &List, mut states: Vec<State>) -> Vec<State> {
         for chain in list {
@@ -55,12 +67,15 @@ impl Shell<'_, '_> {
         &mut self,
         first: &Pipeline,
         rest: &[(Connector, Pipeline)],
-        states: Vec<State>,
+        mut states: Vec<State>,
     ) -> Vec<State> {
         if self.may_be_zsh() && goes_on_after_jump(first, rest) {
             self.unknown(Reason::Syntax, "zsh runs what follows `break &&` or `continue &&`");
         }
-        let mut states = self.run_pipeline(first, states);
+        let watches_jumps = self.may_be_zsh() && rest.iter().any(|(_, it)| ignores_jumps(it));
+        let mut jumped_before: Vec<_> =
+            states.extract_if(.., |it| watches_jumps && has_jumped(it)).collect();
+        states = self.run_pipeline(first, states);
         // One `read` may end in a state for each line, and those are best kept apart.
         let bearable = MAX_STATES.max(2 * states.len());
         let mut skipping = Vec::new();
@@ -69,7 +84,15 @@ impl Shell<'_, '_> {
             if previous.replace(*connector) != Some(*connector) {
                 states.append(&mut skipping);
             }
-            let (mut taken, mut others) = split_by_status(states, *connector == Connector::And);
+            let wanted = *connector == Connector::And;
+            let goes_on = |it: &State| has_jumped(it) && it.status != Truth::from(!wanted);
+            if watches_jumps
+                && ignores_jumps(pipeline)
+                && states.iter().chain(&skipping).any(goes_on)
+            {
+                self.unknown(Reason::Syntax, "zsh may run the rest of this list after it is left");
+            }
+            let (mut taken, mut others) = split_by_status(states, wanted);
             skipping.append(&mut others);
             for group in [&mut taken, &mut skipping] {
                 if group.len() <= MAX_STATES || group.len() > bearable {
@@ -80,6 +103,7 @@ impl Shell<'_, '_> {
         }
         states = self.after_failures(states);
         states.append(&mut skipping);
+        states.append(&mut jumped_before);
         states
     }
 

@@ -116,7 +116,9 @@ impl Shell<'_, '_> {
                 opened.failures.append(&mut self.finish(Truth::No));
             })?;
             // Bash expands an ambiguous target again, for its message.
-            let is_single = matches!(&targets[..], [only] if !only.loose);
+            let copies =
+                matches!(redirect.op, RedirectOp::DuplicateInput | RedirectOp::DuplicateOutput);
+            let is_single = !copies && matches!(&targets[..], [only] if !only.loose);
             if !is_single && redirect.target.may_assign() && variables != self.state.variables {
                 self.unknown(Reason::Value, "this redirection may assign more than once");
             }

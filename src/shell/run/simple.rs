@@ -155,8 +155,9 @@ impl Shell<'_, '_> {
         }
         let name = word.as_str().unwrap_or_default();
         let is_function = self.state.definitions.functions.contains_key(name.as_bytes());
-        let runs_code =
-            matches!(name, "eval" | "." | "source") || is_function && self.may_be_dash();
+        let runs_code = matches!(name, "eval" | "." | "source" | "builtin" | "exec")
+            || name == "command" && !self.may_be_zsh()
+            || is_function && self.may_be_dash();
         // For code that they run themselves, the other shells may not export them.
         let exported = Truth::from(self.is_bash() || !runs_code || self.decide(Truth::Maybe));
         let variables = self.state.variables_mut();
