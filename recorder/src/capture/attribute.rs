@@ -28,6 +28,11 @@ impl OpenCall {
 
     /// Whether the call said that it may change `path`, and that was looked at before it began.
     pub(super) fn names(&self, path: &Path, was_seen: bool) -> bool {
+        // An entry is looked at by its name, even in a directory that cannot be listed.
+        let has = |reach| self.watches_at(path).any(|watch| watch.reach == reach);
+        if has(Reach::Entry) && !has(Reach::Blind) {
+            return true;
+        }
         let (mut is_named, mut child) = (false, None);
         for above in path.ancestors() {
             for watch in self.watches_at(above) {

@@ -67,6 +67,16 @@ fn read_only_files_and_directories_come_back() {
 }
 
 #[test]
+fn what_is_named_in_a_directory_that_cannot_be_listed_goes_back() {
+    let sandbox = Sandbox::unprivileged("mkdir d; echo 1 > d/f; chmod 300 d");
+    let before = sandbox.tree();
+    sandbox.takeback(&["run", "echo 2 > d/f; touch d/new; mystery-tool"]);
+    assert_ne!(sandbox.tree(), before);
+    sandbox.takeback(&["undo", "--yes"]);
+    assert_eq!(sandbox.tree(), before);
+}
+
+#[test]
 fn the_removal_of_a_closed_directory_is_said() {
     let setup = "mkdir d; echo 1 > d/f; chmod 000 d";
     for turn in Turn::each(setup, "chmod 700 d; rm -r d") {
