@@ -33,7 +33,10 @@ fn cp(call: &mut Call) -> Outcome {
     prompts_with(call, &parsed, "-i");
     let backup = Backup::of(call, &parsed);
     let how = copying(call, &parsed, backup.is_some());
-    for Transfer { from, to } in layout(call, &parsed).transfers(call, stripped_operands(&parsed)) {
+    // It strips slashes only when it copies into a directory.
+    let keeps_slashes = parsed.has("--strip-trailing-slashes") && call.either();
+    let operands = if keeps_slashes { parsed.operands.clone() } else { stripped_operands(&parsed) };
+    for Transfer { from, to } in layout(call, &parsed).transfers(call, operands) {
         if !parsed.has("--update") && is_spared(call, &parsed, &to) {
             continue;
         }

@@ -79,8 +79,11 @@ impl Shell<'_, '_> {
         }
         let mut args = Vec::with_capacity(words.len());
         for word in words {
-            let mut each = |shell: &mut Self, word: &Word, args: &mut Vec<Arg>| {
-                if !word.is_assignment() {
+            let mut each = |shell: &mut Self, made: &Word, args: &mut Vec<Arg>| {
+                // What braces make of an assignment, bash may split like any other word.
+                let may_split = !std::ptr::eq(made, word) && made.as_plain().is_none();
+                let word = made;
+                if !word.is_assignment() || may_split && shell.choose(2) == 1 {
                     return shell.expand_fields(word, args);
                 }
                 let mut parts = word.parts.as_slice();
@@ -109,7 +112,11 @@ impl Shell<'_, '_> {
         mut each: impl FnMut(&mut Self, &Word, &mut Vec<Arg>) -> Attempt<()>,
     ) -> Attempt<()> {
         let mut expanded = braces::expand(word);
-        if self.may_be_zsh() && braces::differs_in_zsh(word) && self.as_zsh() {
+        let differs = || {
+            braces::differs_in_zsh(word)
+                || matches!(expanded, Braces::Words(_)) && self.may_give_list(&word.parts, false)
+        };
+        if self.may_be_zsh() && differs() && self.as_zsh() {
             expanded = Braces::Unsure;
         }
         if matches!(expanded, Braces::Unchanged) || !self.decide(self.option(Opt::BraceExpand)) {

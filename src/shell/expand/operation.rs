@@ -125,8 +125,11 @@ impl Shell<'_, '_> {
                 let may_split =
                     self.may_be_zsh() && items.iter().any(|it| self.may_split(&it.text));
                 let splits = !(quoted || may_split && self.as_zsh());
-                let items =
-                    items.into_iter().filter(|item| quoted || splits || !item.text.is_empty());
+                // Zsh drops an empty item where it makes fields, but not where it joins them.
+                let items = items.into_iter().map(|item| Item {
+                    loose: item.loose || !quoted && !splits && item.text.is_empty(),
+                    ..item
+                });
                 chunks.push(Chunk::Items { items: items.collect(), splits });
             }
         }

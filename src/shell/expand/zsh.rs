@@ -106,6 +106,21 @@ impl Shell<'_, '_> {
         differs && self.as_zsh()
     }
 
+    /// Whether these may give several fields. Zsh expands braces afterwards, in each on its own.
+    pub(super) fn may_give_list(&self, parts: &[Part], quoted: bool) -> bool {
+        parts.iter().any(|part| match part {
+            Part::Command(_) => !quoted,
+            Part::DoubleQuoted(inner) => self.may_give_list(inner, true),
+            Part::Parameter(it) => {
+                matches!(it.name.as_str(), "@" | "*")
+                    || self.variable(&it.name).value.is_array()
+                    || matches!(&it.operation, Operation::Fallback { word, .. }
+                        if self.may_give_list(&word.parts, quoted))
+            }
+            _ => false,
+        })
+    }
+
     /// Notes an error in a word, which ends the shell or only the program that was to get it.
     pub(super) fn may_fail_to_expand(&mut self) {
         self.may_abort();
