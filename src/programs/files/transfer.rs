@@ -72,7 +72,11 @@ impl Layout {
         let mut transfers = Vec::new();
         for from in sources {
             let may_be_alone = sure == usize::from(!from.loose);
-            if as_name && may_be_alone && (!has_slash || self.may_make_directory(call, &from)) {
+            // With `-T`, a directory is backed up before the slash is found to be wrong.
+            let is_named = !has_slash
+                || self.may_make_directory(call, &from)
+                || !as_directory && call.kinds(&target, Follow::Yes).may_be(Kinds::DIR);
+            if as_name && may_be_alone && is_named {
                 transfers.push(Transfer { from: from.clone(), to: target.clone() });
             }
             if as_directory && !from.is_empty() {

@@ -2,6 +2,7 @@
 
 use crate::programs::{Call, Code, Options, Outcome, Program, Spawn, Stop};
 use crate::value::{Arg, Text};
+use crate::view::{Follow, Kinds};
 
 pub(super) const ENV: Program = Program {
     names: &["env", "genv"],
@@ -34,6 +35,9 @@ fn env(call: &mut Call) -> Outcome {
         return Ok(());
     }
     if let Some(directory) = parsed.value("-C") {
+        if call.kinds(directory, Follow::Yes) != Kinds::DIR && call.either() {
+            return Err(Stop::Done);
+        }
         call.chdir(directory);
     }
     call.exec(Spawn { clear_env: has_dash || parsed.has("-i"), env, ..Spawn::program(operands) })

@@ -142,6 +142,13 @@ impl Declaring<'_> {
             }
             return false;
         }
+        // Zsh refuses a plain value for an array.
+        let wants_array =
+            self.has(b'a') || self.has(b'A') || shell.variable(&name).value.is_array();
+        if wants_array && value.is_some() && elements.is_none() && shell.may_be_zsh() {
+            shell.may_abort();
+            shell.may_leave(Flow::Next, Truth::No);
+        }
         self.prepare(shell, &name, value.is_some());
         let prepared = shell.variable(&name).value;
         let is_array = prepared.is_array();

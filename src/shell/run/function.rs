@@ -108,7 +108,9 @@ impl Shell<'_, '_> {
         let given = Rc::clone(&self.state.arguments);
         let name = if self.is_bash() { Value::scalar(file) } else { Value::Unknown };
         self.state.variables_mut().put(SOURCE, Some(Variable::plain(name)));
-        let nesting = Nesting { can_return: true, ..self.nesting };
+        // In the other shells, a `break` in the file may not reach the loop around it.
+        let around = if self.is_bash() { self.nesting } else { self.nesting.apart() };
+        let nesting = Nesting { can_return: true, ..around };
         let mut ends = Vec::new();
         for mut end in self.within(nesting, |shell| shell.run_text(&source.into(), by)) {
             // Arguments that the file has set for itself may stay.

@@ -318,7 +318,11 @@ fn environment(variables: &Variables) -> Variables {
     for variable in passed.visible.values_mut() {
         *variable = match variable.exported {
             _ if variable.value.is_array() => Variable::plain(Value::Unknown),
-            Truth::Yes => Variable::exported(variable.value.clone()),
+            Truth::Yes if matches!(variable.value, Value::Scalar(_)) => {
+                Variable::exported(variable.value.clone())
+            }
+            // The mark of an exported name does not travel without a value.
+            Truth::Yes if variable.value == Value::Unset => Variable::plain(Value::Unset),
             Truth::No if variables.is_whole => Variable::plain(Value::Unset),
             // It may have been in the environment that was not seen.
             _ => Variable::join(
