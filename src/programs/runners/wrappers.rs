@@ -30,6 +30,10 @@ fn run_after_first(call: &mut Call, mut parsed: Parsed) -> Outcome {
 
 pub(super) const TIMEOUT: Program = wrapper(&["timeout", "gtimeout"], &TIMEOUT_OPTIONS, |call| {
     let parsed = TIMEOUT_OPTIONS.parse(call)?;
+    // Older versions refuse these letters.
+    if parsed.has("-p -f") && call.either() {
+        return Err(Stop::Done);
+    }
     run_after_first(call, parsed)
 });
 

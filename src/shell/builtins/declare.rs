@@ -208,6 +208,11 @@ impl Declaring<'_> {
             };
             variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
         }
+        // Zsh gives any name that is declared a value.
+        let is_bare = !has_value && !self.has(b'a') && !self.has(b'A');
+        if is_bare && variable.value == Value::Unset && shell.as_zsh() {
+            variable.value = Value::scalar(if self.has(b'i') { "0" } else { "" });
+        }
         // Zsh converts or empties the value that is there, and keeps the one from before a change of case.
         let converts = b"ilu".iter().any(|it| self.has(*it) && !has_value || self.off.contains(it));
         let empties =
@@ -299,7 +304,11 @@ fn unset_variable(shell: &mut Shell, name: &str) {
     {
         let variables = shell.state.variables_mut();
         let hidden = variables.frames[frame].hidden.remove(name).flatten();
-        return variables.put(name, hidden);
+        // A local and an assignment in front of its function's name may be one variable.
+        let was_given =
+            variables.frames[..frame].iter().any(|it| !it.is_function && it.hides(name));
+        let unsure = Variable { exported: Truth::Maybe, ..Variable::plain(Value::Unknown) };
+        return variables.put(name, if was_given { Some(unsure) } else { hidden });
     }
     shell.state.variables_mut().put(name, Some(Variable::plain(Value::Unset)));
 }

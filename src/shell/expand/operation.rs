@@ -167,7 +167,7 @@ impl Shell<'_, '_> {
                     Chunk::Bare(text) => chunks.push(Chunk::Split { text, globs: true }),
                     // Here the quotes make a field even of an empty `$@`.
                     Chunk::Items { items, .. } if quoted && items.is_empty() => {
-                        chunks.push(Chunk::Quoted(Text::default()));
+                        chunks.push(Chunk::Items { items: vec![Item::sure("")], splits: false });
                     }
                     Chunk::Items { mut items, splits }
                         if quoted && items.iter().all(|it| it.loose) =>

@@ -32,8 +32,13 @@ impl Shell<'_, '_> {
                 && matches!(builtins::find(name), None | Some(Builtin::Plain(_)))
         });
         let last = args.last().unwrap_or(word);
-        let is_known =
-            is_plain && !last.loose && definitions.traps.is_empty() && !self.may_be_dash();
+        // Bash cuts the subscript off a word that `unset` has used.
+        let is_cut = word.is("unset") && (!last.is_tame() || last.outline().contains(&b'['));
+        let is_known = is_plain
+            && !is_cut
+            && !last.loose
+            && definitions.traps.is_empty()
+            && !self.may_be_dash();
         for end in ends {
             let value = is_known.then(|| Variable::plain(Value::scalar(last.text.clone())));
             end.variables_mut().put(KEY, value);

@@ -119,7 +119,7 @@ impl Shell<'_, '_> {
                     connect(&mut child, input);
                 }
                 shell.within(Nesting { is_beside: true, ..shell.nesting }, |shell| {
-                    shell.subshell(&parent, child, |shell, child| shell.run_stage(stage, child))
+                    shell.run_stage_apart(stage, &parent, child)
                 })
             });
             fed.states = self.merge(states);
@@ -138,13 +138,19 @@ impl Shell<'_, '_> {
         self.within(nesting, |shell| shell.run_command(stage, states))
     }
 
+    fn run_stage_apart(&mut self, stage: &Command, parent: &State, child: State) -> Vec<State> {
+        self.subshell(parent, child, |shell, child| {
+            Self::inherit_exit_trap(parent, shell.run_stage(stage, child))
+        })
+    }
+
     fn drain(&mut self, last: &Command, mut parent: State, pipe: u32) -> Vec<State> {
         let input = parent.take_channel(pipe).map_or_else(Text::any, |channel| channel.text());
         let in_this_shell = parent.options.get(Opt::LastPipe);
         let mut child = if in_this_shell == Truth::No { parent.forked() } else { parent.clone() };
         let id = connect(&mut child, input);
         let mut ends = if in_this_shell == Truth::No {
-            self.subshell(&parent, child, |shell, child| shell.run_stage(last, child))
+            self.run_stage_apart(last, &parent, child)
         } else {
             let mut ends = self.run_stage(last, vec![child]);
             let changed_traps = |end: &&State| end.definitions.traps != parent.definitions.traps;

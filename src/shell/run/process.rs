@@ -147,7 +147,7 @@ impl Shell<'_, '_> {
         let version = self.version();
         self.concurrent_since.get_or_insert(version);
         let after = self.run_beside(parent, false, |shell, child| {
-            shell.run_pipelines(&chain.first, &chain.rest, child)
+            Self::inherit_exit_trap(parent, shell.run_pipelines(&chain.first, &chain.rest, child))
         });
         let mut ends = vec![after.with_status(Truth::Yes)];
         // Zsh makes a job of only the last pipeline, and runs the others itself.

@@ -8,7 +8,7 @@ use crate::shell::builtins::{self, Builtin};
 use crate::shell::expand::Elements;
 use crate::shell::state::{Flow, Nature, State, Value, Variable};
 use crate::shell::{Aborted, Attempt, Shell};
-use crate::syntax::{Assignment, Redirect, Word};
+use crate::syntax::{Assignment, Descriptor, Redirect, Word};
 use crate::value::{Arg, Text, Truth};
 
 /// Expanding this many plain words counts as one step.
@@ -37,6 +37,12 @@ impl Shell<'_, '_> {
         }
         if self.may_be_dash() && assignments.iter().any(|it| it.index.is_some()) {
             self.unknown(Reason::Code, "sh may be dash, which takes name[…]= for a command");
+        }
+        if self.may_be_zsh()
+            && redirects.iter().any(|it| matches!(it.descriptor, Descriptor::Variable(_)))
+            && words.first().and_then(Word::as_bare).is_some_and(builtins::is_declaration)
+        {
+            self.unknown(Reason::Syntax, "zsh misreads a named descriptor after a declaration");
         }
         let start = self.state.clone();
         self.state.status = Truth::Yes;

@@ -25,6 +25,20 @@ impl Shell<'_, '_> {
         ends
     }
 
+    /// In the process for a job or a stage, an error in a word runs the parent's trap on EXIT.
+    pub(super) fn inherit_exit_trap(parent: &State, mut ends: Vec<State>) -> Vec<State> {
+        let Some(code) = parent.definitions.traps.get(&Event::Exit) else { return ends };
+        let may_have_erred = |end: &&State| {
+            end.flow == Flow::Abort || end.flow == Flow::Exit && end.status != Truth::Yes
+        };
+        let mut trapped: Vec<State> = ends.iter().filter(may_have_erred).cloned().collect();
+        for end in &mut trapped {
+            end.definitions_mut().traps.insert(Event::Exit, code.clone());
+        }
+        ends.append(&mut trapped);
+        ends
+    }
+
     /// Adds the states in which a signal from the command itself has come after one of its parts.
     pub(super) fn after_signals(&mut self, states: Vec<State>) -> Vec<State> {
         let may_come = (self.is_signalled || self.nesting.is_beside) && !self.nesting.in_trap;
