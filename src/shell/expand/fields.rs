@@ -141,6 +141,9 @@ impl Shell<'_, '_> {
         if let Some(text) = lone_field(&chunks, separators.as_deref()) {
             return vec![Item::sure(text)];
         }
+        if self.may_be_zsh() && ends_in_separator(&chunks, separators.as_deref()) && self.as_zsh() {
+            return vec![Item::anything()];
+        }
         let (fields, current) = (Vec::new(), Field::default());
         let mut splitter =
             Splitter { separators, fields, current, after_blanks: false, after_loose: false };
@@ -166,6 +169,9 @@ impl Shell<'_, '_> {
 
     fn push_matches(&mut self, field: Field, items: &mut Vec<Item>) {
         let Field { text, pattern, loose, .. } = field;
+        if !text.is("[") {
+            self.check_pattern(&pattern);
+        }
         let extended = self.option(Opt::ExtGlob);
         let globs = !self.option(Opt::NoGlob);
         if globs == Truth::No || !glob::has_wildcard(&pattern, extended.is_possible()) {
@@ -236,6 +242,15 @@ fn lone_field(chunks: &[Chunk], separators: Option<&[u8]>) -> Option<Text> {
     }
     // Whether an empty one counts depends on the quotes, and one that is too long has a hole.
     field.known().is_some_and(|bytes| !bytes.is_empty()).then_some(field)
+}
+
+/// After a last separator that is not blank, zsh makes one more field.
+fn ends_in_separator(chunks: &[Chunk], separators: Option<&[u8]>) -> bool {
+    chunks.iter().any(|chunk| {
+        let Chunk::Split { text, .. } = chunk else { return false };
+        let last = text.outline().trim_ascii_end().last();
+        last.zip(separators).is_some_and(|(last, all)| all.contains(last))
+    })
 }
 
 /// Whether a pattern may have an unquoted `(`.

@@ -45,6 +45,12 @@ fn join_items(items: &[Item], separator: &[u8]) -> Text {
     }
 }
 
+/// Beside a `"$@"`, bash may split what is not quoted, even in a word that makes no fields.
+fn is_split_anyway(chunks: &[Chunk]) -> bool {
+    chunks.iter().any(|it| matches!(it, Chunk::Items { splits: false, .. }))
+        && chunks.iter().any(Chunk::splits)
+}
+
 /// Appends text to a pattern, in which it matches only itself.
 fn push_literal(pattern: &mut Text, text: &Text) {
     for unit in text.units() {
@@ -156,9 +162,10 @@ impl Shell<'_, '_> {
         self.push_chunks(&word.parts, false, tildes, &mut chunks)?;
         // A `$` that starts no expansion can make bash forget to split the word.
         let has_dollar = |part: &Part| matches!(part, Part::Bare(it) if it.contains(&b'$'));
-        let splits =
-            |it: &Chunk| matches!(it, Chunk::Split { .. } | Chunk::Items { splits: true, .. });
-        if word.parts.iter().any(has_dollar) && chunks.iter().any(splits) && self.choose(2) == 1 {
+        if word.parts.iter().any(has_dollar)
+            && chunks.iter().any(Chunk::splits)
+            && self.choose(2) == 1
+        {
             chunks = chunks
                 .into_iter()
                 .map(|chunk| match chunk {
@@ -214,6 +221,9 @@ impl Shell<'_, '_> {
     fn text_of(&mut self, parts: &[Part], tildes: Tildes) -> Attempt<Text> {
         let mut chunks = Vec::new();
         self.push_chunks(parts, false, tildes, &mut chunks)?;
+        if is_split_anyway(&chunks) {
+            return Ok(Text::any());
+        }
         let mut texts = chunks.into_iter().map(|chunk| self.flatten(chunk, parts));
         let mut all = texts.next().unwrap_or_default();
         texts.for_each(|text| all.push_text(&text));
@@ -222,7 +232,9 @@ impl Shell<'_, '_> {
 
     /// A word as a pattern: what was quoted has backslashes.
     pub(super) fn expand_pattern(&mut self, word: &Word) -> Attempt<Text> {
-        self.escaped_text(word, |live| live)
+        let pattern = self.escaped_text(word, |live| live)?;
+        self.check_pattern(&pattern);
+        Ok(pattern)
     }
 
     /// The same for a replacement, where what a backslash in a value does depends on the version.
@@ -236,6 +248,9 @@ impl Shell<'_, '_> {
     fn escaped_text(&mut self, word: &Word, read_live: fn(Text) -> Text) -> Attempt<Text> {
         let mut chunks = Vec::new();
         self.push_chunks(&word.parts, false, Tildes::AtStart, &mut chunks)?;
+        if is_split_anyway(&chunks) {
+            return Ok(Text::any());
+        }
         let mut pattern = Text::default();
         for chunk in chunks {
             let is_quoted = matches!(chunk, Chunk::Quoted(_) | Chunk::Items { splits: false, .. });
@@ -326,7 +341,11 @@ impl Shell<'_, '_> {
             if parts.len() > 1 && parts.iter().any(operation::edits_joined_items) {
                 inner = vec![Chunk::Items { items: vec![Item::anything()], splits: false }];
             }
-            inner.retain(|chunk| !matches!(chunk, Chunk::Quoted(text) if text.is_empty()));
+            // Whether an empty value beside it does depends on its kind and on the shell.
+            let is_empty = |chunk: &Chunk| matches!(chunk, Chunk::Quoted(text) if text.is_empty());
+            if !inner.iter().any(is_empty) || self.choose(2) == 0 {
+                inner.retain(|chunk| !is_empty(chunk));
+            }
         } else if inner.is_empty() {
             inner.push(Chunk::Quoted(Text::default()));
         }
@@ -346,6 +365,10 @@ impl Shell<'_, '_> {
 }
 
 impl Chunk {
+    fn splits(&self) -> bool {
+        matches!(self, Self::Split { .. } | Self::Items { splits: true, .. })
+    }
+
     /// What it costs, in steps.
     fn size(&self) -> usize {
         match self {

@@ -70,11 +70,15 @@ impl Shell<'_, '_> {
                 return self.push_fallback(parameter, *kind, word, quoted, chunks);
             } else if *kind == Fallback::Alternative {
                 found = match found {
-                    Found::Many { star: false, .. } => {
+                    Found::Many { star: false, .. } if !self.as_zsh() => {
                         Found::Many { items: Vec::new(), star: false }
                     }
                     _ => Found::Unset,
                 };
+            }
+            // Even unused, such a word may move the expansion's end, as `$'}'` does.
+            if word.parts.iter().any(|part| matches!(part, Part::Invalid(_))) {
+                self.unknown(Reason::Syntax, "bash may end this expansion elsewhere");
             }
         } else {
             let may_be_unset = match &found {

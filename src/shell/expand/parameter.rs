@@ -57,6 +57,10 @@ impl Shell<'_, '_> {
             }
             Some(all) => {
                 let value = self.value(name);
+                // To zsh, a name that is not set is no empty array.
+                if value == Value::Unset && self.as_zsh() {
+                    return Ok(Found::Unset);
+                }
                 let items = if parameter.indirect { keys(&value) } else { value.items() };
                 return Ok(Found::Many { items, star: matches!(all, Subscript::Star) });
             }

@@ -106,6 +106,23 @@ impl Shell<'_, '_> {
         differs && self.as_zsh()
     }
 
+    /// To zsh, a `[` that nothing closes is an error.
+    pub(super) fn check_pattern(&mut self, pattern: &Text) {
+        if !self.may_be_zsh() {
+            return;
+        }
+        let bytes = pattern.outline();
+        let is_open = |at: usize| {
+            let first = at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'!' | b'^')));
+            let rest = bytes.get(first..).unwrap_or_default();
+            !rest.windows(2).any(|it| it[0] != b'\\' && it[1] == b']')
+        };
+        let is_live = |at: &usize| *at == 0 || bytes[at - 1] != b'\\';
+        if memchr::memrchr_iter(b'[', bytes).find(is_live).is_some_and(is_open) {
+            self.may_fail_to_expand();
+        }
+    }
+
     /// Whether these may give several fields. Zsh expands braces afterwards, in each on its own.
     pub(super) fn may_give_list(&self, parts: &[Part], quoted: bool) -> bool {
         parts.iter().any(|part| match part {
