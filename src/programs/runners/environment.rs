@@ -34,6 +34,10 @@ fn env(call: &mut Call) -> Outcome {
     if operands.is_empty() {
         return Ok(());
     }
+    // Only some versions take that with a command.
+    if parsed.has("-0") && call.either() {
+        return Err(Stop::Done);
+    }
     if let Some(directory) = parsed.value("-C") {
         if call.kinds(directory, Follow::Yes) != Kinds::DIR && call.either() {
             return Err(Stop::Done);

@@ -163,9 +163,11 @@ fn nests_quotes(part: &Part) -> bool {
 }
 
 /// Brace expansion knows that quotes nest in `"$(…)"`, but not that they do in backticks or `${…}`.
-/// Says whether it finds a list or a range outside what it takes for the quotes of `text`.
-fn exposes_braces(text: &[u8]) -> bool {
+/// Says whether it finds a list or a range outside what it takes for the quotes of `text`, or is out
+/// of step where the word `goes_on`.
+fn misleads_braces(text: &[u8], goes_on: bool) -> bool {
     let (mut rest, mut is_quoted, mut is_open, mut depth) = (text, false, false, 0_usize);
+    let mut has_other_quote = false;
     while let Some((&byte, after)) = rest.split_first() {
         rest = after;
         match (byte, after) {
@@ -178,10 +180,11 @@ fn exposes_braces(text: &[u8]) -> bool {
             _ if is_quoted => {}
             (b'{', _) => is_open = true,
             (b',', _) | (b'.', [b'.', ..]) if is_open => return true,
+            (b'\'' | b'`', _) => has_other_quote = true,
             _ => {}
         }
     }
-    false
+    goes_on && (is_quoted || is_open || has_other_quote)
 }
 
 impl Lexer<'_> {
@@ -347,7 +350,8 @@ impl Lexer<'_> {
         }
         if outer == Context::Word && parts.iter().any(nests_quotes) {
             self.spend_on_rereading(self.position - start)?;
-            if exposes_braces(&self.text[start..self.position]) {
+            let goes_on = self.text.get(self.position).is_some_and(|it| !b" \t\n;&|)".contains(it));
+            if misleads_braces(&self.text[start..self.position], goes_on) {
                 return Ok(self.invalid_part(start, "bash expands the braces in the inner quotes"));
             }
         }
