@@ -95,6 +95,7 @@ impl Store {
         Ok(self.db.last_insert_rowid())
     }
 
+    /// Only for reading: a write commits after its last row, and this would miss an error there.
     fn one<T>(
         &self,
         sql: &str,

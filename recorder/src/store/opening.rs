@@ -94,7 +94,7 @@ impl Store {
 
     /// Makes a draft the store's journal.
     pub(super) fn publish(self) -> Result {
-        self.db.execute_batch("PRAGMA journal_mode = WAL")?;
+        self.all("PRAGMA journal_mode = WAL", [], |_| Ok(()))?;
         let (draft, journal) = (self.journal.clone(), self.directory.join(JOURNAL));
         drop(self);
         File::open(&draft).and_then(|it| it.sync_all()).at(&draft)?;

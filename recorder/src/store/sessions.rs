@@ -75,7 +75,7 @@ impl Store {
     /// Notes that what is known below `root` is in use, and gives the workspace's id.
     pub fn use_workspace(&self, root: &Path) -> Result<i64> {
         let sql = "INSERT INTO workspaces (root, used) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET used = ?2 RETURNING id";
-        Ok(self.number(sql, (bytes(root), now()))?.unwrap_or_default())
+        Ok(self.all(sql, (bytes(root), now()), |row| row.get(0))?.pop().unwrap_or_default())
     }
 
     pub fn session(&self, id: i64) -> Result<Option<Session>> {
