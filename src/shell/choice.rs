@@ -180,6 +180,12 @@ impl Shell<'_, '_> {
         self.may_leave(Flow::Abort, Truth::No);
     }
 
+    /// Notes an error that ends the shell, or only the command that it is in.
+    pub(super) fn may_err(&mut self) {
+        self.may_abort();
+        self.may_leave(Flow::Next, Truth::No);
+    }
+
     /// Notes that the command may also end here in this way.
     pub(super) fn may_leave(&mut self, flow: Flow, status: Truth) {
         self.tape.early_ends.push(State { flow, status, ..self.state.clone() });

@@ -146,8 +146,7 @@ impl Declaring<'_> {
         let wants_array =
             self.has(b'a') || self.has(b'A') || shell.variable(&name).value.is_array();
         if wants_array && value.is_some() && elements.is_none() && shell.may_be_zsh() {
-            shell.may_abort();
-            shell.may_leave(Flow::Next, Truth::No);
+            shell.may_err();
         }
         self.prepare(shell, &name, value.is_some());
         let prepared = shell.variable(&name).value;
@@ -187,6 +186,9 @@ impl Declaring<'_> {
             let message = format!("whether {name} is local depends on the assignment in front");
             shell.unknown(Reason::Code, message);
         }
+        // Zsh gives any name that is declared a value.
+        let is_bare = !has_value && !self.has(b'a') && !self.has(b'A');
+        let blank = || Value::scalar(if self.has(b'i') { "0" } else { "" });
         if let Some(frame) = self.frame
             && shell.state.variables_mut().hide(name, frame)
         {
@@ -198,8 +200,8 @@ impl Declaring<'_> {
             if !has_value && (was_given || !shell.is_bash() && !shell.may_be_zsh()) {
                 values.push(variable.value.clone());
             }
-            if !has_value && shell.may_be_zsh() && !self.has(b'a') && !self.has(b'A') {
-                values.push(Value::scalar(if self.has(b'i') { "0" } else { "" }));
+            if is_bare && shell.may_be_zsh() {
+                values.push(blank());
             }
             let exported = if has_value && shell.is_bash() {
                 variable.exported
@@ -208,10 +210,8 @@ impl Declaring<'_> {
             };
             variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
         }
-        // Zsh gives any name that is declared a value.
-        let is_bare = !has_value && !self.has(b'a') && !self.has(b'A');
         if is_bare && variable.value == Value::Unset && shell.as_zsh() {
-            variable.value = Value::scalar(if self.has(b'i') { "0" } else { "" });
+            variable.value = blank();
         }
         // Zsh converts or empties the value that is there, and keeps the one from before a change of case.
         let converts = b"ilu".iter().any(|it| self.has(*it) && !has_value || self.off.contains(it));

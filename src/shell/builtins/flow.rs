@@ -42,8 +42,7 @@ pub(super) fn leave(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
         shell.may_leave(Flow::Next, Truth::No);
     }
     if args.len() > 1 {
-        shell.may_abort();
-        shell.may_leave(Flow::Next, Truth::No);
+        shell.may_err();
     }
     shell.state.flow = if name == "return" && !is_refused { Flow::Return } else { Flow::Exit };
     status

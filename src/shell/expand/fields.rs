@@ -182,7 +182,7 @@ impl Shell<'_, '_> {
         }
         let matched = self.match_files(&pattern, extended);
         if self.may_be_zsh() && matched.as_ref().is_none_or(|it| it.found != Truth::Yes) {
-            self.may_fail_to_expand();
+            self.may_err();
         }
         let Some(Matches { items: matches, found }) = matched else {
             return items.push(Item::loose(start_of_matches(&pattern).plus(Hole::Any)));
@@ -256,8 +256,12 @@ fn ends_in_separator(chunks: &[Chunk], separators: Option<&[u8]>) -> bool {
 /// Whether a pattern may have an unquoted `(`.
 pub(super) fn has_group(pattern: &Text) -> bool {
     let bytes = pattern.outline();
-    let is_live = |at: usize| at == 0 || bytes[at - 1] != b'\\' || bytes[..at].ends_with(b"\\\\");
-    memchr::memchr_iter(b'(', bytes).any(is_live)
+    memchr::memchr_iter(b'(', bytes).any(|at| may_be_live(bytes, at))
+}
+
+/// Whether no backslash surely quotes the byte `at`.
+pub(super) fn may_be_live(pattern: &[u8], at: usize) -> bool {
+    at == 0 || pattern[at - 1] != b'\\' || pattern[..at].ends_with(b"\\\\")
 }
 
 /// Enough of how a pattern's matches start to tell that they are not options.

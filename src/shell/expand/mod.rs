@@ -170,16 +170,14 @@ impl Shell<'_, '_> {
                 .into_iter()
                 .map(|chunk| match chunk {
                     Chunk::Split { text, .. } => Chunk::Bare(text),
-                    Chunk::Items { splits: true, .. } => {
-                        Chunk::Items { items: vec![Item::anything()], splits: false }
-                    }
+                    Chunk::Items { splits: true, .. } => Chunk::anything(),
                     chunk => chunk,
                 })
                 .collect();
         }
         if self.may_be_zsh() && zsh::has_value_in_brackets(&chunks) && self.as_zsh() {
-            self.may_fail_to_expand();
-            chunks = vec![Chunk::Items { items: vec![Item::anything()], splits: false }];
+            self.may_err();
+            chunks = vec![Chunk::anything()];
         }
         args.extend(self.fields(chunks).into_iter().map(|item| item.at(word.span)));
         Ok(())
@@ -251,7 +249,7 @@ impl Shell<'_, '_> {
         if is_split_anyway(&chunks) {
             return Ok(Text::any());
         }
-        let mut pattern = Text::default();
+        let (mut pattern, mut has_bracket) = (Text::default(), false);
         for chunk in chunks {
             let is_quoted = matches!(chunk, Chunk::Quoted(_) | Chunk::Items { splits: false, .. });
             let is_value = !matches!(chunk, Chunk::Bare(_));
@@ -260,9 +258,12 @@ impl Shell<'_, '_> {
             let is_special = || {
                 zsh::may_glob(&text)
                     || text.outline().contains(&b'\\')
-                    || pattern.outline().contains(&b'[') && zsh::acts_in_brackets(&text)
+                    || has_bracket && zsh::acts_in_brackets(&text)
             };
-            match is_quoted || is_value && is_special() && self.as_zsh() {
+            let is_literal =
+                is_quoted || is_value && self.may_be_zsh() && is_special() && self.as_zsh();
+            has_bracket |= text.outline().contains(&b'[');
+            match is_literal {
                 true => push_literal(&mut pattern, &text),
                 false => pattern.push_text(&read_live(text)),
             }
@@ -326,7 +327,7 @@ impl Shell<'_, '_> {
         }
         if self.may_be_zsh() && self.zsh_reads_otherwise(parts, quoted) {
             chunks.truncate(first);
-            chunks.push(Chunk::Items { items: vec![Item::anything()], splits: false });
+            chunks.push(Chunk::anything());
         }
         let steps = parts.len() / 8 + chunks[first..].iter().map(Chunk::size).sum::<usize>();
         self.spend(steps).then_some(()).ok_or(Aborted)
@@ -339,7 +340,7 @@ impl Shell<'_, '_> {
         if inner.iter().any(|chunk| matches!(chunk, Chunk::Items { .. })) {
             // Beside it, bash splits an edited `$*` in spite of the quotes.
             if parts.len() > 1 && parts.iter().any(operation::edits_joined_items) {
-                inner = vec![Chunk::Items { items: vec![Item::anything()], splits: false }];
+                inner = vec![Chunk::anything()];
             }
             // Whether an empty value beside it does depends on its kind and on the shell.
             let is_empty = |chunk: &Chunk| matches!(chunk, Chunk::Quoted(text) if text.is_empty());
@@ -365,6 +366,11 @@ impl Shell<'_, '_> {
 }
 
 impl Chunk {
+    /// Any fields at all.
+    fn anything() -> Self {
+        Self::Items { items: vec![Item::anything()], splits: false }
+    }
+
     fn splits(&self) -> bool {
         matches!(self, Self::Split { .. } | Self::Items { splits: true, .. })
     }

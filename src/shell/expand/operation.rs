@@ -293,7 +293,7 @@ impl Shell<'_, '_> {
         let has_modifier = is_modifier(offset) || length.is_some_and(is_modifier);
         let offset = self.expand_text(offset)?;
         if has_modifier && self.as_zsh() {
-            self.may_fail_to_expand();
+            self.may_err();
             return Ok(found.map(|_| Text::any()));
         }
         let mut offset = self.arithmetic(&offset);

@@ -1,13 +1,13 @@
 //! Words that are valid bash, but mean something else to zsh.
 
 use super::Chunk;
+use super::fields::may_be_live;
 use super::parameter::Found;
 use crate::analysis::Reason;
 use crate::shell::Shell;
-use crate::shell::state::Flow;
 use crate::shell::variables::is_name;
 use crate::syntax::{Operation, Parameter, Part, Word};
-use crate::value::{Text, Truth};
+use crate::value::Text;
 
 /// The letters of modifiers, as in `$file:h`.
 const MODIFIERS: &[u8] = b"aAcefFghlPqQrsStuwWx&";
@@ -101,7 +101,7 @@ impl Shell<'_, '_> {
             || parts.iter().any(|part| matches!(part, Part::BashOnly) || part.hides_open_brace())
             || parts.windows(2).any(continues_parameter);
         if differs || may_name_program(start) {
-            self.may_fail_to_expand();
+            self.may_err();
         }
         differs && self.as_zsh()
     }
@@ -117,9 +117,9 @@ impl Shell<'_, '_> {
             let rest = bytes.get(first..).unwrap_or_default();
             !rest.windows(2).any(|it| it[0] != b'\\' && it[1] == b']')
         };
-        let is_live = |at: &usize| *at == 0 || bytes[at - 1] != b'\\';
-        if memchr::memrchr_iter(b'[', bytes).find(is_live).is_some_and(is_open) {
-            self.may_fail_to_expand();
+        if memchr::memrchr_iter(b'[', bytes).find(|at| may_be_live(bytes, *at)).is_some_and(is_open)
+        {
+            self.may_err();
         }
     }
 
@@ -136,12 +136,6 @@ impl Shell<'_, '_> {
             }
             _ => false,
         })
-    }
-
-    /// Notes an error in a word, which ends the shell or only the program that was to get it.
-    pub(super) fn may_fail_to_expand(&mut self) {
-        self.may_abort();
-        self.may_leave(Flow::Next, Truth::No);
     }
 
     /// Whether this run takes a reading of `${…}` in another shell that is not followed.
@@ -161,7 +155,7 @@ impl Shell<'_, '_> {
         let is_beyond_posix = parameter.subscript.is_some()
             || matches!(operation, Operation::Replace { .. } | Operation::Slice { .. });
         if is_bashs || is_beyond_posix && !self.may_be_zsh() {
-            self.may_fail_to_expand();
+            self.may_err();
         }
         // Inside double quotes, zsh leaves other quotes and backslashes in a replacement.
         let keeps_quotes = matches!(operation, Operation::Replace { replacement, .. }
