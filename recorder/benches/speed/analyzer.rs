@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::report::{fact, heading};
+use crate::report::heading;
 use crate::timing::{peak_memory, race, time};
 use crate::{Bench, Result, commands};
 
@@ -22,15 +22,12 @@ pub fn process(bench: &Bench) -> Result {
     };
     let times = race(
         1000,
-        &mut [
-            &mut |round| run(&programs.bashpaths, round),
-            &mut |round| run(&programs.empty_like_ours, round),
-            &mut |round| run(&programs.empty, round),
-        ],
+        &mut [&mut |round| run(&programs.bashpaths, round), &mut |round| {
+            run(&programs.empty, round)
+        }],
     )?;
     heading(&format!("The bashpaths process, over {} commands", sample.len()));
-    bench.report.time("against an empty one, linked alike", times[0], times[1], 1.3);
-    fact("an empty one, linked as usual", times[2]);
+    bench.report.time("against an empty one", times[0], times[1], 1.3);
     let command = programs.command(&programs.bashpaths, &project.root);
     let mut peak: f64 = 0.0;
     for round in 0..sample.len() {

@@ -19,32 +19,22 @@ pub struct Programs {
     pub takeback: PathBuf,
     /// A Rust program that does nothing.
     pub empty: PathBuf,
-    /// The same, linked as ours are.
-    pub empty_like_ours: PathBuf,
     pub doover: Option<PathBuf>,
     scratch: PathBuf,
 }
 
 impl Programs {
-    /// Ours are in `binaries`. The empty ones are built here, with the same `RUSTFLAGS`.
+    /// Ours are in `binaries`. The empty one is built here, with the same `RUSTFLAGS`.
     pub fn prepare(binaries: &Path, scratch: &Path) -> Result<Self> {
         let [bashpaths, takeback] = ["bashpaths", "takeback"].map(|name| binaries.join(name));
         if let Some(missing) = [&bashpaths, &takeback].into_iter().find(|it| !it.is_file()) {
             return Err(format!("{} is not built; use benches/run", missing.display()).into());
         }
         fs::create_dir(scratch.join("home"))?;
-        let empty = build_empty(scratch.join("empty"), "")?;
-        let empty_like_ours = build_empty(scratch.join("like-ours"), env!("LINK_ARGUMENTS"))?;
+        let empty = build_empty(scratch.join("empty"))?;
         let path = env::var_os("PATH").unwrap_or_default();
         let doover = env::split_paths(&path).map(|it| it.join("doover")).find(|it| it.is_file());
-        Ok(Self {
-            bashpaths,
-            takeback,
-            empty,
-            empty_like_ours,
-            doover,
-            scratch: scratch.to_owned(),
-        })
+        Ok(Self { bashpaths, takeback, empty, doover, scratch: scratch.to_owned() })
     }
 
     /// With a scratch home, and no other environment.
@@ -56,12 +46,10 @@ impl Programs {
     }
 }
 
-/// Tabs stand between the linker's arguments.
-fn build_empty(program: PathBuf, link_arguments: &str) -> Result<PathBuf> {
+fn build_empty(program: PathBuf) -> Result<PathBuf> {
     let mut rustc = Command::new("rustc");
     rustc.args(["-O", "-Cstrip=debuginfo", "-"]);
     rustc.args(env::var("RUSTFLAGS").unwrap_or_default().split_whitespace());
-    rustc.args(link_arguments.split_terminator('\t').map(|it| format!("-Clink-arg={it}")));
     time(rustc.arg("-o").arg(&program), "fn main() {}")?;
     Ok(program)
 }
