@@ -87,6 +87,8 @@ pub struct Analysis {
     dirs: Vec<PathBuf>,
     effects: Vec<Effect>,
     unknown: Vec<Unknown>,
+    /// Positions in `effects`, if anything may outlive the command.
+    late: Option<Vec<usize>>,
 }
 
 impl Analysis {
@@ -103,7 +105,11 @@ impl Analysis {
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files.dedup_by(|later, kept| later.as_os_str() == kept.as_os_str());
         files.retain(|file| dirs.is_empty() || !file.ancestors().any(|above| holds(&dirs, above)));
-        Self { files, dirs, effects, unknown }
+        Self { files, dirs, effects, unknown, late: None }
+    }
+
+    pub(crate) fn with_late(self, late: Option<Vec<usize>>) -> Self {
+        Self { late, ..self }
     }
 
     /// Whether every path that the command can change is covered.
@@ -130,6 +136,36 @@ impl Analysis {
     /// The parts that were not understood.
     pub fn unknown(&self) -> &[Unknown] {
         &self.unknown
+    }
+
+    /// Whether the command may leave something running that can write after the shell has ended.
+    ///
+    /// That is a `&` job that its shell does not surely wait for with a plain `wait`, a `coproc`,
+    /// a `>(…)`, or what a program such as `setsid`, `tmux new`, `at` or `docker run -d` starts.
+    /// Code that cannot be read, as for `npm test`, is taken to leave nothing, and so is `<(…)`.
+    ///
+    /// ```
+    /// use bashpaths::{Context, analyze};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let context = Context::new(folder.path());
+    /// assert!(!analyze("make a & make b & wait", &context).may_outlive_command());
+    ///
+    /// let analysis = analyze("echo a > x; (sleep 9; echo b > y) &", &context);
+    /// assert!(analysis.may_outlive_command());
+    /// assert!(analysis.late_effects().all(|effect| effect.path.ends_with("y")));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn may_outlive_command(&self) -> bool {
+        self.late.is_some()
+    }
+
+    /// Those of [`Self::effects`] whose path may still change [after the shell has
+    /// ended](Self::may_outlive_command), including files that are left open in a job.
+    ///
+    /// If the answer is not complete, a job may change other paths too.
+    pub fn late_effects(&self) -> impl Iterator<Item = &Effect> {
+        self.late.iter().flatten().filter_map(|&position| self.effects.get(position))
     }
 
     /// Whether an absolute, physical path is one of [`Self::files`], or at or below one of

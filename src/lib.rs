@@ -34,6 +34,7 @@ mod bytes;
 mod context;
 mod expansion;
 mod file_system;
+mod jobs;
 mod limits;
 mod programs;
 mod rules;
@@ -59,10 +60,11 @@ pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
         let message = format!("the command is longer than {MAX_COMMAND_BYTES} bytes");
         let (span, cwd) = (0..command.len(), Some(context.cwd.clone()));
         let unknown = Unknown { reason: Reason::Limit, message, span, cwd };
-        return Analysis::new(Vec::new(), vec![unknown]);
+        let late = jobs::seems_to_hold_job(command).then(Vec::new);
+        return Analysis::new(Vec::new(), vec![unknown]).with_late(late);
     }
     let findings = shell::interpret(command, context);
-    Analysis::new(findings.effects, findings.unknown)
+    Analysis::new(findings.effects, findings.unknown).with_late(findings.late)
 }
 
 /// Names every path that applying `patch` may change, for hosts whose editing tool takes a patch.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use crate::analysis::{Effect, Op, Reason, Scope, Unknown};
 use crate::context::Context;
+use crate::jobs::Jobs;
 use crate::limits::{MAX_EFFECTS, MAX_UNKNOWNS};
 use crate::syntax::Span;
 use crate::value::{Hole, Text};
@@ -26,6 +27,8 @@ pub(crate) enum Effort {
 pub(crate) struct Findings {
     pub effects: Vec<Effect>,
     pub unknown: Vec<Unknown>,
+    /// Positions in `effects`, if anything may outlive the command. Set at the end.
+    pub late: Option<Vec<usize>>,
     seen: BTreeSet<(usize, Op, Scope, Place)>,
 }
 
@@ -33,6 +36,7 @@ pub(crate) struct World<'c> {
     pub context: &'c Context,
     pub view: View<'c>,
     pub findings: Findings,
+    pub jobs: Jobs,
     effort: Effort,
     /// Something was left unknown only for want of effort.
     skimped: bool,
@@ -54,6 +58,7 @@ impl<'c> World<'c> {
             context,
             view: View::new(context),
             findings: Findings::default(),
+            jobs: Jobs::default(),
             effort,
             skimped: false,
             repeating: 0,
@@ -109,6 +114,12 @@ impl<'c> World<'c> {
     /// Ends the analysis of the text at `span`. The last piece of work may have been cut short.
     pub fn finish(mut self, span: Span) -> Findings {
         self.spend(0, span);
+
+        if self.findings.unknown.iter().any(|unknown| unknown.reason == Reason::Limit) {
+            self.jobs.abandon_all();
+        }
+        let late = self.jobs.late_among(&self.findings.effects);
+        self.findings.late = self.jobs.any_abandoned().then_some(late);
         self.findings
     }
 
@@ -132,12 +143,27 @@ impl<'c> World<'c> {
         }
     }
 
+    /// How a change at `place` is listed, if it is.
+    fn as_listed(&self, place: &Place, scope: Scope) -> Option<(Place, Scope)> {
+        match place.split_at_symbol() {
+            Some((parent, name)) if self.view.is_scratch(&parent.child(name)) => None,
+            Some((parent, name)) => Some((parent, Scope::Children { pattern: glob_for(name) })),
+            None => Some((place.clone(), scope)),
+        }
+    }
+
+    /// Records that the enclosing jobs can write a file that was opened before they began.
+    pub fn note_open_in_job(&mut self, file: &Place) {
+        work::charge(work::STEP);
+        if let Some((place, scope)) = self.as_listed(file, Scope::Entry)
+            && let Some(path) = place.as_path()
+        {
+            self.jobs.note_change(path, &scope);
+        }
+    }
+
     pub fn effect(&mut self, place: &Place, op: Op, scope: Scope, by: &str, span: Span) {
-        let (place, scope) = match place.split_at_symbol() {
-            Some((parent, name)) if self.view.is_scratch(&parent.child(name)) => return,
-            Some((parent, name)) => (parent, Scope::Children { pattern: glob_for(name) }),
-            None => (place.clone(), scope),
-        };
+        let Some((place, scope)) = self.as_listed(place, scope) else { return };
         let Some(path) = place.as_path() else { return };
         if self.findings.effects.len() >= MAX_EFFECTS {
             let message = format!("more than {MAX_EFFECTS} paths are changed");
@@ -146,6 +172,8 @@ impl<'c> World<'c> {
             self.has_stopped = true;
             return self.unknown(Reason::Limit, message, span, &Cwd::Unknown);
         }
+        self.jobs.note_change(path, &scope);
+
         let span = self.outer_span.unwrap_or(span);
         if self.findings.seen.insert((span.start, op, scope.clone(), place.clone())) {
             work::charge(work::EFFECT + work::SCANNED_BYTE * place.as_bytes().len());

@@ -1,6 +1,6 @@
 //! From a command's first word to the program that it runs.
 
-use super::{Call, Host, Outcome, Spawn, Stop, described};
+use super::{Call, Host, Outcome, Spawn, Stop, daemons, described};
 use crate::analysis::Reason;
 use crate::syntax::Span;
 use crate::value::{Arg, Text};
@@ -20,11 +20,19 @@ pub(crate) fn launch(host: &mut dyn Host, word: &Arg, args: &[Arg], span: Span) 
     let name = word.basename();
     let name = String::from_utf8_lossy(name.known().unwrap_or(b"the command"));
     let mut call = Call::new(host, &name, args, span);
-    let outcome = match run(&mut call, word) {
+
+    let outcome = run(&mut call, word);
+    let detaches = matches!(outcome, Err(Stop::Unknown(..))) && daemons::may_detach(&name, args);
+    let outcome = match outcome {
         Err(stop @ Stop::Unknown(Reason::Program, _)) => described::run_or(&mut call, word, stop),
         outcome => outcome,
     };
-    call.finish(outcome)
+    let output = call.finish(outcome);
+
+    if detaches {
+        host.detach();
+    }
+    output
 }
 
 fn run(call: &mut Call, word: &Arg) -> Outcome {

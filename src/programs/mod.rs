@@ -4,6 +4,7 @@ mod archives;
 mod awk;
 mod call;
 mod common;
+mod daemons;
 mod data;
 mod described;
 mod ed;

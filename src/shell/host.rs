@@ -89,4 +89,8 @@ impl<'c> Host<'c> for Shell<'_, 'c> {
     fn spawn(&mut self, spawn: Spawn, cwd: &Cwd, span: Span) -> Text {
         self.run_child(&spawn, cwd, span)
     }
+
+    fn detach(&mut self) {
+        self.detached(|_| ());
+    }
 }

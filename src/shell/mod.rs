@@ -21,11 +21,12 @@ use state::{Opt, State};
 
 use crate::analysis::Reason;
 use crate::context::{self, Context};
+use crate::jobs::{JobSet, seems_to_hold_job};
 use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::programs::{self, Call, Outcome};
 use crate::syntax::{self, Script, Span};
 use crate::value::{Text, Truth};
-use crate::work::Budget;
+use crate::work::{self, Budget};
 use crate::world::{Effort, Findings, World};
 
 /// Which shell may be reading the code.
@@ -123,6 +124,9 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
         world.outer_span = Some(Span { start: 0, end: command.len() });
         read(&literal, &syntax::parse(&literal), &mut world);
     }
+    if work::is_spent() && seems_to_hold_job(command) {
+        world.jobs.abandon(JobSet::DETACHED);
+    }
     world.finish(Span { start: 0, end: command.len() })
 }
 
@@ -146,7 +150,8 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
     let mut shell = Shell::new(world, start.clone(), dialect, command);
     // A background job may see what later commands do. The view keeps that for another reading.
     for _ in 0..MAX_SETTLING_ROUNDS {
-        shell.run_shell(command, script, start.clone());
+        let ends = shell.run_shell(command, script, start.clone());
+        shell.abandon_jobs(&ends);
         let since = shell.concurrent_since.take();
         if since.is_none_or(|since| since == shell.version()) || !shell.world.is_complete() {
             return;

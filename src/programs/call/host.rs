@@ -28,6 +28,8 @@ pub(crate) trait Host<'c> {
     fn may_print_to_terminal(&self) -> bool;
     fn choose(&mut self, count: usize, site: &'static Location<'static>) -> usize;
     fn spawn(&mut self, spawn: Spawn, cwd: &Cwd, span: Span) -> Text;
+    /// Notes that the program may leave something running, with its descriptors.
+    fn detach(&mut self);
 }
 
 /// A child process.

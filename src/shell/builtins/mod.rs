@@ -15,6 +15,7 @@ use super::state::{Opt, State, Stream};
 use super::variables::is_name;
 use super::{Attempt, Shell};
 use crate::analysis::Reason;
+use crate::jobs::JobSet;
 use crate::value::{Arg, Text, Truth, printf};
 
 /// Each function gets the builtin's name and its arguments.
@@ -59,9 +60,11 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "break" | "continue" => flow::leave_loop,
         "exit" | "logout" | "return" => flow::leave,
         "trap" => flow::trap,
-        "type" | "umask" | "ulimit" | "times" | "help" | "disown" | "bg" | "fg" | "caller"
-        | "unalias" | "suspend" => |shell, name, args| harmless_without(shell, name, args, ""),
-        "hash" | "wait" => |shell, name, args| harmless_without(shell, name, args, "p="),
+        "type" | "umask" | "ulimit" | "times" | "help" | "bg" | "fg" | "caller" | "unalias"
+        | "suspend" => |shell, name, args| harmless_without(shell, name, args, ""),
+        "wait" => wait,
+        "disown" => disown,
+        "hash" => |shell, name, args| harmless_without(shell, name, args, "p="),
         "jobs" => |shell, name, args| harmless_without(shell, name, args, "x"),
         "history" => |shell, name, args| harmless_without(shell, name, args, "aw"),
         "alias" => |shell, name, args| harmless_without(shell, name, args, "="),
@@ -69,6 +72,19 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "enable" | "fc" | "bind" | "complete" => |shell, name, _| not_followed(shell, name),
         _ => return None,
     }))
+}
+
+/// With arguments, it may leave out any job.
+fn wait(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
+    if args.is_empty() {
+        shell.state.jobs = JobSet::NONE;
+    }
+    harmless_without(shell, name, args, "p=")
+}
+
+fn disown(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
+    shell.world.jobs.abandon(shell.state.jobs);
+    harmless_without(shell, name, args, "")
 }
 
 /// A builtin that changes nothing unless it is given one of these options, or with `=`, a definition.

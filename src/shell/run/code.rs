@@ -56,6 +56,7 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn run_text(&mut self, code: &Text, by: &str) -> Vec<State> {
         let Some(source) = code.known() else {
             self.unknown(Reason::Code, format!("{by} runs code that is only known at run time"));
+            self.guess_at_jobs(code.outline());
             self.expect_unseen_variables();
             return self.finish(Truth::Maybe);
         };
@@ -134,6 +135,7 @@ impl Shell<'_, '_> {
         if let Some(error) = &script.error {
             let cwd = states.first().unwrap_or(&self.state).directory.physical.clone();
             self.report_syntax(error, &cwd);
+            self.guess_at_jobs(source.get(previous_end..).unwrap_or_default());
         }
         states.append(&mut refused);
         states

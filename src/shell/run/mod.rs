@@ -3,6 +3,7 @@
 mod branches;
 mod code;
 mod function;
+mod jobs;
 pub(super) mod last_argument;
 mod loops;
 mod pipeline;
@@ -215,7 +216,7 @@ impl Shell<'_, '_> {
             CommandKind::Coproc(command) => self.explore_each(states, span, |shell| {
                 shell.unknown(Reason::Code, "a coprocess is not followed");
                 shell.expect_unseen_variables();
-                shell.run_command(command, vec![shell.state.clone()]);
+                shell.detached(|shell| shell.run_command(command, vec![shell.state.clone()]));
                 Ok(shell.finish(Truth::Maybe))
             }),
         }

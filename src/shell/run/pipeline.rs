@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::analysis::Reason;
+use crate::jobs::JobSet;
 use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::shell::state::{Channel, Input, Opt, State, Stream};
 use crate::shell::{Nesting, Shell};
@@ -152,10 +153,13 @@ impl Shell<'_, '_> {
         let mut ends = if in_this_shell == Truth::No {
             self.run_stage_apart(last, &parent, child)
         } else {
-            let mut ends = self.run_stage(last, vec![child]);
+            // It may be a subshell after all, whose jobs and `wait` are its own.
+            let mut ends = self.run_stage(last, vec![State { jobs: JobSet::NONE, ..child }]);
+            self.abandon_jobs(&ends);
             let changed_traps = |end: &&State| end.definitions.traps != parent.definitions.traps;
             self.run_exit_traps(ends.iter().filter(changed_traps).cloned().collect());
             for end in &mut ends {
+                end.jobs = parent.jobs;
                 end.set_stream(0, parent.stream(0));
                 self.close_channel(end, id);
             }

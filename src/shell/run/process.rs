@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::pipeline::prints_last;
 use crate::analysis::Reason;
+use crate::jobs::JobSet;
 use crate::programs::{Code, Interpreter, Spawn, launch};
 use crate::shell::state::{
     Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable,
@@ -37,6 +38,8 @@ impl Shell<'_, '_> {
             let ends = body(shell, vec![child]);
             shell.run_exit_traps(ends)
         });
+        self.abandon_jobs(&ends);
+
         // A pipe that is closed early ends the subshell, and not its parent.
         for end in ends.iter_mut().filter(|_| self.is_signalled || self.nesting.is_beside) {
             end.status = end.status.and(Truth::Maybe);
@@ -109,7 +112,9 @@ impl Shell<'_, '_> {
         let before = self.version();
         let stream = if reads {
             let parent = self.state.clone();
-            self.state = self.run_beside(&parent, true, |shell, child| shell.run_list(list, child));
+            self.state = self.detached(|shell| {
+                shell.run_beside(&parent, true, |shell, child| shell.run_list(list, child))
+            });
             self.concurrent_since.get_or_insert(before);
             Stream::Null
         } else {
@@ -146,9 +151,19 @@ impl Shell<'_, '_> {
     pub(super) fn run_job(&mut self, chain: &Chain, parent: &State) -> Vec<State> {
         let version = self.version();
         self.concurrent_since.get_or_insert(version);
-        let after = self.run_beside(parent, false, |shell, child| {
-            Self::inherit_exit_trap(parent, shell.run_pipelines(&chain.first, &chain.rest, child))
+
+        let span = chain.first.stages.first().map_or(self.span, |stage| stage.span);
+        let job = self.world.jobs.written_at(self.world.outer_span, span);
+        let mut after = self.as_job(job, parent, |shell| {
+            shell.run_beside(parent, false, |shell, child| {
+                Self::inherit_exit_trap(
+                    parent,
+                    shell.run_pipelines(&chain.first, &chain.rest, child),
+                )
+            })
         });
+        after.jobs |= job;
+
         let mut ends = vec![after.with_status(Truth::Yes)];
         // Zsh makes a job of only the last pipeline, and runs the others itself.
         if let Some((_, before_last)) = chain.rest.split_last().filter(|_| self.may_be_zsh()) {
@@ -219,16 +234,22 @@ impl Shell<'_, '_> {
             child.set_stream(0, Stream::Channel(id));
             own_code = spawn.stdin_is_code.then(|| (id, child.channels.get(&id).cloned()));
         }
-        if spawn.runs_beside {
-            let version = self.version();
-            self.concurrent_since.get_or_insert(version);
-        }
-        let ends = match self.spend(2) {
-            true => self.deeper(vec![child], |shell, children| {
+
+        let run = |shell: &mut Self| match shell.spend(2) {
+            true => shell.deeper(vec![child], |shell, children| {
                 shell.for_running(children, |shell, child| shell.run_code(&spawn.code, child, span))
             }),
             false => Vec::new(),
         };
+        let ends = if spawn.runs_beside {
+            let version = self.version();
+            self.concurrent_since.get_or_insert(version);
+            self.detached(run)
+        } else {
+            run(self)
+        };
+        self.abandon_jobs(&ends);
+
         if let Some((id, unread)) = own_code
             && ends.iter().any(|end| end.channels.get(&id) != unread.as_ref())
         {
@@ -273,7 +294,7 @@ impl Shell<'_, '_> {
     }
 
     fn child_state(&mut self, parent: &State, spawn: &Spawn, cwd: &Cwd) -> State {
-        let mut child = parent.clone();
+        let mut child = State { jobs: JobSet::NONE, ..parent.clone() };
         let functions = parent.definitions.functions.iter();
         let functions = functions
             .filter(|(_, function)| function.exported && !spawn.clear_env && !spawn.hides_env);

@@ -41,18 +41,21 @@ fn is_same_kind(a: &State, b: &State, loss: Loss) -> bool {
         && (ours.inherits, &ours.frames) == (theirs.inherits, &theirs.frames)
 }
 
-/// Drops the states that differ from an earlier one only in their status.
+/// Drops the states that differ from an earlier one only in their status and their jobs.
 fn without_repeats(states: Vec<State>) -> Vec<State> {
     let mut kept: Vec<State> = Vec::with_capacity(states.len());
     for mut state in states {
-        let status = state.status;
+        let (status, jobs) = (state.status, state.jobs);
         let repeated = kept.iter_mut().find(|other| {
-            state.status = other.status;
+            (state.status, state.jobs) = (other.status, other.jobs);
             state == **other
         });
         match repeated {
-            Some(other) => other.status = other.status.join(status),
-            None => kept.push(state.with_status(status)),
+            Some(other) => {
+                other.status = other.status.join(status);
+                other.jobs |= jobs;
+            }
+            None => kept.push(State { status, jobs, ..state }),
         }
     }
     kept
@@ -107,6 +110,7 @@ impl Shell<'_, '_> {
         let mut joined = kind[0].clone();
         for state in &kind[1..] {
             joined.status = joined.status.join(state.status);
+            joined.jobs |= state.jobs;
             joined.options = joined.options.join(state.options);
             if state.directory != joined.directory {
                 let (physical, logical) = (Cwd::Unknown, Some(Text::any()));

@@ -18,6 +18,7 @@ use table::Table;
 pub(super) use value::{Nature, Value, Variable, Variables};
 
 use super::Dialect;
+use crate::jobs::JobSet;
 use crate::syntax::Command;
 use crate::value::{Item, Text, Truth};
 use crate::view::Cwd;
@@ -93,6 +94,8 @@ pub(super) struct State {
     pub descriptors: Table<Stream>,
     /// These are shared with subshells, which hand them back when they end.
     pub channels: Table<Rc<Channel>>,
+    /// Those that this process may have started, and not yet waited for.
+    pub jobs: JobSet,
 }
 
 impl State {
@@ -110,6 +113,7 @@ impl State {
             definitions: Rc::default(),
             descriptors: Table::new(),
             channels: Table::new(),
+            jobs: JobSet::NONE,
         }
     }
 
@@ -139,7 +143,7 @@ impl State {
 
     /// The state that a subshell starts in.
     pub fn forked(&self) -> Self {
-        let mut child = self.clone();
+        let mut child = Self { jobs: JobSet::NONE, ..self.clone() };
         if !child.definitions.traps.is_empty() {
             child.definitions_mut().traps.retain(|event, _| *event == Event::Error);
         }
