@@ -34,6 +34,7 @@ mod bytes;
 mod context;
 mod expansion;
 mod file_system;
+mod git_index;
 mod jobs;
 mod limits;
 mod programs;
@@ -50,6 +51,7 @@ mod world;
 pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};
 pub use context::{Context, Shell, Userland};
 pub use file_system::{FileKind, FileSystem, RealFileSystem};
+pub use git_index::each_tracked_file;
 pub use limits::MAX_COMMAND_BYTES;
 pub use rules::{Rules, RulesError};
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Git;
-use super::index::{Mode, Tracked};
+use super::index::Tracked;
 use super::pathspec::{Pathspec, is_within};
 use super::repository::inside;
 use super::triggers::Trigger;
 use crate::analysis::Scope;
+use crate::git_index::Mode;
 use crate::limits::{MAX_GIT_LISTED_FILES, MAX_TREE_DEPTH};
 use crate::programs::{Call, Options, Outcome, Parsed};
 use crate::value::{Arg, Text};
