@@ -22,33 +22,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod capture;
-mod changeset;
-#[doc(hidden)]
-pub mod cli;
-mod clock;
-mod config;
-mod diff;
-mod disk;
-mod error;
-mod history;
+// Until another front end comes, the terminal is the only user of some queries.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod api;
+mod base;
+mod compare;
+mod decide;
 mod hosts;
-mod id;
-mod install;
-mod lookup;
-mod neovim;
-mod places;
-mod recorder;
-mod restore;
-mod review;
-mod screen;
-mod state;
-mod store;
-mod text;
+mod journal;
+mod model;
+mod observe;
+mod plan;
+mod record;
+#[cfg(feature = "cli")]
+mod setup;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod terminal;
+mod words;
 mod write;
 
-pub use capture::Reply;
-pub use error::Error;
-pub use id::Id;
-pub use recorder::Recorder;
-pub use restore::{Outcome, Plan, Request};
+pub use api::restore::{Outcome, Plan, Request};
+pub use base::error::{Error, ErrorKind};
+pub use model::Id;
+pub use record::{Recorder, Reply};

@@ -1,5 +1,5 @@
 //! The `takeback` command.
 
 fn main() -> std::process::ExitCode {
-    takeback::cli::main()
+    takeback::terminal::main()
 }

@@ -6,9 +6,12 @@ use bashpaths::Shell;
 use serde_json::Value;
 
 use super::{Host, Payload, cursor, hook_answer, is_writing_plugin};
-use crate::capture::{Action, Call, Event, Kind, Reply};
-use crate::error::Result;
-use crate::store::Life;
+use crate::base::error::Result;
+use crate::base::places::physical;
+use crate::decide::Ending;
+use crate::model::Life;
+use crate::observe::git;
+use crate::record::{Action, Event, Kind, NewCall, Reply};
 
 pub(super) const HOST: Host = Host { name: "claude", event, answer };
 
@@ -39,8 +42,9 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             Kind::Returned { calls: ids.map(Into::into).collect() }
         }
         "Stop" | "StopFailure" => {
-            Kind::TurnEnd { is_busy: !payload.list("/background_tasks").is_empty() }
+            Kind::TurnEnd(Ending::Stop { is_busy: !payload.list("/background_tasks").is_empty() })
         }
+        "Interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),
     };
@@ -69,7 +73,7 @@ fn goes_on(payload: &Payload) -> bool {
         || payload.text("/tool_name") == Some("Monitor")
 }
 
-fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
+fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
     let tool = payload.required("/tool_name")?;
     let path = |field| {
         payload.text(field).map_or(Action::Unknown, |path| Action::Paths(vec![path.into()]))
@@ -80,13 +84,16 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
             .map_or(Action::Unknown, |it| Action::Command(it.into(), Shell::User)),
         "Write" | "Edit" | "MultiEdit" => path("/tool_input/file_path"),
         "NotebookEdit" => path("/tool_input/notebook_path"),
+        "ExitWorktree" if payload.text("/tool_input/action") == Some("remove") => {
+            git::parts_of_worktree(&physical(cwd)).map_or(Action::Unknown, Action::Paths)
+        }
         "PowerShell" => Action::Unknown,
         _ if is_writing_plugin(tool) => Action::Unknown,
         _ => return Ok(None),
     };
     let life = if payload.get("/agent_id").is_some() { Life::Subagent } else { Life::Foreground };
-    Ok(Some(Call {
+    Ok(Some(NewCall {
         life,
-        ..Call::new(payload.required("/tool_use_id")?.into(), tool, &action, cwd)
+        ..NewCall::new(payload.required("/tool_use_id")?.into(), tool, &action, cwd)
     }))
 }

@@ -7,9 +7,10 @@ use std::path::Path;
 use bashpaths::Shell;
 
 use super::{Host, Payload, hook_answer, is_writing_plugin};
-use crate::capture::{Action, Call, Event, Kind};
-use crate::error::Result;
-use crate::store::Life;
+use crate::base::error::Result;
+use crate::decide::Ending;
+use crate::model::{Gap, Life};
+use crate::record::{Action, Event, Kind, NewCall};
 
 pub(super) const HOST: Host = Host { name: "codex", event, answer: hook_answer };
 
@@ -35,9 +36,9 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             None => return Ok(None),
         },
         // Codex does not say whether subagents are still at work.
-        "Stop" => Kind::TurnEnd { is_busy: true },
+        "Stop" => Kind::TurnEnd(Ending::Stop { is_busy: true }),
         "SessionEnd" => Kind::SessionEnd,
-        // `Interrupt` too: it does not prove that a command has stopped writing.
+        "Interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: true }),
         _ => return Ok(None),
     };
     let session = payload.required("/session_id")?.into();
@@ -59,7 +60,7 @@ fn call_id(payload: &Payload) -> Result<String> {
     Ok(subagent(payload).unwrap_or_default() + id)
 }
 
-fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
+fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
     let tool = payload.required("/tool_name")?;
     let is_remote = payload.is_true("/tool_target_is_remote");
     let action = match (tool, payload.text("/tool_input/command")) {
@@ -70,24 +71,18 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
         _ if is_writing_plugin(tool) => Action::Unknown,
         _ => return Ok(None),
     };
-    let mut call = Call::new(call_id(payload)?, tool, &action, cwd);
+    let mut call = NewCall::new(call_id(payload)?, tool, &action, cwd);
     if subagent(payload).is_some() {
         call.life = Life::Subagent;
     }
     if is_remote {
-        call.scope.add_gap("what Codex changes on another machine is not recorded");
+        call.scope.add_gap(Gap::Remote);
     } else if tool == "Bash" {
         let version = payload.text("/transcript_path").and_then(|it| version_in(it.as_ref()));
-        let cause = match version {
-            Some(version) if version >= FIRST_WITH_WORKDIR => return Ok(Some(call)),
-            Some(_) => "this conversation began in a Codex older than 0.166, which does",
-            None => "there is no transcript to show Codex's version, and those before 0.166 do",
-        };
-        call.scope.add_unknown(cwd);
-        call.scope.add_gap(&format!(
-            "{cause} not say where a command runs, so changes in ignored directories or outside \
-             the project may be missed"
-        ));
+        if version.is_none_or(|version| version < FIRST_WITH_WORKDIR) {
+            call.scope.add_unknown(cwd);
+            call.scope.add_gap(Gap::UnknownDirectory { is_certain: version.is_some() });
+        }
     }
     Ok(Some(call))
 }

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use bashpaths::Shell;
 
 use super::Payload;
-use crate::capture::{Action, Call, Event, Kind};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::decide::Ending;
+use crate::record::{Action, Event, Kind, NewCall};
 
 pub(super) fn is_sender(payload: &Payload) -> bool {
     payload.get("/cursor_version").is_some()
@@ -27,7 +28,7 @@ pub(super) fn event(payload: &Payload) -> Result<Option<Event>> {
         "posttooluse" | "posttoolusefailure" => {
             Kind::After { call: payload.required("/tool_use_id")?.into(), goes_on: false }
         }
-        "stop" => Kind::TurnEnd { is_busy: false },
+        "stop" => Kind::TurnEnd(Ending::Stop { is_busy: false }),
         "sessionend" => Kind::SessionEnd,
         _ => return Ok(None),
     };
@@ -35,7 +36,7 @@ pub(super) fn event(payload: &Payload) -> Result<Option<Event>> {
     Ok(Some(Event { host: "cursor".into(), session, cwd, kind }))
 }
 
-fn before(payload: &Payload, root: &Path) -> Result<Option<Call>> {
+fn before(payload: &Payload, root: &Path) -> Result<Option<NewCall>> {
     let tool = payload.required("/tool_name")?;
     let action = match tool {
         "Shell" => {
@@ -49,7 +50,7 @@ fn before(payload: &Payload, root: &Path) -> Result<Option<Call>> {
     let start = directory(payload, &["/tool_input/working_directory", "/tool_input/cwd", "/cwd"]);
     let id = payload.required("/tool_use_id")?.into();
     let cwd = start.as_deref().unwrap_or(root);
-    let mut call = Call::new(id, tool, &action.unwrap_or(Action::Unknown), cwd);
+    let mut call = NewCall::new(id, tool, &action.unwrap_or(Action::Unknown), cwd);
     if tool == "Shell" {
         // An earlier `cd` may still hold.
         call.scope.add_unknown(cwd);

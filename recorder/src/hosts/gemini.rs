@@ -6,9 +6,10 @@ use bashpaths::Shell;
 use serde_json::json;
 
 use super::{Host, Payload, hook_answer, is_writing_plugin};
-use crate::capture::{Action, Call, Event, Kind};
-use crate::error::Result;
-use crate::places::physical;
+use crate::base::error::Result;
+use crate::base::places::physical;
+use crate::decide::Ending;
+use crate::record::{Action, Event, Kind, NewCall};
 
 pub(super) const HOST: Host = Host { name: "gemini", event, answer: hook_answer };
 
@@ -28,7 +29,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             None => Kind::After { call: call_id(payload), goes_on: goes_on(payload) },
         },
         // The end of a background command is never reported, so its call ends with the turn.
-        "AfterAgent" => Kind::TurnEnd { is_busy: false },
+        "AfterAgent" => Kind::TurnEnd(Ending::Stop { is_busy: false }),
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),
     };
@@ -68,15 +69,15 @@ fn stray(payload: &Payload, cwd: &Path) -> Option<PathBuf> {
     named.iter().all(|path| physical(path) != written).then_some(written)
 }
 
-fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
+fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
     let tool = payload.required("/tool_name")?;
-    let call = |action, cwd: &Path| Call::new(call_id(payload), tool, &action, cwd);
+    let call = |action, cwd: &Path| NewCall::new(call_id(payload), tool, &action, cwd);
     let (command, file) =
         (payload.text("/tool_input/command"), payload.text("/tool_input/file_path"));
     Ok(Some(match (tool, command, file) {
         ("run_shell_command", Some(command), _) => {
             let start = resolve(cwd, payload.text("/tool_input/dir_path").unwrap_or_default());
-            Call {
+            NewCall {
                 may_have_twin: true,
                 ..call(Action::Command(command.into(), Shell::Bash), &start)
             }
@@ -94,7 +95,9 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<Call>> {
             call
         }
         ("run_shell_command" | "write_file" | "replace", ..) => call(Action::Unknown, cwd),
-        _ if is_writing_plugin(tool) => Call { may_have_twin: true, ..call(Action::Unknown, cwd) },
+        _ if is_writing_plugin(tool) => {
+            NewCall { may_have_twin: true, ..call(Action::Unknown, cwd) }
+        }
         _ => return Ok(None),
     }))
 }

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::{Host, Payload};
 use crate::Recorder;
-use crate::capture::{Action, Call, Event, Kind, Reply, may_matter};
-use crate::error::{Error, Result};
-use crate::store::Life;
-use crate::text::show;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::text::show;
+use crate::decide::Ending;
+use crate::model::Life;
+use crate::record::{Action, Event, Kind, NewCall, Reply, may_matter};
 
 pub(super) const HOST: Host = Host { name: "generic", event, answer };
 
@@ -35,15 +36,16 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             call: payload.required("/call")?.into(),
             goes_on: payload.is_true("/background"),
         },
-        "turn_end" => Kind::TurnEnd { is_busy: payload.is_true("/busy") },
+        "turn_end" => Kind::TurnEnd(Ending::Stop { is_busy: payload.is_true("/busy") }),
+        "interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),
         "session_end" => Kind::SessionEnd,
-        other => return Err(Error::new(format!("there is no event `{}`", show(other)))),
+        other => return Err(ErrorKind::Input.error(format!("there is no event `{}`", show(other)))),
     };
     let host = payload.text("/host").unwrap_or(HOST.name).into();
     Ok(Some(Event { host, session: payload.required("/session")?.into(), cwd, kind }))
 }
 
-fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
+fn call(payload: &Payload, cwd: &Path) -> Result<NewCall> {
     let given: Vec<&str> = ["/command", "/patch", "/paths"]
         .into_iter()
         .filter(|it| payload.get(it).is_some())
@@ -54,7 +56,9 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
             let shell = match payload.text("/shell") {
                 None | Some("user") => Shell::User,
                 Some("bash") => Shell::Bash,
-                Some(_) => return Err(Error::new("`shell` must be \"bash\" or \"user\"")),
+                Some(_) => {
+                    return Err(ErrorKind::Input.error("`shell` must be \"bash\" or \"user\""));
+                }
             };
             (Action::Command(payload.required("/command")?.into(), shell), "shell")
         }
@@ -65,16 +69,19 @@ fn call(payload: &Payload, cwd: &Path) -> Result<Call> {
                 .and_then(Value::as_array)
                 .and_then(|it| it.iter().map(|path| path.as_str().map(Into::into)).collect());
             (
-                Action::Paths(paths.ok_or_else(|| Error::new("`paths` must be a list of texts"))?),
+                Action::Paths(
+                    paths
+                        .ok_or_else(|| ErrorKind::Input.error("`paths` must be a list of texts"))?,
+                ),
                 "edit",
             )
         }
-        _ => return Err(Error::new("give only one of `command`, `patch` and `paths`")),
+        _ => return Err(ErrorKind::Input.error("give only one of `command`, `patch` and `paths`")),
     };
     let life = if payload.is_true("/subagent") { Life::Subagent } else { Life::Foreground };
-    Ok(Call {
+    Ok(NewCall {
         life,
-        ..Call::new(
+        ..NewCall::new(
             payload.required("/call")?.into(),
             payload.text("/tool").unwrap_or(tool),
             &action,

@@ -1,5 +1,6 @@
 //! One adapter for each host turns its payloads into events. Nothing else knows about hosts.
 
+mod caller;
 mod claude;
 mod codex;
 mod cursor;
@@ -7,11 +8,12 @@ mod gemini;
 mod generic;
 mod payload;
 
+pub(crate) use caller::Caller;
 pub(crate) use payload::Payload;
 use serde_json::{Value, json};
 
-use crate::capture::{Event, Reply};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::record::{Event, Reply};
 
 pub(crate) struct Host {
     /// As in `takeback hook NAME`.

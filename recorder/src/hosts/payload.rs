@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::places::{absolute, respelled};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::places::{absolute, respelled};
 
 #[derive(Debug, Default)]
 pub(crate) struct Payload(Value);
@@ -16,11 +16,11 @@ impl Payload {
         let text = text.trim_start_matches('\u{feff}');
         let parsed = serde_json::from_str(text)
             .or_else(|_| serde_json::from_str(&without_lone_surrogates(text)));
-        match parsed
-            .map_err(|error| Error::new(format!("the hook's input is not JSON: {error}")))?
-        {
+        match parsed.map_err(|error| {
+            ErrorKind::Input.error(format!("the hook's input is not JSON: {error}"))
+        })? {
             value @ Value::Object(_) => Ok(Self(value)),
-            _ => Err(Error::new("the hook's input is not a JSON object")),
+            _ => Err(ErrorKind::Input.error("the hook's input is not a JSON object")),
         }
     }
 
@@ -34,8 +34,9 @@ impl Payload {
 
     pub fn required(&self, field: &str) -> Result<&str> {
         let name = || field.trim_start_matches('/').replace('/', ".");
-        self.text(field)
-            .ok_or_else(|| Error::new(format!("the hook's input has no text in `{}`", name())))
+        self.text(field).ok_or_else(|| {
+            ErrorKind::Input.error(format!("the hook's input has no text in `{}`", name()))
+        })
     }
 
     pub fn is_true(&self, field: &str) -> bool {

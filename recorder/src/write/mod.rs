@@ -3,28 +3,40 @@
 mod writer;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use writer::Writer;
 
-use crate::error::Result;
-use crate::state::{Known, State};
-use crate::store::{Store, bytes};
+use crate::base::error::Result;
+use crate::journal::Store;
+use crate::model::{Known, State, StepId, WorkspaceId, bytes, has_name};
+use crate::observe::{Progress, identity_at};
 
-/// Gets what is being done, how much of it is done, and how much there is.
-type Progress<'p> = &'p dyn Fn(&str, usize, usize);
+/// A file is written under this name and then renamed. Another try finds it by the same name.
+fn draft_name(step: StepId) -> String {
+    format!(".takeback-{}.tmp", step.0)
+}
+
+pub(crate) fn is_draft(path: &Path, step: StepId) -> bool {
+    has_name(path, &draft_name(step))
+}
 
 /// Writes what a restoring step intends, from wherever an earlier try stopped. Gives the paths
-/// that had to be left. The caller has the store to itself.
+/// that had to be left. The caller has the workspace to itself.
 pub(crate) fn finish(
     store: &Store,
-    step: i64,
+    workspace: WorkspaceId,
+    step: StepId,
     progress: Progress,
 ) -> Result<BTreeMap<PathBuf, String>> {
     let mut changes = store.changes(step)?;
     changes.sort_unstable_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
     let mut writer = Writer::new(store, step, progress);
     let stamps = writer.write_all(&changes)?;
+    for change in changes.iter_mut().filter(|change| change.after.exists()) {
+        change.identity = identity_at(&change.path);
+    }
+
     store.write(|| {
         for (change, stamp) in changes.iter().zip(stamps) {
             if change.before == change.after || writer.left.contains_key(&change.path) {
@@ -43,11 +55,15 @@ pub(crate) fn finish(
                 is_listed: change.after.is_dir() && was_listed,
             });
             store.set_known(&change.path, known.as_ref())?;
+            if change.identity.is_some() {
+                store.update_change(change)?;
+            }
         }
         for (change, was) in store.marks(step, |path| writer.left.contains_key(path))? {
-            store.mark(None, change, was)?;
+            store.set_status(change, was)?;
+            store.outdate_counts_of(change)?;
         }
-        store.set_unfinished_step(None)
+        store.set_unfinished_restore(workspace, None)
     })?;
     Ok(writer.left)
 }

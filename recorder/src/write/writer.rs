@@ -11,24 +11,22 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, FileType, OFlags, access};
 use rustix::process::geteuid;
 
-use super::Progress;
-use crate::disk::{Looker, open_regular};
-use crate::error::{Error, Result};
-use crate::state::{Content, File, Hash, Stamp, State};
-use crate::store::{Change, Store};
-use crate::text::show_path;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::show_path;
+use crate::journal::Store;
+use crate::model::{Change, Content, File, Hash, Stamp, State, StepId};
+use crate::observe::{Looker, Progress, open_regular};
 
 pub(super) struct Writer<'w> {
     store: &'w Store,
     progress: Progress<'w>,
-    /// A file is written under this name and then renamed. Another try finds it by the same name.
     draft_name: String,
     looker: Looker,
     pub left: BTreeMap<PathBuf, String>,
 }
 
 fn changed_meanwhile() -> Error {
-    Error::new("it changed during the restore")
+    ErrorKind::Stale.error("it changed during the restore")
 }
 
 fn set_mode(path: &Path, mode: u32) -> Result {
@@ -45,11 +43,11 @@ fn is_only_writable(path: &Path) -> bool {
 }
 
 impl<'w> Writer<'w> {
-    pub fn new(store: &'w Store, step: i64, progress: Progress<'w>) -> Self {
+    pub fn new(store: &'w Store, step: StepId, progress: Progress<'w>) -> Self {
         Self {
             store,
             progress,
-            draft_name: format!(".takeback-{step}.tmp"),
+            draft_name: super::draft_name(step),
             looker: Looker::default(),
             left: BTreeMap::new(),
         }
@@ -105,7 +103,9 @@ impl<'w> Writer<'w> {
     /// A full disk stops everything, since it will pass. Any other failure costs one path.
     fn settle(&mut self, change: &Change, result: Result) -> Result {
         match result {
-            Err(error) if error.is_disk_full() => return Err(error.during(show_path(&change.path))),
+            Err(error) if error.kind() == ErrorKind::DiskFull => {
+                return Err(error.during(show_path(&change.path)));
+            }
             Err(error) if change.before != change.after => {
                 _ = self.left.insert(change.path.clone(), error.to_string())
             }
@@ -131,7 +131,7 @@ impl<'w> Writer<'w> {
     fn create(&mut self, Change { path, before, after, .. }: &Change) -> Result {
         let (true, Some(parent)) = (after.exists(), path.parent()) else { return Ok(()) };
         if !self.looker.is_directory(parent)? {
-            return Err(Error::new("the directory that held it is not there"));
+            return Err(ErrorKind::Stale.error("the directory that held it is not there"));
         }
         let (stamp, draft) = (self.looker.stamp(path)?, parent.join(&self.draft_name));
         if let (Some(stamp), State::File(file)) = (&stamp, after)
@@ -202,7 +202,7 @@ impl<'w> Writer<'w> {
 
     fn write_file(&self, path: &Path, draft: &Path, state: &State, replaces: bool) -> Result {
         let (Some(file), Some(hash)) = (state.file(), state.hash()) else {
-            return Err(Error::new("there is no copy of it"));
+            return Err(ErrorKind::NotFound.error("there is no copy of it"));
         };
         let create = || OpenOptions::new().write(true).create_new(true).mode(0o600).open(draft);
         let target = create()

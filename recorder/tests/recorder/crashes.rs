@@ -8,6 +8,7 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::released;
 use crate::sandbox::{Reply, Sandbox, reply};
 
 const TAKEBACK: &str = env!("CARGO_BIN_EXE_takeback");
@@ -25,6 +26,8 @@ const CHANGING_CALLS: &str = "write pwrite64 ftruncate fsync fdatasync mkdir mkd
 const CALLS_THAT_NEED_SPACE: &str =
     "write pwrite64 mkdir mkdirat rename renameat symlink symlinkat";
 
+type Faulty<'f> = &'f mut dyn FnMut(&[&str], &str) -> Reply;
+
 struct Fault {
     injection: &'static str,
     calls: &'static str,
@@ -36,13 +39,24 @@ const NO_SPACE: Fault = Fault { injection: "error=ENOSPC", calls: CALLS_THAT_NEE
 impl Fault {
     /// Runs `trial` for each point at which the fault can strike. It gets a new sandbox, and a
     /// function that runs takeback with the fault.
-    fn at_each_point(&self, trial: impl Fn(&Sandbox, &mut dyn FnMut(&[&str], &str) -> Reply)) {
+    fn at_each_point(&self, trial: impl Fn(&Sandbox, Faulty)) {
+        self.at_each_point_in(
+            || (Sandbox::new(SETUP), ()),
+            |sandbox, (), faulty| trial(sandbox, faulty),
+        );
+    }
+
+    fn at_each_point_in<T>(
+        &self,
+        prepare: fn() -> (Sandbox, T),
+        trial: impl Fn(&Sandbox, T, Faulty),
+    ) {
         let mut points = 0;
         for call in self.calls.split_whitespace() {
             for nth in 1.. {
-                let (sandbox, mut has_struck) = (Sandbox::new(SETUP), false);
+                let ((sandbox, prepared), mut has_struck) = (prepare(), false);
                 println!("{} at {call} number {nth}", self.injection);
-                trial(&sandbox, &mut |arguments, input| {
+                trial(&sandbox, prepared, &mut |arguments, input| {
                     let trace = sandbox.store.with_file_name("trace");
                     let mut strace = sandbox.command("strace");
                     strace.arg("-fo").arg(&trace).arg(format!("--trace=?{call}"));
@@ -146,6 +160,20 @@ fn forget_is_killed_at_each_point() {
         sandbox.ok(&["undo", "--yes", "--", "edited"]);
         assert_eq!(sandbox.read("edited"), "2\n");
     });
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_migration_fails_at_each_point() {
+    for fault in [KILL, NO_SPACE] {
+        fault.at_each_point_in(
+            || released::unpack("format-1"),
+            |sandbox, at_the_start, faulty| {
+                faulty(&["status"], "");
+                released::check(sandbox, &at_the_start);
+            },
+        );
+    }
 }
 
 #[test]

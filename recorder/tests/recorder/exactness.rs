@@ -134,7 +134,7 @@ fn a_symlink_in_a_directorys_place_is_never_followed() {
     agent.turn(&["rm d/old; echo theirs > d/new"]);
     sandbox.agent("two").turn(&["rm -r d; ln -s ../away d"]);
     let refusal = sandbox.writes_nothing(&["undo", "t1", "--yes"], 1);
-    assert_says(&refusal.stderr, "d is no longer a directory, since s2");
+    assert_says(&refusal.stderr, "d is no longer a directory, because of `rm -r d;");
     sandbox.writes_nothing(&["undo", "t1", "--yes", "--force"], 3);
 }
 

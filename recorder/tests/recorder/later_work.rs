@@ -41,7 +41,7 @@ fn a_conflict_writes_nothing_and_force_loses_nothing() {
     agent.turn(&["echo 3 > f"]);
     let end = sandbox.tree();
     let refusal = sandbox.writes_nothing(&["undo", "t1", "--yes"], 1);
-    assert_says(&refusal.stderr, "f: changed since by s2 (echo 3 > f)");
+    assert_says(&refusal.stderr, "f: changed since by `echo 3 > f` in t2");
     sandbox.writes_nothing(&["undo", "t1", "--dry-run"], 1);
 
     assert_eq!(sandbox.planned(&["undo", "t1", "--force"]), "restore a, overwrite f, restore z");
@@ -79,7 +79,7 @@ fn a_conflict_names_the_step_that_still_stands() {
         sandbox.ok(&["undo", "--yes"]);
     }
     sandbox.by_hand("echo mine > f");
-    assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 1).stdout, "by s6 (external");
+    assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 1).stdout, "(changed since by you)");
 }
 
 #[test]

@@ -65,3 +65,13 @@ fn no_module_uses_a_later_one() {
         }
     }
 }
+
+#[test]
+fn decisions_touch_no_disk_no_journal_and_no_clock() {
+    for room in ["decide", "plan"] {
+        let source = source_of(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(room));
+        for impure in ["std::fs", "rustix", "crate::journal", "crate::observe", "clock::"] {
+            assert!(!source.contains(impure), "{room} uses {impure}");
+        }
+    }
+}

@@ -4,11 +4,11 @@
 //! `cargo test -p takeback --test recorder -- --ignored released::write`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Tree};
 use crate::store::{journal, store_files};
 
 const STORES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recorder/released");
@@ -89,11 +89,14 @@ fn includes(now: &Value, then: &Value) -> bool {
     }
 }
 
-fn check(folder: PathBuf) {
+/// Puts a released store, and the files that it knows, into a sandbox. Gives the tree before its first turn.
+pub fn unpack(name: &str) -> (Sandbox, Tree) {
     let mut sandbox = sandbox();
     sandbox.by_hand(&format!("{BY_HAND}; {LOSS}"));
     let at_the_start = sandbox.tree();
     sandbox.by_hand(&FIRST_TURN.join(";"));
+
+    let folder = Path::new(STORES).join(name);
     let store = std::mem::replace(&mut sandbox.store, folder.clone());
     let roots = [padded(Path::new("/")), padded(&sandbox.home)];
     for file in store_files(&sandbox) {
@@ -101,14 +104,21 @@ fn check(folder: PathBuf) {
         copy(&file, &store.with_file_name(name), [&roots[0], &roots[1]]);
     }
     sandbox.store = store;
+    (sandbox, at_the_start)
+}
 
+/// The store must be whole: its history, its open call, its notes and its contents.
+pub fn check(sandbox: &Sandbox, at_the_start: &Tree) {
     sandbox.ok(&["verify"]);
-    let then = fs::read(sandbox.store.with_file_name("log.json")).unwrap();
+    let then = fs::read_to_string(sandbox.store.with_file_name("log.json")).unwrap();
+    let then = then.replace("external: no call explains it", "you");
     let now = sandbox.json(&["log", "--all"]);
-    assert!(includes(&now, &serde_json::from_slice(&then).unwrap()), "{now:#}");
+    assert!(includes(&now, &serde_json::from_str(&then).unwrap()), "{now:#}");
     let unreviewed = sandbox.json(&["review", "--stat"]).to_string();
     assert!(unreviewed.contains("key.pem") && !unreviewed.contains("script"), "{unreviewed}");
 
+    // As if the interrupted call had begun just now.
+    journal(sandbox).execute("UPDATE calls SET time = unixepoch()", []).unwrap();
     sandbox.by_hand(INTERRUPTED);
     let note = sandbox.agent("conversation").prompt("go on").to_string();
     assert!(note.contains("text"), "the model was not told of the undo: {note}");
@@ -116,12 +126,44 @@ fn check(folder: PathBuf) {
     assert!(sandbox.read("text").ends_with("more\nagain\n"));
     let undo = sandbox.takeback(&["undo", "c1", "--yes"]);
     assert!(undo.status == 3 && undo.stderr.contains("excluded"), "{undo:?}");
-    assert!(sandbox.tree() == at_the_start);
+    assert!(sandbox.tree() == *at_the_start);
 }
 
 #[test]
 fn each_released_store_gives_its_history_and_its_files_back() {
-    let folders: Vec<_> = fs::read_dir(STORES).unwrap().map(|it| it.unwrap().path()).collect();
+    let folders: Vec<_> =
+        fs::read_dir(STORES).unwrap().map(|entry| entry.unwrap().file_name()).collect();
     assert!(!folders.is_empty());
-    folders.into_iter().for_each(check);
+    for folder in folders {
+        let (sandbox, at_the_start) = unpack(folder.to_str().unwrap());
+        check(&sandbox, &at_the_start);
+    }
+}
+
+#[test]
+fn many_processes_may_meet_an_earlier_format_at_once() {
+    let (sandbox, at_the_start) = unpack("format-1");
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| sandbox.ok(&["status"]));
+        }
+    });
+    check(&sandbox, &at_the_start);
+}
+
+#[test]
+fn a_migrated_journal_keeps_its_tables_in_place_when_it_is_rewritten() {
+    let (sandbox, _) = unpack("format-1");
+    sandbox.ok(&["forget", "large", "--yes"]);
+    sandbox.ok(&["verify"]);
+}
+
+#[test]
+fn a_damaged_journal_of_an_earlier_format_is_repaired() {
+    let (sandbox, at_the_start) = unpack("format-1");
+    sandbox.by_hand("dd if=/dev/zero of=$TAKEBACK_HOME/journal.db bs=4096 count=1 conv=notrunc");
+
+    let reply = sandbox.takeback(&["verify"]);
+    assert!(reply.status == 1 && reply.stdout.contains("all of its history"), "{reply:?}");
+    check(&sandbox, &at_the_start);
 }

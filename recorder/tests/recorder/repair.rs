@@ -7,6 +7,7 @@ use takeback::Recorder;
 
 use crate::sandbox::Sandbox;
 use crate::store::{journal, titles};
+use crate::undoing::assert_says;
 
 const PAGE: usize = 4096;
 
@@ -54,7 +55,7 @@ fn recording_goes_on_after_any_damage() {
         |it| drop(it.by_hand(": > $TAKEBACK_HOME/journal.db")),
         |it| drop(it.by_hand("dd if=/dev/null of=$TAKEBACK_HOME/journal.db bs=4096 seek=5")),
         |it| _ = journal(it).execute("UPDATE changes SET before = x'00'", []).unwrap(),
-        |it| _ = journal(it).execute("UPDATE steps SET kind = 99", []).unwrap(),
+        |it| _ = journal(it).execute("UPDATE steps SET cause = ''", []).unwrap(),
         |it| _ = journal(it).execute("UPDATE known SET seen = x'00'", []).unwrap(),
     ];
     for damage in damages {
@@ -150,7 +151,7 @@ fn a_lost_snapshot_of_an_interrupted_call_is_said() {
         sandbox.by_hand("rm b");
         lose_table(&sandbox, table);
         assert_eq!(repair(&sandbox)["whole"], false);
-        assert!(sandbox.ok(&["undo", "--dry-run"]).contains("was damaged"));
+        assert_says(&sandbox.writes_nothing(&["undo", "--dry-run"], 3).stdout, "was damaged");
         assert_eq!(sandbox.takeback(&["rewind", "t1", "--yes"]).status, 1);
     }
 }
@@ -174,7 +175,7 @@ fn a_turn_that_has_lost_all_its_changes_says_so() {
         sandbox.agent("a").turn(&["rm a"]);
         lose_table(&sandbox, table);
         repair(&sandbox);
-        assert!(sandbox.ok(&["undo", "t1", "--dry-run"]).contains("was damaged"));
+        assert_says(&sandbox.writes_nothing(&["undo", "t1", "-n"], 3).stdout, "was damaged");
     }
 }
 
@@ -185,9 +186,9 @@ fn an_undo_that_may_be_half_done_can_be_asked_for_again() {
     sandbox.agent("a").turn(&["rm a b"]);
     sandbox.ok(&["undo", "--yes"]);
     sandbox.by_hand("rm b");
-    lose_table(&sandbox, "settings");
+    lose_table(&sandbox, "workspaces");
     repair(&sandbox);
-    sandbox.ok(&["undo", "t1", "--yes"]);
+    assert_eq!(sandbox.takeback(&["undo", "t1", "--yes"]).status, 3);
     assert!(sandbox.tree() == before);
 }
 

@@ -270,6 +270,14 @@ impl Agent<'_> {
         })
     }
 
+    /// A whole turn, in which a program that cannot be read does what `script` does.
+    pub fn hidden_turn(&self, script: &str) -> Value {
+        self.prompt("do it");
+        let call = self.call("Bash", json!({"command": "mystery-tool"}));
+        self.around(call, || drop(self.sandbox.by_hand(script)));
+        self.stop()
+    }
+
     /// A whole turn of commands. Gives the answer at its end.
     pub fn turn(&self, commands: &[&str]) -> Value {
         self.prompt("do it");

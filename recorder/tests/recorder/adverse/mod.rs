@@ -101,12 +101,13 @@ impl Turn {
         assert_says(&self.run(&["undo", "--yes"], 3), reason);
     }
 
-    /// The hooks, the log, the diff and the plan all say this.
+    /// The hooks, the log, the diff and the plan all say this. The plan has this status.
     #[track_caller]
-    fn is_warned_of(&self, gap: &str) {
+    fn is_warned_of(&self, gap: &str, status: i32) {
         assert_says(&self.told, gap);
-        for arguments in [&["log"][..], &["diff", "--stat"], &["undo", "--dry-run"]] {
+        for arguments in [&["log"][..], &["diff", "--stat"]] {
             assert_says(&self.ok(arguments), gap);
         }
+        assert_says(&self.run(&["undo", "--dry-run"], status), gap);
     }
 }

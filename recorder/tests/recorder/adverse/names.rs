@@ -123,7 +123,7 @@ fn a_change_past_the_longest_path_is_said() {
             sandbox.by_hand(&format!("cd {deep}; mkdir {name}.d; echo 1 | tee {name} {name}.d/f"));
             let command = format!("rm near; cd {deep} && {}", command.replace("NAME", &name));
             let turn = Turn::of(sandbox, way, &command);
-            turn.is_warned_of("could not be watched (its path is too long)");
+            turn.is_warned_of("could not be watched (its path is too long)", 0);
             assert!(turn.told.len() < PATH_MAX, "{}", turn.told);
             turn.ok(&["undo", "--yes"]);
             assert_eq!(turn.sandbox.read("near"), "1\n");

@@ -80,14 +80,14 @@ fn what_is_named_in_a_directory_that_cannot_be_listed_goes_back() {
 fn the_removal_of_a_closed_directory_is_said() {
     let setup = "mkdir d; echo 1 > d/f; chmod 000 d";
     for turn in Turn::each(setup, "chmod 700 d; rm -r d") {
-        turn.is_warned_of("d was removed, and what it held was not watched");
+        turn.is_warned_of("d was removed, and what it held was not watched", 3);
     }
 }
 
 #[test]
 fn a_change_that_is_closed_in_is_said() {
     for turn in Turn::each("mkdir d; echo 1 > d/f", "echo 2 > d/f; chmod 000 d") {
-        turn.is_warned_of("could not be watched (not readable)");
+        turn.is_warned_of("could not be watched (not readable)", 0);
     }
 }
 
@@ -101,8 +101,8 @@ fn what_came_out_of_a_closed_directory_is_not_removed() {
             journal.execute("UPDATE calls SET time = time + 3600", []).unwrap();
             sandbox.by_hand(command);
         });
-        turn.is_warned_of("e/f came from a place that was not watched");
-        turn.ok(&["undo", "--yes"]);
+        turn.is_warned_of("e/f came from a place that was not watched", 3);
+        turn.run(&["undo", "--yes"], 3);
         assert_eq!(turn.sandbox.read("e/f"), "1\n");
     }
 }

@@ -37,8 +37,8 @@ fn it_comes_back_for_a_shell_that_is_still_in_it() {
 fn a_repository_that_only_a_scan_saw_is_said_to_be_lost() {
     let sandbox = Sandbox::unprivileged("mkdir .git; touch .git/HEAD; echo 1 > f");
     let turn = Turn::of(sandbox, Way::Scanned, "rm -r ~/project");
-    turn.is_warned_of(".git was removed, and what it held was not watched");
-    turn.ok(&["undo", "--yes"]);
+    turn.is_warned_of(".git was removed, and what it held was not watched", 3);
+    turn.run(&["undo", "--yes"], 3);
     assert_eq!(turn.sandbox.by_hand("ls -A"), "f\n");
 }
 

@@ -4,7 +4,9 @@ mod against_git;
 mod browser;
 mod terminal;
 
+use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -121,11 +123,42 @@ fn the_page_is_announced_in_json_wherever_that_is_asked_for() {
 }
 
 #[test]
-fn every_form_warns_of_code_that_could_not_be_read() {
-    let sandbox = Sandbox::new("");
-    sandbox.agent("one").turn(&["echo 1 > a", "echo 2 > b; mystery-tool"]);
+fn every_form_tells_of_a_loss_and_of_nothing_else() {
+    let sandbox = Sandbox::new("mkdir -p node_modules/a");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo 1 > a; mystery-tool"]);
+    assert_eq!(sandbox.json(&["diff"])["notices"], json!([]));
+
+    agent.hidden_turn("rm -r node_modules");
     for form in [&[][..], &["--stat"], &["--json"], &["--html", "-"]] {
-        assert_says(&sandbox.ok(&[&["diff"], form].concat()), "s2 ran code that could not be read");
+        let shown = sandbox.ok(&[&["diff"], form].concat());
+        assert_says(&shown, "In `mystery-tool`, node_modules was removed");
     }
-    assert!(!sandbox.ok(&["diff", "s1"]).contains("could not be read"));
+}
+
+#[test]
+fn a_long_patch_is_whole_and_a_slow_reader_does_not_hold_up_an_undo() {
+    let sandbox = Sandbox::new("");
+    let line = "x".repeat(99) + "\n";
+    let agent = sandbox.agent("one");
+    agent.prompt("do it");
+    agent.write("long", line.repeat(50_000));
+
+    let mut child = sandbox.takeback_command(&["diff"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut output = child.stdout.take().unwrap();
+    output.read_exact(&mut [0]).unwrap();
+    sandbox.ok(&["undo", "--yes"]);
+
+    let patch = std::io::read_to_string(output).unwrap();
+    assert!(child.wait().unwrap().success());
+    assert!(patch.ends_with(&format!("+1,50000 @@\n{}", format!("+{line}").repeat(50_000))));
+}
+
+#[test]
+fn json_has_no_bare_control_characters() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").write("a", "é\x7f\u{9b}\x1b\u{a0}");
+    for command in ["diff", "review"] {
+        assert_says(&sandbox.ok(&[command, "--json"]), "+é\\u007f\\u009b\\u001b\u{a0}");
+    }
 }

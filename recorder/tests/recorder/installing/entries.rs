@@ -9,13 +9,13 @@ fn the_entries_never_change() {
     machine.move_binary("a b");
     machine.ok("install claude codex gemini --yes");
     let claude = "SessionStart UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure \
-                  PostToolBatch Stop SessionEnd";
+                  PostToolBatch Stop StopFailure Interrupt SessionEnd";
     for (file, agent, events) in [
         (CLAUDE, "claude", claude),
         (
             CODEX,
             "codex",
-            "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStop Stop SessionEnd",
+            "SessionStart UserPromptSubmit PreToolUse PostToolUse SubagentStop Stop Interrupt SessionEnd",
         ),
         (GEMINI, "gemini", "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent SessionEnd"),
     ] {
@@ -24,7 +24,7 @@ fn the_entries_never_change() {
         for event in events.split(' ') {
             let timeout = match (agent, event) {
                 ("gemini", _) => 60_000,
-                ("codex", "SessionEnd") => 3,
+                ("codex", "SessionEnd" | "Interrupt") => 3,
                 _ => 60,
             };
             expected["hooks"][event] = serde_json::json!([

@@ -34,7 +34,7 @@ fn installing_only_adds_and_uninstalling_is_exact() {
             let installed = machine.text(CLAUDE);
             let mut letters = installed.chars();
             assert!(text.chars().all(|it| letters.any(|own| own == it)), "{text}\n{installed}");
-            assert_eq!(installed.matches(" hook claude ").count(), 8, "{installed}");
+            assert_eq!(installed.matches(" hook claude ").count(), 10, "{installed}");
             if text.contains('\r') {
                 assert_eq!(installed.matches('\n').count(), installed.matches("\r\n").count());
             }

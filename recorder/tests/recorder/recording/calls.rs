@@ -36,7 +36,7 @@ fn a_failed_call_is_recorded_and_a_denied_one_claims_nothing_later() {
 
 #[test]
 fn an_interrupted_call_is_settled_by_whatever_proves_it_over() {
-    for event in ["Stop", "StopFailure", "UserPromptSubmit", "SessionEnd"] {
+    for event in ["Stop", "StopFailure", "Interrupt", "UserPromptSubmit", "SessionEnd"] {
         let sandbox = Sandbox::new("touch ~/a");
         let agent = sandbox.agent("one");
         begin(&agent, "rm ~/a");
@@ -52,7 +52,7 @@ fn an_interrupted_call_is_settled_by_whatever_proves_it_over() {
 
 #[test]
 fn a_loss_that_is_found_late_is_said_too() {
-    for event in ["Stop", "UserPromptSubmit", "PreToolUse"] {
+    for event in ["Stop", "Interrupt", "PreToolUse"] {
         let sandbox = Sandbox::new("seq 100 >big");
         sandbox.configure("max-scanned-file-size = 50");
         let agent = sandbox.agent("one");

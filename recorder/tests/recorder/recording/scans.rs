@@ -59,11 +59,9 @@ fn a_file_over_the_scans_cap_is_watched_and_is_copied_when_named() {
 fn removing_a_directory_that_is_not_scanned_is_said() {
     let sandbox = Sandbox::new("mkdir -p .git out; echo out >.gitignore; touch out/a .git/HEAD");
     let [_, after] = unknown(&sandbox, &sandbox.agent("one"), "rm -r out .git");
-    for name in ["out", ".git"] {
-        let gap = format!("{name} was removed, and what it held was not watched");
-        assert_says(&after, &gap);
-        assert_says(&sandbox.ok(&["log"]), &gap);
-    }
+    let gap = ".git, out were removed, and what they held was not watched";
+    assert_says(&after, gap);
+    assert_says(&sandbox.ok(&["log"]), gap);
 }
 
 #[test]

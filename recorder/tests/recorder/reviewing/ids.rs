@@ -121,7 +121,8 @@ fn a_deleted_folder_stays_away_unless_a_file_comes_back() {
 fn a_conflict_or_a_wrong_id_writes_and_marks_nothing() {
     let sandbox = worked_on();
     let before = sandbox.tree();
-    for (ids, cause) in [("s1,s3", "changed since by s2"), ("s3,p1.9", "no p1.9"), ("f0", "no f0")]
+    for (ids, cause) in
+        [("s1,s3", "changed since by `Write list`"), ("s3,p1.9", "no p1.9"), ("f0", "no f0")]
     {
         let reply = sandbox.takeback(&["review", "--yes", "--revert", ids]);
         assert!(reply.status == 1 && reply.stderr.contains(cause), "{reply:?}");

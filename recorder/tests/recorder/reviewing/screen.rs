@@ -43,7 +43,10 @@ fn a_conflict_is_shown_and_only_forcing_gets_past_it() {
     let sandbox = worked_on();
     let (before, mut terminal) = (sandbox.tree(), open(&sandbox));
     let screen = terminal.press("j\rj yy");
-    assert!(screen.starts_with("Conflict") && screen.contains("changed since by s2"), "{screen}");
+    assert!(
+        screen.starts_with("Conflict") && screen.contains("changed since by `Write list`"),
+        "{screen}"
+    );
     assert!(terminal.press("f").contains("overwrite list"));
     assert_eq!(sandbox.tree(), before);
     assert!(terminal.finish("y").success());

@@ -1,0 +1,185 @@
+//! A plan as text and as JSON.
+
+use std::fmt;
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+
+use super::Plan;
+use crate::base::text::{count, show_relative};
+use crate::model::{State, Verb, repository_holding};
+use crate::plan::{Item, Obstacle, Verdict};
+
+/// Paths that a section lists, unless all are asked for with `{:#}`.
+const MOST_LINES: usize = 30;
+
+/// `None` if there is nothing to say of it.
+fn action(item: &Item) -> Option<&'static str> {
+    Some(match &item.verdict {
+        Verdict::Conflict(_) => "conflict",
+        Verdict::Left(_) => "skip",
+        Verdict::Kept | Verdict::Spared => "keep",
+        _ if !item.is_written() => return None,
+        Verdict::Merged => "merge",
+        Verdict::Marked => "mark",
+        Verdict::Forced => "overwrite",
+        Verdict::Fine if !item.want.exists() => "remove",
+        Verdict::Fine if !item.now.exists() => "restore",
+        Verdict::Fine => "revert",
+    })
+}
+
+fn is_dir(item: &Item) -> bool {
+    if item.want.exists() { &item.want } else { &item.now }.is_dir()
+}
+
+impl Plan {
+    fn root(&self) -> &Path {
+        self.workspace.as_ref().map_or(Path::new("/"), |workspace| &workspace.root)
+    }
+
+    /// Why an item does not simply go back.
+    pub(super) fn reason(&self, item: &Item) -> Option<&str> {
+        match &item.verdict {
+            Verdict::Conflict(_) | Verdict::Left(_) => {
+                self.reasons.get(&item.path).map(String::as_str)
+            }
+            Verdict::Kept => {
+                Some("it holds files that these steps did not make, or that were not watched")
+            }
+            Verdict::Spared => Some("a log or a cache"),
+            Verdict::Marked => Some("conflict markers in it are left to resolve"),
+            Verdict::Fine | Verdict::Merged | Verdict::Forced => None,
+        }
+    }
+
+    /// Why it cannot be applied, if it has conflicts.
+    pub(super) fn refusal(&self) -> Option<String> {
+        let first = self.items.iter().find(|item| item.is_conflict())?;
+        let (path, why) =
+            (show_relative(&first.path, self.root()), self.reason(first).unwrap_or_default());
+        let advice = match first.verdict {
+            _ if self.is_forced || repository_holding(&first.path).is_some() => {
+                "even --force never overwrites a repository in use"
+            }
+            Verdict::Conflict(Obstacle::Contested(_)) => {
+                "undo both turns together, or go ahead with --force"
+            }
+            _ => {
+                "undo the later change first, write conflict markers with --merge, or overwrite it with --force"
+            }
+        };
+        Some(format!(
+            "later changes are in the way, so nothing was written ({path}: {why}); {advice}"
+        ))
+    }
+
+    /// "3 files", or "2 folders" if that is all that it writes.
+    pub(crate) fn extent(&self) -> String {
+        let is_file = |state: &State| state.exists() && !state.is_dir();
+        let written = || self.items.iter().filter(|item| item.is_written());
+        match written().filter(|item| is_file(&item.now) || is_file(&item.want)).count() {
+            0 => count(written().count(), "folder"),
+            files => count(files, "file"),
+        }
+    }
+
+    /// A rewind goes to its target, and the others take theirs back.
+    fn heading(&self) -> String {
+        let to = if self.verb == Verb::Rewind { "to " } else { "" };
+        format!("{to}{}", self.title)
+    }
+
+    fn section(
+        &self,
+        f: &mut fmt::Formatter,
+        heading: &str,
+        belongs: impl Fn(&Item) -> bool,
+    ) -> fmt::Result {
+        let items = self.items.iter().filter(|item| belongs(item));
+        let mut lines = items.filter_map(|item| Some((item, action(item)?))).peekable();
+        if lines.peek().is_some() && !heading.is_empty() {
+            writeln!(f, "{heading}")?;
+        }
+
+        let most = if f.alternate() { usize::MAX } else { MOST_LINES };
+        for (item, action) in lines.by_ref().take(most) {
+            let path = show_relative(&item.path, self.root());
+            let slash = if is_dir(item) { "/" } else { "" };
+            let reason = self.reason(item).map(|why| format!("  ({why})")).unwrap_or_default();
+            writeln!(f, "  {action:<9} {path}{slash}{reason}")?;
+        }
+        match lines.count() {
+            0 => Ok(()),
+            more => writeln!(f, "  … and {more} more (--dry-run lists them all)"),
+        }
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let title = self.heading();
+        let (start, verb, preposition) = match self.verb {
+            Verb::Undo => ("Undo", "undo", "in "),
+            Verb::Redo => ("Redo: take back", "redo", "in "),
+            Verb::Rewind => ("Rewind", "rewind", ""),
+        };
+        if self.workspace.is_none() {
+            writeln!(f, "Nothing has been recorded here.")?;
+        } else if title.is_empty() {
+            writeln!(f, "Nothing to {verb}.")?;
+        } else if !self.has_work() {
+            writeln!(f, "Nothing is left to {verb} {preposition}{title}")?;
+        } else {
+            writeln!(f, "{start} {title}")?;
+            if self.items.iter().all(|item| action(item).is_none()) {
+                writeln!(f, "  There is nothing to write.")?;
+            }
+        }
+
+        let is_done = |item: &Item| self.reason(item).is_none();
+        self.section(f, "", |item| is_done(item) && item.is_named)?;
+        let observed =
+            "Observed, so these could be your own edits (--named-only leaves them out of an undo):";
+        self.section(f, observed, |item| is_done(item) && !item.is_named)?;
+        self.section(f, "Not taken back:", |item| !is_done(item) && !item.is_conflict())?;
+        self.section(f, "In the way:", Item::is_conflict)?;
+        self.notices.iter().try_for_each(|notice| writeln!(f, "Note: {notice}"))
+    }
+}
+
+#[derive(Serialize)]
+struct Entry<'e> {
+    path: std::borrow::Cow<'e, str>,
+    action: &'static str,
+    directory: bool,
+    observed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'e str>,
+}
+
+impl Serialize for Plan {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'j> {
+            id: String,
+            title: String,
+            exact: bool,
+            paths: Vec<Entry<'j>>,
+            notices: &'j [String],
+        }
+
+        let paths = self.items.iter().filter_map(|item| {
+            Some(Entry {
+                path: item.path.to_string_lossy(),
+                action: action(item)?,
+                directory: is_dir(item),
+                observed: !item.is_named,
+                reason: self.reason(item),
+            })
+        });
+        let (id, title, exact) = (self.id(), self.heading(), self.is_exact());
+        Json { id, title, exact, paths: paths.collect(), notices: &self.notices }
+            .serialize(serializer)
+    }
+}

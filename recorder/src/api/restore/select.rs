@@ -1,0 +1,332 @@
+//! Which recorded changes a request means.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Request;
+use crate::Recorder;
+use crate::api::lookup::{Here, meant_paths, runs_takeback};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::places::{is_scannable, physical};
+use crate::journal::Access;
+use crate::model::{
+    Cause, Change, ChangeId, Gap, Id, Of, OpenCall, Reach, SessionId, Status, Step, StepId, Target,
+    Turn, Verb, Watch, Workspace, comes_to_nothing, is_under, repository_holding,
+};
+use crate::record::WorkspaceLock;
+
+pub(crate) struct Selection {
+    pub workspace: Workspace,
+    pub session: Option<SessionId>,
+    pub verb: Verb,
+    /// It has no ids if there is nothing to take back.
+    pub target: Target,
+    pub changes: Vec<Change>,
+    /// All of the target's, oldest first.
+    pub steps: Vec<Step>,
+    /// Later turns that have nothing to take back, newest first.
+    pub passed_over: Vec<Turn>,
+    /// The calls that may still be running, and have to do with it.
+    pub running: Vec<OpenCall>,
+    pub paths: Vec<PathBuf>,
+    /// The paths that were asked for, and at which nothing is selected.
+    pub unmatched: Vec<PathBuf>,
+    /// It is not the workspace that the person is in.
+    pub is_elsewhere: bool,
+    _lock: WorkspaceLock,
+}
+
+impl Selection {
+    pub fn new(workspace: Workspace, lock: WorkspaceLock) -> Self {
+        Self {
+            workspace,
+            session: None,
+            verb: Verb::Undo,
+            target: Target::default(),
+            changes: Vec::new(),
+            steps: Vec::new(),
+            passed_over: Vec::new(),
+            running: Vec::new(),
+            paths: Vec::new(),
+            unmatched: Vec::new(),
+            is_elsewhere: false,
+            _lock: lock,
+        }
+    }
+
+    /// The steps' gaps that may lie in the paths that were asked for.
+    pub fn gaps(&self) -> impl Iterator<Item = (&Step, &Gap)> {
+        let is_wanted = |gap: &&Gap| {
+            let (places, may_be_anywhere) = gap.places();
+            let mut paths = places.iter().map(|place| self.workspace.root.join(&place.0));
+            let overlaps = |path: PathBuf| {
+                is_under(&path, &self.paths) || self.paths.iter().any(|own| own.starts_with(&path))
+            };
+            may_be_anywhere || paths.any(overlaps)
+        };
+
+        self.steps
+            .iter()
+            .flat_map(move |step| step.gaps.iter().filter(is_wanted).map(move |gap| (step, gap)))
+    }
+
+    fn has_work(&self) -> bool {
+        !comes_to_nothing(self.changes.iter().filter(|change| change.is_work()))
+            || self.gaps().any(|(step, gap)| gap.is_loss() && !step.is_loss_told)
+    }
+
+    fn clear(&mut self) {
+        (self.target, self.steps, self.changes) = Default::default();
+    }
+}
+
+impl Recorder {
+    /// `None` if nothing has been recorded here.
+    pub(crate) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
+        let entered = self.enter(directory, request.session.as_deref())?;
+        let named = request.ids.first().map(|&id| self.workspace_of(id)).transpose()?;
+        let (workspace, here, running, lock) = match (entered, named) {
+            (None, None) => return Ok(None),
+            (Some((here, running, lock)), named)
+                if named.as_ref().is_none_or(|named| named.id == here.session.workspace.id) =>
+            {
+                (here.session.workspace.clone(), Some(here), running, lock)
+            }
+            (_, None) => return Ok(None),
+            (_, Some(other)) => {
+                let lock = self.lock(other.id, Access::Shared)?;
+                let running = self.refresh(&other)?;
+                (other, None, running, lock)
+            }
+        };
+
+        let mut selection = Selection {
+            is_elsewhere: !physical(directory).starts_with(&workspace.root),
+            session: here.as_ref().map(|here| here.session.id),
+            verb: request.verb,
+            paths: meant_paths(directory, &request.paths),
+            ..Selection::new(workspace, lock)
+        };
+        match (request.verb, &request.ids[..], here) {
+            (Verb::Rewind, &[id], _) => self.select_since(&mut selection, id)?,
+            (Verb::Redo, ..) => self.select_last_undo(&mut selection, request)?,
+            (_, [], Some(here)) => self.select_last_turn(&mut selection, &here, request)?,
+            (_, ids, _) => self.select_ids(&mut selection, ids, request, true)?,
+        }
+        if request.session.is_none() && request.verb != Verb::Rewind {
+            let owner = selection.steps.iter().find_map(|step| step.session);
+            selection.session = owner.or(selection.session);
+        }
+        selection.running = related_calls(running, &selection, request.ids.is_empty());
+
+        for path in &request.paths {
+            let meant = meant_paths(directory, std::slice::from_ref(path));
+            if !selection.changes.iter().any(|change| is_under(&change.path, &meant)) {
+                self.check_exists(path, &meant)?;
+                selection.unmatched.extend(meant.into_iter().next());
+            }
+        }
+        Ok(Some(selection))
+    }
+
+    /// A change that an earlier undo had to skip is only tried again if `retries`.
+    fn select_ids(
+        &self,
+        selection: &mut Selection,
+        ids: &[Id],
+        request: &Request,
+        retries: bool,
+    ) -> Result {
+        let mut steps = Vec::new();
+        for &id in ids {
+            if self.workspace_of(id)?.id != selection.workspace.id {
+                let why = format!("{id} is in another workspace; give it by itself");
+                return Err(ErrorKind::Input.error(why));
+            }
+            steps.append(&mut self.steps_of(id)?);
+        }
+        steps.sort_by_key(|step| step.id);
+        steps.dedup_by_key(|step| step.id);
+
+        let mut changes = Vec::new();
+        for step in &steps {
+            changes.append(&mut self.store.changes(step.id)?);
+        }
+        changes.retain(|change| {
+            let is_open = matches!(change.status, Status::Live | Status::Partial)
+                || retries && change.status == Status::Skipped;
+            is_open && (change.is_named || !request.named_only)
+        });
+        changes.sort_unstable_by_key(|change| change.id);
+        keep_paths(&mut changes, &selection.paths);
+
+        (selection.target, selection.steps, selection.changes) =
+            (Target::Ids(ids.to_vec()), steps, changes);
+        Ok(())
+    }
+
+    fn select_last_turn(
+        &self,
+        selection: &mut Selection,
+        here: &Here,
+        request: &Request,
+    ) -> Result {
+        let is_here = |change: &Change| is_under(&change.path, here.visited.as_slice());
+        let mut only_logs = None;
+        for turn in self.store.turns(here.session.id)? {
+            self.select_ids(selection, &[Id::turn(turn.id)], request, false)?;
+            let is_elsewhere = here.visited.is_some() && !selection.changes.iter().any(is_here);
+            if !is_elsewhere && selection.has_work() {
+                return Ok(());
+            } else if is_elsewhere {
+                continue;
+            }
+
+            if !comes_to_nothing(&selection.changes) {
+                only_logs = only_logs.or(Some(turn.id));
+            }
+            if selection.paths.is_empty() && !self.was_taken_back(selection)? {
+                selection.passed_over.push(turn);
+            }
+        }
+
+        // With no work left, there is nothing else that an undo could mean.
+        let Some(turn) = only_logs else {
+            selection.clear();
+            return Ok(());
+        };
+        selection.passed_over.retain(|later| later.id > turn);
+        self.select_ids(selection, &[Id::turn(turn)], request, false)
+    }
+
+    /// Whether an undo has been over the selected steps.
+    fn was_taken_back(&self, selection: &Selection) -> Result<bool> {
+        for step in &selection.steps {
+            if step.is_loss_told || self.store.has_marked_changes(step.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn select_last_undo(&self, selection: &mut Selection, request: &Request) -> Result {
+        let session = selection.session.filter(|_| request.session.is_some());
+        let is_undo = |step: &Step| {
+            matches!(step.cause, Cause::Restore { verb: Verb::Undo | Verb::Rewind, .. })
+                && (session.is_none() || step.session == session)
+        };
+
+        for step in
+            self.store.steps(selection.workspace.id, None)?.into_iter().rev().filter(is_undo)
+        {
+            self.select_ids(selection, &[Id::step(step.id)], request, false)?;
+            if !selection.changes.is_empty() {
+                return Ok(());
+            }
+        }
+        selection.clear();
+        Ok(())
+    }
+
+    fn select_since(&self, selection: &mut Selection, id: Id) -> Result {
+        let (store, workspace) = (&self.store, &selection.workspace);
+        let last = self.moment_after(id)?;
+        if last < workspace.horizon {
+            return Err(ErrorKind::Refused.error(format!(
+                "some of what came after {id} is no longer kept, so a rewind would not be exact"
+            )));
+        }
+
+        // A recorded file that is ignored, or outside the workspace, may have been edited unseen.
+        let scan = is_scannable(&workspace.root).then(|| Watch::new(&workspace.root, Reach::Scan));
+        self.copy_current(workspace, scan)?;
+        let recorded = store.changed_paths(workspace.id)?.into_iter();
+        let recorded = recorded.filter(|path| repository_holding(path).is_none());
+        self.copy_current(workspace, recorded.map(|path| Watch::new(path, Reach::Entry)))?;
+
+        let mut changes = store.changes_since(workspace.id, last)?;
+        let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
+        let until = self.last_step_before(id, &changing)?;
+        let mut steps = store.steps_after(workspace.id, until)?;
+        for &earlier in changing.range(..=until) {
+            steps.extend(store.step(earlier)?);
+        }
+        steps.sort_by_key(|step| step.id);
+
+        // What git did in a repository is never rewound.
+        let users = steps.iter().filter(|step| step.cause == Cause::User);
+        let users: BTreeSet<StepId> = users.map(|step| step.id).collect();
+        changes.retain(|change| {
+            !users.contains(&change.step) || repository_holding(&change.path).is_none()
+        });
+        keep_paths(&mut changes, &selection.paths);
+
+        (selection.target, selection.steps, selection.changes) =
+            (Target::Ids(vec![id]), steps, changes);
+        Ok(())
+    }
+
+    /// The last change before the end of a step, a turn, or a conversation's last turn.
+    fn moment_after(&self, id: Id) -> Result<ChangeId> {
+        let store = &self.store;
+        let turn = match id.0 {
+            Of::Step(step) => {
+                let why = || format!("{id} changed nothing, so it marks no moment");
+                return store.last_change_of(step)?.ok_or_else(|| ErrorKind::Input.error(why()));
+            }
+            Of::Turn(turn) => store.turn(turn)?,
+            Of::Session(session) => store.last_turn(session)?,
+        };
+
+        let turn = turn.ok_or_else(|| ErrorKind::Input.error(format!("{id} has no turns")))?;
+        match turn.end {
+            Some(end) => Ok(end),
+            None => {
+                let last = store.last_change_of_turn(self.workspace_of(id)?.id, turn.id)?;
+                Ok(last.unwrap_or(turn.start))
+            }
+        }
+    }
+
+    /// A step that only lost something has no change by which to date it, so it goes by its number.
+    fn last_step_before(&self, id: Id, changing: &BTreeSet<StepId>) -> Result<StepId> {
+        let own = self.steps_of(id)?.into_iter().filter(|step| !step.is_late()).map(|step| step.id);
+        let before_first = changing.first().map(|first| StepId(first.0 - 1));
+        Ok(own.max().or(before_first).unwrap_or(StepId(i64::MAX)))
+    }
+}
+
+/// Those of the selected turns, and the ones that a person may just have interrupted.
+fn related_calls(
+    mut calls: Vec<OpenCall>,
+    selection: &Selection,
+    is_latest: bool,
+) -> Vec<OpenCall> {
+    let turns: BTreeSet<_> = selection.steps.iter().filter_map(|step| step.turn).collect();
+    let is_later = |open: &OpenCall| {
+        Some(open.session) == selection.session && Some(&open.turn) >= turns.first()
+    };
+
+    calls.retain(|open| match selection.verb {
+        _ if open.life.is_at_work() && runs_takeback(&open.call) => false,
+        Verb::Rewind => open.life.is_at_work(),
+        Verb::Undo if is_latest && open.life.is_at_work() && is_later(open) => true,
+        _ => turns.contains(&open.turn),
+    });
+    calls
+}
+
+/// Keeps the changes at or below `paths`, and the removal of the directories that those were in.
+fn keep_paths(changes: &mut Vec<Change>, paths: &[PathBuf]) {
+    let held_one = |change: &Change| {
+        change.before.is_dir()
+            && !change.after.exists()
+            && paths.iter().any(|path| path.starts_with(&change.path))
+    };
+
+    if changes.iter().any(|change| is_under(&change.path, paths)) {
+        changes.retain(|change| is_under(&change.path, paths) || held_one(change));
+    } else {
+        changes.clear();
+    }
+}

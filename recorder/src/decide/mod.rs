@@ -1,0 +1,9 @@
+//! The decisions of recording, as functions of plain data: no disk, no journal, no clock.
+
+mod attribution;
+mod lifetime;
+mod logs;
+
+pub(crate) use attribution::{Author, Claim, Moment, Sighting, author, names};
+pub(crate) use lifetime::{Ending, Fate, fate};
+pub(crate) use logs::looks_like_a_log;

@@ -1,0 +1,56 @@
+//! Facts kept as empty files, for a hook that must not, or cannot, open the journal.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::open_private;
+use crate::base::error::Result;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Flag(PathBuf);
+
+impl Flag {
+    /// A call has begun that may change something.
+    pub fn open_call(store: &Path, host: &str, session: &str, call: &str) -> Self {
+        Self::named(store, &["call", host, session, call])
+    }
+
+    /// The user has been given this message.
+    pub fn told(store: &Path, session: &str, message: &str) -> Self {
+        Self::named(store, &["told", session, message])
+    }
+
+    /// A host's ids can hold anything, so the name is a hash.
+    fn named(store: &Path, parts: &[&str]) -> Self {
+        let name = blake3::hash(parts.join("\0").as_bytes()).to_hex();
+        Self::with_name(store, &name[..32])
+    }
+
+    pub(super) fn with_name(store: &Path, name: &str) -> Self {
+        // It may come from a damaged journal, and must not lead out of the folder.
+        Self(store.join("flags").join(name.replace('/', "")))
+    }
+
+    pub fn name(&self) -> &str {
+        self.0.file_name().and_then(|it| it.to_str()).unwrap_or_default()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.0.exists()
+    }
+
+    pub fn set(&self) -> Result {
+        open_private(&self.0).map(drop)
+    }
+
+    /// Sets it, and says whether that is news.
+    pub fn set_first(&self) -> bool {
+        let is_first = !self.is_set();
+        self.set().ok();
+        is_first
+    }
+
+    pub fn clear(&self) {
+        fs::remove_file(&self.0).ok();
+    }
+}

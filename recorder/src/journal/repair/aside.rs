@@ -1,0 +1,44 @@
+//! The folders in which damaged journals are kept.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::base::clock::now;
+use crate::base::error::{At, Result};
+use crate::journal::gc::files_in;
+use crate::journal::opening::{JOURNAL, LOG};
+use crate::journal::{Store, create_private_directory};
+
+const DAMAGED: &str = "damaged-";
+
+/// Gives the folder of the copy. The journal itself stays until its successor is ready.
+pub(super) fn put_aside(directory: &Path) -> Result<PathBuf> {
+    let mut names = (now()..).map(|time| directory.join(format!("{DAMAGED}{time}")));
+    let folder = names.find(|it| !it.exists()).unwrap_or_default();
+    create_private_directory(&folder.join("objects"))?;
+    for name in [JOURNAL, LOG].into_iter().filter(|name| directory.join(name).exists()) {
+        let copy = folder.join(name);
+        let copied = fs::copy(directory.join(name), &copy);
+        if let Err(error) = copied.and_then(|_| File::open(&copy)?.sync_all()) {
+            fs::remove_dir_all(&folder).ok();
+            return Err(error).at(&copy);
+        }
+    }
+    // A large content would otherwise go with the lost rows that refer to it.
+    for object in files_in(&directory.join("objects")) {
+        let name = object.file_name().unwrap_or_default();
+        fs::hard_link(&object, folder.join("objects").join(name)).ok();
+    }
+    Ok(folder)
+}
+
+impl Store {
+    /// Deletes those that were put aside before `time`.
+    pub(in crate::journal) fn drop_damaged_journals(&self, time: i64) -> Result {
+        let made =
+            |folder: &Path| folder.file_name()?.to_str()?.strip_prefix(DAMAGED)?.parse().ok();
+        files_in(&self.directory)
+            .filter(|folder| made(folder).is_some_and(|made: i64| made < time))
+            .try_for_each(|folder| fs::remove_dir_all(&folder).at(&folder))
+    }
+}

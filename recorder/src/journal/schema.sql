@@ -1,0 +1,51 @@
+-- Format 2. Paths are absolute and physical, as bytes. Times are seconds since 1970.
+-- encoding.rs has the layout of states and watches. Columns marked JSON hold the types in model/.
+-- Indexes come last, as VACUUM puts them, so each table starts on the same page in every journal.
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- `data` is NULL for a large content, which is a file in objects/.
+CREATE TABLE contents (hash BLOB NOT NULL UNIQUE, compressed INTEGER NOT NULL, stored INTEGER NOT NULL, data BLOB) STRICT;
+
+-- The last that was seen of each path.
+CREATE TABLE known (path BLOB PRIMARY KEY, seen BLOB NOT NULL) STRICT, WITHOUT ROWID;
+
+-- `horizon` is the last change that was dropped from the workspace's history.
+-- `restoring` is a step that has begun to write and has not ended.
+CREATE TABLE workspaces (id INTEGER PRIMARY KEY, root BLOB NOT NULL UNIQUE, used INTEGER NOT NULL, horizon INTEGER NOT NULL DEFAULT 0, identity INTEGER, restoring INTEGER) STRICT;
+
+CREATE TABLE sessions (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL, host TEXT NOT NULL, key TEXT NOT NULL, time INTEGER NOT NULL, UNIQUE (host, key)) STRICT;
+
+-- `start` and `finish` are the last changes before the turn began and ended.
+-- `counts` hold while `counted` is the turn's own last change. JSON: head, counts.
+CREATE TABLE turns (id INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL, prompt TEXT NOT NULL, time INTEGER NOT NULL, start INTEGER NOT NULL, finish INTEGER, head TEXT, counted INTEGER, counts TEXT) STRICT;
+
+-- JSON: cause, gaps.
+CREATE TABLE steps (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL, session INTEGER, turn INTEGER, time INTEGER NOT NULL, cause TEXT NOT NULL, gaps TEXT NOT NULL, told INTEGER NOT NULL, kind INTEGER NOT NULL) STRICT;
+
+-- The order of their ids is the order in which changes were seen. The subject is `path`, or with
+-- `piece` (JSON) that piece of the repository there. `flags`: 1 named, 2 a log, 4 contested.
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, path BLOB NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL, flags INTEGER NOT NULL, status INTEGER NOT NULL DEFAULT 0, identity INTEGER, piece TEXT) STRICT;
+
+-- The status that a change had before a restoring step gave it another, and where its file had
+-- moved to by then.
+CREATE TABLE marks (step INTEGER NOT NULL, change INTEGER NOT NULL, was INTEGER NOT NULL, moved BLOB, PRIMARY KEY (step, change)) STRICT, WITHOUT ROWID;
+
+-- Calls that have begun and are not known to be over. JSON: facts.
+CREATE TABLE calls (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, time INTEGER NOT NULL, step INTEGER, facts TEXT NOT NULL, watches BLOB NOT NULL, job BLOB) STRICT;
+
+-- Restoring steps that a session's model has not been told of.
+CREATE TABLE notes (session INTEGER NOT NULL, step INTEGER NOT NULL, PRIMARY KEY (session, step)) STRICT, WITHOUT ROWID;
+
+-- Changes that a person has looked at in a review.
+CREATE TABLE reviewed (change INTEGER PRIMARY KEY);
+
+-- Calls that were watched and left no step. JSON: call, gaps.
+CREATE TABLE quiet_calls (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, call TEXT NOT NULL, gaps TEXT NOT NULL) STRICT;
+
+CREATE INDEX large_contents ON contents (stored) WHERE data IS NULL;
+CREATE INDEX turns_by_session ON turns (session);
+CREATE INDEX steps_by_turn ON steps (workspace, turn);
+CREATE INDEX changes_by_step ON changes (step);
+CREATE INDEX changes_by_path ON changes (path);
+CREATE INDEX quiet_calls_by_turn ON quiet_calls (turn);

@@ -1,0 +1,24 @@
+//! The facts of the timeline, as plain data. Nothing here reads a disk or chooses a word.
+//!
+//! What derives `Serialize` and `Deserialize` is stored as JSON, so its names are part of the format.
+
+mod call;
+mod change;
+mod gap;
+mod id;
+mod net;
+mod path;
+mod state;
+mod step;
+
+pub(crate) use call::{Call, Life, OpenCall, Processes, Reach, Title, Watch};
+pub(crate) use change::{Change, Head, NewChange, Piece, PieceChange, Status};
+pub(crate) use gap::{Gap, Sample};
+pub use id::Id;
+pub(crate) use id::{CallId, ChangeId, Of, SessionId, StepId, TurnId, WorkspaceId};
+pub(crate) use net::{Edit, comes_to_nothing, edits, pop_and_shrink};
+pub(crate) use path::{Place, bytes, has_name, is_under, repository_holding};
+pub(crate) use state::{Content, File, Hash, Identity, Known, Stamp, State, Why};
+pub(crate) use step::{
+    Cause, Counts, Session, Step, StepKind, Tally, Target, Turn, Undone, Verb, Workspace,
+};

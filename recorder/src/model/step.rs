@@ -1,0 +1,168 @@
+//! Workspaces, their conversations, the turns of those, and steps.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Call, Change, ChangeId, Gap, Head, Id, Identity, SessionId, Status, StepId, TurnId, WorkspaceId,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Workspace {
+    pub id: WorkspaceId,
+    pub root: PathBuf,
+    /// Of the root, by which it is known again after a move.
+    pub identity: Option<Identity>,
+    /// The last change that was dropped from its history.
+    pub horizon: ChangeId,
+}
+
+/// A conversation.
+#[derive(Clone, Debug)]
+pub(crate) struct Session {
+    pub id: SessionId,
+    pub host: String,
+    /// The host's own id for it.
+    pub key: String,
+    pub workspace: Workspace,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Turn {
+    pub id: TurnId,
+    pub session: SessionId,
+    pub prompt: String,
+    pub time: i64,
+    /// The last change before it began.
+    pub start: ChangeId,
+    /// The last change before it ended, once it has.
+    pub end: Option<ChangeId>,
+    pub head: Option<Head>,
+}
+
+/// Changes that one cause made.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Step {
+    pub id: StepId,
+    pub workspace: WorkspaceId,
+    pub session: Option<SessionId>,
+    /// Only calls belong to a turn.
+    pub turn: Option<TurnId>,
+    pub time: i64,
+    pub cause: Cause,
+    pub gaps: Vec<Gap>,
+    /// An undo has been over it, and has said what is lost.
+    pub is_loss_told: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Cause {
+    /// If it `is_late`, the call had returned or its turn had ended.
+    Call {
+        call: Call,
+        is_late: bool,
+    },
+    /// No call explains it.
+    #[default]
+    User,
+    Restore {
+        verb: Verb,
+        target: Target,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Verb {
+    #[default]
+    Undo,
+    Redo,
+    Rewind,
+}
+
+/// What a restore takes back, or rewinds to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Target {
+    Ids(Vec<Id>),
+    /// What a review did not keep.
+    Review,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::Ids(Vec::new())
+    }
+}
+
+/// A [`Cause`] without its details. The numbers are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum StepKind {
+    Call = 0,
+    #[serde(rename = "external")]
+    User = 1,
+    Undo = 2,
+    Redo = 3,
+    Rewind = 4,
+}
+
+impl Step {
+    pub fn kind(&self) -> StepKind {
+        match self.cause {
+            Cause::Call { .. } => StepKind::Call,
+            Cause::User => StepKind::User,
+            Cause::Restore { verb: Verb::Undo, .. } => StepKind::Undo,
+            Cause::Restore { verb: Verb::Redo, .. } => StepKind::Redo,
+            Cause::Restore { verb: Verb::Rewind, .. } => StepKind::Rewind,
+        }
+    }
+
+    pub fn call(&self) -> Option<&Call> {
+        if let Cause::Call { call, .. } = &self.cause { Some(call) } else { None }
+    }
+
+    pub fn is_late(&self) -> bool {
+        matches!(self.cause, Cause::Call { is_late: true, .. })
+    }
+
+    pub fn is_restore(&self) -> bool {
+        matches!(self.cause, Cause::Restore { .. })
+    }
+}
+
+/// The totals, as `git diff --stat` counts them: directories are no files, and a moved file is one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Tally {
+    pub files: usize,
+    pub added: usize,
+    pub removed: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Undone {
+    No,
+    Partly,
+    Yes,
+}
+
+impl Undone {
+    pub fn of(changes: &[Change]) -> Self {
+        match changes.iter().filter(|change| change.status == Status::Undone).count() {
+            0 if changes.iter().any(|change| change.status == Status::Partial) => Self::Partly,
+            0 => Self::No,
+            undone if undone == changes.len() => Self::Yes,
+            _ => Self::Partly,
+        }
+    }
+}
+
+/// What a turn comes to. It is kept, since counting lines reads every file.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Counts {
+    /// Of what has not been taken back, or of all if all has been.
+    pub tally: Tally,
+    pub undone: Undone,
+    /// False if it only wrote to logs.
+    pub has_work: bool,
+}

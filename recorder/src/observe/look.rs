@@ -1,0 +1,97 @@
+//! One path at a time, never through a symlink.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{FileType, Mode, OFlags};
+
+use crate::model::{Identity, Stamp, Why};
+
+/// The system takes only paths that are shorter.
+const PATH_MAX: usize = if cfg!(target_os = "linux") { 4096 } else { 1024 };
+
+/// Remembers which directories are real ones, so use one for one moment only.
+#[derive(Default)]
+pub(crate) struct Looker {
+    is_directory: HashMap<PathBuf, bool>,
+}
+
+impl Looker {
+    /// `None` if nothing is there under just this spelling, or a symlink has taken the place of a
+    /// directory above it.
+    pub fn stamp(&mut self, path: &Path) -> io::Result<Option<Stamp>> {
+        if !path.parent().map_or(Ok(true), |parent| self.is_directory(parent))? {
+            return Ok(None);
+        }
+        Ok(lstat(path)?.filter(|_| true_spelling(path).is_none()))
+    }
+
+    pub fn is_directory(&mut self, path: &Path) -> io::Result<bool> {
+        if let Some(&known) = self.is_directory.get(path) {
+            return Ok(known);
+        }
+        let found = path.parent().map_or(Ok(true), |parent| self.is_directory(parent))?
+            && lstat(path)?.is_some_and(|stamp| stamp.is_dir());
+        self.is_directory.insert(path.to_owned(), found);
+        Ok(found)
+    }
+}
+
+fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
+    use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+    match rustix::fs::lstat(path).map_err(io::Error::from) {
+        Ok(stat) => Ok(Some(Stamp::of(&stat))),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        // It has a name that no file can have.
+        Err(error) if error.kind() == InvalidFilename && path.as_os_str().len() < PATH_MAX => {
+            Ok(None)
+        }
+        Err(_) if path.file_name().is_some_and(|name| name.len() >= PATH_MAX) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+pub(crate) fn identity_at(path: &Path) -> Option<Identity> {
+    Identity::of(&fs::symlink_metadata(path).ok()?)
+}
+
+/// The reason to give for a path that could not be opened.
+pub(crate) fn why_closed(path: &Path) -> Why {
+    if path.as_os_str().len() < PATH_MAX { Why::Unreadable } else { Why::PathTooLong }
+}
+
+/// On a file system that ignores letter case, the entry's own spelling if `path` has another.
+pub(crate) fn true_spelling(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let swapped = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|it| it != name)?;
+    let inode = fs::symlink_metadata(path.with_file_name(swapped)).ok()?.ino();
+    if fs::symlink_metadata(path).ok()?.ino() != inode {
+        return None;
+    }
+    let (lower, mut spelled) = (name.to_lowercase(), None);
+    for entry in fs::read_dir(path.parent()?).ok()?.flatten() {
+        let own = entry.file_name();
+        if own.as_bytes() == name.as_bytes() {
+            return None;
+        } else if own.to_str().is_some_and(|own| own.to_lowercase() == lower) {
+            spelled = Some(entry.path());
+        }
+    }
+    spelled
+}
+
+/// Never follows a symlink and never waits for a FIFO, whatever has taken the file's place.
+pub(crate) fn open_regular(path: &Path) -> io::Result<(File, Stamp)> {
+    let flags =
+        OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    let stamp = Stamp::of_file(&file)?;
+    match stamp.kind() == FileType::RegularFile {
+        true => Ok((file, stamp)),
+        false => Err(io::Error::other("not a regular file")),
+    }
+}

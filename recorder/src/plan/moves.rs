@@ -1,0 +1,223 @@
+//! Follows files and folders through renames.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::World;
+use super::revert::{Reverted, revert};
+use crate::base::error::Result;
+use crate::model::{Change, ChangeId, Edit, Identity, State, StepId, bytes};
+
+/// So many of a folder's files are asked where it went.
+const WITNESSES: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Move {
+    pub from: PathBuf,
+    pub to: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Followed {
+    pub moves: Vec<Move>,
+    /// Changes that gave a file a name, which has been replaced since. Both names cannot be honoured.
+    pub renamed_again: Vec<ChangeId>,
+}
+
+/// Has each edit be about the place where its file is now.
+///
+/// `later` are the changes that stay, oldest first. A removal and an arrival that share a step are
+/// one move if their contents say so. Otherwise only their identity does.
+pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl World) -> Followed {
+    let mut trail = Trail::new(later, world);
+    let mut destinations = BTreeMap::new();
+    for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.is_log) {
+        let to = if edit.after.exists() {
+            trail.follow(&edit.path, edit.identity, edit.last_change())
+        } else {
+            trail.follow_folder_of(&edit.path, edit.last_change())
+        };
+        destinations.extend(to.filter(|to| *to != edit.path).map(|to| (index, to)));
+    }
+
+    let mut renamed_again = Vec::new();
+    let may_be_renamed_again = destinations.keys().any(|&index| !edits[index].before.exists());
+    for (_, target) in if may_be_renamed_again { own_moves(edits, world) } else { Vec::new() } {
+        let with_its_folder =
+            trail.follow_folder_of(&edits[target].path, edits[target].last_change());
+        if destinations.get(&target).is_some_and(|to| Some(to) != with_its_folder.as_ref()) {
+            renamed_again.push(edits[target].last_change());
+        }
+    }
+
+    let mut moves = Vec::new();
+    for (index, to) in destinations {
+        moves.push(Move { from: std::mem::replace(&mut edits[index].path, to.clone()), to });
+    }
+    edits.sort_by(|a, b| (bytes(&a.path), &a.changes).cmp(&(bytes(&b.path), &b.changes)));
+    moves.dedup();
+    Followed { moves, renamed_again }
+}
+
+struct Trail<'t, W> {
+    world: &'t W,
+    by_path: HashMap<&'t Path, Vec<&'t Change>>,
+    by_identity: HashMap<Identity, Vec<&'t Change>>,
+    by_step: HashMap<StepId, Vec<&'t Change>>,
+    renames: HashMap<StepId, BTreeMap<PathBuf, PathBuf>>,
+}
+
+impl<'t, W: World> Trail<'t, W> {
+    fn new(later: &'t [Change], world: &'t W) -> Self {
+        let (by_path, by_identity, by_step, renames) = Default::default();
+        let mut trail = Self { world, by_path, by_identity, by_step, renames };
+        for change in later {
+            trail.by_path.entry(&change.path).or_default().push(change);
+            trail.by_step.entry(change.step).or_default().push(change);
+            if let Some(identity) = change.identity {
+                trail.by_identity.entry(identity).or_default().push(change);
+            }
+        }
+        trail
+    }
+
+    fn next_at(&self, path: &Path, since: ChangeId) -> Option<&'t Change> {
+        let changes = self.by_path.get(path)?;
+        changes.get(changes.partition_point(|change| change.id <= since)).copied()
+    }
+
+    /// Where the entry went that was at `path` after the change `since`. `None` if it has not moved.
+    fn follow(
+        &mut self,
+        path: &Path,
+        mut identity: Option<Identity>,
+        mut since: ChangeId,
+    ) -> Option<PathBuf> {
+        let (mut moved_to, mut arrived): (Option<&Path>, _) = (None, since);
+        while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
+            if !change.before.exists() {
+                break;
+            } else if !change.after.exists() {
+                let next =
+                    self.comeback(change).or_else(|| self.arrival(change, identity, arrived));
+                let Some(next) = next else { break };
+                (change, arrived) = (next, next.id);
+                moved_to = Some(&change.path);
+            }
+            (identity, since) = (change.identity, change.id);
+        }
+        moved_to.map(Path::to_owned)
+    }
+
+    /// For a path at which there is nothing: where it would be, had it gone along with its folder.
+    fn follow_folder_of(&mut self, path: &Path, since: ChangeId) -> Option<PathBuf> {
+        path.ancestors().skip(1).find_map(|folder| {
+            Some(self.follow(folder, None, since)?.join(path.strip_prefix(folder).ok()?))
+        })
+    }
+
+    /// The change that put much the same thing back, as after a backup or an undone rename.
+    fn comeback(&self, removal: &Change) -> Option<&'t Change> {
+        let next = self.next_at(&removal.path, removal.id)?;
+        let is_alike = removal.before == next.after || self.are_alike(&removal.before, &next.after);
+        is_alike.then_some(next)
+    }
+
+    fn are_alike(&self, old: &State, new: &State) -> bool {
+        let (Some(old), Some(new)) = (self.world.text(old), self.world.text(new)) else {
+            return false;
+        };
+        let [old, new] = [&old, &new]
+            .map(|text| text.split_inclusive(|&byte| byte == b'\n').collect::<HashSet<_>>());
+        old.intersection(&new).count() * 2 > old.len().max(new.len())
+    }
+
+    /// The other end of a move, which came after the change `since`.
+    fn arrival(
+        &mut self,
+        removal: &Change,
+        identity: Option<Identity>,
+        since: ChangeId,
+    ) -> Option<&'t Change> {
+        let is_candidate = |change: &&Change| change.id > since && change.path != removal.path;
+        let same = identity.and_then(|identity| self.by_identity.get(&identity));
+        if let Some(arrival) = same.into_iter().flatten().copied().find(is_candidate) {
+            return Some(arrival);
+        }
+
+        let path = self.renamed(removal)?;
+        let changes = self.by_path.get(&*path)?.iter().copied().filter(is_candidate);
+        changes.into_iter().find(|change| change.step == removal.step && !change.before.exists())
+    }
+
+    /// By the contents of the files that its step removed and made.
+    fn renamed(&mut self, removal: &Change) -> Option<PathBuf> {
+        let renames = self.renames.entry(removal.step).or_insert_with(|| {
+            let changes = self.by_step.get(&removal.step).into_iter().flatten();
+            let moves = self.world.renames(changes.map(|&change| change.clone()).collect());
+            moves.into_iter().map(|Move { from, to }| (from, to)).collect()
+        });
+
+        if !removal.before.is_dir() {
+            // Any two empty files are alike.
+            let is_empty = removal.before.file().is_some_and(|file| file.size == 0);
+            let to = renames.get(&removal.path)?;
+            return (!is_empty || to.file_name() == removal.path.file_name()).then(|| to.clone());
+        }
+
+        let mut votes: BTreeMap<&Path, usize> = BTreeMap::new();
+        for (from, to) in renames.range(removal.path.clone()..).take(WITNESSES) {
+            let Ok(inner) = from.strip_prefix(&removal.path) else { break };
+            if let Some(folder) = to.ancestors().nth(inner.iter().count())
+                && to.ends_with(inner)
+            {
+                *votes.entry(folder).or_default() += 1;
+            }
+        }
+        votes.into_iter().max_by_key(|(_, count)| *count).map(|(folder, _)| folder.to_owned())
+    }
+}
+
+/// The files that the edits themselves moved, as the places of both ends among them.
+fn own_moves(edits: &[Edit], world: &impl World) -> Vec<(usize, usize)> {
+    let has_text = |state: &State| state.file().is_some_and(|file| file.size > 0);
+    let as_one_end = |run: &[Edit]| {
+        let [Edit { path, before, after, is_log: false, .. }] = run else { return None };
+        let is_one_end = has_text(before) && !after.exists() || has_text(after) && !before.exists();
+        let (path, before, after) = (path.clone(), before.clone(), after.clone());
+        is_one_end.then(|| Change { path, before, after, ..Change::default() })
+    };
+    let ends = edits.chunk_by(|a, b| a.path == b.path).filter_map(as_one_end);
+
+    let place =
+        |path: &Path| edits.binary_search_by(|edit| bytes(&edit.path).cmp(bytes(path))).ok();
+    let moves = world.renames(ends.collect());
+    moves.iter().filter_map(|Move { from, to }| place(from).zip(place(to))).collect()
+}
+
+/// Where the edits moved a file that has been changed since, those changes go back with it. Gives
+/// these moves.
+pub(crate) fn carry_later_edits(edits: &mut [Edit], world: &impl World) -> Result<Vec<Move>> {
+    let mut changed_since = HashMap::new();
+    for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists()) {
+        let now = world.state(&edit.path)?;
+        changed_since.extend((now.file().is_some() && now != edit.after).then_some((index, now)));
+    }
+    if changed_since.is_empty() {
+        return Ok(Vec::new());
+    }
+
+    let mut carried = Vec::new();
+    for (source, target) in own_moves(edits, world) {
+        let (before, after) = (edits[source].before.clone(), edits[target].after.clone());
+        let whole = Edit { before, after, ..Edit::default() };
+        if let Some(now) = changed_since.remove(&target)
+            && !world.state(&edits[source].path)?.exists()
+            && let Reverted::Cleanly(state) = revert(&whole, &now, true, world)?
+        {
+            (edits[source].before, edits[target].after) = (state, now);
+            carried.push(Move { from: edits[source].path.clone(), to: edits[target].path.clone() });
+        }
+    }
+    Ok(carried)
+}

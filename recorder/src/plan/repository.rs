@@ -1,0 +1,87 @@
+//! Keeps a restore out of git's own files, unless it puts back a repository that was removed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::{Item, Obstacle, Verdict, World, find};
+use crate::model::repository_holding;
+
+/// What people edit in a `.git`. The rest is git's own.
+const SETTINGS: [&str; 4] = ["config", "description", "hooks", "info"];
+/// If one of these has been written, git has been at work.
+const TRACES: [&str; 3] = ["index", "logs", "objects"];
+
+/// The `.git` that an item lies in, and its path from there.
+fn place(item: &Item) -> Option<(&Path, &Path)> {
+    let repository = repository_holding(&item.path)?;
+    Some((repository, item.path.strip_prefix(repository).ok()?))
+}
+
+/// A call that was watched down into `.git` may have run git too, as `find -delete && git commit`
+/// does. What git did stays, and so does the removal of a lock. Gives the repositories concerned.
+pub(super) fn spare_gits_work(items: &mut [Item]) -> Vec<PathBuf> {
+    let (mut worked_in, mut replaced) = (BTreeSet::new(), BTreeSet::new());
+    for item in items.iter() {
+        let Some((repository, inner)) = place(item) else { continue };
+        let is_rewritten = item.now.exists() && item.now.hash() != item.want.hash();
+        let is_lost = !item.now.exists() && item.want.file().is_some();
+        if inner.starts_with("objects") && is_lost
+            || item.path == repository && item.now.is_dir() != item.want.is_dir()
+        {
+            replaced.insert(repository.to_owned());
+        } else if TRACES.iter().any(|name| inner.starts_with(name))
+            && (is_rewritten || matches!(item.verdict, Verdict::Conflict(_)))
+        {
+            worked_in.insert(repository.to_owned());
+        }
+    }
+
+    let mut spared = BTreeSet::new();
+    for item in items {
+        let Some((repository, inner)) = place(item) else { continue };
+        let is_lock = inner.extension().is_some_and(|end| end == "lock") && !item.now.exists();
+        if !replaced.contains(repository)
+            && !SETTINGS.iter().any(|name| inner.starts_with(name))
+            && (is_lock || worked_in.contains(repository))
+            && (item.now != item.want || item.verdict != Verdict::Fine)
+        {
+            spared.insert(repository.to_owned());
+            (item.want, item.verdict) = (item.now.clone(), Verdict::Fine);
+        }
+    }
+    spared.into_iter().collect()
+}
+
+/// A `.git` comes back or goes only as a whole, and only if git has not used it since. Says whether
+/// one stays that was to go.
+pub(super) fn spare_used(items: &mut [Item], world: &impl World) -> bool {
+    let mut verdicts: BTreeMap<PathBuf, Verdict> = BTreeMap::new();
+    for item in items.iter() {
+        let Some(repository) = repository_holding(&item.path) else { continue };
+        let Some(top) = find(items, repository) else { continue };
+        let is_used =
+            matches!(item.verdict, Verdict::Conflict(_) | Verdict::Kept | Verdict::Left(_));
+        let is_put_back =
+            item.path == repository.join("HEAD") && item.is_written() && !item.now.exists();
+        if is_used && top.now.is_dir() && !top.want.exists() {
+            verdicts.insert(repository.into(), Verdict::Left(Obstacle::RepositoryUsed));
+        } else if is_put_back
+            && top.now.is_dir()
+            && top.want.is_dir()
+            && !world.entries(repository).is_empty()
+        {
+            verdicts.insert(repository.into(), Verdict::Conflict(Obstacle::RepositoryReplaced));
+        }
+    }
+
+    for item in items.iter_mut() {
+        if let Some((repository, verdict)) =
+            repository_holding(&item.path).and_then(|top| verdicts.get_key_value(top))
+        {
+            // One line for the repository says it all.
+            item.verdict = if item.path == *repository { verdict.clone() } else { Verdict::Fine };
+            item.want = item.now.clone();
+        }
+    }
+    !verdicts.is_empty()
+}

@@ -1,0 +1,173 @@
+//! Takes the edits of one path out of what it holds now.
+
+use super::{Item, Obstacle, Rules, Verdict, World};
+use crate::base::error::Result;
+use crate::compare::merge::merge;
+use crate::model::{Content, Edit, File, State, repository_holding};
+
+/// The labels of conflict markers.
+const SIDES: [&str; 2] = ["now", "before the agent's change"];
+
+/// A state without what an edit did.
+pub(super) enum Reverted {
+    Cleanly(State),
+    WithMarkers(State),
+    Not,
+}
+
+/// `run` is all the edits of one path, oldest first. They are used up.
+pub(super) fn item(run: &mut [Edit], world: &impl World, rules: &Rules) -> Result<Option<Item>> {
+    let (Some(oldest), Some(newest)) = (run.first(), run.last()) else { return Ok(None) };
+    let now = world.state(&oldest.path)?;
+    let is_gits = repository_holding(&oldest.path).is_some();
+    let is_log = run.iter().all(|edit| edit.is_log);
+
+    let (mut want, mut verdict) = if is_log && !now.is_dir() {
+        let is_untouched = now == oldest.before || now == newest.after && run.len() == 1;
+        let verdict = if is_untouched { Verdict::Fine } else { log_in_use(run, rules) };
+        (oldest.before.clone(), verdict)
+    } else if rules.is_rewind && (!is_gits || now == newest.after) {
+        (oldest.before.clone(), Verdict::Fine)
+    } else {
+        revert_all(run, &now, is_gits, world, rules)?
+    };
+
+    if let (State::File(want), State::File(now)) = (&mut want, &now) {
+        // A hard link that the step itself made must not carry the old content to the other file.
+        let was_linked_by_step =
+            newest.after.file().is_some_and(|file| file.shared != 0 && file.shared != want.shared);
+        want.shared = if was_linked_by_step { 0 } else { now.shared };
+    }
+    if !matches!(verdict, Verdict::Conflict(_) | Verdict::Spared)
+        && let Some(obstacle) = obstacle(&now, &want, world)?
+    {
+        let has_only_grown = is_log && !has_lost_text(run);
+        verdict = if has_only_grown { Verdict::Spared } else { Verdict::Left(obstacle) };
+    }
+
+    let is_named = run.iter().all(|edit| edit.is_named);
+    let changes = run.iter_mut().flat_map(|edit| std::mem::take(&mut edit.changes)).collect();
+    let path = run.first_mut().map(|edit| std::mem::take(&mut edit.path));
+    Ok(path.map(|path| Item { path, now, want, changes, is_named, is_log, verdict }))
+}
+
+fn has_lost_text(run: &[Edit]) -> bool {
+    let size = |state: &State| state.file().map_or(0, |file| file.size);
+    run.iter().any(|edit| {
+        size(&edit.after) < size(&edit.before) && (edit.is_named || !edit.after.exists())
+    })
+}
+
+/// A tool may have it open, so it is not merged.
+fn log_in_use(run: &[Edit], rules: &Rules) -> Verdict {
+    if !has_lost_text(run) {
+        Verdict::Spared
+    } else if rules.force {
+        Verdict::Forced
+    } else {
+        Verdict::Left(Obstacle::LogInUse)
+    }
+}
+
+fn revert_all(
+    run: &[Edit],
+    now: &State,
+    is_gits: bool,
+    world: &impl World,
+    rules: &Rules,
+) -> Result<(State, Verdict)> {
+    let (mut want, mut verdict) = (now.clone(), Verdict::Fine);
+    for edit in run.iter().rev() {
+        let obstacle = edit.changes.iter().find_map(|change| rules.blocked.get(change));
+        // Removing a directory takes nobody's work, since one that holds any stays.
+        if let Some(obstacle) = obstacle.filter(|_| want != edit.before && !want.is_dir()) {
+            if !rules.force {
+                return Ok((want, Verdict::Conflict(obstacle.clone())));
+            }
+            verdict = Verdict::Forced;
+        }
+
+        match revert(edit, &want, !is_gits, world)? {
+            Reverted::Cleanly(state) => {
+                if state != edit.before && state != want && verdict == Verdict::Fine {
+                    verdict = Verdict::Merged;
+                }
+                want = state;
+            }
+            Reverted::WithMarkers(state) if rules.writes_markers => {
+                (want, verdict) = (state, Verdict::Marked);
+            }
+            _ if rules.force && !is_gits || edit.before.uncopied().is_some() => {
+                (want, verdict) = (edit.before.clone(), Verdict::Forced);
+            }
+            _ => return Ok((want, Verdict::Conflict(Obstacle::ChangedSince(edit.last_change())))),
+        }
+    }
+    Ok((want, verdict))
+}
+
+/// A three-way merge of whole values.
+fn pick<T: PartialEq + Clone>(before: &T, after: &T, now: &T) -> Option<T> {
+    if now == after {
+        Some(before.clone())
+    } else {
+        (now == before || before == after).then(|| now.clone())
+    }
+}
+
+pub(super) fn revert(
+    Edit { before, after, .. }: &Edit,
+    state: &State,
+    may_merge: bool,
+    world: &impl World,
+) -> Result<Reverted> {
+    if let Some(picked) = pick(before, after, state) {
+        return Ok(Reverted::Cleanly(picked));
+    }
+
+    let (old, new, now) = match (before, after, state) {
+        (_, State::Dir { .. }, State::Dir { .. }) if !before.is_dir() => {
+            return Ok(Reverted::Cleanly(before.clone()));
+        }
+        // Someone has made the directory again.
+        (State::Dir { .. }, State::Absent, State::Dir { .. }) => {
+            return Ok(Reverted::Cleanly(state.clone()));
+        }
+        (State::File(old), State::File(new), State::File(now)) if may_merge => (old, new, now),
+        _ => return Ok(Reverted::Not),
+    };
+    let Some(mode) = pick(&old.mode, &new.mode, &now.mode) else { return Ok(Reverted::Not) };
+    let file = |(content, size)| State::File(File { mode, size, content, shared: old.shared });
+
+    let [old_body, new_body, body] = [old, new, now].map(|file| (file.content, file.size));
+    if let Some(body) = pick(&old_body, &new_body, &body) {
+        return Ok(Reverted::Cleanly(file(body)));
+    }
+
+    let [Some(base), Some(ours), Some(theirs)] =
+        [after, state, before].map(|side| world.text(side))
+    else {
+        return Ok(Reverted::Not);
+    };
+    let merged = merge(&base, &ours, &theirs, SIDES);
+    let size = merged.text.len() as u64;
+    let state = file((Content::Kept(world.keep(merged.text)?), size));
+    Ok(if merged.has_conflicts { Reverted::WithMarkers(state) } else { Reverted::Cleanly(state) })
+}
+
+/// Why `want` cannot take the place of `now`.
+fn obstacle(now: &State, want: &State, world: &impl World) -> Result<Option<Obstacle>> {
+    Ok(if now == want || now.has_content_of(want) {
+        None
+    } else if let Some(why) = want.uncopied() {
+        Some(Obstacle::NoCopyFromBefore(why))
+    } else if let Some(why) = now.uncopied() {
+        Some(Obstacle::NoCopyOfNow(why))
+    } else if *want == State::Special {
+        Some(Obstacle::WasSpecial)
+    } else if !want.hash().map_or(Ok(true), |hash| world.has_copy(&hash))? {
+        Some(Obstacle::CopyMissing)
+    } else {
+        None
+    })
+}

@@ -1,0 +1,219 @@
+//! The two hooks around a call.
+
+use std::path::Path;
+
+use super::observation::Findings;
+use super::{NewCall, Recorder};
+use crate::base::clock::now;
+use crate::base::error::Result;
+use crate::decide::{Moment, names};
+use crate::journal::{Flag, next_call_id};
+use crate::model::{
+    Call, Cause, Gap, Life, OpenCall, Piece, PieceChange, Place, Processes, Reach, Session, TurnId,
+    Watch,
+};
+use crate::observe::{git, processes};
+use crate::words::{files_without_copy, gap_sentence};
+
+impl Recorder {
+    /// Gives warnings. Without a `turn`, the call belongs to the conversation's last.
+    pub(super) fn begin_call(
+        &self,
+        session: &Session,
+        turn: Option<TurnId>,
+        new: NewCall,
+    ) -> Result<Vec<String>> {
+        let (store, root) = (&self.store, &session.workspace.root);
+        let flag = Flag::open_call(&store.directory, &session.host, &session.key, &new.key);
+        if flag.is_set() && !new.may_have_twin {
+            // The id has come round again, so its last use is over.
+            self.settle(session, false, |open| open.key == new.key)?;
+        }
+        flag.set()?;
+
+        let (is_complete, job) = (new.scope.is_complete(), new.scope.job());
+        let (watches, gaps) = new.scope.watches(root);
+        let moment = Moment { session: Some(session.id), ..Moment::default() };
+        self.observe(&session.workspace, &watches, moment, |findings, others| {
+            for scan in watches.iter().filter(|watch| watch.reach.is_scan()) {
+                store.use_workspace(&scan.path, None)?;
+            }
+
+            let (id, head) = (next_call_id(others), git::head(root));
+            let may_leave_a_job = !is_complete || job.is_some();
+            let mut open = OpenCall {
+                call: Call { id, tool: new.tool, title: new.title, head, is_complete },
+                workspace: session.workspace.id,
+                session: session.id,
+                time: now(),
+                key: new.key,
+                flag: flag.name().into(),
+                life: new.life,
+                gaps,
+                processes: if may_leave_a_job {
+                    processes::from_now_on()
+                } else {
+                    Processes::Unknown
+                },
+                watches: watches.clone(),
+                job,
+                ..OpenCall::default()
+            };
+            (open.turn, open.is_late) = match turn {
+                Some(turn) => (turn, false),
+                None => self.turn_for(&open)?,
+            };
+            open.gaps.extend(findings.blind_spots(root, |_| true));
+            open.watches.extend(findings.blind.keys().map(|path| Watch::new(path, Reach::Blind)));
+            store.save_call(&open)?;
+
+            self.tell_once(session, findings.losses(root));
+            self.tell_once(session, open.gaps.iter().map(gap_sentence));
+            Ok(files_without_copy(&findings.uncopied, "cannot be protected", root))
+        })
+    }
+
+    /// The turn of a new call, and whether that has ended. An agent that goes on after the end of
+    /// its turn, as when a job has finished, begins another. A subagent still works for the old one.
+    fn turn_for(&self, open: &OpenCall) -> Result<(TurnId, bool)> {
+        match self.store.last_turn(open.session)? {
+            Some(turn) if turn.end.is_none() || open.life == Life::Subagent => {
+                Ok((turn.id, turn.end.is_some()))
+            }
+            ended => {
+                let prompt = ended.map(|turn| turn.prompt).unwrap_or_default();
+                Ok((self.store.add_turn(open.session, &prompt, open.call.head.as_ref())?, false))
+            }
+        }
+    }
+
+    /// Gives warnings. If it `goes_on`, that is in the background. `stray` is a file that it wrote
+    /// and had not named.
+    pub(super) fn end_call(
+        &self,
+        session: &Session,
+        key: &str,
+        goes_on: bool,
+        stray: Option<&Path>,
+    ) -> Result<Vec<String>> {
+        let (store, root) = (&self.store, &session.workspace.root);
+        let mut calls = store.open_calls()?;
+        calls.retain(|open| open.session == session.id && open.key == key);
+        let Some(returning) = calls.iter().min_by_key(|open| !open.life.is_at_work()) else {
+            let flag = Flag::open_call(&store.directory, &session.host, &session.key, key);
+            let was_missed = flag.is_set();
+            flag.clear();
+            let warning = "the last call was not protected: its snapshot did not finish";
+            return Ok(Vec::from_iter(was_missed.then(|| warning.into())));
+        };
+
+        // Before the disk is looked at: a process that has ended by now can write no more.
+        let survivors = processes::left_behind(&returning.processes, root);
+        let id = returning.call.id;
+        let moment = Moment { session: Some(session.id), returning: Some(id), ..Moment::default() };
+        self.observe(&session.workspace, &returning.watches, moment, |findings, calls| {
+            let Some(open) = calls.iter_mut().find(|open| open.call.id == id) else {
+                return Ok(Vec::new());
+            };
+            if returning.step.is_some() && open.life.is_at_work() {
+                self.confirm_named_changes(open)?;
+            }
+
+            let mut gaps = new_blind_spots(open, &findings, root);
+            gaps.extend(self.stray_write(open, stray, root)?);
+            gaps.extend(self.shared_while_abandoned(open)?);
+            self.add_gaps(open, &gaps)?;
+            self.record_head(open, root)?;
+            self.let_return(open, goes_on, survivors)?;
+
+            Ok(gaps.iter().map(gap_sentence).chain(findings.losses(root)).collect())
+        })
+    }
+
+    /// What other hooks saw while it ran was only observed, since it might not have run at all.
+    fn confirm_named_changes(&self, open: &OpenCall) -> Result {
+        for mut change in open.step.map_or(Ok(Vec::new()), |step| self.store.changes(step))? {
+            if !change.is_named && names(open, &change.path, true) {
+                change.is_named = true;
+                self.store.update_change(&change)?;
+                self.store.outdate_counts_of(change.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if a scan has found the write after all.
+    fn stray_write(
+        &self,
+        open: &OpenCall,
+        path: Option<&Path>,
+        root: &Path,
+    ) -> Result<Option<Gap>> {
+        let Some(path) = path else { return Ok(None) };
+        let latest = self.store.latest_change(path)?;
+        let was_found = latest.is_some_and(|change| Some(change.step) == open.step);
+        Ok((!was_found).then(|| Gap::Stray(Place::new(path, root))))
+    }
+
+    /// It was running after all, so what was taken for the user's may have been its work.
+    fn shared_while_abandoned(&self, open: &OpenCall) -> Result<Vec<Gap>> {
+        let Life::Abandoned(last) = open.life else { return Ok(Vec::new()) };
+        let steps = self.store.steps_after(open.workspace, last)?;
+        let users = steps.iter().filter(|step| step.cause == Cause::User);
+        Ok(users.map(|step| Gap::SharedWith(step.id)).collect())
+    }
+
+    pub(super) fn add_gaps(&self, open: &mut OpenCall, gaps: &[Gap]) -> Result {
+        gaps.iter().try_for_each(|gap| self.store.add_gap(self.store.step_for(open)?, gap))
+    }
+
+    /// A command that has changed files may have moved git's `HEAD` too.
+    fn record_head(&self, open: &OpenCall, root: &Path) -> Result {
+        if let (Some(step), Some(before)) = (open.step, &open.call.head)
+            && open.is_step_open
+            && open.call.command().is_some()
+            && let Some(after) = git::head(root).filter(|after| after != before)
+        {
+            let piece = Piece::Head { before: before.clone(), after };
+            self.store.add_piece_change(step, &PieceChange { repository: root.into(), piece })?;
+        }
+        Ok(())
+    }
+
+    /// Closes a call that has returned, unless it may have left a job.
+    fn let_return(
+        &self,
+        open: &mut OpenCall,
+        goes_on: bool,
+        survivors: Option<Vec<u32>>,
+    ) -> Result {
+        let is_unread_command = !open.call.is_complete && open.call.command().is_some();
+        let has_survivors = survivors.as_ref().map_or(is_unread_command, |ids| !ids.is_empty());
+        if goes_on {
+            open.life = Life::Background;
+        } else if !open.life.is_job() && (open.job.is_some() || has_survivors) {
+            open.life = Life::Lingering;
+            open.watches.retain(|watch| watch.reach >= Reach::Scan);
+            open.watches.extend(open.job.take().unwrap_or_default());
+        } else {
+            return self.store.close_call(open);
+        }
+
+        if open.is_late {
+            open.watches.retain(|watch| !watch.reach.is_scan());
+        }
+        open.is_late = true;
+        open.processes = survivors.map_or(Processes::Unknown, Processes::Left);
+        self.store.save_call(open)
+    }
+}
+
+/// What has gone out of the call's sight since it began.
+pub(super) fn new_blind_spots(open: &OpenCall, findings: &Findings, root: &Path) -> Vec<Gap> {
+    let is_new = |path: &Path| {
+        let above = || open.watches.iter().filter(|watch| path.starts_with(&watch.path));
+        above().any(|watch| watch.reach != Reach::Blind)
+            && !above().any(|watch| watch.reach == Reach::Blind && watch.path == path)
+    };
+    findings.blind_spots(root, is_new)
+}

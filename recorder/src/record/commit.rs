@@ -1,0 +1,369 @@
+//! Writes each difference into the step of whoever made it. All of this runs in one transaction.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::observation::Findings;
+use crate::base::clock::now;
+use crate::base::error::Result;
+use crate::decide::{Author, Claim, Moment, Sighting, author, looks_like_a_log, names};
+use crate::journal::{Packer, Store};
+use crate::model::{
+    CallId, Change, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, State, Step, StepId,
+    Watch, Why, Workspace, has_name,
+};
+use crate::observe::{
+    Arrivals, Candidate, Ignores, Limit, Listing, Looker, Observer, Skip, identity_at,
+};
+use crate::write::is_draft;
+
+struct Commit<'c> {
+    store: &'c Store,
+    workspace: &'c Workspace,
+    moment: Moment,
+    time: i64,
+    calls: &'c mut [OpenCall],
+    findings: &'c mut Findings,
+    /// The directories that this observation or an open call scans.
+    roots: BTreeSet<PathBuf>,
+    /// Whether each directory was listed before this observation. `None` if nothing was known there.
+    was_listed: HashMap<PathBuf, Option<bool>>,
+    ignores: HashMap<PathBuf, Ignores>,
+    arrivals: Arrivals,
+    /// They are written last, so that a turn which ends here can end before them.
+    users_changes: Vec<Change>,
+    suspects: BTreeSet<CallId>,
+    moved_in: BTreeMap<CallId, Vec<PathBuf>>,
+    /// By who removed them. `None` is the user.
+    removed_unlisted: BTreeMap<Option<CallId>, Vec<PathBuf>>,
+}
+
+pub(super) fn commit(
+    observer: &Observer,
+    candidates: Vec<Candidate>,
+    workspace: &Workspace,
+    watches: &[Watch],
+    moment: Moment,
+    calls: &mut [OpenCall],
+    findings: &mut Findings,
+) -> Result {
+    if candidates.is_empty() {
+        return Ok(());
+    }
+
+    let store = observer.store;
+    let all_watches = watches.iter().chain(calls.iter().flat_map(|open| &open.watches));
+    let scanned = all_watches.filter(|watch| watch.reach.is_scan()).map(|watch| &watch.path);
+    let mut commit = Commit {
+        store,
+        workspace,
+        moment,
+        time: now(),
+        roots: scanned.chain([&workspace.root]).cloned().collect(),
+        calls,
+        findings,
+        was_listed: HashMap::new(),
+        ignores: HashMap::new(),
+        arrivals: Arrivals::among(&candidates),
+        users_changes: Vec::new(),
+        suspects: BTreeSet::new(),
+        moved_in: BTreeMap::new(),
+        removed_unlisted: BTreeMap::new(),
+    };
+
+    let restores: Vec<StepId> =
+        store.unfinished_restores()?.iter().map(|(_, step)| *step).collect();
+    let (mut looker, mut packer) = (Looker::default(), Packer::new(&store.directory));
+    for mut candidate in candidates {
+        if is_being_restored(store, &restores, &candidate.path)? {
+            commit.findings.blind.insert(candidate.path.into(), Skip::Restoring);
+            continue;
+        }
+
+        // Other hooks and commands have run since the survey.
+        let known = store.known(&candidate.path)?;
+        let is_overtaken = known != candidate.old;
+        candidate.old = known;
+
+        let mut author = commit.author_of(&candidate)?;
+        if is_overtaken || author != Author::FirstSight {
+            let Ok(stamp) = looker.stamp(&candidate.path) else {
+                commit.findings.blind.insert(candidate.path.into(), Skip::Unreadable);
+                continue;
+            };
+            let [old, new] = [&candidate.old, &candidate.new].map(Option::as_ref);
+            let differs = old.map(|old| &old.state) != new.map(|new| &new.state);
+            if stamp != new.map(|new| new.stamp) || is_overtaken && differs {
+                candidate.set_stamp(stamp);
+                store.add_blobs(observer.read(&mut candidate, &mut packer))?;
+                author = commit.author_of(&candidate)?;
+            }
+        }
+        commit.record(candidate, author)?;
+    }
+    commit.finish()
+}
+
+/// Workspaces can overlap, and a restore in another has no lock on this one.
+fn is_being_restored(store: &Store, restores: &[StepId], path: &Path) -> Result<bool> {
+    if restores.is_empty() {
+        return Ok(false);
+    }
+    Ok(restores.iter().any(|&step| is_draft(path, step))
+        || store.latest_change(path)?.is_some_and(|change| restores.contains(&change.step)))
+}
+
+fn listed(known: Option<&Known>) -> Option<bool> {
+    known.map(|known| known.is_listed || !known.state.is_dir())
+}
+
+impl Commit<'_> {
+    fn author_of(&mut self, candidate: &Candidate) -> Result<Author> {
+        let roots = std::mem::take(&mut self.roots);
+        let mut scanned_from = Vec::new();
+        for root in &roots {
+            if self.would_have_seen(root, &candidate.path)? {
+                scanned_from.push(root.as_path());
+            }
+        }
+
+        let file = candidate.new.as_ref().filter(|new| !new.stamp.is_dir());
+        let sighting = Sighting {
+            path: &candidate.path,
+            was_known: candidate.old.is_some(),
+            is_ignored: candidate.is_ignored,
+            time: file.map_or(self.time, |new| new.stamp.ctime / 1_000_000_000),
+            scanned_from: &scanned_from,
+        };
+        let author = author(&sighting, self.calls, self.moment);
+        self.roots = roots;
+        Ok(author)
+    }
+
+    /// Whether the last scan of `root` would have seen `path`.
+    fn would_have_seen(&mut self, root: &Path, path: &Path) -> Result<bool> {
+        if !path.starts_with(root) || self.was_listed(root)? != Some(true) {
+            return Ok(false);
+        }
+
+        let is_below_root = |above: &&Path| above.as_os_str().len() > root.as_os_str().len();
+        for above in path.ancestors().skip(1).take_while(is_below_root) {
+            if self.was_listed(above)? == Some(false) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn was_listed(&mut self, directory: &Path) -> Result<Option<bool>> {
+        if let Some(&was) = self.was_listed.get(directory) {
+            return Ok(was);
+        }
+        let was = listed(self.store.known(directory)?.as_ref());
+        self.was_listed.insert(directory.to_owned(), was);
+        Ok(was)
+    }
+
+    fn call(&mut self, id: CallId) -> Option<&mut OpenCall> {
+        self.calls.iter_mut().find(|open| open.call.id == id)
+    }
+
+    fn record(&mut self, mut candidate: Candidate, author: Author) -> Result {
+        self.update_known(&mut candidate, &author)?;
+
+        let Candidate { path, old, new, listing, .. } = candidate;
+        let was_unlisted = listed(old.as_ref()) == Some(false);
+        let before = old.map(|old| old.state).unwrap_or_default();
+        if new.as_ref().map_or(!before.exists(), |new| new.is(&before)) {
+            return self.complete_history(&path, &before, new);
+        }
+        if let (Author::Calls(claims), Some(new), false) = (&author, &new, before.exists())
+            && self.was_moved_in(&path, new, claims)
+        {
+            return Ok(());
+        }
+
+        // Putting back or taking away the bare directory would only do harm.
+        let after = new.map(|new| new.state).unwrap_or_default();
+        let is_bare = listing == Listing::Skipped(Skip::ByRule) || was_unlisted;
+        let is_repository = is_bare && has_name(&path, ".git");
+        if author == Author::FirstSight
+            || is_bare && has_name(&path, "__pycache__")
+            || is_repository && after.exists()
+        {
+            return Ok(());
+        }
+
+        let is_log = self.is_log(&path, is_bare, before.is_dir() || after.is_dir());
+        let change = Change { path: path.into(), before, after, is_log, ..Change::default() };
+        let is_unlisted_removal = was_unlisted && !change.after.is_dir();
+        match author {
+            Author::Calls(claims) => {
+                for &claim in &claims {
+                    self.note_losses(&change, claim.call, is_unlisted_removal);
+                    if !is_repository {
+                        self.add_to_call(&change, claim, claims.len() > 1)?;
+                    }
+                }
+            }
+            Author::User { suspects } if change.is_work() => {
+                self.suspects.extend(suspects);
+                if is_unlisted_removal {
+                    self.removed_unlisted.entry(None).or_default().push(change.path.clone());
+                }
+                self.users_changes.extend((!is_repository).then_some(change));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn update_known(&mut self, candidate: &mut Candidate, author: &Author) -> Result {
+        let Candidate { path, old, new, listing, limit, .. } = candidate;
+        if [&old, &new].iter().any(|known| known.as_ref().is_some_and(|own| own.state.is_dir())) {
+            self.was_listed.entry(path.to_path_buf()).or_insert(listed(old.as_ref()));
+        }
+
+        if let Some(new) = new {
+            let is_listed = match listing {
+                // Where there was no directory, there was nothing in it.
+                Listing::NotTried => listed(old.as_ref()).unwrap_or(*author != Author::FirstSight),
+                _ => *listing == Listing::Listed,
+            };
+            new.is_listed = new.state.is_dir() && is_listed;
+
+            let is_worth_saying = |why: &Why| *limit == Limit::Named || *why == Why::OverBudget;
+            if let Some(why) = new.state.uncopied().filter(is_worth_saying) {
+                self.findings.uncopied.insert(path.to_path_buf(), why);
+            }
+        }
+
+        if old == new { Ok(()) } else { self.store.set_known(path, new.as_ref()) }
+    }
+
+    /// A file that was only watched has been copied after all, so the change that made it has its content.
+    fn complete_history(&self, path: &Path, before: &State, new: Option<Known>) -> Result {
+        let is_first_copy = |new: &Known| before.uncopied().is_some() && new.state.hash().is_some();
+        if let Some(new) = new.filter(is_first_copy)
+            && let Some(change) = self.store.latest_change(path)?
+            && change.after == *before
+        {
+            self.store.outdate_counts_of(change.id)?;
+            self.store.update_change(&Change { after: new.state, ..change })?;
+        }
+        Ok(())
+    }
+
+    /// A call did not make such a file, and removing it would leave it nowhere.
+    fn was_moved_in(&mut self, path: &Path, new: &Known, claims: &[Claim]) -> bool {
+        let is_first_claimant =
+            |open: &&OpenCall| claims.first().is_some_and(|claim| claim.call == open.call.id);
+        let Some(open) = self.calls.iter().find(is_first_claimant) else { return false };
+        let was_moved_in = self.arrivals.came_from_outside(path, new, open.time)
+            && (!names(open, path, true)
+                || open.watches.iter().any(|watch| watch.reach == Reach::Blind));
+
+        if was_moved_in {
+            self.moved_in.entry(open.call.id).or_default().push(path.into());
+        }
+        was_moved_in
+    }
+
+    fn is_log(&mut self, path: &Path, is_skipped: bool, is_dir: bool) -> bool {
+        let root = &self.workspace.root;
+        let Some(parent) = path.parent() else { return false };
+        if !path.strip_prefix(root).is_ok_and(looks_like_a_log) {
+            return false;
+        }
+
+        let rules = self.ignores.entry(parent.into()).or_insert_with(|| Ignores::at(root, parent));
+        is_skipped || rules.has(path, is_dir)
+    }
+
+    fn note_losses(&mut self, change: &Change, call: CallId, is_unlisted_removal: bool) {
+        let Change { path, before, after, .. } = change;
+        let Some(open) = self.calls.iter().find(|open| open.call.id == call) else { return };
+
+        // A call that names the directory has had its entries listed.
+        if is_unlisted_removal && !names(open, path, false) {
+            self.removed_unlisted.entry(Some(call)).or_default().push(path.clone());
+        }
+
+        let is_only_moved = !after.exists() && self.arrivals.is_elsewhere(before);
+        if let Some(why) = before.uncopied()
+            && self.moment.session == Some(open.session)
+            && !(is_only_moved || before.has_content_of(after) || change.is_log && after.exists())
+        {
+            self.findings.lost.insert(path.clone(), why);
+        }
+    }
+
+    fn add_to_call(&mut self, change: &Change, claim: Claim, is_contested: bool) -> Result {
+        let store = self.store;
+        let Some(open) = self.call(claim.call) else { return Ok(()) };
+        // A server would otherwise leave a step at every hook.
+        if open.life.is_job() && !change.is_work() {
+            return Ok(());
+        }
+
+        let new = NewChange { is_named: claim.is_named, is_contested, ..as_new(change) };
+        store.add_change(store.step_for(open)?, new)
+    }
+
+    fn finish(mut self) -> Result {
+        let root = &self.workspace.root;
+        let users_removals = self.removed_unlisted.remove(&None).unwrap_or_default();
+
+        let mut gaps = Vec::new();
+        for (call, paths) in &self.moved_in {
+            gaps.extend(Sample::of(paths, root).map(|paths| (*call, Gap::MovedIn(paths))));
+        }
+        for (call, paths) in &self.removed_unlisted {
+            gaps.extend(call.zip(Sample::of(paths, root).map(Gap::RemovedUnlisted)));
+        }
+
+        if !self.users_changes.is_empty() || !users_removals.is_empty() {
+            let step = self.store.add_step(&Step {
+                workspace: self.workspace.id,
+                time: self.time,
+                gaps: Vec::from_iter(Sample::of(users_removals, root).map(Gap::RemovedUnlisted)),
+                ..Step::default()
+            })?;
+            for change in &self.users_changes {
+                self.store.add_change(step, as_new(change))?;
+            }
+            gaps.extend(self.suspects.iter().map(|&call| (call, Gap::SharedWith(step))));
+        }
+
+        let (store, session) = (self.store, self.moment.session);
+        for (call, gap) in gaps {
+            let Some(open) = self.call(call) else { continue };
+            store.add_gap(store.step_for(open)?, &gap)?;
+
+            if session == Some(open.session) {
+                self.findings.gaps.push(gap);
+            } else if let Gap::SharedWith(step) = gap
+                && open.life.is_at_work()
+            {
+                // Its agent has probably died, so it is not suspected again and again.
+                (open.life, open.is_late) = (Life::Abandoned(step), true);
+                store.save_call(open)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn as_new(change: &Change) -> NewChange<'_> {
+    let Change { path, before, after, is_log, .. } = change;
+    let identity = after.exists().then(|| identity_at(path)).flatten();
+    NewChange {
+        path,
+        before,
+        after,
+        identity,
+        is_named: false,
+        is_log: *is_log,
+        is_contested: false,
+    }
+}

@@ -1,0 +1,114 @@
+//! The few events that every host's payloads come down to.
+
+use std::path::{Path, PathBuf};
+
+use super::scope::Scope;
+use crate::decide::Ending;
+use crate::journal::Flag;
+use crate::model::{Life, Place, Title};
+
+/// Of a prompt or a command, the start is enough to know it by.
+pub(super) const MAX_TITLE_BYTES: usize = 4096;
+
+#[derive(Debug)]
+pub(crate) struct Event {
+    pub host: String,
+    pub session: String,
+    pub cwd: PathBuf,
+    pub kind: Kind,
+}
+
+#[derive(Debug)]
+pub(crate) enum Kind {
+    SessionStart,
+    TurnStart {
+        prompt: String,
+    },
+    Before(NewCall),
+    /// A call has returned. If it `goes_on`, that is in the background.
+    After {
+        call: String,
+        goes_on: bool,
+    },
+    /// A call has returned, and has written to `path`, which it did not name.
+    Strayed {
+        call: String,
+        path: PathBuf,
+    },
+    /// These calls have returned or were denied. Those in the background go on.
+    Returned {
+        calls: Vec<String>,
+    },
+    /// These calls are over, even those in the background.
+    Over {
+        calls: Vec<String>,
+    },
+    /// The calls whose ids start with `prefix` are over.
+    SubagentEnd {
+        prefix: String,
+    },
+    TurnEnd(Ending),
+    SessionEnd,
+}
+
+#[derive(Debug)]
+pub(crate) struct NewCall {
+    /// The host's id for it.
+    pub key: String,
+    pub tool: String,
+    pub title: Title,
+    pub scope: Scope,
+    pub life: Life,
+    /// Another call with the same id may be running, so neither proves the other over.
+    pub may_have_twin: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Action {
+    Command(Vec<u8>, bashpaths::Shell),
+    Patch(String),
+    /// Files, or directories with all below them.
+    Paths(Vec<PathBuf>),
+    /// It may change anything.
+    Unknown,
+}
+
+impl NewCall {
+    pub fn new(key: String, tool: &str, action: &Action, cwd: &Path) -> Self {
+        let title = match action {
+            Action::Command(text, _) => {
+                let start = text.get(..MAX_TITLE_BYTES).unwrap_or(text);
+                Title::Command(String::from_utf8_lossy(start).into_owned())
+            }
+            Action::Paths(paths) => {
+                Title::Paths(paths.iter().take(3).map(|path| Place::new(path, cwd)).collect())
+            }
+            Action::Patch(_) | Action::Unknown => Title::Tool,
+        };
+
+        let scope = Scope::of(action, cwd);
+        Self { key, tool: tool.into(), title, scope, life: Life::Foreground, may_have_twin: false }
+    }
+}
+
+/// What the host should pass on.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Reply {
+    /// Lines for the user: what could not be protected, and the summary when a turn ends.
+    pub for_user: Vec<String>,
+    /// The note for the model, at the start of its first turn after an undo.
+    pub for_model: Option<String>,
+}
+
+/// False if the event needs no store: most calls only read, and should cost next to nothing.
+pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
+    let is_open =
+        |call: &String| Flag::open_call(store, &event.host, &event.session, call).is_set();
+    match &event.kind {
+        Kind::Before(call) => !call.scope.is_empty(),
+        Kind::After { call, .. } | Kind::Strayed { call, .. } => is_open(call),
+        Kind::Returned { calls } => calls.iter().any(is_open),
+        _ => true,
+    }
+}

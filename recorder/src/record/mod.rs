@@ -1,0 +1,18 @@
+//! From events to steps: each event observes the disk, has `decide` say whose each change is, and
+//! commits that to the journal.
+
+mod calls;
+mod commit;
+mod events;
+mod moved;
+mod observation;
+mod recorder;
+mod runs;
+mod scope;
+mod turns;
+
+pub use events::Reply;
+pub(crate) use events::{Action, Event, Kind, NewCall, may_matter};
+pub use recorder::Recorder;
+pub(crate) use recorder::WorkspaceLock;
+pub(crate) use runs::{RUN_HOST, Run};

@@ -1,0 +1,79 @@
+//! Commands that a person runs through takeback. Each is a turn, and several may run at once.
+
+use std::path::Path;
+use std::process;
+
+use bashpaths::Shell;
+use rustix::process::{Pid, test_kill_process};
+
+use super::{Action, NewCall, Recorder};
+use crate::base::error::{ErrorKind, Result};
+use crate::decide::Ending;
+use crate::journal::Access;
+use crate::model::{OpenCall, Session, TurnId};
+
+/// All runs in a workspace are one conversation, of this host.
+pub(crate) const RUN_HOST: &str = "run";
+
+pub(crate) struct Run {
+    session: Session,
+    turn: TurnId,
+}
+
+/// A call's id is its process, so that one which was killed can be told from one that runs beside us.
+fn own_key() -> String {
+    process::id().to_string()
+}
+
+fn is_running(open: &OpenCall) -> bool {
+    let process = open.key.parse().ok().and_then(Pid::from_raw);
+    open.life.is_at_work() && process.is_some_and(|id| test_kill_process(id).is_ok())
+}
+
+impl Recorder {
+    /// For a command that starts in `directory`, in the workspace at `root`. Warnings go to the notices.
+    pub(crate) fn begin_run(&self, root: &Path, directory: &Path, command: &[u8]) -> Result<Run> {
+        let session = self.session_of_runs(root)?;
+        let _lock = self.lock(session.workspace.id, Access::Shared)?;
+
+        let fates = self.fates(&session, Ending::Prompt, |open| !is_running(open))?;
+        let add_turn = || self.add_turn(&session, &String::from_utf8_lossy(command));
+        let scan = session.workspace.scan();
+        let turn = self.carry_out(&session, &fates, scan, fates.abandons_one(), add_turn)?;
+
+        let action = Action::Command(command.to_vec(), Shell::Bash);
+        let call = NewCall::new(own_key(), RUN_HOST, &action, directory);
+        if !call.scope.is_empty() {
+            let mut warnings = self.begin_call(&session, Some(turn), call)?;
+            self.notices.borrow_mut().append(&mut warnings);
+        }
+        Ok(Run { session, turn })
+    }
+
+    /// Gives the summary of what it changed.
+    pub(crate) fn end_run(&self, Run { session, turn }: Run) -> Result<Option<String>> {
+        let lock = self.lock(session.workspace.id, Access::Shared)?;
+        let mut warnings = self.end_call(&session, &own_key(), false, None)?;
+        self.notices.borrow_mut().append(&mut warnings);
+
+        let ending = Ending::Stop { is_busy: false };
+        let summary =
+            self.end_turn(&session, Some(turn), ending, |open| !open.life.is_at_work())?;
+        drop(lock);
+
+        self.tidy()?;
+        Ok(summary)
+    }
+
+    fn session_of_runs(&self, root: &Path) -> Result<Session> {
+        let workspace = self.workspace_to_record(root)?;
+        let find = || -> Result<Option<Session>> {
+            Ok(self.store.sessions(workspace)?.into_iter().find(|own| own.host == RUN_HOST))
+        };
+
+        if find()?.is_none() {
+            self.store.add_session(RUN_HOST, &format!("workspace-{}", workspace.0), workspace)?;
+        }
+        find()?.ok_or_else(|| ErrorKind::System.error("the conversation could not be stored"))
+    }
+}

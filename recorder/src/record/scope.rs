@@ -1,0 +1,154 @@
+//! What has to be watched for a call.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bashpaths::{Analysis, Context, Effect, Op};
+
+use super::Action;
+use crate::base::places::{is_scannable, physical, physical_entry, project_of};
+use crate::model::{Gap, Place, Reach, Watch, has_name, repository_holding};
+
+/// What a call says of itself. It is worked out without the store.
+#[derive(Debug, Default)]
+pub(crate) struct Scope {
+    named: Vec<Watch>,
+    job: Option<Vec<Watch>>,
+    /// Repositories that git may make.
+    made_by_git: Vec<PathBuf>,
+    /// For each part that was not understood, where it runs.
+    unknown: Vec<Option<PathBuf>>,
+    /// What the host leaves unsaid.
+    gaps: Vec<Gap>,
+}
+
+impl Scope {
+    pub fn of(action: &Action, cwd: &Path) -> Self {
+        let mut scope = match action {
+            Action::Command(text, shell) => Self::from_analysis(&bashpaths::analyze(
+                text,
+                &Context::new(cwd).with_shell(*shell),
+            )),
+            Action::Patch(text) => {
+                Self::from_analysis(&bashpaths::analyze_patch(text, &Context::new(cwd)))
+            }
+            Action::Paths(paths) => Self {
+                named: paths.iter().flat_map(|path| reached_by(&cwd.join(path))).collect(),
+                ..Self::default()
+            },
+            Action::Unknown => Self { unknown: vec![Some(physical(cwd))], ..Self::default() },
+        };
+        if may_be_misspelled(action) {
+            scope.add_unknown(cwd);
+        }
+        scope
+    }
+
+    fn from_analysis(analysis: &Analysis) -> Self {
+        let makes_a_repository = |effect: &&Effect| {
+            effect.by == "git" && effect.op != Op::Delete && has_name(&effect.path, ".git")
+        };
+        let repositories = analysis.effects().iter().filter(makes_a_repository);
+        let job = analysis.may_outlive_command().then(|| analysis.late_effects().map(watch_for));
+
+        Self {
+            named: analysis.effects().iter().map(watch_for).collect(),
+            job: job.map(Iterator::collect),
+            made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
+            unknown: analysis.unknown().iter().map(|part| part.cwd.clone()).collect(),
+            gaps: Vec::new(),
+        }
+    }
+
+    /// If the call starts a job, what that names.
+    pub fn job(&self) -> Option<Vec<Watch>> {
+        self.job.clone()
+    }
+
+    /// It may also change what it does not name, from `cwd`.
+    pub fn add_unknown(&mut self, cwd: &Path) {
+        self.unknown.push(Some(physical(cwd)));
+    }
+
+    /// Has this said in its step, and once to the user.
+    pub fn add_gap(&mut self, gap: Gap) {
+        self.gaps.push(gap);
+    }
+
+    /// The call can change nothing.
+    pub fn is_empty(&self) -> bool {
+        self.named.is_empty() && self.gaps.is_empty() && self.is_complete()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.unknown.is_empty()
+    }
+
+    /// The watches, sorted, and a gap for each place that cannot be scanned.
+    pub fn watches(self, workspace: &Path) -> (Vec<Watch>, Vec<Gap>) {
+        let (mut watches, own) = (self.named, workspace.join(".git"));
+        if self.made_by_git.contains(&own) {
+            watches.retain(|watch| watch.path != own || own.exists());
+        }
+        let elsewhere = self
+            .unknown
+            .iter()
+            .flatten()
+            .filter(|cwd| !cwd.starts_with(workspace) || !is_scannable(workspace));
+        let roots = self
+            .unknown
+            .first()
+            .map(|_| workspace.to_owned())
+            .into_iter()
+            .chain(elsewhere.map(|it| project_of(it)));
+        for root in roots {
+            // All in a directory that the call makes is the call's.
+            watches.push(Watch::new(&root, if root.exists() { Reach::Scan } else { Reach::Tree }));
+        }
+        watches.sort_unstable();
+        watches.dedup();
+        let unscannable =
+            watches.extract_if(.., |watch| watch.reach.is_scan() && !is_scannable(&watch.path));
+        let gap = |watch: Watch| Gap::NeverScanned(Place(watch.path));
+        let gaps = unscannable.map(gap).chain(self.gaps).collect();
+        (watches, gaps)
+    }
+}
+
+/// In JSON, U+FFFD stands for any bytes that are not UTF-8, so a name with it may be another file's.
+fn may_be_misspelled(action: &Action) -> bool {
+    let has_stand_in =
+        |text: &[u8]| text.utf8_chunks().any(|it| it.valid().contains(char::REPLACEMENT_CHARACTER));
+    match action {
+        Action::Command(text, _) => has_stand_in(text),
+        Action::Patch(text) => has_stand_in(text.as_bytes()),
+        Action::Paths(paths) => paths.iter().any(|path| has_stand_in(path.as_os_str().as_bytes())),
+        Action::Unknown => false,
+    }
+}
+
+/// An edit tool may write through a symlink or replace it, and makes missing directories.
+fn reached_by(path: &Path) -> Vec<Watch> {
+    let target = physical(path);
+    let itself = physical_entry(path);
+    let missing =
+        target.ancestors().skip(1).take_while(|above| !above.exists()).map(Path::to_owned);
+    let mut watches: Vec<Watch> =
+        itself.into_iter().chain(missing).map(|it| Watch::new(it, Reach::Entry)).collect();
+    watches
+        .push(Watch::new(&target, if target.is_file() { Reach::Entry } else { Reach::WholeTree }));
+    watches
+}
+
+fn watch_for(effect: &Effect) -> Watch {
+    let (reach, pattern) = match &effect.scope {
+        bashpaths::Scope::Entry => (Reach::Entry, ""),
+        bashpaths::Scope::Children { pattern, .. } => (Reach::Children, pattern.as_str()),
+        bashpaths::Scope::Worktree => (Reach::Worktree, ""),
+        _ if effect.op == Op::Delete || repository_holding(&effect.path).is_some() => {
+            (Reach::WholeTree, "")
+        }
+        _ => (Reach::Tree, ""),
+    };
+    Watch { path: effect.path.clone(), reach, pattern: pattern.into() }
+}

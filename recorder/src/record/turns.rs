@@ -1,0 +1,266 @@
+//! What each event does, and the beginnings and ends of turns.
+
+use std::collections::HashMap;
+
+use super::calls::new_blind_spots;
+use super::events::MAX_TITLE_BYTES;
+use super::{Event, Kind, Recorder, Reply};
+use crate::base::clock::{DAY, now};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::places::{physical, project_of};
+use crate::compare::counts_of_turn;
+use crate::decide::{Ending, Fate, Moment, fate};
+use crate::journal::Access;
+use crate::model::{CallId, Life, OpenCall, Session, StepKind, Turn, TurnId, Undone, Watch};
+use crate::observe::{git, identity_at, processes};
+use crate::words::{gap_sentence, note_for_model};
+
+/// A call that has been open this long is taken to be over, whoever made it.
+const MAX_CALL_SECONDS: i64 = DAY;
+
+impl Recorder {
+    pub(crate) fn record(&self, event: Event) -> Result<Reply> {
+        let ends_something =
+            matches!(event.kind, Kind::TurnStart { .. } | Kind::TurnEnd(_) | Kind::SessionEnd);
+        let session = self.session_for(&event)?;
+
+        let lock = self.lock(session.workspace.id, Access::Shared)?;
+        let mut reply = self.handle(&session, event.kind)?;
+        drop(lock);
+
+        if ends_something || self.store.has_grown() {
+            self.tidy()?;
+        }
+        reply.for_user.append(&mut self.notices.borrow_mut());
+        Ok(reply)
+    }
+
+    fn session_for(&self, event: &Event) -> Result<Session> {
+        let find = || self.store.session_by_key(&event.host, &event.session);
+        let project = || project_of(&physical(&event.cwd));
+        match find()? {
+            Some(session) if event.cwd.starts_with(&session.workspace.root) => return Ok(session),
+            Some(session) if session.workspace.root.exists() => return Ok(session),
+            Some(_) => drop(self.workspace_now_at(&project())?),
+            None => {
+                let workspace = self.workspace_to_record(&project())?;
+                self.store.add_session(&event.host, &event.session, workspace)?;
+            }
+        }
+        find()?.ok_or_else(|| ErrorKind::System.error("the conversation could not be stored"))
+    }
+
+    fn handle(&self, session: &Session, kind: Kind) -> Result<Reply> {
+        let mut reply = Reply::default();
+        match kind {
+            Kind::SessionStart => {}
+            Kind::TurnStart { prompt } => reply.for_model = self.start_turn(session, &prompt)?,
+            Kind::Before(call) => reply.for_user = self.begin_call(session, None, call)?,
+            Kind::After { call, goes_on } => {
+                reply.for_user = self.end_call(session, &call, goes_on, None)?;
+            }
+            Kind::Strayed { call, path } => {
+                reply.for_user = self.end_call(session, &call, false, Some(&path))?;
+            }
+            Kind::Returned { calls } => {
+                self.settle(session, false, |open| {
+                    !open.life.is_job() && calls.contains(&open.key)
+                })?;
+            }
+            Kind::Over { calls } => {
+                self.settle(session, false, |open| calls.contains(&open.key))?;
+                // The model answers this news as it would a prompt.
+                reply.for_model = self.store.write(|| self.take_note_for_model(session))?;
+            }
+            Kind::SubagentEnd { prefix } => {
+                self.settle(session, false, |open| open.key.starts_with(&prefix))?;
+            }
+            Kind::TurnEnd(ending) => {
+                let turn = self.store.last_turn(session.id)?.map(|turn| turn.id);
+                let summary = self.end_turn(session, turn, ending, |_| true)?;
+                reply.for_user.extend(summary.filter(|_| matches!(ending, Ending::Stop { .. })));
+            }
+            Kind::SessionEnd => {
+                let unended = self.unended_turn(session)?;
+                self.settle(session, unended.is_some(), |_| true)?;
+                self.end_silently(session, unended)?;
+            }
+        }
+        Ok(reply)
+    }
+
+    /// Keeps the store within its limits, unless someone is using it.
+    pub(super) fn tidy(&self) -> Result {
+        if self.store.needs_collecting(&self.config)?
+            && let Ok(_lock) = self.store.lock(Access::AloneIfIdle)
+        {
+            self.store.collect(&self.config)?;
+        }
+        Ok(())
+    }
+
+    fn start_turn(&self, session: &Session, prompt: &str) -> Result<Option<String>> {
+        let unended = self.unended_turn(session)?;
+        let fates = self.fates(session, Ending::Prompt, |_| true)?;
+        let scan = session.workspace.scan();
+
+        self.carry_out(session, &fates, scan, unended.is_some(), || {
+            self.end_silently(session, unended)?;
+            self.add_turn(session, prompt)?;
+            self.take_note_for_model(session)
+        })
+    }
+
+    pub(super) fn add_turn(&self, session: &Session, prompt: &str) -> Result<TurnId> {
+        let root = &session.workspace.root;
+        self.store.use_workspace(root, identity_at(root))?;
+
+        let prompt = &prompt[..prompt.floor_char_boundary(MAX_TITLE_BYTES)];
+        self.store.add_turn(session.id, prompt, git::head(root).as_ref())
+    }
+
+    fn unended_turn(&self, session: &Session) -> Result<Option<Turn>> {
+        Ok(self.store.last_turn(session.id)?.filter(|turn| turn.end.is_none()))
+    }
+
+    /// Nobody said when it ended, so that was with its last change.
+    fn end_silently(&self, session: &Session, turn: Option<Turn>) -> Result {
+        let Some(turn) = turn else { return Ok(()) };
+        let last = self.store.last_change_of_turn(session.workspace.id, turn.id)?;
+        self.store.end_turn(turn.id, last.unwrap_or(turn.start))
+    }
+
+    /// Gives the summary of the turn, if it has changed files.
+    pub(super) fn end_turn(
+        &self,
+        session: &Session,
+        turn: Option<TurnId>,
+        ending: Ending,
+        concerns: impl Fn(&OpenCall) -> bool,
+    ) -> Result<Option<String>> {
+        let fates = self.fates(session, ending, concerns)?;
+        self.carry_out(session, &fates, session.workspace.scan(), false, || {
+            turn.map_or(Ok(()), |turn| self.store.end_turn(turn, self.store.last_change()?))
+        })?;
+
+        let Some(turn) = turn else { return Ok(None) };
+        let counts = counts_of_turn(&self.store, session.workspace.id, turn)?;
+        let has_news = counts.tally.files > 0 && counts.undone != Undone::Yes;
+        Ok(has_news.then(|| counts.tally.to_string()))
+    }
+
+    /// Of those of the conversation's calls that this `concerns`, and of the workspace's very old ones.
+    pub(super) fn fates(
+        &self,
+        session: &Session,
+        ending: Ending,
+        concerns: impl Fn(&OpenCall) -> bool,
+    ) -> Result<Fates> {
+        let mut fates = Fates::default();
+        for open in self.store.open_calls()? {
+            if open.workspace == session.workspace.id && now() - open.time > MAX_CALL_SECONDS {
+                fates.add(open, Fate::Over);
+            } else if open.session == session.id && concerns(&open) {
+                let has_processes = open.life == Life::Lingering
+                    && processes::left_behind(&open.processes, &session.workspace.root)
+                        .is_some_and(|ids| !ids.is_empty());
+                let fate = fate(&open, ending, has_processes);
+                fates.add(open, fate);
+            }
+        }
+        Ok(fates)
+    }
+
+    /// Looks at what the conversation's calls that `is_over` picks have done, and closes them.
+    pub(super) fn settle(
+        &self,
+        session: &Session,
+        is_after_silence: bool,
+        is_over: impl Fn(&OpenCall) -> bool,
+    ) -> Result {
+        let mut fates = Fates::default();
+        for open in self.store.open_calls()? {
+            if open.session == session.id && is_over(&open) {
+                fates.add(open, Fate::Over);
+            }
+        }
+        self.carry_out(session, &fates, None, is_after_silence, || Ok(()))
+    }
+
+    /// Records what the calls have done, and gives each its fate. `then` runs in the same transaction.
+    pub(super) fn carry_out<T>(
+        &self,
+        session: &Session,
+        fates: &Fates,
+        scan: Option<Watch>,
+        is_after_silence: bool,
+        then: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let (store, root) = (&self.store, &session.workspace.root);
+        let watches: Vec<Watch> = fates.watches.iter().cloned().chain(scan).collect();
+        let moment = Moment { session: Some(session.id), returning: None, is_after_silence };
+
+        self.observe(&session.workspace, &watches, moment, |findings, calls| {
+            for open in calls {
+                let Some(&fate) = fates.by_call.get(&open.call.id) else { continue };
+                if open.life.is_at_work() && fate != Fate::GoesOn {
+                    let gaps = new_blind_spots(open, &findings, root);
+                    self.add_gaps(open, &gaps)?;
+                    self.tell_once(session, gaps.iter().map(gap_sentence));
+                }
+
+                match fate {
+                    Fate::Over => {
+                        store.close_call(open)?;
+                        continue;
+                    }
+                    Fate::GoesOn => {}
+                    Fate::Job(life) => {
+                        open.life = life;
+                        open.watches.retain(|watch| !watch.reach.is_scan());
+                    }
+                    Fate::Abandoned => {
+                        open.life = Life::Abandoned(store.last_step(open.workspace)?)
+                    }
+                }
+                open.is_late = true;
+                store.save_call(open)?;
+            }
+
+            self.tell_once(session, findings.losses(root));
+            then()
+        })
+    }
+
+    /// Which files have been taken back since the model was last told.
+    fn take_note_for_model(&self, session: &Session) -> Result<Option<String>> {
+        let (mut changes, mut is_only_redone) = (Vec::new(), true);
+        for id in self.store.take_notes(session.id)? {
+            is_only_redone &=
+                self.store.step(id)?.is_some_and(|step| step.kind() == StepKind::Redo);
+            changes.append(&mut self.store.changes(id)?);
+        }
+        Ok(note_for_model(changes, is_only_redone, &session.workspace.root))
+    }
+}
+
+/// What is to become of some open calls.
+#[derive(Default)]
+pub(super) struct Fates {
+    by_call: HashMap<CallId, Fate>,
+    /// What has to be looked at first.
+    watches: Vec<Watch>,
+}
+
+impl Fates {
+    fn add(&mut self, mut open: OpenCall, fate: Fate) {
+        self.by_call.insert(open.call.id, fate);
+        if !open.life.is_abandoned() {
+            self.watches.append(&mut open.watches);
+        }
+    }
+
+    pub fn abandons_one(&self) -> bool {
+        self.by_call.values().any(|fate| *fate == Fate::Abandoned)
+    }
+}

@@ -1,0 +1,167 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::api::history::Query;
+use crate::{Id, Request};
+
+/// Shows what a coding agent's replies changed, and takes any of it back.
+#[derive(Debug, Parser)]
+#[command(name = "takeback", version)]
+pub(super) struct Arguments {
+    /// Act as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub directory: Option<PathBuf>,
+
+    /// The conversation, by its id (c3) or its host's [default: an agent's own, or the last here that changed something]
+    #[arg(long, value_name = "ID", global = true)]
+    pub session: Option<String>,
+
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Show what each turn changed (the default)
+    Status(Range),
+    /// Show turns and their steps, with the prompt or command behind each
+    Log {
+        #[command(flatten)]
+        range: Range,
+        /// Only what changed at or below these
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Show the lines that the last turn changed, or the given turns and steps
+    Diff(super::diff::Options),
+    /// Keep or revert what has not been reviewed yet, by file, step or hunk
+    Review(super::review::Options),
+    /// Take back the last turn that changed something, or the given turns and steps
+    Undo {
+        /// Turns (t12), steps (s40) or conversations (c3)
+        #[arg(value_name = "ID")]
+        ids: Vec<Id>,
+        /// Leave out changes that were only observed, and so could be your own
+        #[arg(long)]
+        named_only: bool,
+        #[command(flatten)]
+        options: Restoring,
+    },
+    /// Take back the last undo or rewind
+    Redo {
+        #[command(flatten)]
+        options: Restoring,
+    },
+    /// Put every recorded file as it was just after a turn or a step
+    Rewind {
+        /// A turn (t12) or a step (s40)
+        id: Id,
+        #[command(flatten)]
+        options: Restoring,
+    },
+    /// Run one bash command and record it
+    Run {
+        /// The command as one argument, or a program and its arguments
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<OsString>,
+    },
+    /// Add takeback's hooks to the agents on this machine
+    Install(super::install::Options),
+    /// Take out what `install` added
+    Uninstall(super::install::Options),
+    /// Check that each agent is being recorded, and say what to do if not
+    Doctor,
+    /// Take one event from an agent on standard input
+    Hook {
+        /// The agent, or `generic`
+        host: String,
+    },
+    /// Bring Neovim's undo files up to date
+    #[command(hide = true)]
+    SyncNeovim,
+    /// Drop what is past the store's limits, now
+    Gc {
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Check the journal and every recorded content, and save what it can of a damaged store
+    Verify,
+    /// Erase the recorded contents of a file, or of all below a directory
+    Forget {
+        /// The file or directory, which need not exist any more
+        path: PathBuf,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Print the script that completes takeback's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    Man {
+        /// The directory, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        into: PathBuf,
+    },
+}
+
+const RECENT_TURNS: usize = 20;
+
+#[derive(Debug, Default, Args)]
+pub(super) struct Range {
+    /// Show the last N turns [default: 20]
+    #[arg(short = 'n', value_name = "N")]
+    most: Option<usize>,
+    /// Show every turn of every conversation in this workspace
+    #[arg(long)]
+    all: bool,
+}
+
+impl Range {
+    /// A conversation that `is_named` wins over `--all`.
+    pub fn query(&self, is_named: bool, session: Option<String>) -> Query {
+        let most = self.most.unwrap_or(if self.all { usize::MAX } else { RECENT_TURNS });
+        Query { all_sessions: self.all && !is_named, session, most, ..Query::default() }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Restoring {
+    /// Overwrite later changes that conflict; what is overwritten is kept
+    #[arg(long)]
+    pub force: bool,
+    /// Where later changes touch the same lines, write conflict markers
+    #[arg(long)]
+    pub merge: bool,
+    /// Go ahead only if the plan is still the one with this id in --json
+    #[arg(long, value_name = "ID")]
+    plan: Option<String>,
+    #[command(flatten)]
+    pub consent: Consent,
+    /// Only what is at or below these
+    #[arg(last = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
+
+impl Restoring {
+    pub fn refine(&self, request: Request) -> Request {
+        let request = request.with_force(self.force).with_merge(self.merge).with_paths(&self.paths);
+        self.plan.iter().fold(request, Request::with_plan)
+    }
+}
+
+#[derive(Debug, Args)]
+pub(super) struct Consent {
+    /// Do not ask
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Stop at the plan
+    #[arg(short = 'n', long)]
+    pub dry_run: bool,
+}

@@ -1,0 +1,93 @@
+//! `takeback hook`. Whatever happens, it exits 0 in time and prints no decision.
+
+use std::io::{self, Read, Write};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+use std::{panic, process, thread};
+
+use crate::Recorder;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::show;
+use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
+use crate::journal::{ErrorLog, Flag, store_directory};
+use crate::record::{Kind, Reply, may_matter};
+
+/// Past every budget of a step, and short of the timeout that the host is given.
+const DEADLINE: Duration = Duration::from_secs(50);
+
+/// For a panic and for the watchdog, which have to know whom they are telling.
+static PAYLOAD: OnceLock<Payload> = OnceLock::new();
+
+pub(super) fn run(name: &str) -> ! {
+    let host = HOSTS.iter().find(|host| host.name == name);
+    panic::set_hook(Box::new(move |panic| {
+        give_up(host, &ErrorKind::System.error(format!("there is a bug in takeback: {panic}")))
+    }));
+    // Under a limit on file sizes, a write should fail and not end the process.
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
+    let watchdog = move || {
+        thread::sleep(DEADLINE);
+        give_up(host, &ErrorKind::System.error("the hook ran out of time"));
+    };
+    thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
+    let mut input = Vec::new();
+    let payload = io::stdin()
+        .read_to_end(&mut input)
+        .map_err(Error::from)
+        .and_then(|_| Payload::parse(&input));
+    let payload = payload.unwrap_or_else(|error| {
+        PAYLOAD.set(stand_in(&input)).ok();
+        give_up(host, &error)
+    });
+    let payload = PAYLOAD.get_or_init(|| payload);
+    let unknown = || {
+        ErrorKind::Input.error(format!("`takeback hook` does not know the host `{}`", show(name)))
+    };
+    let reply = host.ok_or_else(unknown).and_then(|host| record(host, payload));
+    finish(host, payload, &reply.unwrap_or_else(|error| failure(payload, &error)))
+}
+
+fn record(host: &Host, payload: &Payload) -> Result<Reply> {
+    let Some(event) = (host.event)(payload)? else { return Ok(Reply::default()) };
+    let store = store_directory()?;
+    if !may_matter(&event, &store) {
+        return Ok(Reply::default());
+    }
+    // A failure is told only once. The flag has a later hook say which call it left unprotected.
+    let flag = match &event.kind {
+        Kind::Before(call) => Some(Flag::open_call(&store, &event.host, &event.session, &call.key)),
+        _ => None,
+    };
+    let reply = Recorder::open().and_then(|mut recorder| {
+        recorder.store.listen(crate::setup::neovim::start);
+        let reply = recorder.record(event);
+        recorder.store.abandon();
+        reply
+    });
+    reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
+}
+
+fn give_up(host: Option<&Host>, error: &Error) -> ! {
+    let payload = PAYLOAD.get_or_init(Payload::default);
+    finish(host, payload, &failure(payload, error))
+}
+
+fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {
+    if let Some(answer) =
+        host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, reply)
+    {
+        writeln!(io::stdout(), "{answer}").ok();
+    }
+    process::exit(0)
+}
+
+/// Logs a failure, and tells the user unless this conversation has heard of it.
+fn failure(payload: &Payload, error: &Error) -> Reply {
+    let message = format!("changes may not be protected: {}", show(error.to_string()));
+    let is_news = store_directory().map_or(true, |store| {
+        ErrorLog { store: &store }.add(&message).ok();
+        let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
+        Flag::told(&store, session, &message).set_first()
+    });
+    Reply { for_user: Vec::from_iter(is_news.then_some(message)), for_model: None }
+}

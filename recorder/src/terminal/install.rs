@@ -1,0 +1,137 @@
+//! `takeback install` and `uninstall`.
+
+use std::path::Path;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
+
+use super::arguments::Consent;
+use super::output::{json, say};
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::base::places::{physical, project_of};
+use crate::base::text::show_path;
+use crate::setup::install::{AGENTS, Agent, Level, Setup};
+use crate::setup::neovim::{self, Switch};
+
+#[derive(Debug, Args)]
+pub(super) struct Options {
+    /// Only these [default: all that are found]
+    #[arg(value_name = "AGENT", value_parser = PossibleValuesParser::new(names()))]
+    agents: Vec<String>,
+    /// In this project's settings, instead of your own
+    #[arg(long)]
+    project: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+fn names() -> Vec<&'static str> {
+    AGENTS.iter().map(|it| it.name).chain([neovim::NAME]).collect()
+}
+
+impl Options {
+    fn level(&self) -> Level {
+        if self.project { Level::Project } else { Level::User }
+    }
+
+    fn setup(&self, directory: &Path) -> Result<Setup> {
+        directory.metadata().at(directory)?;
+        Setup::new(self.level(), &project_of(&physical(directory)))
+    }
+
+    fn names_neovim(&self) -> bool {
+        self.agents.iter().any(|name| name == neovim::NAME)
+    }
+
+    /// The Neovim sync is for all projects, so it is no part of one project's set-up.
+    fn implies_neovim(&self) -> bool {
+        self.agents.is_empty() && !self.project
+    }
+
+    fn chosen(&self, by_default: fn(&Agent) -> bool) -> Vec<&'static Agent> {
+        let is_chosen = |agent: &&Agent| match self.agents.is_empty() {
+            true => by_default(agent),
+            false => self.agents.iter().any(|name| name == agent.name),
+        };
+        AGENTS.iter().filter(is_chosen).collect()
+    }
+}
+
+fn untouched(error: Error) -> Error {
+    error.during("nothing was changed")
+}
+
+pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> Result<u8> {
+    let (mut setup, agents) = (options.setup(directory)?, options.chosen(Agent::is_present));
+    if agents.is_empty() && options.agents.is_empty() {
+        return Err(ErrorKind::Input.error(format!(
+            "no agent was found, on PATH or by its settings; name yours: takeback install {}",
+            names().join("|")
+        )));
+    }
+    agents.into_iter().try_for_each(|agent| setup.plan_install(agent)).map_err(untouched)?;
+    let sync = match options.names_neovim() {
+        true => Switch::on().map_err(untouched)?,
+        false => options.implies_neovim().then(Switch::offer).flatten(),
+    };
+    let mut next = Vec::from_iter(setup.changes().map(|it| it.agent.to_start));
+    if options.project && setup.changes().any(|it| matches!(it.agent.name, "codex" | "pi")) {
+        next.push("Codex and Pi read a project's settings only once you trust the project.");
+    }
+    next.push("`takeback doctor` checks that it all works.");
+    carry_out(&setup, sync, options, &next, wants_json)
+}
+
+pub(super) fn uninstall(directory: &Path, options: &Options, wants_json: bool) -> Result<u8> {
+    let (mut setup, agents) = (options.setup(directory)?, options.chosen(|_| true));
+    agents.into_iter().try_for_each(|agent| setup.plan_uninstall(agent)).map_err(untouched)?;
+    let next = ["Restart any agent that is running. What was recorded stays in the store."];
+    let sync = (options.names_neovim() || options.implies_neovim()).then(Switch::off).flatten();
+    carry_out(&setup, sync, options, &next, wants_json)
+}
+
+fn carry_out(
+    setup: &Setup,
+    sync: Option<Switch>,
+    options: &Options,
+    next: &[&str],
+    wants_json: bool,
+) -> Result<u8> {
+    if !wants_json {
+        show_plan(setup)?;
+        sync.iter().try_for_each(|it| say(format!("Neovim: {}", it.describe())))?;
+    }
+    let has_work = setup.changes().next().is_some() || sync.is_some();
+    let is_applied = has_work && options.consent.is_given()?;
+    if is_applied {
+        setup.apply()?;
+        sync.iter().try_for_each(Switch::apply)?;
+    }
+    if wants_json {
+        let files = Vec::from_iter(setup.edits.iter().map(|edit| {
+            json!({
+                "agent": edit.agent.name, "path": edit.path.to_string_lossy(),
+                "action": edit.action(), "details": edit.details,
+            })
+        }));
+        json(&json!({
+            "level": options.level(), "files": files, "warnings": setup.warnings,
+            "neovim": sync.map(|it| if it.is_on() { "on" } else { "off" }),
+            "applied": is_applied, "next": if is_applied { next } else { &[] },
+        }))?;
+    } else if is_applied {
+        say(format!("Done.\n  {}", next.join("\n  ")))?;
+    } else if !has_work {
+        say("There is nothing to change.")?;
+    }
+    Ok(0)
+}
+
+fn show_plan(setup: &Setup) -> Result {
+    for edit in &setup.edits {
+        say(format!("{}: {} {}", edit.agent.title, edit.action(), show_path(&edit.path)))?;
+        edit.details.iter().try_for_each(|line| say(format!("  {line}")))?;
+    }
+    setup.warnings.iter().try_for_each(|warning| say(format!("! {warning}")))
+}

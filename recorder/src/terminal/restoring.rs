@@ -1,0 +1,123 @@
+//! `takeback undo`, `redo` and `rewind`: show the plan, ask, apply.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::PARTLY;
+use super::arguments::{Consent, Restoring};
+use super::output::{complain, json, pass_on_notices, say};
+use crate::base::error::{ErrorKind, Result};
+use crate::base::text::show_path;
+use crate::{Id, Outcome, Plan, Recorder, Request};
+
+#[derive(Serialize)]
+struct Answer {
+    plan: Box<RawValue>,
+    applied: bool,
+    step: Option<Id>,
+    /// Paths that were not taken back, with the reasons.
+    left: Vec<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<ErrorKind>,
+}
+
+pub(super) fn run(
+    recorder: &Recorder,
+    directory: &Path,
+    request: Request,
+    options: &Restoring,
+    wants_json: bool,
+) -> Result<u8> {
+    let plan = recorder.plan(directory, &options.refine(request))?;
+    pass_on_notices(recorder);
+    offer(plan, &options.consent, wants_json, &|plan| recorder.apply(plan))
+}
+
+type Apply<'a> = &'a dyn Fn(Plan) -> Result<Outcome>;
+
+/// Shows a plan, asks, applies it, and gives the exit status.
+pub(super) fn offer(plan: Plan, consent: &Consent, wants_json: bool, apply: Apply) -> Result<u8> {
+    if wants_json {
+        answer_in_json(apply, plan, consent)
+    } else {
+        answer_in_text(apply, plan, consent)
+    }
+}
+
+/// `None` if it stops at the plan.
+fn carry_out(apply: Apply, plan: Plan, consent: &Consent) -> Result<Option<Outcome>> {
+    // Applying a plan with conflicts only gives the error, and one that writes nothing needs no consent.
+    let goes_ahead = plan.has_conflicts()
+        || plan.has_work() && !consent.dry_run && (plan.is_empty() || consent.is_given()?);
+    goes_ahead.then(|| apply(plan)).transpose()
+}
+
+fn answer_in_text(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
+    let text = if consent.dry_run { format!("{plan:#}") } else { plan.to_string() };
+    if let Err(error) = say(text.trim_end())
+        && !(consent.dry_run && error.is_broken_pipe())
+    {
+        return Err(
+            ErrorKind::System.error(format!("cannot show the plan, so nothing was done: {error}"))
+        );
+    }
+    let (extent, is_partial) = (plan.extent(), !plan.is_exact());
+    let Some(outcome) = carry_out(apply, plan, consent)? else {
+        return Ok(if is_partial { PARTLY } else { 0 });
+    };
+    for (path, why) in &outcome.left {
+        complain(format!("{} was not taken back: {why}", show_path(path)));
+    }
+    match outcome.step {
+        Some(step) if outcome.is_exact() => {
+            say(format!("Done: {extent} went back. `takeback undo {step}` reverses this."))
+        }
+        Some(step) => say(format!("Partly done. `takeback undo {step}` reverses this.")),
+        None => say("Nothing was written."),
+    }
+    .ok();
+    Ok(if outcome.is_exact() { 0 } else { PARTLY })
+}
+
+fn answer_in_json(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
+    let shown = serde_json::value::to_raw_value(&plan)?;
+    let mut status = if plan.is_exact() { 0 } else { PARTLY };
+    let mut answer = Answer {
+        plan: shown,
+        applied: false,
+        step: None,
+        left: Vec::new(),
+        error: None,
+        kind: None,
+    };
+    if !consent.yes && !consent.dry_run {
+        complain(plan.to_string().trim_end());
+    }
+    match carry_out(apply, plan, consent) {
+        Ok(None) => {}
+        Ok(Some(outcome)) => {
+            let entry =
+                |(path, why): (&PathBuf, _)| json!({"path": path.to_string_lossy(), "reason": why});
+            (answer.applied, answer.step, answer.left) =
+                (true, outcome.step, outcome.left.iter().map(entry).collect());
+            status = if outcome.is_exact() { 0 } else { PARTLY };
+        }
+        Err(error) => {
+            complain(&error);
+            (answer.error, answer.kind, status) = (Some(error.to_string()), Some(error.kind()), 1);
+        }
+    }
+    // The status says what became of the files, whether or not anyone reads the answer.
+    if let Err(error) = json(&answer)
+        && !error.is_broken_pipe()
+    {
+        complain(format!("cannot write the answer: {error}"));
+        status = if answer.applied { status } else { 1 };
+    }
+    Ok(status)
+}

@@ -1,0 +1,10 @@
+//! Puts the timeline's facts into words. What comes out of here is safe to print, except for labels,
+//! which JSON gives whole.
+
+mod gaps;
+mod labels;
+mod model_note;
+
+pub(crate) use gaps::{files_without_copy, gap_sentence};
+pub(crate) use labels::{LOST_PROMPT, piece_sentence};
+pub(crate) use model_note::note_for_model;

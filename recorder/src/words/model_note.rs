@@ -1,0 +1,53 @@
+//! Tells the model which files went back.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::base::text::show_relative;
+use crate::model::Change;
+
+/// Hosts cut a note at about 10,000 characters.
+const MAX_NOTE_BYTES: usize = 8000;
+
+/// `changes` are those of the restores that the model has not heard of, oldest first.
+pub(crate) fn note_for_model(
+    changes: Vec<Change>,
+    is_only_redone: bool,
+    root: &Path,
+) -> Option<String> {
+    // What was undone and then redone is as the model remembers it.
+    let mut remembered = BTreeMap::new();
+    for change in changes {
+        let first = remembered.remove(&change.path).map_or(change.before, |(first, _)| first);
+        if first != change.after {
+            remembered.insert(change.path, (first, change.after.exists()));
+        }
+    }
+    if remembered.is_empty() {
+        return None;
+    }
+
+    let mut list = String::new();
+    for (listed, (path, (_, exists))) in remembered.iter().enumerate() {
+        let removed = if *exists { "" } else { " (removed)" };
+        let line = format!("\n- {}{removed}", show_relative(path, root));
+        if list.len() + line.len() > MAX_NOTE_BYTES {
+            list += &format!("\n- and {} more", remembered.len() - listed);
+            break;
+        }
+        list += &line;
+    }
+
+    let (news, advice) = if is_only_redone {
+        ("reversed an undo with takeback, so these files changed again", "")
+    } else {
+        (
+            "took back changes with takeback, so these files went back to an earlier state",
+            ", and do not make the same changes again unless the user asks",
+        )
+    };
+    Some(format!(
+        "The user {news}:{list}\nWhat you remember of them is out of date. \
+         Read them again before you rely on them or edit them{advice}."
+    ))
+}

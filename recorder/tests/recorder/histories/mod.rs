@@ -1,0 +1,30 @@
+//! Random days of two agents and a user, held against a reference that knows who did what: after
+//! each undo and rewind the agent's change is gone and the user's is there, or the status is not 0.
+//!
+//! `TAKEBACK_SEED` is the first seed, and `TAKEBACK_DAYS` says how many are tried.
+
+mod day;
+mod reference;
+
+use day::{Day, Score};
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+#[test]
+fn every_undo_and_rewind_agrees_with_the_reference() {
+    let (first, days) = (setting("TAKEBACK_SEED", 0), setting("TAKEBACK_DAYS", 300));
+    let mut score = Score::default();
+    for seed in first..first + days {
+        Day::new(seed).live(&mut score);
+    }
+
+    println!("{days} days: {score:?}");
+    // Refusing everything would agree with the reference too.
+    assert!(days < 100 || score.exact > 2 * (score.conflicts + score.partial), "{score:?}");
+    assert!(
+        days < 100 || score.conflicts > 0 && score.partial > 0 && score.rewinds > 0,
+        "{score:?}"
+    );
+}

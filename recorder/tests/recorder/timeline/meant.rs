@@ -1,0 +1,198 @@
+//! Whose turn an undo takes, and what it says of the rest.
+
+use serde_json::{Value, json};
+use takeback::{ErrorKind, Recorder, Request};
+
+use super::begin;
+use crate::sandbox::{Reply, Sandbox, reply};
+use crate::store::journal;
+use crate::undoing::assert_says;
+
+fn as_agent(sandbox: &Sandbox, variable: (&str, &str), arguments: &[&str]) -> Reply {
+    reply(sandbox.takeback_command(arguments).env(variable.0, variable.1), b"")
+}
+
+#[test]
+fn an_agent_takes_back_its_own_conversation_or_none() {
+    let sandbox = Sandbox::new("");
+    let (one, two) = (sandbox.agent("one"), sandbox.agent("two"));
+    one.turn(&["touch a"]);
+    two.turn(&["touch b"]);
+
+    for unclear in [("CLAUDE_CODE_SESSION_ID", "three"), ("CLAUDECODE", "1")] {
+        assert_says(&as_agent(&sandbox, unclear, &["undo", "--yes"]).stderr, "--session");
+    }
+    let own = ("CLAUDE_CODE_SESSION_ID", "one");
+    assert_says(&as_agent(&sandbox, own, &["diff"]).stdout, "a/a");
+    assert_eq!(as_agent(&sandbox, own, &["undo", "--yes"]).status, 0);
+    assert_eq!(sandbox.by_hand("ls"), "b\n");
+
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(as_agent(&sandbox, own, &["redo", "--yes"]).status, 0);
+    assert_eq!(sandbox.by_hand("ls"), "a\n");
+}
+
+#[test]
+fn an_agent_without_an_id_is_known_by_its_call() {
+    let sandbox = Sandbox::new("");
+    let (one, two) = (sandbox.agent("one"), sandbox.agent("two"));
+    one.turn(&["touch a"]);
+    two.turn(&["touch b"]);
+    one.prompt("undo that");
+    begin(&one, "takeback undo --yes");
+
+    let said = as_agent(&sandbox, ("CLAUDECODE", "1"), &["undo", "--yes"]).stdout;
+    assert!(!said.contains("Note"), "{said}");
+    assert_eq!(sandbox.by_hand("ls"), "b\n");
+}
+
+#[test]
+fn a_plan_names_the_turns_that_it_passes_over() {
+    let sandbox = Sandbox::new("");
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch a"]);
+    assert_eq!(sandbox.json(&["undo", "-n"])["plan"]["notices"], json!([]));
+
+    agent.turn(&["mystery-tool --drop"]);
+    agent.turn(&["touch scratch", "rm scratch"]);
+    let plan = sandbox.ok(&["undo", "-n"]);
+    for part in ["passes over t2", "`mystery-tool --drop`", "passes over t3", "`rm scratch`"] {
+        assert_says(&plan, part);
+    }
+}
+
+#[test]
+fn a_loss_is_undone_once_and_costs_no_earlier_turn() {
+    let sandbox = Sandbox::new("mkdir .git; touch .git/HEAD");
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch good"]);
+    agent.hidden_turn("rm -r .git");
+
+    assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 3).stdout, ".git was removed");
+    assert_eq!(sandbox.planned(&["undo"]), "remove good");
+}
+
+#[test]
+fn a_file_of_two_overlapping_calls_goes_back_for_both_or_neither() {
+    let sandbox = Sandbox::new("seq 9 > f");
+    let (one, two, start) = (sandbox.agent("one"), sandbox.agent("two"), sandbox.tree());
+    let calls = [begin(&one, "sed -i 1d f"), begin(&two, "echo 10 >> f")];
+    sandbox.by_hand("sed -i 1d f; echo 10 >> f");
+    one.send("PostToolUse", calls[0].clone());
+    two.send("PostToolUse", calls[1].clone());
+
+    for (session, other) in [("one", "`echo 10 >> f` in t2"), ("two", "`sed -i 1d f` in t1")] {
+        assert_says(
+            &sandbox.writes_nothing(&["undo", "-y", "--session", session], 1).stdout,
+            other,
+        );
+    }
+    sandbox.ok(&["undo", "t1", "t2", "--yes"]);
+    assert_eq!(sandbox.tree(), start);
+}
+
+#[test]
+fn renames_by_anyone_are_followed_and_redone() {
+    for (rename, path) in [
+        ("mv d/f g", "g"),
+        ("mv d e", "e/f"),
+        ("cp d/f g; rm d/f", "g"),
+        ("mv d/f g; mkdir n; mv g n/h", "n/h"),
+    ] {
+        let sandbox = Sandbox::new("mkdir d; seq 9 > d/f");
+        sandbox.agent("one").turn(&["sed -i 's/2/agent/' d/f"]);
+        sandbox.by_hand(&format!("{rename}; sed -i 's/3/mine/' {path}"));
+        let before = sandbox.tree();
+
+        sandbox.ok(&["undo", "--yes"]);
+        assert!(sandbox.read(path).starts_with("1\n2\nmine\n"), "{rename}");
+        sandbox.ok(&["redo", "--yes"]);
+        assert_eq!(sandbox.tree(), before);
+    }
+}
+
+#[test]
+fn merge_writes_markers_and_is_not_exact() {
+    let sandbox = Sandbox::new("seq 3 > f");
+    sandbox.agent("one").turn(&["sed -i 's/2/agent/' f"]);
+    sandbox.by_hand("sed -i 's/agent/mine/' f");
+
+    assert_eq!(sandbox.takeback(&["undo", "--yes", "--merge"]).status, 3);
+    let marked = "1\n<<<<<<< now\nmine\n=======\n2\n>>>>>>> before the agent's change\n3\n";
+    assert_eq!(sandbox.read("f"), marked);
+    sandbox.ok(&["redo", "--yes"]);
+    assert_eq!(sandbox.read("f"), "1\nmine\n3\n");
+}
+
+#[test]
+fn only_the_plan_that_was_seen_is_applied() {
+    let sandbox = Sandbox::new("");
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch a"]);
+    let id = sandbox.json(&["undo", "-n"])["plan"]["id"].as_str().unwrap().to_owned();
+    agent.turn(&["touch b"]);
+
+    let refusal = sandbox.writes_nothing(&["undo", "--yes", "--json", "--plan", &id], 1);
+    assert_eq!(serde_json::from_str::<Value>(&refusal.stdout).unwrap()["kind"], "stale");
+    sandbox.ok(&["undo", "t1", "--yes", "--plan", &id]);
+    assert_eq!(sandbox.by_hand("ls"), "b\n");
+}
+
+#[test]
+fn a_plan_whose_changes_went_back_meanwhile_is_stale() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").turn(&["touch a"]);
+    let recorder = Recorder::open_at(&sandbox.store).unwrap();
+    let plan = recorder.plan(&sandbox.project, &Request::undo()).unwrap();
+    sandbox.ok(&["undo", "--yes"]);
+    sandbox.by_hand("touch a");
+
+    assert_eq!(recorder.apply(plan).unwrap_err().kind(), ErrorKind::Stale);
+}
+
+#[test]
+fn counts_follow_an_undo_and_a_redo() {
+    let sandbox = Sandbox::new("");
+    sandbox.agent("one").turn(&["seq 2 > a; seq 3 > b"]);
+    let added = || sandbox.json(&["status"])["turns"][0]["added"].clone();
+    assert_eq!(added(), 5);
+    sandbox.ok(&["undo", "--yes", "--", "a"]);
+    assert_eq!(added(), 3);
+    sandbox.ok(&["redo", "--yes"]);
+    assert_eq!(added(), 5);
+}
+
+#[test]
+fn a_step_says_that_it_moved_head() {
+    let sandbox = Sandbox::new("");
+    if sandbox.finds_git() {
+        sandbox.by_hand("git init -qb main; git commit -qm one --allow-empty");
+        sandbox.agent("one").turn(&["touch a; git switch -qc topic"]);
+        assert_says(&sandbox.ok(&["log"]), "(main) to ");
+    }
+}
+
+#[test]
+fn forget_erases_a_command_wherever_it_stands() {
+    let sandbox = Sandbox::new("");
+    for _ in 0..2 {
+        sandbox.ok(&["run", "echo hunter2 > .env"]);
+    }
+    sandbox.agent("one").turn(&["echo hunter2 | tee .env"]);
+    sandbox.ok(&["forget", "--yes", ".env"]);
+    assert_eq!(sandbox.bash("grep -rl hunter2 $TAKEBACK_HOME").stdout, "");
+}
+
+#[test]
+fn an_agent_that_died_in_a_call_is_in_nobodys_way() {
+    let sandbox = Sandbox::new("");
+    begin(&sandbox.agent("dead"), "mystery-tool");
+    journal(&sandbox).execute("UPDATE calls SET time = time - 3600", []).unwrap();
+    let agent = sandbox.agent("one");
+    agent.hidden_turn("touch a");
+
+    sandbox.by_hand("touch mine");
+    agent.turn(&[]);
+    assert_eq!(sandbox.planned(&["undo"]), "remove a");
+    assert_eq!(sandbox.json(&["status"])["running"], json!([]));
+}
