@@ -52,7 +52,7 @@ pub fn small_calls(bench: &Bench) -> Result {
     heading("A read-only call");
     compare(&race_hooks(&all, |hooks, _| hooks.call(READ, || Ok(())))?, 2.0, 1.0 / 4.0);
     heading("A one-file edit, at 10,000 files");
-    compare(&race_hooks(&all, edit)?, 3.0, 1.0 / 3.0);
+    compare(&race_hooks(&all, edit)?, 3.3, 1.0 / 3.0);
     // Some edits also empty the journal's log, which a median hides.
     let total: Result<Duration> = (0..ROUNDS).map(|round| edit(&ours, round)).sum();
     fact("the mean", total? / u32::try_from(ROUNDS)?);

@@ -32,6 +32,34 @@ pub fn scans(bench: &Bench) -> Result {
             }
         }
     }
+    large_turn(bench)
+}
+
+/// Looking at one turn that removed a whole project.
+fn large_turn(bench: &Bench) -> Result {
+    heading("A turn of 100,000 files");
+    let project = Project::at(&bench.scratch.join("home/removed"), 100_000, &bench.programs)?;
+    let hooks = Hooks::new(Kind::Takeback, &bench.programs, &project)?;
+    let takeback = |arguments: &[&str]| {
+        let mut command = hooks.command(&bench.programs.takeback);
+        command.args(arguments);
+        command
+    };
+
+    let first_scan = hooks.start_turn()?;
+    let remove = || time(hooks.command("sh").args(["-c", "rm -r ./*"]), "").map(drop);
+    hooks.call("make", remove)?;
+    hooks.send("Stop", json!({}))?;
+
+    let (status, shown) = time(&mut takeback(&["status"]), "")?;
+    if !shown.contains("100000 files changed") {
+        return Err(format!("the turn was not recorded: {shown}").into());
+    }
+    bench.report.time("status, against the first scan", status, first_scan, 0.1);
+    for arguments in [&["diff"][..], &["review", "--json"]] {
+        let peak = peak_memory(&takeback(arguments), "")?;
+        bench.report.size(&format!("peak memory of {}", arguments[0]), peak, 150.0, 1.0);
+    }
     Ok(())
 }
 
