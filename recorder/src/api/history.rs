@@ -230,7 +230,7 @@ impl ChangeEntry {
             change,
             directory,
             observed: !is_named,
-            unprotected: before.uncopied().map(|why| why.text()),
+            unprotected: before.unprotected().map(|why| why.text()),
         }
     }
 }

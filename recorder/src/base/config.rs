@@ -1,13 +1,13 @@
 //! The user's limits and exclusions.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, io};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Deserializer, de};
 
 use crate::base::error::{At, ErrorKind, Result};
-use crate::base::places::{config_home, home, physical};
+use crate::base::patterns::Patterns;
+use crate::base::places::config_home;
 use crate::base::text::show_path;
 
 /// Leaves a hook time to finish inside the timeout that `install` gives it.
@@ -20,6 +20,8 @@ pub(crate) struct Config {
     #[serde(deserialize_with = "bytes")]
     pub max_store_size: u64,
     #[serde(deserialize_with = "bytes")]
+    pub max_precaution_size: u64,
+    #[serde(deserialize_with = "bytes")]
     pub max_named_file_size: u64,
     #[serde(deserialize_with = "bytes")]
     pub max_scanned_file_size: u64,
@@ -29,8 +31,8 @@ pub(crate) struct Config {
     pub max_step_size: u64,
     #[serde(deserialize_with = "seconds")]
     pub max_step_seconds: u64,
-    #[serde(deserialize_with = "patterns")]
-    exclude: Option<Gitignore>,
+    pub exclude: Patterns,
+    pub rebuildable: Patterns,
     /// Neovim's `undodir`, for when asking Neovim gives the wrong answer.
     pub neovim_undodir: Option<String>,
 }
@@ -40,12 +42,14 @@ impl Default for Config {
         Self {
             keep_days: 30,
             max_store_size: 5 << 30,
-            max_named_file_size: 1 << 30,
-            max_scanned_file_size: 16 << 20,
-            max_ignored_file_size: 1 << 20,
-            max_step_size: 2 << 30,
+            max_precaution_size: 1 << 30,
+            max_named_file_size: u64::MAX,
+            max_scanned_file_size: u64::MAX,
+            max_ignored_file_size: u64::MAX,
+            max_step_size: u64::MAX,
             max_step_seconds: 20,
-            exclude: None,
+            exclude: Patterns::default(),
+            rebuildable: Patterns::default(),
             neovim_undodir: None,
         }
     }
@@ -71,13 +75,6 @@ impl Config {
             let line = 1 + before.filter(|&byte| byte == b'\n').count();
             ErrorKind::Input.error(format!("line {line}: {}", error.message()))
         })
-    }
-
-    pub fn excludes(&self, path: &Path, is_dir: bool) -> bool {
-        let relative = path.strip_prefix("/").unwrap_or(path);
-        let excludes =
-            |it: &Gitignore| it.matched_path_or_any_parents(relative, is_dir).is_ignore();
-        self.exclude.as_ref().is_some_and(excludes)
     }
 }
 
@@ -113,44 +110,6 @@ fn seconds<'de, D: Deserializer<'de>>(input: D) -> std::result::Result<u64, D::E
     }
 }
 
-/// Patterns as in `.gitignore`. One that does not start with `/` or `~/` matches at any depth.
-fn patterns<'de, D: Deserializer<'de>>(
-    input: D,
-) -> std::result::Result<Option<Gitignore>, D::Error> {
-    let mut builder = GitignoreBuilder::new(".");
-    for pattern in Vec::<String>::deserialize(input)? {
-        let (sign, pattern) = pattern.strip_prefix('!').map_or(("", &*pattern), |rest| ("!", rest));
-        let line = match (pattern.strip_prefix("~/"), home()) {
-            (Some(rest), Some(home)) => anchored(home, rest),
-            _ if pattern.starts_with('/') => anchored("/".into(), pattern.trim_start_matches('/')),
-            _ => match pattern.trim_start_matches("./") {
-                rest if rest.trim().is_empty() => {
-                    return Err(de::Error::custom(format!(
-                        "the pattern {pattern:?} names nothing"
-                    )));
-                }
-                rest => format!("**/{rest}"),
-            },
-        };
-        builder.add_line(None, &format!("{sign}{line}")).map_err(de::Error::custom)?;
-    }
-    builder.build().map(Some).map_err(de::Error::custom)
-}
-
-/// `pattern` below `base`. Recorded paths have no symlinks in them, so its plain start may have none.
-fn anchored(base: PathBuf, pattern: &str) -> String {
-    const SPECIAL: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
-    let parts = || pattern.split_inclusive('/');
-    let is_plain = |part: &&str| !part.contains(SPECIAL);
-    let start = physical(&base.join(parts().take_while(is_plain).collect::<String>()));
-    let mut line = String::new();
-    for letter in start.to_string_lossy().trim_end_matches('/').chars() {
-        line.extend(SPECIAL.contains(&letter).then_some('\\').into_iter().chain([letter]));
-    }
-    let rest: String = parts().skip_while(is_plain).collect();
-    if rest.is_empty() { line } else { format!("{line}/{rest}") }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -161,11 +120,16 @@ mod tests {
                     exclude = ['*.pem', 'data/raw/', '/top/x', '/*.key', './own', '!public.pem']";
         let config = Config::parse(text).unwrap();
         assert_eq!((config.max_store_size, config.max_step_size), (3 << 29, 2_000_000));
-        let excludes = |path: &str| config.excludes(Path::new(path), false);
+        let excluded = config.exclude.in_workspace("/p".as_ref());
+        let excludes = |path: &str| excluded.has(path.as_ref(), false);
         assert!(
-            ["/p/a.pem", "/p/data/raw/x", "/top/x", "/a.key", "/p/own"].into_iter().all(excludes)
+            ["/p/a.pem", "/p/data/raw/x", "/top/x", "/p/top/x", "/a.key", "/p/own"]
+                .into_iter()
+                .all(excludes)
         );
-        assert!(!["/p/public.pem", "/p/data/x", "/p/top/x", "/p/a.key"].into_iter().any(excludes));
+        assert!(
+            !["/p/public.pem", "/p/data/x", "/p/q/top/x", "/q/a.key"].into_iter().any(excludes)
+        );
     }
 
     #[test]

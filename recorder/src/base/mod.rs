@@ -3,5 +3,6 @@
 pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod error;
+pub(crate) mod patterns;
 pub(crate) mod places;
 pub(crate) mod text;

@@ -42,7 +42,7 @@ enum Identity<'f> {
 
 impl<'f> Side<'f> {
     fn identity(self) -> Option<Identity<'f>> {
-        if let State::Link(target) = self.state {
+        if let State::Link(target, _) = self.state {
             return Some(Identity::Link(target));
         }
         Some(match self.state.content()? {

@@ -59,7 +59,7 @@ impl Revert {
         Some(State::File(File {
             size,
             content: Content::Kept(store.add_bytes(text).ok()?),
-            ..*file
+            ..file.clone()
         }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const FOLDERS: &[&str] = &[
+pub(super) const CACHES: &[&str] = &[
     ".cache",
     ".mypy_cache",
     ".parcel-cache",
@@ -23,7 +23,7 @@ pub(crate) fn looks_like_a_log(path: &Path) -> bool {
 
     NAMES.contains(&&*name)
         || extension.is_some_and(|extension| EXTENSIONS.contains(&extension))
-        || path.iter().any(|part| FOLDERS.iter().any(|folder| part == *folder))
+        || path.iter().any(|part| CACHES.iter().any(|folder| part == *folder))
 }
 
 #[test]

@@ -1,9 +1,13 @@
 //! The decisions of recording, as functions of plain data: no disk, no journal, no clock.
 
+mod allowance;
 mod attribution;
 mod lifetime;
 mod logs;
+mod rebuildable;
 
+pub(crate) use allowance::{Allowance, Wish};
 pub(crate) use attribution::{Author, Claim, Moment, Sighting, author, names};
 pub(crate) use lifetime::{Ending, Fate, fate};
 pub(crate) use logs::looks_like_a_log;
+pub(crate) use rebuildable::{MARKERS, is_named_as_rebuildable};

@@ -1,5 +1,6 @@
 //! The changes of steps, and the marks that restores leave on them. Lists are oldest first.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Row;
@@ -8,13 +9,14 @@ use super::Store;
 use super::encoding::{Json, below, path_in};
 use crate::base::error::Result;
 use crate::model::{
-    Change, ChangeId, NewChange, PieceChange, SessionId, State, Status, StepId, TurnId,
+    Change, ChangeId, Content, NewChange, PieceChange, SessionId, State, Status, StepId, TurnId,
     WorkspaceId, bytes,
 };
 
 const NAMED: u8 = 1;
 const LOG: u8 = 2;
 const CONTESTED: u8 = 4;
+const REBUILDABLE: u8 = 8;
 
 /// Those to paths. A query goes on with `AND`.
 pub(super) const CHANGES: &str = "SELECT * FROM changes WHERE piece IS NULL";
@@ -35,25 +37,55 @@ pub(super) fn change(row: &Row) -> rusqlite::Result<Change> {
         is_named: flags & NAMED != 0,
         is_log: flags & LOG != 0,
         is_contested: flags & CONTESTED != 0,
+        is_rebuildable: flags & REBUILDABLE != 0,
     })
 }
 
-fn flags(is_named: bool, is_log: bool, is_contested: bool) -> u8 {
-    u8::from(is_named) * NAMED + u8::from(is_log) * LOG + u8::from(is_contested) * CONTESTED
+fn flags(is_named: bool, is_log: bool, is_contested: bool, is_rebuildable: bool) -> u8 {
+    u8::from(is_named) * NAMED
+        + u8::from(is_log) * LOG
+        + u8::from(is_contested) * CONTESTED
+        + u8::from(is_rebuildable) * REBUILDABLE
 }
 
 impl Store {
     pub fn add_change(&self, step: StepId, new: NewChange) -> Result {
         self.has_news.set(true);
-        let flags = flags(new.is_named, new.is_log, new.is_contested);
+        let flags = flags(new.is_named, new.is_log, new.is_contested, new.is_rebuildable);
         let sql = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, NULL)";
         self.run(sql, (step, bytes(new.path), new.before, new.after, flags, new.identity)).map(drop)
     }
 
     pub fn update_change(&self, change: &Change) -> Result {
-        let flags = flags(change.is_named, change.is_log, change.is_contested);
+        let flags =
+            flags(change.is_named, change.is_log, change.is_contested, change.is_rebuildable);
         let sql = "UPDATE changes SET before = ?, after = ?, flags = ?, identity = ? WHERE id = ?";
         self.run(sql, (&change.before, &change.after, flags, change.identity, change.id)).map(drop)
+    }
+
+    /// Has all history know the files with these prints by other contents.
+    pub fn relabel(&self, contents: &HashMap<u64, Content>) -> Result {
+        if contents.is_empty() {
+            return Ok(());
+        }
+
+        // Of all states, those of files without a copy start with the highest byte.
+        let sql = format!("{CHANGES} AND max(before, after) >= x'77'");
+        let mut steps = HashMap::new();
+        for mut change in self.all(&sql, [], change)? {
+            let mut is_touched = false;
+            for state in [&mut change.before, &mut change.after] {
+                if let Some(&content) = state.print().and_then(|print| contents.get(&print)) {
+                    state.set_content(content);
+                    is_touched = true;
+                }
+            }
+            if is_touched {
+                self.update_change(&change)?;
+                steps.insert(change.step, change.id);
+            }
+        }
+        steps.into_values().try_for_each(|change| self.outdate_counts_of(change))
     }
 
     pub fn remove_change(&self, id: ChangeId) -> Result {

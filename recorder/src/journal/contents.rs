@@ -1,50 +1,53 @@
 //! File contents, kept once by their hash. Small ones are rows, so that they commit with the
 //! journal and waste no blocks. Large ones are files, and pass through in pieces.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::gc::files_in;
-use super::{Store, create_private_directory};
-use crate::base::error::{At, ErrorKind, Result};
-use crate::model::Hash;
+use super::{Packer, Store};
+use crate::base::error::{At, Error, ErrorKind, Result};
+use crate::model::{self, Content, Hash};
 
-const MAX_ROW_BYTES: u64 = 1 << 20;
-const LEVEL: i32 = 1;
+pub(super) const MAX_ROW_BYTES: u64 = 1 << 20;
 /// How the name of a large content starts while it is written.
-const DRAFT: &str = "draft";
+pub(super) const DRAFT: &str = "draft";
 
 /// A content that is ready for its row.
 pub(crate) struct Blob {
     pub hash: Hash,
-    is_compressed: bool,
-    stored: u64,
-    data: Option<Vec<u8>>,
+    pub(super) form: Form,
+    pub(super) stored: u64,
+    pub(super) data: Option<Vec<u8>>,
+}
+
+/// The numbers are stored.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Plain = 0,
+    Compressed = 1,
+    Delta = 2,
+}
+
+impl Form {
+    pub fn of(is_compressed: bool) -> Self {
+        if is_compressed { Self::Compressed } else { Self::Plain }
+    }
 }
 
 impl Blob {
+    pub(super) fn in_row(hash: Hash, form: Form, data: Vec<u8>) -> Self {
+        Self { hash, form, stored: data.len() as u64, data: Some(data) }
+    }
+
     pub fn memory(&self) -> usize {
         self.data.as_ref().map_or(0, Vec::len) + size_of::<Self>()
     }
 }
 
-/// What was read of a file.
-pub(crate) struct Packed {
-    pub hash: Hash,
-    pub size: u64,
-    /// `None` if the content is the one that the caller has.
-    pub blob: Option<Blob>,
-}
-
-/// Prepares contents. It needs no connection, so each thread can have one.
-pub(crate) struct Packer {
-    objects: PathBuf,
-    compressor: Option<zstd::bulk::Compressor<'static>>,
-}
-
-fn object_path(objects: &Path, hash: &Hash, is_compressed: bool) -> PathBuf {
+pub(super) fn object_path(objects: &Path, hash: &Hash, is_compressed: bool) -> PathBuf {
     let name = blake3::Hash::from_bytes(*hash).to_hex();
     objects.join(format!("{name}{}", if is_compressed { ".zst" } else { "" }))
 }
@@ -62,136 +65,36 @@ fn hash_in_name(file: &Path) -> Option<Hash> {
     Some(*blake3::Hash::from_hex(file.file_stem()?.as_encoded_bytes()).ok()?.as_bytes())
 }
 
-/// Hashes all that passes through.
-struct Hashing<W> {
-    inner: W,
-    hasher: blake3::Hasher,
-}
-
-impl<W: Write> Write for Hashing<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.inner.write(bytes)?;
-        self.hasher.update(&bytes[..written]);
-        Ok(written)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.inner.flush()
-    }
-}
-
 /// Copies while `goes_on`, and gives the hash and the size.
-fn copy(from: impl Read, to: impl Write, goes_on: &dyn Fn() -> bool) -> io::Result<(Hash, u64)> {
-    let mut to = Hashing { inner: to, hasher: blake3::Hasher::new() };
-    let mut from = io::BufReader::with_capacity(1 << 17, from);
-    while io::copy(&mut from.by_ref().take(8 << 20), &mut to)? > 0 {
+pub(super) fn copy(
+    mut from: impl Read,
+    mut to: impl Write,
+    goes_on: &dyn Fn() -> bool,
+) -> io::Result<(Hash, u64)> {
+    let (mut hasher, mut piece) = (blake3::Hasher::new(), Vec::new());
+    while from.by_ref().take(1 << 18).read_to_end(&mut piece)? > 0 {
+        to.write_all(&piece)?;
+        hasher.update(&piece);
+        piece.clear();
         if !goes_on() {
             return Err(io::ErrorKind::TimedOut.into());
         }
     }
-    Ok((*to.hasher.finalize().as_bytes(), to.hasher.count()))
+    Ok((*hasher.finalize().as_bytes(), hasher.count()))
 }
 
-impl Packer {
-    pub fn new(store: &Path) -> Self {
-        Self { objects: store.join("objects"), compressor: None }
-    }
-
-    /// Reads the first `size` bytes of the open file at `path`. `had` is a content that is kept already.
-    pub fn pack_file(
-        &mut self,
-        path: &Path,
-        file: &mut File,
-        size: u64,
-        had: Option<Hash>,
-        goes_on: &dyn Fn() -> bool,
-    ) -> io::Result<Packed> {
-        if size <= MAX_ROW_BYTES {
-            let mut bytes = Vec::with_capacity(size as usize);
-            file.take(size).read_to_end(&mut bytes)?;
-            return self.pack_bytes(bytes, had);
-        }
-        // Hashing is much cheaper than copying, and often shows that no copy is needed.
-        let (hash, size) = copy(file.take(size), io::sink(), goes_on)?;
-        if had == Some(hash) {
-            return Ok(Packed { hash, size, blob: None });
-        }
-        if let Some(packed) =
-            self.existing(hash, size).or_else(|| self.clone_file(path, hash, size))
-        {
-            return Ok(packed);
-        }
-        file.rewind()?;
-        self.compress_to_file(file.take(size), goes_on)
-    }
-
-    pub fn pack_bytes(&mut self, bytes: Vec<u8>, had: Option<Hash>) -> io::Result<Packed> {
-        let (hash, size) = (*blake3::hash(&bytes).as_bytes(), bytes.len() as u64);
-        if had == Some(hash) {
-            return Ok(Packed { hash, size, blob: None });
-        }
-        if size > MAX_ROW_BYTES {
-            return self.compress_to_file(&bytes[..], &|| true);
-        }
-        let compressor = match &mut self.compressor {
-            Some(compressor) => compressor,
-            none => none.insert(zstd::bulk::Compressor::new(LEVEL)?),
-        };
-        let compressed = compressor.compress(&bytes)?;
-        let is_compressed = compressed.len() < bytes.len();
-        let mut data = if is_compressed { compressed } else { bytes };
-        data.shrink_to_fit();
-        let blob = Blob { hash, is_compressed, stored: data.len() as u64, data: Some(data) };
-        Ok(Packed { hash, size, blob: Some(blob) })
-    }
-
-    fn existing(&self, hash: Hash, size: u64) -> Option<Packed> {
-        [true, false].into_iter().find_map(|is_compressed| {
-            let stored = fs::metadata(object_path(&self.objects, &hash, is_compressed)).ok()?.len();
-            Some(Packed {
-                hash,
-                size,
-                blob: Some(Blob { hash, is_compressed, stored, data: None }),
-            })
-        })
-    }
-
-    /// Shares the file's blocks, where the file system can.
-    fn clone_file(&self, path: &Path, hash: Hash, size: u64) -> Option<Packed> {
-        create_private_directory(&self.objects).ok()?;
-        let clone = |draft: &Path| reflink_copy::reflink(path, draft);
-        let draft = tempfile::Builder::new().prefix(DRAFT).make_in(&self.objects, clone).ok()?;
-        fs::set_permissions(&draft, fs::Permissions::from_mode(0o600)).ok()?;
-        let file = File::open(&draft).ok()?;
-        // The file may have changed since it was hashed.
-        (copy(&file, io::sink(), &|| true).ok()?.0 == hash).then(|| file.sync_all().ok())??;
-        draft.persist(object_path(&self.objects, &hash, false)).ok()?;
-        self.finish(hash, size).ok()
-    }
-
-    fn compress_to_file(&self, from: impl Read, goes_on: &dyn Fn() -> bool) -> io::Result<Packed> {
-        create_private_directory(&self.objects).map_err(io::Error::other)?;
-        let draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(&self.objects)?;
-        let mut encoder = zstd::Encoder::new(draft.as_file(), LEVEL)?;
-        let (hash, size) = copy(from, &mut encoder, goes_on)?;
-        encoder.finish()?.sync_all()?;
-        draft.persist(object_path(&self.objects, &hash, true))?;
-        self.finish(hash, size)
-    }
-
-    /// The file must be on the disk before a row says that it is.
-    fn finish(&self, hash: Hash, size: u64) -> io::Result<Packed> {
-        File::open(&self.objects)?.sync_all()?;
-        self.existing(hash, size).ok_or_else(|| io::ErrorKind::NotFound.into())
-    }
+fn decompress(data: &[u8]) -> Option<Vec<u8>> {
+    // Setting one up costs more than most rows do.
+    thread_local!(static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
+    DECOMPRESSOR.with_borrow_mut(|own| own.decompress(data, MAX_ROW_BYTES as usize).ok())
 }
 
 impl Store {
     pub fn add_blobs(&self, blobs: impl IntoIterator<Item = Blob>) -> Result {
         self.write(|| {
-            for Blob { hash, is_compressed, stored, data } in blobs {
+            for Blob { hash, form, stored, data } in blobs {
                 let sql = "INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?)";
-                self.run(sql, (hash, is_compressed, stored.cast_signed(), data))?;
+                self.run(sql, (hash, form as u8, stored.cast_signed(), data))?;
                 self.added.set(self.added.get() + stored);
             }
             Ok(())
@@ -200,13 +103,13 @@ impl Store {
 
     /// Gives a row to each large content that has none.
     pub(super) fn adopt_objects(&self) -> Result {
-        let packer = Packer::new(&self.directory);
+        let packer = Packer::new(self);
         let hashes = files_in(&packer.objects).filter_map(|file| hash_in_name(&file));
         self.add_blobs(hashes.filter_map(|hash| packer.existing(hash, 0)?.blob))
     }
 
     pub fn add_bytes(&self, bytes: Vec<u8>) -> Result<Hash> {
-        let packed = Packer::new(&self.directory).pack_bytes(bytes, None).at(&self.directory)?;
+        let packed = Packer::new(self).pack_bytes(bytes, None).at(&self.directory)?;
         self.add_blobs(packed.blob)?;
         Ok(packed.hash)
     }
@@ -223,33 +126,53 @@ impl Store {
     }
 
     /// False if the content is damaged or missing. An error says nothing about that: it may pass.
-    pub(super) fn copy_if_sound(&self, hash: &Hash, mut to: impl Write) -> Result<bool> {
-        let sql = "SELECT compressed, data FROM contents WHERE hash = ?";
-        let row =
-            self.one(sql, [hash], |row| Ok((row.get(0)?, row.get::<_, Option<Vec<u8>>>(1)?)))?;
-        let Some((is_compressed, data)) = row else { return Ok(false) };
+    pub(super) fn copy_if_sound(&self, hash: &Hash, to: impl Write) -> Result<bool> {
+        let Some(from) = self.open_content(hash)? else { return Ok(false) };
+        match copy(from, to, &|| true) {
+            Err(error) if error.raw_os_error().is_some() => Err(error.into()),
+            Err(error) => error.downcast::<Error>().map_or(Ok(false), Err),
+            Ok((found, _)) => Ok(found == *hash),
+        }
+    }
+
+    /// Nothing checks what is read from it. `None` if it is missing or plainly damaged.
+    pub fn open_content(&self, hash: &Hash) -> Result<Option<Box<dyn Read + '_>>> {
+        let Some((form, data)) = self.row_of(hash)? else { return Ok(None) };
         let Some(data) = data else {
-            let path = self.object_path(hash, is_compressed);
+            let path = self.object_path(hash, form == Form::Compressed);
             let file = match File::open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
                 opened => opened.at(&path)?,
             };
-            let from: Box<dyn Read> = match is_compressed {
-                true => Box::new(zstd::Decoder::new(file)?),
-                false => Box::new(file),
-            };
-            return match copy(from, to, &|| true) {
-                Err(error) if error.raw_os_error().is_some() => Err(error.into()),
-                copied => Ok(copied.is_ok_and(|(found, _)| found == *hash)),
-            };
+            return Ok(Some(match form {
+                Form::Compressed => Box::new(zstd::Decoder::new(file)?),
+                _ => Box::new(file),
+            }));
         };
-        let bytes = match is_compressed {
-            true => zstd::bulk::decompress(&data, MAX_ROW_BYTES as usize).ok(),
-            false => Some(data),
+
+        let bytes = match form {
+            Form::Plain => Some(data),
+            Form::Compressed => decompress(&data),
+            Form::Delta => return self.open_delta(&data),
         };
-        match bytes.filter(|bytes| blake3::hash(bytes).as_bytes() == hash) {
-            Some(bytes) => Ok(to.write_all(&bytes).map(|()| true)?),
-            None => Ok(false),
+        Ok(bytes.map(|bytes| Box::new(io::Cursor::new(bytes)) as _))
+    }
+
+    pub(super) fn row_of(&self, hash: &Hash) -> Result<Option<(Form, Option<Vec<u8>>)>> {
+        self.one("SELECT compressed, data FROM contents WHERE hash = ?", [hash], |row| {
+            let forms = [Form::Plain, Form::Compressed, Form::Delta];
+            let form = forms.get(usize::from(row.get::<_, u8>(0)?));
+            Ok((form.copied().unwrap_or(Form::Plain), row.get(1)?))
+        })
+    }
+
+    /// A file in the store that has just the bytes of `file`, so that it can be cloned.
+    pub fn plain_file(&self, file: &model::File) -> Option<PathBuf> {
+        match file.content {
+            Content::Watched(print, _) => Some(self.held(print, file.size)?.0),
+            Content::Kept(_) if file.size <= MAX_ROW_BYTES => None,
+            Content::Kept(hash) => Some(self.object_path(&hash, false))
+                .filter(|path| path.exists() && self.copy_content(&hash, io::sink()).is_ok()),
         }
     }
 

@@ -1,9 +1,10 @@
 //! The bytes that stand for paths, states, watches and other facts in the journal. They are part of the store's format.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::num::NonZeroU64;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rusqlite::Row;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -11,9 +12,17 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::model::{
-    CallId, ChangeId, Content, File, Identity, Known, Reach, SessionId, Stamp, State, Status,
-    StepId, StepKind, TurnId, Watch, Why, WorkspaceId, bytes,
+    CallId, ChangeId, Content, Database, Details, File, Identity, Known, Reach, SessionId, Stamp,
+    State, Status, StepId, StepKind, Traits, TurnId, Watch, Why, WorkspaceId, Worth, bytes,
 };
+
+// The first byte of what is known.
+const SETTLED: u8 = 1;
+const LISTED: u8 = 2;
+const PRECAUTION: u8 = 4;
+const DATABASE: u8 = 8;
+const RECOUNTED: u8 = 16;
+const WORTH_SHIFT: u8 = 6;
 
 pub(super) fn path_in<'r>(row: &'r Row, column: usize) -> rusqlite::Result<&'r Path> {
     Ok(Path::new(OsStr::from_bytes(row.get_ref(column)?.as_blob()?)))
@@ -25,13 +34,19 @@ pub(super) fn below(directory: &Path) -> [Vec<u8>; 2] {
     [[start, b"/"].concat(), [start, b"0"].concat()]
 }
 
+fn put_text(out: &mut Vec<u8>, text: &[u8]) {
+    out.extend((text.len() as u32).to_le_bytes());
+    out.extend(text);
+}
+
+/// Traits come last, where format 1 had nothing.
 fn put_state(out: &mut Vec<u8>, state: &State) {
     match state {
         State::Absent => out.push(b'-'),
         State::Special => out.push(b's'),
-        State::Dir { mode } => out.extend([&b"d"[..], &mode.to_le_bytes()].concat()),
-        State::Link(target) => out.extend([b"l", bytes(target)].concat()),
-        State::File(File { mode, size, content, shared }) => {
+        State::Dir { mode, .. } => out.extend([&b"d"[..], &mode.to_le_bytes()].concat()),
+        State::Link(target, _) => out.extend([b"l", bytes(target), b"\0"].concat()),
+        State::File(File { mode, size, content, shared, .. }) => {
             out.push(if matches!(content, Content::Kept(_)) { b'f' } else { b'w' });
             out.extend(mode.to_le_bytes());
             out.extend([size.to_le_bytes(), shared.to_le_bytes()].as_flattened());
@@ -41,6 +56,15 @@ fn put_state(out: &mut Vec<u8>, state: &State) {
                     out.extend(print.to_le_bytes().into_iter().chain([*why as u8]))
                 }
             }
+        }
+    }
+
+    if let Some(Details { owner, group, attributes, has_holes }) = state.traits().details() {
+        out.push(u8::from(*has_holes));
+        out.extend([owner.to_le_bytes(), group.to_le_bytes()].as_flattened());
+        for (name, value) in attributes {
+            put_text(out, name);
+            put_text(out, value);
         }
     }
 }
@@ -55,10 +79,8 @@ pub(super) fn watches_as_bytes(watches: &[Watch]) -> Vec<u8> {
     let mut out = Vec::new();
     for Watch { path, reach, pattern } in watches {
         out.push(*reach as u8);
-        for text in [bytes(path), pattern.as_bytes()] {
-            out.extend((text.len() as u32).to_le_bytes());
-            out.extend(text);
-        }
+        put_text(&mut out, bytes(path));
+        put_text(&mut out, pattern.as_bytes());
     }
     out
 }
@@ -105,8 +127,12 @@ impl Reader<'_> {
         Some(match self.take()? {
             [b'-'] => State::Absent,
             [b's'] => State::Special,
-            [b'd'] => State::Dir { mode: self.u32()? },
-            [b'l'] => State::Link(PathBuf::from(OsStr::from_bytes(self.0))),
+            [b'd'] => State::Dir { mode: self.u32()?, traits: self.traits()? },
+            [b'l'] => {
+                let mut parts = self.0.splitn(2, |&byte| byte == 0);
+                let target = OsStr::from_bytes(parts.next()?).into();
+                State::Link(target, Reader(parts.next().unwrap_or_default()).traits()?)
+            }
             [tag @ (b'f' | b'w')] => {
                 let (mode, size, shared) = (self.u32()?, self.u64()?, self.u64()?);
                 let content = match tag {
@@ -116,10 +142,19 @@ impl Reader<'_> {
                         *Why::ALL.get(usize::from(self.take::<1>()?[0]))?,
                     ),
                 };
-                State::File(File { mode, size, content, shared })
+                State::File(File { mode, size, content, shared, traits: self.traits()? })
             }
             _ => return None,
         })
+    }
+
+    fn traits(&mut self) -> Option<Traits> {
+        let Some([holes]) = self.take() else { return Some(Traits::UNKNOWN) };
+        let (owner, group, mut attributes) = (self.u32()?, self.u32()?, BTreeMap::new());
+        while !self.0.is_empty() {
+            attributes.insert(self.text()?.to_vec(), self.text()?.to_vec());
+        }
+        Some(Details { owner, group, attributes, has_holes: holes != 0 }.into())
     }
 
     fn known(&mut self) -> Option<Known> {
@@ -132,11 +167,24 @@ impl Reader<'_> {
             mode: self.u32()?,
             links: self.u32()?,
         };
+        let mut database = None;
+        if flags & DATABASE != 0 {
+            let (log, counters, is_recounted) = (self.u64()?, self.take()?, flags & RECOUNTED != 0);
+            database = Some(Box::new(Database { log, counters, is_recounted }));
+        }
+
+        // What format 1 copied is read once more, for its traits.
+        let state = self.state()?;
+        let lacks_traits = state.hash().is_some() && state.traits().details().is_none();
+        let worths = [Worth::Source, Worth::Data, Worth::Rebuildable];
         Some(Known {
-            state: self.state()?,
+            state,
             stamp,
-            is_settled: flags & 1 != 0,
-            is_listed: flags & 2 != 0,
+            is_settled: flags & SETTLED != 0 && !lacks_traits,
+            is_listed: flags & LISTED != 0,
+            worth: *worths.get(usize::from(flags >> WORTH_SHIFT))?,
+            is_precaution: flags & PRECAUTION != 0,
+            database,
         })
     }
 }
@@ -160,13 +208,24 @@ impl FromSql for State {
 impl ToSql for Known {
     fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
         let Stamp { size, mtime, ctime, inode, mode, links } = self.stamp;
-        let mut out = Vec::with_capacity(96);
-        out.push(u8::from(self.is_settled) | u8::from(self.is_listed) << 1);
+        let mut out = Vec::with_capacity(112);
+        let flags = [
+            (SETTLED, self.is_settled),
+            (LISTED, self.is_listed),
+            (PRECAUTION, self.is_precaution),
+            (DATABASE, self.database.is_some()),
+            (RECOUNTED, self.database.as_ref().is_some_and(|database| database.is_recounted)),
+        ];
+        let flags: u8 = flags.map(|(flag, is_set)| flag * u8::from(is_set)).iter().sum();
+        out.push(flags | (self.worth as u8) << WORTH_SHIFT);
         out.extend(
             [size.to_le_bytes(), mtime.to_le_bytes(), ctime.to_le_bytes(), inode.to_le_bytes()]
                 .as_flattened(),
         );
         out.extend([mode.to_le_bytes(), links.to_le_bytes()].as_flattened());
+        if let Some(database) = &self.database {
+            out.extend(database.log.to_le_bytes().into_iter().chain(database.counters));
+        }
         put_state(&mut out, &self.state);
         out.to_sql(target)
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::open_private;
+use crate::base::clock::{DAY, now};
 use crate::base::error::Result;
 
 #[derive(Clone, Debug)]
@@ -18,6 +19,12 @@ impl Flag {
     /// The user has been given this message.
     pub fn told(store: &Path, session: &str, message: &str) -> Self {
         Self::named(store, &["told", session, message])
+    }
+
+    /// The folder has more entries than a scan lists.
+    pub fn too_many(store: &Path, folder: &Path) -> Self {
+        // It gets another try each day.
+        Self::named(store, &["many", &folder.to_string_lossy(), &(now() / DAY).to_string()])
     }
 
     /// A host's ids can hold anything, so the name is a hash.

@@ -253,6 +253,11 @@ impl Store {
     pub(super) fn used_contents(&self) -> Result<HashSet<Hash>> {
         let mut used = HashSet::new();
         self.each_state(Path::new("/"), |_, state| used.extend(state.hash()))?;
+        for (delta, parts) in self.parts_of_deltas()? {
+            if used.contains(&delta) {
+                used.extend(parts);
+            }
+        }
         Ok(used)
     }
 

@@ -1,5 +1,6 @@
 //! The last that was seen of each path. A change is a difference from this, so it is recorded once.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Store;
@@ -30,6 +31,19 @@ impl Store {
     pub fn some_known_below(&self, directory: &Path) -> Result<Vec<(PathBuf, Known)>> {
         let sql = "SELECT path, seen FROM known WHERE path > ? AND path < ? ORDER BY path LIMIT 64";
         self.all(sql, below(directory), |row| Ok((path_in(row, 0)?.into(), row.get(1)?)))
+    }
+
+    /// The paths at which files with these inodes were last seen.
+    pub fn known_by_inode(&self, inodes: &HashSet<u64>) -> Result<HashMap<u64, Vec<PathBuf>>> {
+        let mut paths: HashMap<u64, Vec<PathBuf>> = HashMap::new();
+        if !inodes.is_empty() {
+            self.each_known_below(Path::new("/"), |path, Known { stamp, .. }| {
+                if inodes.contains(&stamp.inode) {
+                    paths.entry(stamp.inode).or_default().push(path.into());
+                }
+            })?;
+        }
+        Ok(paths)
     }
 
     pub fn set_known(&self, path: &Path, known: Option<&Known>) -> Result {

@@ -58,7 +58,9 @@ impl Store {
                 ))?;
                 self.db.flush_prepared_statement_cache();
             }
-            create("CREATE TABLE quiet_calls ")?;
+            for table in ["quiet_calls", "held", "excluded"] {
+                create(&format!("CREATE TABLE {table} "))?;
+            }
             create("CREATE INDEX ")?;
 
             self.end_old_turns()?;

@@ -4,7 +4,7 @@
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
--- `data` is NULL for a large content, which is a file in objects/.
+-- `data` is NULL for a large content, which is a file in objects/. `compressed` is 2 for a delta.
 CREATE TABLE contents (hash BLOB NOT NULL UNIQUE, compressed INTEGER NOT NULL, stored INTEGER NOT NULL, data BLOB) STRICT;
 
 -- The last that was seen of each path.
@@ -24,7 +24,8 @@ CREATE TABLE turns (id INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NU
 CREATE TABLE steps (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL, session INTEGER, turn INTEGER, time INTEGER NOT NULL, cause TEXT NOT NULL, gaps TEXT NOT NULL, told INTEGER NOT NULL, kind INTEGER NOT NULL) STRICT;
 
 -- The order of their ids is the order in which changes were seen. The subject is `path`, or with
--- `piece` (JSON) that piece of the repository there. `flags`: 1 named, 2 a log, 4 contested.
+-- `piece` (JSON) that piece of the repository there. `flags`: 1 named, 2 a log, 4 contested,
+-- 8 rebuildable.
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, path BLOB NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL, flags INTEGER NOT NULL, status INTEGER NOT NULL DEFAULT 0, identity INTEGER, piece TEXT) STRICT;
 
 -- The status that a change had before a restoring step gave it another, and where its file had
@@ -43,9 +44,17 @@ CREATE TABLE reviewed (change INTEGER PRIMARY KEY);
 -- Calls that were watched and left no step. JSON: call, gaps.
 CREATE TABLE quiet_calls (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, call TEXT NOT NULL, gaps TEXT NOT NULL) STRICT;
 
+-- The files in held/. While `holder` is set, that call or restore may leave the file its own name too.
+CREATE TABLE held (print INTEGER PRIMARY KEY, size INTEGER NOT NULL, holder TEXT) STRICT;
+
+-- Where excluded entries have been seen. `mark` stays with one that is renamed, and `origin` is the
+-- path that the config file excludes.
+CREATE TABLE excluded (path BLOB NOT NULL, mark INTEGER NOT NULL, size INTEGER NOT NULL, origin BLOB NOT NULL, PRIMARY KEY (path, mark)) STRICT, WITHOUT ROWID;
+
 CREATE INDEX large_contents ON contents (stored) WHERE data IS NULL;
 CREATE INDEX turns_by_session ON turns (session);
 CREATE INDEX steps_by_turn ON steps (workspace, turn);
 CREATE INDEX changes_by_step ON changes (step);
 CREATE INDEX changes_by_path ON changes (path);
+CREATE INDEX uncopied_changes ON changes (id) WHERE max(before, after) >= x'77';
 CREATE INDEX quiet_calls_by_turn ON quiet_calls (turn);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Access, Store};
 use crate::base::error::Result;
-use crate::model::{ChangeId, Content, File, Hash, Known, State, Why};
+use crate::model::{ChangeId, Content, File, Hash, Known, State, Traits, Why};
 
 #[derive(Debug, Default)]
 pub(crate) struct Health {
@@ -86,12 +86,13 @@ impl Store {
             (State::File(file), Some(hash)) if is_dropped(&hash) => {
                 // What is there now keeps its print, so that it is not taken for changed.
                 let print = match &known {
-                    Some(known) if known.state.hash() == Some(hash) => known.stamp.print(),
+                    Some(known) if known.state.hash() == Some(hash) => known.print(),
                     _ => {
                         hash.first_chunk().map_or(0, |start| u64::from(u32::from_le_bytes(*start)))
                     }
                 };
-                State::File(File { content: Content::Watched(print, why), ..*file })
+                let content = Content::Watched(print, why);
+                State::File(File { content, traits: Traits::UNKNOWN, ..*file })
             }
             _ => state,
         };

@@ -58,6 +58,8 @@ pub(crate) struct OpenCall {
     /// For its first step.
     pub gaps: Vec<Gap>,
     pub processes: Processes,
+    /// The store has second links to files that it removes.
+    pub has_links: bool,
 
     /// Its newest step.
     #[serde(skip)]
@@ -160,6 +162,19 @@ pub(crate) struct Watch {
 impl Watch {
     pub fn new(path: impl Into<PathBuf>, reach: Reach) -> Self {
         Self { path: path.into(), reach, pattern: String::new() }
+    }
+
+    /// Whether it names `path`.
+    pub fn covers(&self, path: &std::path::Path) -> bool {
+        let Ok(below) = path.strip_prefix(&self.path) else { return false };
+        match self.reach {
+            Reach::Entry => below.as_os_str().is_empty(),
+            Reach::Tree | Reach::WholeTree => true,
+            Reach::Children => {
+                below.iter().next().is_some_and(|child| self.matches(child.as_ref()))
+            }
+            Reach::Scan | Reach::Worktree | Reach::Blind => false,
+        }
     }
 
     /// Whether the name of `child` matches the pattern of a [`Reach::Children`].

@@ -23,6 +23,8 @@ pub(crate) struct Change {
     pub is_log: bool,
     /// Another conversation has a claim as good. Its step has a twin of this change, next in order.
     pub is_contested: bool,
+    /// It is in a folder that a tool makes again.
+    pub is_rebuildable: bool,
 }
 
 /// A change on its way into the journal.
@@ -35,6 +37,7 @@ pub(crate) struct NewChange<'c> {
     pub is_named: bool,
     pub is_log: bool,
     pub is_contested: bool,
+    pub is_rebuildable: bool,
 }
 
 impl Change {

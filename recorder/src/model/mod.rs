@@ -6,19 +6,25 @@ mod call;
 mod change;
 mod gap;
 mod id;
+mod known;
 mod net;
 mod path;
+mod stamp;
 mod state;
 mod step;
+mod traits;
 
 pub(crate) use call::{Call, Life, OpenCall, Processes, Reach, Title, Watch};
 pub(crate) use change::{Change, Head, NewChange, Piece, PieceChange, Status};
 pub(crate) use gap::{Gap, Sample};
 pub use id::Id;
 pub(crate) use id::{CallId, ChangeId, Of, SessionId, StepId, TurnId, WorkspaceId};
+pub(crate) use known::{Counters, Database, Known, Worth};
 pub(crate) use net::{Edit, comes_to_nothing, edits, pop_and_shrink};
 pub(crate) use path::{Place, bytes, has_name, is_under, repository_holding};
-pub(crate) use state::{Content, File, Hash, Identity, Known, Stamp, State, Why};
+pub(crate) use stamp::{Identity, Stamp};
+pub(crate) use state::{Content, File, Hash, State, Why};
 pub(crate) use step::{
     Cause, Counts, Session, Step, StepKind, Tally, Target, Turn, Undone, Verb, Workspace,
 };
+pub(crate) use traits::{Details, Traits};

@@ -1,13 +1,10 @@
 //! What is at a path at one moment.
 
-use std::num::NonZeroU64;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::{SystemTime, UNIX_EPOCH};
-use std::{fs, io};
 
-use rustix::fs::{FileType, Stat};
 use serde::{Deserialize, Serialize};
+
+use super::Traits;
 
 /// BLAKE3 of a file's bytes.
 pub(crate) type Hash = [u8; 32];
@@ -19,31 +16,33 @@ pub(crate) enum State {
     File(File),
     Dir {
         mode: u32,
+        traits: Traits,
     },
-    Link(PathBuf),
+    Link(PathBuf, Traits),
     /// A FIFO, a socket or a device.
     Special,
 }
 
-#[derive(Clone, Copy, Debug, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub(crate) struct File {
     pub mode: u32,
     pub size: u64,
     pub content: Content,
     /// Its inode if it has other hard links, else 0. That alone makes no two states differ.
     pub shared: u64,
+    pub traits: Traits,
 }
 
 impl PartialEq for File {
     fn eq(&self, other: &Self) -> bool {
-        (self.mode, self.content) == (other.mode, other.content)
+        (self.mode, self.content, &self.traits) == (other.mode, other.content, &other.traits)
     }
 }
 
 #[derive(Clone, Copy, Debug, Eq)]
 pub(crate) enum Content {
     Kept(Hash),
-    /// There is no copy. The [`Stamp::print`] still tells whether it has changed.
+    /// It has not been read. Its [print](super::Stamp::print) still tells whether it has changed.
     Watched(u64, Why),
 }
 
@@ -68,10 +67,20 @@ pub(crate) enum Why {
     Damaged = 5,
     Changing = 6,
     PathTooLong = 7,
+    /// None is needed: the store holds the file itself, or a clone, under its print.
+    Held = 8,
+    /// Nothing has named it, and the copies made just in case have reached their bound.
+    PastAllowance = 9,
+    /// It made room in the store.
+    Dropped = 10,
+    /// Said of a folder.
+    TooMany = 11,
+    /// Reading it would download it.
+    InCloud = 12,
 }
 
 impl Why {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 13] = [
         Self::TooLarge,
         Self::OverBudget,
         Self::Unreadable,
@@ -80,7 +89,17 @@ impl Why {
         Self::Damaged,
         Self::Changing,
         Self::PathTooLong,
+        Self::Held,
+        Self::PastAllowance,
+        Self::Dropped,
+        Self::TooMany,
+        Self::InCloud,
     ];
+
+    /// Whether only the cost spoke against a copy, so that a restore may keep the file after all.
+    pub fn is_thrift(self) -> bool {
+        matches!(self, Self::OverBudget | Self::Held | Self::PastAllowance | Self::Dropped)
+    }
 }
 
 impl State {
@@ -100,7 +119,7 @@ impl State {
         self.file().map(|file| file.content)
     }
 
-    /// Whether both are files, and differ at most in their modes.
+    /// Whether both are files, and have the same content.
     pub fn has_content_of(&self, other: &Self) -> bool {
         self.content().is_some() && self.content() == other.content()
     }
@@ -113,119 +132,41 @@ impl State {
     pub fn uncopied(&self) -> Option<Why> {
         if let Content::Watched(_, why) = self.content()? { Some(why) } else { None }
     }
-}
 
-/// What `lstat` says, as far as it shows that an entry has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Stamp {
-    pub size: u64,
-    pub mtime: i64,
-    pub ctime: i64,
-    pub inode: u64,
-    /// With the bits for its type.
-    pub mode: u32,
-    pub links: u32,
-}
+    /// Why this is a file that could not be brought back.
+    pub fn unprotected(&self) -> Option<Why> {
+        self.uncopied().filter(|why| *why != Why::Held)
+    }
 
-const SECOND: i64 = 1_000_000_000;
+    /// What a file without a copy is known by.
+    pub fn print(&self) -> Option<u64> {
+        if let Content::Watched(print, _) = self.content()? { Some(print) } else { None }
+    }
 
-impl Stamp {
-    // The fields' types differ between systems.
-    #[allow(clippy::unnecessary_cast, clippy::useless_conversion)]
-    pub fn of(stat: &Stat) -> Self {
-        let directory = Self { mode: stat.st_mode.into(), ..Self::default() };
-        // A directory's times follow its entries, which have stamps of their own.
-        if directory.is_dir() {
-            return directory;
-        }
-        let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(SECOND).wrapping_add(rest);
-        Self {
-            size: stat.st_size as u64,
-            mtime: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-            ctime: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-            inode: stat.st_ino as u64,
-            links: u32::try_from(stat.st_nlink).unwrap_or(u32::MAX),
-            ..directory
+    pub fn traits(&self) -> &Traits {
+        static NONE: Traits = Traits::UNKNOWN;
+        match self {
+            Self::File(File { traits, .. }) | Self::Dir { traits, .. } | Self::Link(_, traits) => {
+                traits
+            }
+            Self::Absent | Self::Special => &NONE,
         }
     }
 
-    pub fn of_file(file: &fs::File) -> io::Result<Self> {
-        Ok(Self::of(&rustix::fs::fstat(file)?))
+    pub fn with_traits(mut self, new: Traits) -> Self {
+        match &mut self {
+            Self::File(File { traits, .. }) | Self::Dir { traits, .. } | Self::Link(_, traits) => {
+                *traits = new
+            }
+            Self::Absent | Self::Special => {}
+        }
+        self
     }
 
-    pub fn kind(&self) -> FileType {
-        FileType::from_raw_mode(self.mode as rustix::fs::RawMode)
-    }
-
-    pub fn is_dir(&self) -> bool {
-        self.kind() == FileType::Directory
-    }
-
-    /// A directory whose owner may not list, enter or change it.
-    pub fn is_closed_dir(&self) -> bool {
-        self.is_dir() && self.mode & 0o700 != 0o700
-    }
-
-    pub fn permissions(&self) -> u32 {
-        self.mode & 0o7777
-    }
-
-    /// Changes with the content, and survives a rename or a new mode.
-    pub fn print(&self) -> u64 {
-        fingerprint(&[self.size, self.mtime.cast_unsigned(), self.inode])
-    }
-
-    pub fn file(&self, content: Content) -> State {
-        let shared = if self.links > 1 { self.inode } else { 0 };
-        State::File(File { mode: self.permissions(), size: self.size, content, shared })
-    }
-
-    /// Whether a write after `moment` is sure to change the stamp. One within the same tick of the
-    /// file system's clock would not.
-    pub fn is_settled_at(&self, moment: SystemTime) -> bool {
-        let now = moment.duration_since(UNIX_EPOCH).map_or(0, |it| it.as_nanos() as i64);
-        let tick = if self.ctime % SECOND == 0 { 3 * SECOND } else { SECOND / 50 };
-        now.saturating_sub(self.ctime) > tick && now.abs_diff(self.mtime) > tick as u64
-    }
-}
-
-/// Stays with a file or a directory when it is renamed. An inode's number alone is soon used again.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Identity(pub NonZeroU64);
-
-impl Identity {
-    /// `None` on a file system that keeps no times of birth.
-    pub fn of(metadata: &fs::Metadata) -> Option<Self> {
-        let birth = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos() as u64;
-        NonZeroU64::new(fingerprint(&[metadata.ino(), birth])).filter(|_| birth > 0).map(Self)
-    }
-}
-
-fn fingerprint(fields: &[u64]) -> u64 {
-    let mut hasher = blake3::Hasher::new();
-    for field in fields {
-        hasher.update(&field.to_le_bytes());
-    }
-    hasher.finalize().as_bytes().first_chunk().map_or(0, |start| u64::from_le_bytes(*start))
-}
-
-/// The last that was seen of a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Known {
-    pub state: State,
-    pub stamp: Stamp,
-    /// While the stamp is the same, so is the state.
-    pub is_settled: bool,
-    /// For a directory: every entry in it is known too, so that one which is not must be new.
-    pub is_listed: bool,
-}
-
-impl Known {
-    /// Whether it is in `state`, of which there may be no copy.
-    pub fn is(&self, state: &State) -> bool {
-        let as_watched = |why| self.stamp.file(Content::Watched(self.stamp.print(), why));
-        self.state == *state
-            || self.state.file().is_some()
-                && state.uncopied().is_some_and(|why| as_watched(why) == *state)
+    /// If it is a file.
+    pub fn set_content(&mut self, content: Content) {
+        if let Self::File(file) = self {
+            file.content = content;
+        }
     }
 }

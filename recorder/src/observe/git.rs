@@ -27,6 +27,10 @@ pub(super) fn common_directory(top: &Path) -> PathBuf {
     line_in(&own.join("commondir")).map_or(own.clone(), |relative| own.join(relative))
 }
 
+pub(super) fn is_linked_work_tree(top: &Path) -> bool {
+    directory(top).join("commondir").is_file()
+}
+
 pub(crate) fn head(top: &Path) -> Option<Head> {
     let head = line_in(&directory(top).join("HEAD"))?;
     let short = |commit: &str| commit.chars().take(12).collect::<String>();

@@ -2,28 +2,41 @@
 //! the user's files, or decides whose a change is.
 
 mod arrivals;
+mod budget;
+pub(crate) mod database;
+mod entry;
 pub(crate) mod git;
 mod ignores;
 mod look;
 pub(crate) mod processes;
 mod read;
+mod secrets;
 mod survey;
+mod thrift;
+mod traits;
 mod tree;
+pub(crate) mod usage;
 mod walk;
+mod worth;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use arrivals::Arrivals;
+pub(crate) use budget::{Budget, Limit};
 pub(crate) use ignores::Ignores;
 pub(crate) use look::{Looker, identity_at, open_regular, true_spelling, why_closed};
-pub(crate) use read::{Budget, Limit};
 pub(crate) use survey::Candidate;
+pub(crate) use thrift::Imminent;
+pub(crate) use traits::traits_at;
 pub(crate) use tree::{Listing, Seen, Skip, Tree};
 pub(crate) use walk::{Style, Walk};
 
 use crate::base::config::Config;
-use crate::journal::Store;
+use crate::base::error::Result;
+use crate::base::patterns::Matcher;
+use crate::journal::{Blob, Store};
+use crate::model::Watch;
 
 /// Gets what is being done, how much of it is done, and how much there is.
 pub(crate) type Progress<'p> = &'p dyn Fn(&str, usize, usize);
@@ -35,6 +48,26 @@ pub(crate) type Blind = BTreeMap<PathBuf, Skip>;
 pub(crate) struct Observer<'o> {
     pub store: &'o Store,
     pub config: &'o Config,
+    pub workspace: &'o Path,
+    pub excluded: Matcher,
+    pub rebuildable: Matcher,
     pub progress: Progress<'o>,
     pub budget: Budget,
+    pub imminent: Option<Imminent<'o>>,
+}
+
+impl Observer<'_> {
+    /// What may have changed, in the order of the paths' bytes, and the contents that are not in the
+    /// store yet.
+    pub fn look(
+        &self,
+        watches: &[Watch],
+        blind: &mut Blind,
+    ) -> Result<(Vec<Candidate>, Vec<Blob>)> {
+        let (mut candidates, allowance) = self.survey(watches, blind)?;
+        self.withhold_secrets(&mut candidates)?;
+        self.save_effort(&mut candidates, allowance)?;
+        let blobs = self.read_all(&mut candidates)?;
+        Ok((candidates, blobs))
+    }
 }

@@ -6,13 +6,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rustix::fs::FileType;
-
+use super::thrift::wish;
+use super::worth::is_in_rebuildable;
 use super::{
-    Blind, Ignores, Limit, Listing, Looker, Observer, Seen, Skip, Style, Tree, Walk, true_spelling,
+    Blind, Ignores, Limit, Listing, Looker, Observer, Seen, Skip, Style, Tree, Walk, database,
+    true_spelling,
 };
 use crate::base::error::Result;
-use crate::model::{Known, Reach, Stamp, State, Watch, Why, bytes};
+use crate::decide::Allowance;
+use crate::model::{Known, Reach, Stamp, State, Watch, Why, Worth, bytes};
 
 /// A path that may have changed.
 pub(crate) struct Candidate {
@@ -22,51 +24,62 @@ pub(crate) struct Candidate {
     pub new: Option<Known>,
     pub listing: Listing,
     pub limit: Limit,
-    pub is_ignored: bool,
+    pub worth: Worth,
+    /// By a call that is about to run.
+    pub is_named: bool,
 }
 
 impl Candidate {
     pub fn set_stamp(&mut self, stamp: Option<Stamp>) {
-        self.new = stamp.map(|stamp| Known {
-            state: State::Special,
-            stamp,
-            is_settled: true,
-            is_listed: false,
-        });
+        self.new = stamp.map(|stamp| Known { state: State::Special, stamp, ..Known::default() });
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.new.as_ref().map(|new| new.stamp)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.stamp().map_or(0, |stamp| stamp.size)
+    }
+
+    /// Whether reading it would most likely only show that its copy still holds.
+    pub(super) fn keeps_its_copy(&self) -> bool {
+        let old = self.old.as_ref().filter(|old| old.state.hash().is_some());
+        old.zip(self.stamp()).is_some_and(|(old, new)| old.stamp.print() == new.print())
     }
 }
 
 struct Survey<'s> {
     observer: &'s Observer<'s>,
-    workspace: &'s Path,
     /// The watches of the calls that are open.
     established: HashSet<(PathBuf, Reach)>,
     looker: Looker,
     found: Vec<Candidate>,
+    allowance: Allowance,
     blind: &'s mut Blind,
 }
 
 impl Observer<'_> {
-    /// The candidates, in the order of their paths' bytes.
-    pub fn survey(
+    /// The candidates, in the order of their paths' bytes, and what the copies from earlier scans leave.
+    pub(super) fn survey(
         &self,
         watches: &[Watch],
-        workspace: &Path,
         blind: &mut Blind,
-    ) -> Result<Vec<Candidate>> {
+    ) -> Result<(Vec<Candidate>, Allowance)> {
         let mut established = HashSet::new();
         if watches.iter().any(|watch| watch.reach != Reach::Entry) {
             let open = self.store.open_calls()?.into_iter().flat_map(|call| call.watches);
             let trees = open.filter(|watch| watch.reach != Reach::Entry);
             established.extend(trees.map(|watch| (watch.path, watch.reach)));
         }
-        let (looker, found) = (Looker::default(), Vec::new());
-        let mut survey = Survey { observer: self, workspace, established, looker, found, blind };
+        let (looker, found, allowance) = (Looker::default(), Vec::new(), self.allowance());
+        let mut survey = Survey { observer: self, established, looker, found, allowance, blind };
 
         let mut watches: Vec<&Watch> = watches.iter().collect();
         // What is named comes first, in case time runs out.
         watches.sort_unstable_by_key(|watch| (watch.reach, &watch.path, &watch.pattern));
-        watches.dedup();
+        watches
+            .dedup_by(|a, b| a == b || a.path == b.path && a.reach.is_scan() && b.reach.is_scan());
         for watch in watches {
             match watch.reach {
                 Reach::Blind => {}
@@ -75,6 +88,7 @@ impl Observer<'_> {
             }
         }
 
+        survey.drop_companions()?;
         let mut found = survey.found;
         found.sort_unstable_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
         found.dedup_by(|later, kept| {
@@ -82,10 +96,11 @@ impl Observer<'_> {
             if is_same {
                 (kept.listing, kept.limit) =
                     (kept.listing.max(later.listing), kept.limit.max(later.limit));
+                kept.is_named |= later.is_named;
             }
             is_same
         });
-        Ok(found)
+        Ok((found, survey.allowance))
     }
 }
 
@@ -152,6 +167,10 @@ impl Survey<'_> {
             });
         });
         loaded?;
+        for (_, old) in known.iter().filter(|(_, old)| old.is_precaution && reach.is_scan()) {
+            self.allowance.count(old.worth, old.stamp.size);
+        }
+
         self.compare_top(root, stamp, tree.listing(root), old, reach);
         for (place, old) in known {
             let path = Path::new(OsStr::from_bytes(&paths[place]));
@@ -165,14 +184,15 @@ impl Survey<'_> {
     }
 
     fn walk(&self, root: &Path, reach: Reach, meanwhile: impl FnOnce()) -> Tree {
-        let Observer { store, config, budget, .. } = self.observer;
+        let Observer { store, workspace, excluded, rebuildable, budget, .. } = self.observer;
         let style = match reach {
             Reach::Scan | Reach::Worktree => Style::Scan,
             Reach::Tree => Style::Tree,
             _ => Style::WholeTree,
         };
         let parent = root.parent().filter(|_| style != Style::Scan);
-        let ignores = parent.map(|it| Ignores::at(self.workspace, it)).unwrap_or_default();
+        let ignores = parent.map(|it| Ignores::at(workspace, it)).unwrap_or_default();
+        let is_rebuildable = parent.is_some_and(|it| is_in_rebuildable(it, workspace, rebuildable));
         let is_open = |reach| self.established.contains(&(root.to_owned(), reach));
         let is_established = if reach.is_scan() {
             is_open(Reach::Scan) || is_open(Reach::Worktree)
@@ -185,22 +205,28 @@ impl Survey<'_> {
             Some(Ok(Some(known))) => {
                 known.is_listed && (style == Style::Tree || !directory.ends_with(".git"))
             }
-            Some(Ok(None)) => style == Style::Tree && directory.parent() != Some(self.workspace),
+            Some(Ok(None)) => style == Style::Tree && directory.parent() != Some(workspace),
             _ => false,
         };
-        Walk { style, config, store: &store.directory, deadline: budget.walking_deadline() }
-            .run(root, ignores, insists, meanwhile)
+        Walk {
+            style,
+            excluded,
+            rebuildable,
+            store: &store.directory,
+            deadline: budget.walking_deadline(),
+        }
+        .run(root, (ignores, is_rebuildable), insists, meanwhile)
     }
 
     fn gone(&mut self, path: &Path, old: Known) {
-        let (listing, limit) = (Listing::NotTried, Limit::Scanned);
         self.found.push(Candidate {
             path: path.into(),
+            worth: old.worth,
             old: Some(old),
             new: None,
-            listing,
-            limit,
-            is_ignored: false,
+            listing: Listing::NotTried,
+            limit: Limit::Scanned,
+            is_named: false,
         });
     }
 
@@ -212,52 +238,86 @@ impl Survey<'_> {
         old: Option<Known>,
         reach: Reach,
     ) {
-        self.compare(
-            Seen { path, stamp, listing, ignores: &Ignores::Nothing },
-            old.as_ref(),
-            reach,
-        );
+        // The rules are not read for the sake of one entry.
+        let worth = old.as_ref().map_or(Worth::Source, |old| old.worth);
+        let ignores = if worth == Worth::Source { &Ignores::Nothing } else { &Ignores::Everything };
+        let is_rebuildable = worth == Worth::Rebuildable;
+        self.compare(Seen { path, stamp, listing, ignores, is_rebuildable }, old.as_ref(), reach);
     }
 
     fn compare(&mut self, seen: Seen, old: Option<&Known>, reach: Reach) {
-        let Seen { path, stamp, listing, ignores } = seen;
+        let Seen { path, stamp, listing, ignores, is_rebuildable } = seen;
         if let Listing::Skipped(skip) = listing
             && (!reach.is_scan() || skip >= Skip::Unreadable)
         {
             self.blind.insert(path.to_path_buf(), skip);
         }
-        let is_same = old.is_some_and(|old| {
-            let is_listed = listing == Listing::Listed;
+
+        let same = old.filter(|old| {
             old.stamp == stamp
                 && old.is_settled
-                && (listing == Listing::NotTried || old.is_listed == is_listed)
+                && (listing == Listing::NotTried || old.is_listed == (listing == Listing::Listed))
+                && old.database.as_ref().is_none_or(|own| own.log == database::log_print(path))
         });
-        let uncopied = old.and_then(|old| old.state.uncopied());
-        if is_same && uncopied.is_none() {
+        if same.is_some_and(|old| !self.gets_another_try(old, reach)) {
             return;
         }
-        let config = &self.observer.config;
-        let is_ignored = stamp.kind() == FileType::RegularFile && ignores.has(path, false);
-        let limit = match reach {
-            _ if config.excludes(path, false) => Limit::Excluded,
-            Reach::Scan | Reach::Worktree if is_ignored => Limit::Ignored,
-            Reach::Scan | Reach::Worktree => Limit::Scanned,
-            _ => Limit::Named,
+
+        let worth = match is_rebuildable {
+            true => Worth::Rebuildable,
+            false if stamp.is_file() && ignores.has(path, false) => Worth::Data,
+            false => Worth::Source,
         };
-        // A file without a copy gets another try, if that could now succeed.
-        let stays_uncopied = limit.refuses(stamp.size, config).is_some()
-            || matches!(uncopied, Some(Why::Forgotten | Why::Unreadable));
-        if !is_same || !reach.is_scan() || !stays_uncopied {
-            let mut candidate = Candidate {
-                path: path.into(),
-                old: old.cloned(),
-                new: None,
-                listing,
-                limit,
-                is_ignored,
-            };
-            candidate.set_stamp(Some(stamp));
-            self.found.push(candidate);
+        let limit = self.limit(reach, worth);
+        let mut candidate = Candidate {
+            path: path.into(),
+            old: old.cloned(),
+            new: None,
+            listing,
+            limit,
+            worth,
+            is_named: limit == Limit::Named,
+        };
+        candidate.set_stamp(Some(stamp));
+        self.found.push(candidate);
+    }
+
+    fn limit(&self, reach: Reach, worth: Worth) -> Limit {
+        match reach.is_scan() {
+            true if worth == Worth::Source => Limit::Scanned,
+            true => Limit::Ignored,
+            false if self.observer.imminent.is_some() => Limit::Named,
+            false => Limit::Outcome,
         }
+    }
+
+    /// Whether an unchanged file has no copy, and could get one now.
+    fn gets_another_try(&self, old: &Known, reach: Reach) -> bool {
+        let size = old.stamp.size;
+        match old.state.uncopied() {
+            None => false,
+            Some(_) if !reach.is_scan() => true,
+            Some(Why::Forgotten | Why::Unreadable | Why::Held | Why::InCloud) => false,
+            Some(Why::PastAllowance | Why::Dropped) => {
+                self.allowance.has_room_for(wish(old.worth, size, Some(old)))
+            }
+            Some(_) => self.limit(reach, old.worth).refuses(size, self.observer.config).is_none(),
+        }
+    }
+
+    /// What lies beside a database is part of it.
+    fn drop_companions(&mut self) -> Result {
+        let mut parts = HashSet::new();
+        for Candidate { path, .. } in &self.found {
+            let Some(main) = database::main_file_for(path) else { continue };
+            let known = self.observer.store.known(main)?;
+            if known.is_some_and(|known| known.database.is_some()) || database::is_database(main) {
+                parts.insert(path.clone());
+            }
+        }
+        if !parts.is_empty() {
+            self.found.retain(|candidate| !parts.contains(&candidate.path));
+        }
+        Ok(())
     }
 }

@@ -21,6 +21,7 @@ pub(crate) enum Skip {
     Excluded,
     Unreadable,
     OverBudget,
+    TooMany,
     /// A restore in another workspace is writing it.
     Restoring,
 }
@@ -38,6 +39,8 @@ pub(crate) struct Seen<'s> {
     pub listing: Listing,
     /// Those of its directory. They are matched only for the few files that have changed.
     pub ignores: &'s Ignores,
+    /// Its directory is, or lies in, one that a tool makes again.
+    pub is_rebuildable: bool,
 }
 
 struct Entry {
@@ -66,7 +69,7 @@ impl Entries {
             if name == c"." || name == c".." {
                 continue;
             } else if list.len() >= room {
-                return Err(Skip::OverBudget);
+                return Err(Skip::TooMany);
             }
             let look = |handle| rustix::fs::statat(handle, name, AtFlags::SYMLINK_NOFOLLOW);
             let stamp = match directory.fd().and_then(look) {
@@ -108,6 +111,7 @@ pub(super) struct Directory {
     pub entries: Entries,
     /// Those that hold for its entries.
     pub ignores: Ignores,
+    pub is_rebuildable: bool,
 }
 
 /// Every directory that a walk has met, entered or not.
@@ -119,6 +123,17 @@ pub(crate) struct Tree {
 impl Tree {
     pub(super) fn add(&mut self, path: PathBuf, directory: Result<Directory, Skip>) {
         self.directories.insert(path.into(), directory);
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        self.directories.extend(other.directories);
+    }
+
+    /// Whether time or room ran out.
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.directories
+            .values()
+            .any(|found| matches!(found, Err(Skip::OverBudget | Skip::TooMany)))
     }
 
     pub fn listing(&self, directory: &Path) -> Listing {
@@ -134,15 +149,22 @@ impl Tree {
         let bytes = path.as_os_str().as_bytes();
         let slash = bytes.iter().rposition(|&byte| byte == b'/')?;
         let parent = OsStr::from_bytes(&bytes[..slash.max(1)]);
-        let Directory { entries, ignores } = self.directories.get_mut(parent)?.as_mut().ok()?;
+        let Directory { entries, ignores, is_rebuildable } =
+            self.directories.get_mut(parent)?.as_mut().ok()?;
         let index = entries.position(&bytes[slash + 1..])?;
         entries.list[index].is_taken = true;
-        let stamp = entries.list[index].stamp;
+        let (stamp, is_rebuildable) = (entries.list[index].stamp, *is_rebuildable);
         if stamp.is_dir() {
             // Ignore rules are only matched against files.
-            visit(Seen { path, stamp, listing: self.listing(path), ignores: &Ignores::Nothing });
+            visit(Seen {
+                path,
+                stamp,
+                listing: self.listing(path),
+                ignores: &Ignores::Nothing,
+                is_rebuildable,
+            });
         } else {
-            visit(Seen { path, stamp, listing: Listing::NotTried, ignores });
+            visit(Seen { path, stamp, listing: Listing::NotTried, ignores, is_rebuildable });
         }
         Some(())
     }
@@ -150,11 +172,11 @@ impl Tree {
     /// In no order.
     pub fn each_untaken(&self, mut visit: impl FnMut(Seen)) {
         for (parent, directory) in &self.directories {
-            let Ok(Directory { entries, ignores }) = directory else { continue };
+            let Ok(Directory { entries, ignores, is_rebuildable }) = directory else { continue };
             for entry in entries.list.iter().filter(|entry| !entry.is_taken) {
                 let (path, stamp) = (&Path::new(parent).join(entries.name(entry)), entry.stamp);
                 let listing = if stamp.is_dir() { self.listing(path) } else { Listing::NotTried };
-                visit(Seen { path, stamp, listing, ignores });
+                visit(Seen { path, stamp, listing, ignores, is_rebuildable: *is_rebuildable });
             }
         }
     }

@@ -8,13 +8,10 @@ use std::thread;
 use std::time::Instant;
 
 use super::tree::{Directory, Entries};
+use super::worth::is_rebuildable;
 use super::{Ignores, Skip, Tree, git};
-use crate::base::config::Config;
-
-/// Folders that a package manager or a tool can make again.
-const DEPENDENCIES: &[&str] = &["node_modules", "bower_components", "__pycache__", ".venv", ".tox"];
-/// Files that mark a folder as such.
-const DEPENDENCY_MARKS: &[&str] = &["pyvenv.cfg", "CACHEDIR.TAG"];
+use crate::base::patterns::Matcher;
+use crate::journal::Flag;
 
 const MAX_ENTRIES: usize = 500_000;
 /// A small tree is done before threads would have started.
@@ -23,7 +20,7 @@ const MAX_THREADS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
-    /// Skips `.git`, ignored directories and dependency folders.
+    /// Skips `.git`, and the folders that a tool makes again.
     Scan,
     /// Skips `.git`.
     Tree,
@@ -32,11 +29,13 @@ pub(crate) enum Style {
 
 pub(crate) struct Walk<'w> {
     pub style: Style,
-    pub config: &'w Config,
+    pub excluded: &'w Matcher,
+    pub rebuildable: &'w Matcher,
     pub store: &'w Path,
     pub deadline: Instant,
 }
 
+#[derive(Default)]
 struct Job {
     directory: PathBuf,
     /// Those of the directory above.
@@ -44,6 +43,22 @@ struct Job {
     /// The rules do not get to skip it.
     is_forced: bool,
     is_top: bool,
+    /// It lies in a folder that a tool makes again.
+    is_rebuildable: bool,
+    /// It is in a folder of ignored data whose turn has come.
+    is_data: bool,
+}
+
+/// Why a directory is not entered now.
+enum Stop {
+    Skip(Skip),
+    Data,
+}
+
+impl From<Skip> for Stop {
+    fn from(skip: Skip) -> Self {
+        Self::Skip(skip)
+    }
 }
 
 #[derive(Default)]
@@ -54,6 +69,7 @@ struct Queue {
     tree: Tree,
     entries: usize,
     skipped_by_rule: Vec<Job>,
+    data: Vec<Job>,
     repositories: Vec<PathBuf>,
 }
 
@@ -64,14 +80,33 @@ impl Walk<'_> {
     pub fn run(
         &self,
         root: &Path,
-        ignores: Ignores,
+        (ignores, is_rebuildable): (Ignores, bool),
         mut insists: impl FnMut(&Path) -> bool,
         meanwhile: impl FnOnce(),
     ) -> Tree {
         let is_top = self.style == Style::Scan;
-        let first = Job { directory: root.into(), ignores, is_forced: true, is_top };
-        let mut queue = self.drain(Queue { waiting: vec![first], ..Queue::default() }, meanwhile);
-        while !queue.skipped_by_rule.is_empty() {
+        let first = Job {
+            directory: root.into(),
+            ignores,
+            is_forced: true,
+            is_top,
+            is_rebuildable,
+            is_data: false,
+        };
+        let queue = self.drain(Queue { waiting: vec![first], ..Queue::default() }, meanwhile);
+        let mut queue = self.enter_skipped(queue, &mut insists);
+
+        queue.data.sort_unstable_by(|a, b| b.directory.cmp(&a.directory));
+        while let Some(job) = queue.data.pop() {
+            queue = self.enter_data(queue, job);
+            queue = self.enter_skipped(queue, &mut insists);
+        }
+        queue.tree
+    }
+
+    /// Settles the directories that the rules skip, once no data is left that could add to them.
+    fn enter_skipped(&self, mut queue: Queue, mut insists: impl FnMut(&Path) -> bool) -> Queue {
+        while !queue.skipped_by_rule.is_empty() && queue.data.is_empty() {
             let skipped = std::mem::take(&mut queue.skipped_by_rule);
             let tracked = self.tracked_among(&skipped, &queue.repositories);
             for job in skipped {
@@ -82,7 +117,33 @@ impl Walk<'_> {
             }
             queue = self.drain(queue, || ());
         }
-        queue.tree
+        queue
+    }
+
+    /// Ignored data comes after the source, and each folder whole or not at all. Of one that is too
+    /// large, every scan would list another part.
+    fn enter_data(&self, mut queue: Queue, job: Job) -> Queue {
+        let (folder, flag) = (job.directory.clone(), Flag::too_many(self.store, &job.directory));
+        if flag.is_set() || Instant::now() > self.deadline {
+            queue
+                .tree
+                .add(folder, Err(if flag.is_set() { Skip::TooMany } else { Skip::OverBudget }));
+            return queue;
+        }
+
+        let waiting = vec![Job { is_data: true, ..job }];
+        let mut own =
+            self.drain(Queue { waiting, entries: queue.entries, ..Queue::default() }, || ());
+        if own.tree.is_cut_short() {
+            flag.set().ok();
+            queue.tree.add(folder, Err(Skip::TooMany));
+        } else {
+            queue.entries = own.entries;
+            queue.tree.append(own.tree);
+            queue.skipped_by_rule.append(&mut own.skipped_by_rule);
+            queue.repositories.append(&mut own.repositories);
+        }
+        queue
     }
 
     fn tracked_among(&self, skipped: &[Job], repositories: &[PathBuf]) -> HashSet<PathBuf> {
@@ -139,8 +200,10 @@ impl Walk<'_> {
                 guard.repositories.extend(entries.has(".git").then(|| job.directory.clone()));
             }
             match entered {
-                Err(Skip::ByRule) => guard.skipped_by_rule.push(job),
-                _ => guard.tree.add(job.directory, entered),
+                Ok(directory) => guard.tree.add(job.directory, Ok(directory)),
+                Err(Stop::Data) => guard.data.push(job),
+                Err(Stop::Skip(Skip::ByRule)) => guard.skipped_by_rule.push(job),
+                Err(Stop::Skip(skip)) => guard.tree.add(job.directory, Err(skip)),
             }
             // Even with nobody to wake, this is a system call.
             if guard.idle > 0 {
@@ -150,35 +213,58 @@ impl Walk<'_> {
         !guard.waiting.is_empty()
     }
 
-    fn enter(&self, job: &Job, room: usize, below: &mut Vec<Job>) -> Result<Directory, Skip> {
+    fn enter(&self, job: &Job, room: usize, below: &mut Vec<Job>) -> Result<Directory, Stop> {
         let path = &*job.directory;
         let is = |other: &OsStr| path.as_os_str() == other;
         if is(self.store.as_ref()) || ["/proc", "/sys", "/dev"].iter().any(|it| is(it.as_ref())) {
-            return Err(Skip::Foreign);
-        } else if self.config.excludes(path, true) {
-            return Err(Skip::Excluded);
+            return Err(Skip::Foreign.into());
+        } else if self.excluded.has(path, true) {
+            return Err(Skip::Excluded.into());
+        } else if !job.is_forced && self.style != Style::WholeTree && path.ends_with(".git") {
+            return Err(Skip::ByRule.into());
         }
-        let name = path.file_name().unwrap_or_default();
-        let may_skip = !job.is_forced && self.style == Style::Scan;
-        let mut ignores = match DEPENDENCIES.iter().any(|&it| name == it) {
-            true => Ignores::Everything,
-            false => job.ignores.below(path),
-        };
+
+        let mut ignores = job.ignores.below(path);
         let is_ignored = matches!(ignores, Ignores::Everything);
-        if !job.is_forced && self.style != Style::WholeTree && name == ".git"
-            || may_skip && is_ignored && !path.join(".git").exists()
-        {
-            return Err(Skip::ByRule);
-        } else if Instant::now() > self.deadline {
-            return Err(Skip::OverBudget);
-        }
-        let entries = Entries::read(path, room)?;
-        if job.is_top || entries.has(".git") {
-            ignores = Ignores::of_project(path);
-        } else if DEPENDENCY_MARKS.iter().any(|mark| entries.has(mark)) {
-            if may_skip {
-                return Err(Skip::ByRule);
+        let is_made = |has: &dyn Fn(&str) -> bool| {
+            job.is_rebuildable
+                || !job.is_top && is_rebuildable(path, is_ignored, self.rebuildable, has)
+        };
+        let may_skip = !job.is_forced && self.style == Style::Scan;
+        if may_skip && !job.is_data && is_ignored {
+            // A project of its own is ignored so that it is not committed twice.
+            if !path.join(".git").exists() {
+                return Err(if is_made(&|name| path.join(name).exists()) {
+                    Skip::ByRule.into()
+                } else {
+                    Stop::Data
+                });
             }
+        } else if may_skip && is_made(&|_| false) && !path.join(".git").exists() {
+            return Err(Skip::ByRule.into());
+        }
+        if Instant::now() > self.deadline {
+            return Err(Skip::OverBudget.into());
+        }
+
+        let entries = Entries::read(path, room)?;
+        let is_project = job.is_top || entries.has(".git");
+        let is_rebuildable = if is_project {
+            job.is_rebuildable && !may_skip
+        } else {
+            is_made(&|name| entries.has(name))
+        };
+        // Agents keep their work trees in ignored folders, and each is a workspace with its own history.
+        let is_work_tree = is_project
+            && matches!(job.ignores, Ignores::Everything)
+            && git::is_linked_work_tree(path);
+        if may_skip && (is_rebuildable || is_work_tree) {
+            return Err(Skip::ByRule.into());
+        }
+
+        if is_project {
+            ignores = Ignores::of_project(path);
+        } else if is_rebuildable {
             ignores = Ignores::Everything;
         }
         if entries.has(".gitignore") {
@@ -187,9 +273,10 @@ impl Walk<'_> {
         below.extend(entries.directories().map(|name| Job {
             directory: path.join(name),
             ignores: ignores.clone(),
-            is_forced: false,
-            is_top: false,
+            is_rebuildable,
+            is_data: job.is_data,
+            ..Job::default()
         }));
-        Ok(Directory { entries, ignores })
+        Ok(Directory { entries, ignores, is_rebuildable })
     }
 }

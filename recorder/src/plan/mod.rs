@@ -1,6 +1,7 @@
 //! Works out what each path should hold once some edits are taken back. It touches no disk and no
 //! journal: all that it knows comes from its arguments and from a [`World`].
 
+mod copies;
 mod moves;
 mod repository;
 mod revert;
@@ -31,6 +32,8 @@ pub(crate) trait World {
     /// `None` if it is binary, or there is no copy.
     fn text(&self, state: &State) -> Option<Vec<u8>>;
     fn has_copy(&self, hash: &Hash) -> Result<bool>;
+    /// Whether the store has the file with this print, although it has no copy of it.
+    fn is_held(&self, print: u64, size: u64) -> bool;
     /// Holds a merged text until the plan is applied.
     fn keep(&self, text: Vec<u8>) -> Result<Hash>;
     /// The files that these changes removed and made again elsewhere, as a diff would pair them.
@@ -142,6 +145,7 @@ pub(crate) fn items(mut edits: Vec<Edit>, world: &impl World, rules: &Rules) -> 
     }
     drop(edits);
 
+    copies::check(&mut items, world);
     let spared_repositories = repository::spare_gits_work(&mut items);
     structure::fit(&mut items, world, rules.force)?;
     Ok(Items { items, spared_repositories })

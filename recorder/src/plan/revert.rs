@@ -1,9 +1,12 @@
 //! Takes the edits of one path out of what it holds now.
 
+use std::mem::discriminant;
+
+use super::copies::is_held;
 use super::{Item, Obstacle, Rules, Verdict, World};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::compare::merge::merge;
-use crate::model::{Content, Edit, File, State, repository_holding};
+use crate::model::{Content, Edit, File, State, Traits, repository_holding};
 
 /// The labels of conflict markers.
 const SIDES: [&str; 2] = ["now", "before the agent's change"];
@@ -22,7 +25,7 @@ pub(super) fn item(run: &mut [Edit], world: &impl World, rules: &Rules) -> Resul
     let is_gits = repository_holding(&oldest.path).is_some();
     let is_log = run.iter().all(|edit| edit.is_log);
 
-    let (mut want, mut verdict) = if is_log && !now.is_dir() {
+    let (want, mut verdict) = if is_log && !now.is_dir() {
         let is_untouched = now == oldest.before || now == newest.after && run.len() == 1;
         let verdict = if is_untouched { Verdict::Fine } else { log_in_use(run, rules) };
         (oldest.before.clone(), verdict)
@@ -32,17 +35,14 @@ pub(super) fn item(run: &mut [Edit], world: &impl World, rules: &Rules) -> Resul
         revert_all(run, &now, is_gits, world, rules)?
     };
 
-    if let (State::File(want), State::File(now)) = (&mut want, &now) {
-        // A hard link that the step itself made must not carry the old content to the other file.
-        let was_linked_by_step =
-            newest.after.file().is_some_and(|file| file.shared != 0 && file.shared != want.shared);
-        want.shared = if was_linked_by_step { 0 } else { now.shared };
-    }
-    if !matches!(verdict, Verdict::Conflict(_) | Verdict::Spared)
-        && let Some(obstacle) = obstacle(&now, &want, world)?
-    {
-        let has_only_grown = is_log && !has_lost_text(run);
-        verdict = if has_only_grown { Verdict::Spared } else { Verdict::Left(obstacle) };
+    let lacks_a_copy = !now.has_content_of(&want) && want.uncopied().or(now.uncopied()).is_some();
+    if !matches!(verdict, Verdict::Conflict(_) | Verdict::Spared) && now != want {
+        let obstacle = obstacle(&now, &want, world)?;
+        if is_log && !has_lost_text(run) && (lacks_a_copy || obstacle.is_some()) {
+            verdict = Verdict::Spared;
+        } else if let Some(obstacle) = obstacle {
+            verdict = Verdict::Left(obstacle);
+        }
     }
 
     let is_named = run.iter().all(|edit| edit.is_named);
@@ -97,8 +97,14 @@ fn revert_all(
             Reverted::WithMarkers(state) if rules.writes_markers => {
                 (want, verdict) = (state, Verdict::Marked);
             }
-            _ if rules.force && !is_gits || edit.before.uncopied().is_some() => {
-                (want, verdict) = (edit.before.clone(), Verdict::Forced);
+            _ if rules.force && !is_gits => {
+                (want, verdict) = (edit.before.clone(), Verdict::Forced)
+            }
+            // It could not come back anyway, so it does not hold up the rest.
+            _ if let Some(why) =
+                edit.before.uncopied().filter(|_| !is_held(&edit.before, world)) =>
+            {
+                return Ok((edit.before.clone(), Verdict::Left(Obstacle::NoCopyFromBefore(why))));
             }
             _ => return Ok((want, Verdict::Conflict(Obstacle::ChangedSince(edit.last_change())))),
         }
@@ -121,6 +127,30 @@ pub(super) fn revert(
     may_merge: bool,
     world: &impl World,
 ) -> Result<Reverted> {
+    // Traits are merged apart from the rest, since they never conflict.
+    let bare = [before, after, state].map(|side| side.clone().with_traits(Traits::UNKNOWN));
+    let is_same_kind = |a: &State, b: &State| discriminant(a) == discriminant(b);
+    let with_traits = |reverted: State| {
+        let traits = if !is_same_kind(&reverted, state) {
+            before.traits().clone()
+        } else {
+            state.traits().without(before.traits(), after.traits())
+        };
+        reverted.with_traits(traits)
+    };
+
+    Ok(match revert_bare(&bare, may_merge, world)? {
+        Reverted::Cleanly(state) => Reverted::Cleanly(with_traits(state)),
+        Reverted::WithMarkers(state) => Reverted::WithMarkers(with_traits(state)),
+        Reverted::Not => Reverted::Not,
+    })
+}
+
+fn revert_bare(
+    [before, after, state]: &[State; 3],
+    may_merge: bool,
+    world: &impl World,
+) -> Result<Reverted> {
     if let Some(picked) = pick(before, after, state) {
         return Ok(Reverted::Cleanly(picked));
     }
@@ -137,7 +167,9 @@ pub(super) fn revert(
         _ => return Ok(Reverted::Not),
     };
     let Some(mode) = pick(&old.mode, &new.mode, &now.mode) else { return Ok(Reverted::Not) };
-    let file = |(content, size)| State::File(File { mode, size, content, shared: old.shared });
+    let file = |(content, size)| {
+        State::File(File { mode, size, content, shared: old.shared, traits: Traits::UNKNOWN })
+    };
 
     let [old_body, new_body, body] = [old, new, now].map(|file| (file.content, file.size));
     if let Some(body) = pick(&old_body, &new_body, &body) {
@@ -157,17 +189,10 @@ pub(super) fn revert(
 
 /// Why `want` cannot take the place of `now`.
 fn obstacle(now: &State, want: &State, world: &impl World) -> Result<Option<Obstacle>> {
-    Ok(if now == want || now.has_content_of(want) {
-        None
-    } else if let Some(why) = want.uncopied() {
-        Some(Obstacle::NoCopyFromBefore(why))
-    } else if let Some(why) = now.uncopied() {
-        Some(Obstacle::NoCopyOfNow(why))
-    } else if *want == State::Special {
+    let is_missing = |hash| Ok(!now.has_content_of(want) && !world.has_copy(&hash)?);
+    Ok(if *want == State::Special {
         Some(Obstacle::WasSpecial)
-    } else if !want.hash().map_or(Ok(true), |hash| world.has_copy(&hash))? {
-        Some(Obstacle::CopyMissing)
     } else {
-        None
+        want.hash().map_or(Ok::<_, Error>(false), is_missing)?.then_some(Obstacle::CopyMissing)
     })
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Item, Obstacle, Verdict, World, find, repository};
 use crate::base::error::Result;
-use crate::model::{State, bytes};
+use crate::model::{State, Traits, bytes};
 
 /// For a directory that has to be made, and whose mode was never seen.
-const NEW_DIRECTORY: State = State::Dir { mode: 0o755 };
+const NEW_DIRECTORY: State = State::Dir { mode: 0o755, traits: Traits::UNKNOWN };
 
 pub(super) fn fit(items: &mut Vec<Item>, world: &impl World, force: bool) -> Result {
     spare_moved_specials(items);

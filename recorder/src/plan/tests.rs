@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU64;
 
 use super::*;
-use crate::model::{Content, File, Identity, StepId, edits};
+use crate::model::{Content, File, Identity, StepId, Traits, edits};
 
-/// A state is written "-" for nothing, "/" for a directory, "?" for a file without a copy, and
-/// otherwise as a file's lines, one letter each.
+/// A state is written "-" for nothing, "/" for a directory, "?" for a file without a copy, "!"
+/// for one that is held, and otherwise as a file's lines, one letter each.
 #[derive(Default)]
 struct Table {
     now: BTreeMap<PathBuf, State>,
@@ -19,11 +19,14 @@ impl Table {
     fn parse(&self, word: &str) -> State {
         let text: Vec<u8> = word.bytes().flat_map(|letter| [letter, b'\n']).collect();
         let size = text.len() as u64;
-        let file = |content| State::File(File { mode: 0o644, size, content, shared: 0 });
+        let file = |content| {
+            State::File(File { mode: 0o644, size, content, shared: 0, traits: Traits::UNKNOWN })
+        };
         match word {
             "-" => State::Absent,
-            "/" => State::Dir { mode: 0o755 },
+            "/" => State::Dir { mode: 0o755, traits: Traits::UNKNOWN },
             "?" => file(Content::Watched(1, Why::TooLarge)),
+            "!" => file(Content::Watched(2, Why::Held)),
             _ => file(Content::Kept(self.keep(text).unwrap())),
         }
     }
@@ -32,6 +35,7 @@ impl Table {
         match state {
             State::Absent => "-".into(),
             State::Dir { .. } => "/".into(),
+            _ if let Some(print) = state.print() => if print == 1 { "?" } else { "!" }.into(),
             _ => String::from_utf8(self.text(state).unwrap()).unwrap().replace('\n', ""),
         }
     }
@@ -66,6 +70,10 @@ impl World for Table {
 
     fn has_copy(&self, _: &Hash) -> Result<bool> {
         Ok(true)
+    }
+
+    fn is_held(&self, print: u64, _: u64) -> bool {
+        print == 2
     }
 
     fn keep(&self, text: Vec<u8>) -> Result<Hash> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::observation::Findings;
+use super::observation::{Findings, Occasion};
 use super::{NewCall, Recorder};
 use crate::base::clock::now;
 use crate::base::error::Result;
@@ -12,7 +12,7 @@ use crate::model::{
     Call, Cause, Gap, Life, OpenCall, Piece, PieceChange, Place, Processes, Reach, Session, TurnId,
     Watch,
 };
-use crate::observe::{git, processes};
+use crate::observe::{Imminent, git, processes};
 use crate::words::{files_without_copy, gap_sentence};
 
 impl Recorder {
@@ -32,9 +32,11 @@ impl Recorder {
         flag.set()?;
 
         let (is_complete, job) = (new.scope.is_complete(), new.scope.job());
+        let unlinked = new.scope.unlinked();
         let (watches, gaps) = new.scope.watches(root);
         let moment = Moment { session: Some(session.id), ..Moment::default() };
-        self.observe(&session.workspace, &watches, moment, |findings, others| {
+        let occasion = Occasion::Call(Imminent { holder: flag.name(), unlinked: &unlinked });
+        self.observe_for(occasion, &session.workspace, &watches, moment, |findings, others| {
             for scan in watches.iter().filter(|watch| watch.reach.is_scan()) {
                 store.use_workspace(&scan.path, None)?;
             }
@@ -57,6 +59,7 @@ impl Recorder {
                 },
                 watches: watches.clone(),
                 job,
+                has_links: findings.has_held,
                 ..OpenCall::default()
             };
             (open.turn, open.is_late) = match turn {
@@ -102,6 +105,7 @@ impl Recorder {
         let Some(returning) = calls.iter().min_by_key(|open| !open.life.is_at_work()) else {
             let flag = Flag::open_call(&store.directory, &session.host, &session.key, key);
             let was_missed = flag.is_set();
+            store.release_links(flag.name())?;
             flag.clear();
             let warning = "the last call was not protected: its snapshot did not finish";
             return Ok(Vec::from_iter(was_missed.then(|| warning.into())));
@@ -109,6 +113,10 @@ impl Recorder {
 
         // Before the disk is looked at: a process that has ended by now can write no more.
         let survivors = processes::left_behind(&returning.processes, root);
+        if returning.has_links && !goes_on && returning.job.is_none() {
+            store.release_links(&returning.flag)?;
+        }
+
         let id = returning.call.id;
         let moment = Moment { session: Some(session.id), returning: Some(id), ..Moment::default() };
         self.observe(&session.workspace, &returning.watches, moment, |findings, calls| {

@@ -9,12 +9,10 @@ use crate::base::error::Result;
 use crate::decide::{Author, Claim, Moment, Sighting, author, looks_like_a_log, names};
 use crate::journal::{Packer, Store};
 use crate::model::{
-    CallId, Change, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, State, Step, StepId,
-    Watch, Why, Workspace, has_name,
+    CallId, Change, Content, File, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, Step,
+    StepId, Watch, Why, Workspace, Worth, has_name,
 };
-use crate::observe::{
-    Arrivals, Candidate, Ignores, Limit, Listing, Looker, Observer, Skip, identity_at,
-};
+use crate::observe::{Arrivals, Candidate, Ignores, Listing, Looker, Observer, Skip, identity_at};
 use crate::write::is_draft;
 
 struct Commit<'c> {
@@ -33,6 +31,8 @@ struct Commit<'c> {
     /// They are written last, so that a turn which ends here can end before them.
     users_changes: Vec<Change>,
     suspects: BTreeSet<CallId>,
+    /// By their prints, the files that were only watched and have been copied after all.
+    first_copies: HashMap<u64, Content>,
     moved_in: BTreeMap<CallId, Vec<PathBuf>>,
     /// By who removed them. `None` is the user.
     removed_unlisted: BTreeMap<Option<CallId>, Vec<PathBuf>>,
@@ -67,13 +67,14 @@ pub(super) fn commit(
         arrivals: Arrivals::among(&candidates),
         users_changes: Vec::new(),
         suspects: BTreeSet::new(),
+        first_copies: HashMap::new(),
         moved_in: BTreeMap::new(),
         removed_unlisted: BTreeMap::new(),
     };
 
     let restores: Vec<StepId> =
         store.unfinished_restores()?.iter().map(|(_, step)| *step).collect();
-    let (mut looker, mut packer) = (Looker::default(), Packer::new(&store.directory));
+    let (mut looker, mut packer) = (Looker::default(), Packer::new(store));
     for mut candidate in candidates {
         if is_being_restored(store, &restores, &candidate.path)? {
             commit.findings.blind.insert(candidate.path.into(), Skip::Restoring);
@@ -131,7 +132,7 @@ impl Commit<'_> {
         let sighting = Sighting {
             path: &candidate.path,
             was_known: candidate.old.is_some(),
-            is_ignored: candidate.is_ignored,
+            is_ignored: candidate.worth != Worth::Source,
             time: file.map_or(self.time, |new| new.stamp.ctime / 1_000_000_000),
             scanned_from: &scanned_from,
         };
@@ -171,11 +172,11 @@ impl Commit<'_> {
     fn record(&mut self, mut candidate: Candidate, author: Author) -> Result {
         self.update_known(&mut candidate, &author)?;
 
-        let Candidate { path, old, new, listing, .. } = candidate;
+        let Candidate { path, old, new, listing, worth, .. } = candidate;
         let was_unlisted = listed(old.as_ref()) == Some(false);
         let before = old.map(|old| old.state).unwrap_or_default();
         if new.as_ref().map_or(!before.exists(), |new| new.is(&before)) {
-            return self.complete_history(&path, &before, new);
+            return Ok(());
         }
         if let (Author::Calls(claims), Some(new), false) = (&author, &new, before.exists())
             && self.was_moved_in(&path, new, claims)
@@ -195,7 +196,15 @@ impl Commit<'_> {
         }
 
         let is_log = self.is_log(&path, is_bare, before.is_dir() || after.is_dir());
-        let change = Change { path: path.into(), before, after, is_log, ..Change::default() };
+        let is_rebuildable = worth == Worth::Rebuildable;
+        let change = Change {
+            path: path.into(),
+            before,
+            after,
+            is_log,
+            is_rebuildable,
+            ..Change::default()
+        };
         let is_unlisted_removal = was_unlisted && !change.after.is_dir();
         match author {
             Author::Calls(claims) => {
@@ -219,7 +228,7 @@ impl Commit<'_> {
     }
 
     fn update_known(&mut self, candidate: &mut Candidate, author: &Author) -> Result {
-        let Candidate { path, old, new, listing, limit, .. } = candidate;
+        let Candidate { path, old, new, listing, is_named, .. } = candidate;
         if [&old, &new].iter().any(|known| known.as_ref().is_some_and(|own| own.state.is_dir())) {
             self.was_listed.entry(path.to_path_buf()).or_insert(listed(old.as_ref()));
         }
@@ -232,26 +241,26 @@ impl Commit<'_> {
             };
             new.is_listed = new.state.is_dir() && is_listed;
 
-            let is_worth_saying = |why: &Why| *limit == Limit::Named || *why == Why::OverBudget;
-            if let Some(why) = new.state.uncopied().filter(is_worth_saying) {
+            let is_worth_saying = |why: &Why| *is_named || *why == Why::OverBudget;
+            if let Some(why) = new.state.unprotected().filter(is_worth_saying) {
                 self.findings.uncopied.insert(path.to_path_buf(), why);
+            }
+            self.findings.has_held |= new.state.uncopied() == Some(Why::Held);
+
+            if let Some(print) = old.as_ref().and_then(|old| old.state.print())
+                && let Some(hash) = new.state.hash().filter(|_| new.print() == print)
+            {
+                self.first_copies.insert(print, Content::Kept(hash));
             }
         }
 
-        if old == new { Ok(()) } else { self.store.set_known(path, new.as_ref()) }
-    }
-
-    /// A file that was only watched has been copied after all, so the change that made it has its content.
-    fn complete_history(&self, path: &Path, before: &State, new: Option<Known>) -> Result {
-        let is_first_copy = |new: &Known| before.uncopied().is_some() && new.state.hash().is_some();
-        if let Some(new) = new.filter(is_first_copy)
-            && let Some(change) = self.store.latest_change(path)?
-            && change.after == *before
-        {
-            self.store.outdate_counts_of(change.id)?;
-            self.store.update_change(&Change { after: new.state, ..change })?;
+        let [old_why, new_why] = [&old, &new].map(|known| known.as_ref()?.state.uncopied());
+        let has_traits = old.as_ref().is_some_and(|old| old.state.traits().details().is_some());
+        if old == new && old_why == new_why && has_traits {
+            Ok(())
+        } else {
+            self.store.set_known(path, new.as_ref())
         }
-        Ok(())
     }
 
     /// A call did not make such a file, and removing it would leave it nowhere.
@@ -290,7 +299,10 @@ impl Commit<'_> {
         }
 
         let is_only_moved = !after.exists() && self.arrivals.is_elsewhere(before);
+        let is_held =
+            |file: &File| before.print().and_then(|print| self.store.held(print, file.size));
         if let Some(why) = before.uncopied()
+            && before.file().and_then(is_held).is_none()
             && self.moment.session == Some(open.session)
             && !(is_only_moved || before.has_content_of(after) || change.is_log && after.exists())
         {
@@ -311,6 +323,9 @@ impl Commit<'_> {
     }
 
     fn finish(mut self) -> Result {
+        self.store.relabel(&self.first_copies)?;
+        self.first_copies.keys().try_for_each(|&print| self.store.drop_held(print))?;
+
         let root = &self.workspace.root;
         let users_removals = self.removed_unlisted.remove(&None).unwrap_or_default();
 
@@ -355,7 +370,7 @@ impl Commit<'_> {
 }
 
 fn as_new(change: &Change) -> NewChange<'_> {
-    let Change { path, before, after, is_log, .. } = change;
+    let Change { path, before, after, is_log, is_rebuildable, .. } = change;
     let identity = after.exists().then(|| identity_at(path)).flatten();
     NewChange {
         path,
@@ -365,5 +380,6 @@ fn as_new(change: &Change) -> NewChange<'_> {
         is_named: false,
         is_log: *is_log,
         is_contested: false,
+        is_rebuildable: *is_rebuildable,
     }
 }

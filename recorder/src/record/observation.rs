@@ -8,9 +8,17 @@ use super::commit::commit;
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::decide::Moment;
-use crate::model::{Gap, OpenCall, Reach, Sample, Watch, Why, Workspace};
-use crate::observe::{Blind, Budget, Observer, Skip, why_closed};
-use crate::words::{files_without_copy, gap_sentence};
+use crate::journal::Flag;
+use crate::model::{Gap, OpenCall, Reach, Sample, Watch, Why, Workspace, Worth};
+use crate::observe::{Blind, Budget, Candidate, Imminent, Observer, Skip, why_closed};
+use crate::words::{files_without_copy, gap_sentence, past_allowance};
+
+/// Why the disk is looked at.
+pub(super) enum Occasion<'o> {
+    Call(Imminent<'o>),
+    Event,
+    Restore,
+}
 
 /// What could not be protected.
 #[derive(Debug, Default)]
@@ -22,6 +30,8 @@ pub(super) struct Findings {
     pub lost: BTreeMap<PathBuf, Why>,
     /// What has been added to those calls' steps.
     pub gaps: Vec<Gap>,
+    /// Some files are held without a copy.
+    pub has_held: bool,
 }
 
 impl Findings {
@@ -41,6 +51,7 @@ impl Findings {
                 Skip::Excluded => Why::Excluded,
                 Skip::Unreadable => why_closed(path),
                 Skip::OverBudget => Why::OverBudget,
+                Skip::TooMany => Why::TooMany,
                 Skip::Restoring => Why::Changing,
                 Skip::ByRule | Skip::Foreign => continue,
             };
@@ -70,30 +81,69 @@ impl Recorder {
         moment: Moment,
         finish: impl FnOnce(Findings, &mut [OpenCall]) -> Result<T>,
     ) -> Result<T> {
-        self.observe_within(Budget::of_a_step(&self.config), workspace, watches, moment, finish)
+        self.observe_for(Occasion::Event, workspace, watches, moment, finish)
     }
 
-    fn observe_within<T>(
+    pub(super) fn observe_for<T>(
         &self,
-        budget: Budget,
+        occasion: Occasion,
         workspace: &Workspace,
         watches: &[Watch],
         moment: Moment,
         finish: impl FnOnce(Findings, &mut [OpenCall]) -> Result<T>,
     ) -> Result<T> {
-        let progress = |what: &str, done, total| self.progress(what, done, total);
-        let observer =
-            Observer { store: &self.store, config: &self.config, progress: &progress, budget };
-        let mut findings = Findings::default();
-        let mut candidates = observer.survey(watches, &workspace.root, &mut findings.blind)?;
-        let blobs = observer.read_all(&mut candidates)?;
+        let (store, config, root) = (&self.store, &self.config, &workspace.root);
+        let (budget, imminent) = match occasion {
+            Occasion::Call(call) => (Budget::of_a_step(config), Some(call)),
+            Occasion::Event => (Budget::of_a_step(config), None),
+            Occasion::Restore => (Budget::endless(), None),
+        };
+        let observer = Observer {
+            store,
+            config,
+            workspace: root,
+            excluded: config.exclude.in_workspace(root),
+            rebuildable: config.rebuildable.in_workspace(root),
+            progress: &|what, done, total| self.progress(what, done, total),
+            budget,
+            imminent,
+        };
 
-        self.store.write(|| {
-            self.store.add_blobs(blobs)?;
-            let mut calls = self.store.open_calls()?;
+        let mut findings = Findings::default();
+        let (candidates, blobs) = observer.look(watches, &mut findings.blind)?;
+        if moment.session.is_some() {
+            self.tell_of_allowance(&candidates, root);
+        }
+        store.write(|| {
+            store.add_blobs(blobs)?;
+            let mut calls = store.open_calls()?;
             commit(&observer, candidates, workspace, watches, moment, &mut calls, &mut findings)?;
             finish(findings, &mut calls)
         })
+    }
+
+    /// Once for each place in the workspace's top.
+    fn tell_of_allowance(&self, candidates: &[Candidate], root: &Path) {
+        let is_refused = |file: &&Candidate| {
+            file.new.as_ref().is_some_and(|new| new.state.uncopied() == Some(Why::PastAllowance))
+        };
+        let mut places: BTreeMap<&Path, (usize, u64)> = BTreeMap::new();
+        for file in candidates.iter().filter(is_refused).filter(|it| it.worth != Worth::Rebuildable)
+        {
+            let top = file.path.ancestors().find(|above| above.parent() == Some(root));
+            let (files, bytes) = places.entry(top.unwrap_or(&file.path)).or_default();
+            (*files, *bytes) = (*files + 1, bytes.saturating_add(file.size()));
+        }
+
+        let directory = &self.store.directory;
+        places.retain(|place, _| {
+            Flag::told(directory, "allowance", &place.to_string_lossy()).set_first()
+        });
+        if let Some(sample) = Sample::of(places.keys(), root) {
+            let (files, bytes): (Vec<usize>, Vec<u64>) = places.into_values().unzip();
+            let bytes = bytes.into_iter().fold(0, u64::saturating_add);
+            self.notices.borrow_mut().push(past_allowance(files.iter().sum(), bytes, &sample));
+        }
     }
 
     /// Brings the steps of the workspace's running calls up to date, and gives those calls.
@@ -112,8 +162,8 @@ impl Recorder {
         })
     }
 
-    /// Makes sure that what is in `watches` now is known and kept. A person who is about to overwrite
-    /// it has time to wait.
+    /// Makes sure that what is in `watches` now is known. A person who is about to overwrite it has
+    /// time to wait.
     pub(crate) fn copy_current(
         &self,
         workspace: &Workspace,
@@ -123,9 +173,13 @@ impl Recorder {
         // In parts, so that memory does not grow with the plan.
         while watches.peek().is_some() {
             let part: Vec<Watch> = watches.by_ref().take(4096).collect();
-            self.observe_within(Budget::endless(), workspace, &part, Moment::default(), |_, _| {
-                Ok(())
-            })?;
+            self.observe_for(
+                Occasion::Restore,
+                workspace,
+                &part,
+                Moment::default(),
+                |_, _| Ok(()),
+            )?;
         }
         Ok(())
     }

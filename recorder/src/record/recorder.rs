@@ -108,7 +108,7 @@ impl Recorder {
     fn finish_interrupted_restore(&self, workspace: WorkspaceId, step: StepId) -> Result {
         let id = Id::step(step);
         let left = self
-            .finish_restore(workspace, step)
+            .finish_restore(workspace, step, true)
             .map_err(|error| error.during(format!("cannot finish the interrupted restore {id}")))?;
 
         let mut notices = self.notices.borrow_mut();
@@ -124,8 +124,9 @@ impl Recorder {
         &self,
         workspace: WorkspaceId,
         step: StepId,
+        is_resumed: bool,
     ) -> Result<BTreeMap<PathBuf, String>> {
         let progress = |what: &str, done, total| self.progress(what, done, total);
-        write::finish(&self.store, workspace, step, &progress)
+        write::finish(&self.store, workspace, step, is_resumed, &progress)
     }
 }

@@ -8,12 +8,15 @@ use bashpaths::{Analysis, Context, Effect, Op};
 use super::Action;
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::model::{Gap, Place, Reach, Watch, has_name, repository_holding};
+use crate::observe::database;
 
 /// What a call says of itself. It is worked out without the store.
 #[derive(Debug, Default)]
 pub(crate) struct Scope {
     named: Vec<Watch>,
     job: Option<Vec<Watch>>,
+    /// Where it is known only to remove, rename or replace names.
+    unlinked: Vec<Watch>,
     /// Repositories that git may make.
     made_by_git: Vec<PathBuf>,
     /// For each part that was not understood, where it runs.
@@ -38,6 +41,11 @@ impl Scope {
             },
             Action::Unknown => Self { unknown: vec![Some(physical(cwd))], ..Self::default() },
         };
+
+        let mains = scope.named.iter().filter_map(|watch| database::main_file_for(&watch.path));
+        let databases = mains.filter(|main| database::is_database(main));
+        scope.named.extend(Vec::from_iter(databases.map(|main| Watch::new(main, Reach::Entry))));
+
         if may_be_misspelled(action) {
             scope.add_unknown(cwd);
         }
@@ -54,6 +62,12 @@ impl Scope {
         Self {
             named: analysis.effects().iter().map(watch_for).collect(),
             job: job.map(Iterator::collect),
+            unlinked: analysis
+                .effects()
+                .iter()
+                .filter(|effect| effect.by == "rm" || effect.by == "mv")
+                .map(watch_for)
+                .collect(),
             made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
             unknown: analysis.unknown().iter().map(|part| part.cwd.clone()).collect(),
             gaps: Vec::new(),
@@ -63,6 +77,13 @@ impl Scope {
     /// If the call starts a job, what that names.
     pub fn job(&self) -> Option<Vec<Watch>> {
         self.job.clone()
+    }
+
+    /// Sorted.
+    pub fn unlinked(&self) -> Vec<Watch> {
+        let mut watches = self.unlinked.clone();
+        watches.sort_unstable();
+        watches
     }
 
     /// It may also change what it does not name, from `cwd`.

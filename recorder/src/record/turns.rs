@@ -199,6 +199,7 @@ impl Recorder {
         let (store, root) = (&self.store, &session.workspace.root);
         let watches: Vec<Watch> = fates.watches.iter().cloned().chain(scan).collect();
         let moment = Moment { session: Some(session.id), returning: None, is_after_silence };
+        fates.holders.iter().try_for_each(|holder| store.release_links(holder))?;
 
         self.observe(&session.workspace, &watches, moment, |findings, calls| {
             for open in calls {
@@ -250,11 +251,16 @@ pub(super) struct Fates {
     by_call: HashMap<CallId, Fate>,
     /// What has to be looked at first.
     watches: Vec<Watch>,
+    /// The flags of those that have links in the store, and will remove no more.
+    holders: Vec<String>,
 }
 
 impl Fates {
     fn add(&mut self, mut open: OpenCall, fate: Fate) {
         self.by_call.insert(open.call.id, fate);
+        if open.has_links && matches!(fate, Fate::Over | Fate::Abandoned) {
+            self.holders.push(open.flag);
+        }
         if !open.life.is_abandoned() {
             self.watches.append(&mut open.watches);
         }

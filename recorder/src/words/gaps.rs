@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::text::{abridged, show, show_path};
+use crate::base::text::{abridged, count, show, show_path, size};
 use crate::model::{Gap, Id, Sample, Why};
 
 const PATHS_SHOWN: usize = 3;
@@ -20,6 +20,13 @@ impl Why {
             Self::Damaged => "its copy in the store is damaged",
             Self::Changing => "it changed while it was read",
             Self::PathTooLong => "its path is too long",
+            Self::Held => "the store no longer holds it as it was",
+            Self::PastAllowance => {
+                "past `max-precaution-size`, the limit on copies made just in case"
+            }
+            Self::Dropped => "dropped to keep the store within `max-store-size`",
+            Self::TooMany => "too many files to scan",
+            Self::InCloud => "it is only in the cloud",
         }
     }
 }
@@ -93,4 +100,15 @@ pub(crate) fn files_without_copy(
         Some(format!("{} {what} ({})", listed(&Sample::of(paths, root)?), why.text()))
     };
     Why::ALL.into_iter().filter_map(sentence).collect()
+}
+
+/// `places` are where those files are.
+pub(crate) fn past_allowance(files: usize, bytes: u64, places: &Sample) -> String {
+    format!(
+        "{} of {} ({}) will be copied only when a command names them, so what other code does to \
+         them cannot be taken back; to include them, raise `max-precaution-size` in the config file",
+        count(files, "file"),
+        size(bytes),
+        listed(places)
+    )
 }

@@ -5,6 +5,6 @@ mod gaps;
 mod labels;
 mod model_note;
 
-pub(crate) use gaps::{files_without_copy, gap_sentence};
+pub(crate) use gaps::{files_without_copy, gap_sentence, past_allowance};
 pub(crate) use labels::{LOST_PROMPT, piece_sentence};
 pub(crate) use model_note::note_for_model;

@@ -1,36 +1,42 @@
 //! Brings paths to their planned states. Every part can be run again after a crash.
 
-use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{
-    DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown, symlink,
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::{self, DirBuilder, OpenOptions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, FileType, OFlags, access};
+use rustix::fs::{Access, OFlags, access};
 use rustix::process::geteuid;
 
+use super::contents::{self, copy_out, fill, make_draft, starts};
+use super::traits::{set_mode, set_traits};
+use super::uncopied::Uncopied;
+use super::{database, durable};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Store;
-use crate::model::{Change, Content, File, Hash, Stamp, State, StepId};
-use crate::observe::{Looker, Progress, open_regular};
+use crate::model::{Change, File, Stamp, State, StepId, Traits};
+use crate::observe::database::{is_database, may_be_database};
+use crate::observe::{Looker, Progress, traits_at};
 
 pub(super) struct Writer<'w> {
     store: &'w Store,
     progress: Progress<'w>,
     draft_name: String,
+    /// An earlier try was cut off, perhaps before its files had reached the disk.
+    is_resumed: bool,
     looker: Looker,
+    uncopied: Uncopied<'w>,
+    /// By the inodes that they had at the step, where files with several links are now.
+    links: HashMap<u64, Vec<PathBuf>>,
     pub left: BTreeMap<PathBuf, String>,
+    /// What has been written, and is not quite as it was.
+    pub flaws: BTreeMap<PathBuf, String>,
 }
 
 fn changed_meanwhile() -> Error {
     ErrorKind::Stale.error("it changed during the restore")
-}
-
-fn set_mode(path: &Path, mode: u32) -> Result {
-    Ok(fs::set_permissions(path, Permissions::from_mode(mode))?)
 }
 
 /// Whether we may write a file, but could not put another in its place, or not with the same owner.
@@ -43,14 +49,26 @@ fn is_only_writable(path: &Path) -> bool {
 }
 
 impl<'w> Writer<'w> {
-    pub fn new(store: &'w Store, step: StepId, progress: Progress<'w>) -> Self {
-        Self {
+    pub fn new(
+        store: &'w Store,
+        step: StepId,
+        changes: &'w [Change],
+        is_resumed: bool,
+        progress: Progress<'w>,
+    ) -> Result<Self> {
+        let shared = changes.iter().filter_map(|change| Some(change.after.file()?.shared));
+        let shared: HashSet<u64> = shared.filter(|&inode| inode != 0).collect();
+        Ok(Self {
             store,
             progress,
             draft_name: super::draft_name(step),
+            is_resumed,
             looker: Looker::default(),
+            uncopied: Uncopied::new(store, step, changes)?,
+            links: store.known_by_inode(&shared)?,
             left: BTreeMap::new(),
-        }
+            flaws: BTreeMap::new(),
+        })
     }
 
     /// Brings each path to its `after`, and gives the stamps that they have then. `changes` are in
@@ -65,19 +83,26 @@ impl<'w> Writer<'w> {
         }
         self.pass("Removing", changes.iter().rev(), Self::remove)?;
         self.pass("Restoring", changes.iter(), Self::create)?;
+        durable::sync(changes)?;
+        self.release_uncopied(changes)?;
+
         // Once a directory has its mode back, it may be closed to us.
-        let mut stamps: Vec<_> =
-            changes.iter().map(|it| self.looker.stamp(&it.path).ok().flatten()).collect();
+        let mut stamps = vec![None; changes.len()];
         for (change, stamp) in changes.iter().zip(&mut stamps).rev() {
-            let (Some(stamp), (State::Dir { mode }, _) | (_, State::Dir { mode })) =
-                (stamp, (&change.after, &change.before))
-            else {
-                continue;
-            };
-            if stamp.is_dir() && stamp.permissions() != *mode {
-                stamp.mode = stamp.mode & !0o7777 | mode;
-                self.settle(change, set_mode(&change.path, *mode))?;
+            let is_there =
+                self.looker.stamp(&change.path).ok().flatten().is_some_and(|it| it.is_dir());
+            if let (State::Dir { mode, traits }, _) | (_, State::Dir { mode, traits }) =
+                (&change.after, &change.before)
+                && is_there
+            {
+                let outcome = self.set_traits(&change.path, &change.path, Some(*mode), traits);
+                self.settle(change, outcome)?;
             }
+            *stamp = self.looker.stamp(&change.path).ok().flatten();
+        }
+
+        if changes.iter().any(|change| change.after.is_dir()) {
+            durable::sync(changes)?;
         }
         Ok(stamps)
     }
@@ -114,17 +139,59 @@ impl<'w> Writer<'w> {
         Ok(())
     }
 
+    fn release_uncopied(&mut self, changes: &[Change]) -> Result {
+        let written = changes.iter().filter(|change| !self.left.contains_key(&change.path));
+        let placed: HashSet<u64> = written.filter_map(|change| change.after.print()).collect();
+        for (origin, place) in self.uncopied.release(|print| placed.contains(&print))? {
+            let why = format!("it could not be moved back, and is at {}", show_path(place));
+            self.left.insert(origin.into(), why);
+        }
+        Ok(())
+    }
+
+    fn holds(&self, path: &Path, stamp: &Stamp, state: &State) -> Result<bool> {
+        contents::holds(self.store, path, stamp, state)
+    }
+
+    /// `entry` is at `path`, or is about to be.
+    fn set_traits(
+        &mut self,
+        path: &Path,
+        entry: &Path,
+        mode: Option<u32>,
+        traits: &Traits,
+    ) -> Result {
+        self.flaws.extend(set_traits(entry, mode, traits)?.map(|flaw| (path.into(), flaw)));
+        Ok(())
+    }
+
     /// Clears away what the new state cannot simply be renamed over.
-    fn remove(&mut self, Change { path, before, after, .. }: &Change) -> Result {
-        if !before.exists() || after.exists() && before.is_dir() == after.is_dir() {
+    fn remove(&mut self, change @ Change { path, before, after, .. }: &Change) -> Result {
+        let is_replaced = after.exists() && before.is_dir() == after.is_dir();
+        if !before.exists() || is_replaced && before.print().is_none() {
             return Ok(());
         }
-        match self.looker.stamp(path)? {
-            Some(stamp) if self.holds(path, &stamp, before)? => {
-                Ok(if stamp.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }?)
-            }
-            Some(stamp) if !self.holds(path, &stamp, after)? => Err(changed_meanwhile()),
-            _ => Ok(()),
+        let Some(stamp) = self.looker.stamp(path)? else { return Ok(()) };
+        if !self.holds(path, &stamp, before)? {
+            return if is_replaced || self.holds(path, &stamp, after)? {
+                Ok(())
+            } else {
+                Err(changed_meanwhile())
+            };
+        }
+
+        if stamp.is_dir() {
+            return Ok(fs::remove_dir(path)?);
+        }
+        self.uncopied.secure(change, &stamp)?;
+        if is_replaced {
+            return Ok(());
+        } else if may_be_database(&stamp) && is_database(path) {
+            database::clear_companions(path);
+        }
+        match fs::remove_file(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => Ok(removed?),
         }
     }
 
@@ -133,25 +200,31 @@ impl<'w> Writer<'w> {
         if !self.looker.is_directory(parent)? {
             return Err(ErrorKind::Stale.error("the directory that held it is not there"));
         }
+
         let (stamp, draft) = (self.looker.stamp(path)?, parent.join(&self.draft_name));
-        if let (Some(stamp), State::File(file)) = (&stamp, after)
-            && self.update_existing(path, stamp, before, file)?
+        if let Some(stamp) = &stamp
+            && !self.holds(path, stamp, before)?
         {
-            return Ok(());
+            if self.holds(path, stamp, after)? {
+                let Some(file) = after.file() else { return Ok(()) };
+                return self.set_traits(path, path, Some(file.mode), &file.traits);
+            }
+            let cut_off = after
+                .file()
+                .filter(|file| self.is_resumed && stamp.is_file() && stamp.size < file.size);
+            if !cut_off.map_or(Ok(false), |file| starts(self.store, path, file))? {
+                return Err(changed_meanwhile());
+            }
         }
-        let is_replaceable = stamp.as_ref().map_or(Ok(true), |it| self.holds(path, it, before))?;
-        let is_done = !is_replaceable
-            && stamp.as_ref().map_or(Ok(false), |it| self.holds(path, it, after))?;
+
         let written = match after {
-            _ if is_done => Ok(()),
-            _ if !is_replaceable => Err(changed_meanwhile()),
             State::Dir { .. } if stamp.is_some() => return Ok(()),
             State::Dir { .. } => return Ok(DirBuilder::new().mode(0o700).create(path)?),
-            State::Link(target) => {
-                fs::remove_file(&draft).ok();
-                symlink(target, &draft).and_then(|()| fs::rename(&draft, path)).map_err(Error::from)
+            State::Link(target, traits) => self.write_link(path, &draft, target, traits),
+            State::File(file) => self.write_file(path, &draft, file, before, stamp),
+            State::Absent | State::Special => {
+                Err(ErrorKind::NotFound.error("there is no copy of it"))
             }
-            _ => self.write_file(path, &draft, after, stamp.is_some()),
         };
         if written.is_err() {
             fs::remove_file(&draft).ok();
@@ -159,119 +232,106 @@ impl<'w> Writer<'w> {
         written
     }
 
-    /// Changes the file that is there, if it should stay the same file. Says whether it did.
-    fn update_existing(
+    fn write_link(&mut self, path: &Path, draft: &Path, target: &Path, traits: &Traits) -> Result {
+        fs::remove_file(draft).ok();
+        symlink(target, draft)?;
+        self.set_traits(path, draft, None, traits)?;
+        Ok(fs::rename(draft, path)?)
+    }
+
+    /// `stamp` is that of what it replaces.
+    fn write_file(
+        &mut self,
+        path: &Path,
+        draft: &Path,
+        file: &File,
+        before: &State,
+        stamp: Option<Stamp>,
+    ) -> Result {
+        let replaced = stamp.filter(Stamp::is_file);
+        if !replaced.map_or(Ok(false), |stamp| self.update_in_place(path, &stamp, before, file))? {
+            let is_database =
+                replaced.is_some_and(|old| may_be_database(&old) && is_database(path));
+            let entry = self.make_file(draft, file)?;
+            let (mode, traits) = match file.traits.details() {
+                Some(_) => (file.mode, file.traits.clone()),
+                None if replaced.is_some() => (file.mode, traits_at(path)),
+                // Nobody knows whose rights a set-id bit gave.
+                None if geteuid().is_root() => (file.mode & 0o1777, Traits::UNKNOWN),
+                None => (file.mode, Traits::UNKNOWN),
+            };
+            self.set_traits(path, &entry, Some(mode), &traits)?;
+
+            if is_database || database::is_database_content(self.store, file) {
+                database::clear_companions(path);
+            }
+            fs::rename(entry, path)?;
+        } else {
+            self.set_traits(path, path, Some(file.mode), &file.traits)?;
+        }
+
+        if file.shared != 0 {
+            self.links.entry(file.shared).or_default().insert(0, path.into());
+        }
+        Ok(())
+    }
+
+    /// Gives the path at which the file now is, ready to be renamed.
+    fn make_file(&mut self, draft: &Path, file: &File) -> Result<PathBuf> {
+        let state = State::File(file.clone());
+        let original = state.print().and_then(|print| self.uncopied.original(file, print));
+        let is_its_link = |other: &&PathBuf| {
+            let stamp = Looker::default().stamp(other).ok().flatten();
+            stamp.is_some_and(|stamp| {
+                stamp.permissions() == file.mode
+                    && self.holds(other, &stamp, &state).unwrap_or(false)
+            })
+        };
+        let other_name = self.links.get(&file.shared).into_iter().flatten().find(is_its_link);
+
+        if let Some(same) = original.as_ref().or(other_name) {
+            fs::remove_file(draft).ok();
+            if fs::hard_link(same, draft).is_ok() {
+                return Ok(draft.into());
+            }
+        }
+        match original.filter(|original| !original.starts_with(&self.store.directory)) {
+            // The disk has no links.
+            Some(waiting) => Ok(waiting),
+            None => make_draft(self.store, file, draft, self.progress).map(|()| draft.into()),
+        }
+    }
+
+    /// Gives the file that is there its content, if it should stay the same file. Says whether it did.
+    fn update_in_place(
         &self,
         path: &Path,
         stamp: &Stamp,
         before: &State,
         file: &File,
     ) -> Result<bool> {
-        let is_shared = stamp.links > 1 && file.shared == stamp.inode;
-        if stamp.kind() != FileType::RegularFile || !is_shared && stamp.links > 1 {
-            return Ok(false);
-        }
         let keeps_content = before.content() == Some(file.content);
-        let keeps_mode = stamp.permissions() == file.mode;
-        if !(keeps_content || is_shared || keeps_mode && is_only_writable(path)) {
+        let was_shared = stamp.links > 1 && file.shared == stamp.inode;
+        // A link that was made since the step must not carry the old content to its other name.
+        if stamp.links > 1 && !was_shared && !(keeps_content && before.print().is_some()) {
+            return Ok(false);
+        } else if keeps_content || database::restore_if_open(self.store, path, file)? {
+            return Ok(true);
+        } else if !was_shared && (stamp.permissions() != file.mode || !is_only_writable(path)) {
             return Ok(false);
         }
-        let is_as_planned = self.holds(path, stamp, before)?;
-        match file.content {
-            Content::Kept(hash)
-                if !keeps_content && (is_as_planned || self.starts(path, &hash)?) =>
-            {
-                // There is no draft to throw away, so the copy is checked first.
-                self.store.copy_content(&hash, io::sink())?;
-                if stamp.mode & 0o200 == 0 {
-                    set_mode(path, stamp.permissions() | 0o200)?;
-                }
-                let flags = OFlags::NOFOLLOW.bits().cast_signed();
-                let target =
-                    OpenOptions::new().write(true).truncate(true).custom_flags(flags).open(path)?;
-                self.store.copy_content(&hash, target)?;
-            }
-            _ if keeps_content && is_as_planned => {}
-            _ => return Err(changed_meanwhile()),
+
+        // There is no draft to throw away, so the copy is checked first.
+        copy_out(self.store, file, &mut io::sink())?;
+        if stamp.mode & 0o200 == 0 {
+            set_mode(path, stamp.permissions() | 0o200)?;
         }
-        if fs::symlink_metadata(path)?.mode() & 0o7777 != file.mode {
-            set_mode(path, file.mode)?;
+        if may_be_database(stamp) && is_database(path) {
+            database::clear_companions(path);
         }
-        Ok(true)
-    }
-
-    fn write_file(&self, path: &Path, draft: &Path, state: &State, replaces: bool) -> Result {
-        let (Some(file), Some(hash)) = (state.file(), state.hash()) else {
-            return Err(ErrorKind::NotFound.error("there is no copy of it"));
-        };
-        let create = || OpenOptions::new().write(true).create_new(true).mode(0o600).open(draft);
-        let target = create()
-            .or_else(|error| fs::remove_file(draft).map_err(|_| error).and_then(|()| create()))?;
-        self.store.copy_content(&hash, &target)?;
-        if let Some(old) = replaces.then(|| fs::symlink_metadata(path).ok()).flatten() {
-            // Only root can give a file away, but its group may be one of ours.
-            fchown(&target, None, Some(old.gid())).ok();
-            fchown(&target, Some(old.uid()), None).ok();
-        }
-        target.set_permissions(Permissions::from_mode(file.mode))?;
-        Ok(fs::rename(draft, path)?)
-    }
-
-    /// Whether the entry has the kind and the content of `state`, whatever its mode.
-    fn holds(&self, path: &Path, stamp: &Stamp, state: &State) -> Result<bool> {
-        Ok(match (stamp.kind(), state) {
-            (FileType::Directory, _) => state.is_dir(),
-            (FileType::Symlink, _) => *state == State::Link(fs::read_link(path)?),
-            (FileType::RegularFile, State::File(file)) if file.size == stamp.size => {
-                match file.content {
-                    Content::Watched(print, _) => print == stamp.print(),
-                    Content::Kept(hash) => self.has_content(path, stamp, hash)?,
-                }
-            }
-            (FileType::RegularFile, _) => false,
-            _ => *state == State::Special,
-        })
-    }
-
-    fn has_content(&self, path: &Path, stamp: &Stamp, hash: Hash) -> Result<bool> {
-        let known = self.store.known(path)?;
-        let known = known.filter(|it| it.stamp == *stamp && it.state.hash() == Some(hash));
-        if known.as_ref().is_some_and(|it| it.is_settled) {
-            return Ok(true);
-        }
-        match open_regular(path) {
-            Ok((file, _)) => Ok(blake3::Hasher::new().update_reader(file)?.finalize() == hash),
-            // Of a file that is closed to us, the stamp is all that can be known.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && known.is_some() => {
-                Ok(true)
-            }
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    /// Whether the file is the start of this content, as it is if a rewrite in place was cut off.
-    fn starts(&self, path: &Path, hash: &Hash) -> Result<bool> {
-        let mut comparer = Comparer { file: open_regular(path)?.0, agrees: true };
-        self.store.copy_content(hash, &mut comparer)?;
-        Ok(comparer.agrees && comparer.file.read(&mut [0])? == 0)
-    }
-}
-
-/// Compares what is written to it with a file, as far as that goes.
-struct Comparer {
-    file: fs::File,
-    agrees: bool,
-}
-
-impl Write for Comparer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut found = Vec::with_capacity(bytes.len());
-        (&self.file).take(bytes.len() as u64).read_to_end(&mut found)?;
-        self.agrees &= bytes.starts_with(&found);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        let flags = OFlags::NOFOLLOW.bits().cast_signed();
+        let target =
+            OpenOptions::new().write(true).truncate(true).custom_flags(flags).open(path)?;
+        fill(self.store, file, target, self.progress).map(|()| true)
     }
 }

@@ -110,6 +110,8 @@ impl Recorder {
     }
 }
 
+const OTHER_TRAITS: &str = "its owner, ACL or extended attributes changed";
+
 /// A patch knows directories only by the files in them.
 fn directory_notices(changes: &[Change], root: &Path) -> Vec<String> {
     if !changes.iter().any(|change| change.before.is_dir() || change.after.is_dir()) {
@@ -133,9 +135,10 @@ fn directory_notices(changes: &[Change], root: &Path) -> Vec<String> {
 
     let notices = directories.iter().filter_map(|edit| {
         let what = match (&edit.before, &edit.after) {
-            (State::Dir { mode: old }, State::Dir { mode: new }) => {
+            (State::Dir { mode: old, .. }, State::Dir { mode: new, .. }) if old != new => {
                 format!("its mode changed from {old:o} to {new:o}")
             }
+            (State::Dir { .. }, State::Dir { .. }) => OTHER_TRAITS.into(),
             _ if holders.contains(&*edit.path) => return None,
             (_, State::Dir { .. }) => "a directory was made".into(),
             _ => "a directory was removed".into(),
@@ -253,11 +256,12 @@ impl File {
             (State::File(old), State::File(new)) if old.mode != new.mode => {
                 Some(format!("mode {:o} → {:o}", old.mode, new.mode))
             }
-            (State::File(_), State::Link(_)) => Some("a file became a symlink".into()),
-            (State::Link(_), State::File(_)) => Some("a symlink became a file".into()),
-            (State::Link(_), _) | (_, State::Link(_)) => Some("symlink".into()),
+            (State::File(_), State::Link(..)) => Some("a file became a symlink".into()),
+            (State::Link(..), State::File(_)) => Some("a symlink became a file".into()),
+            (State::Link(..), _) | (_, State::Link(..)) => Some("symlink".into()),
             _ => None,
         });
+        notes.extend((before.traits() != after.traits()).then(|| OTHER_TRAITS.into()));
         if !stretches.is_empty() {
             notes.push("includes what something else changed between the steps".into());
         }

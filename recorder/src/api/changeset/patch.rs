@@ -16,7 +16,7 @@ const LINK: u32 = 0o120000;
 pub(super) fn git_mode(state: &State) -> Option<u32> {
     match state {
         State::File(file) => Some(if file.mode & 0o100 == 0 { PLAIN } else { 0o100755 }),
-        State::Link(_) => Some(LINK),
+        State::Link(..) => Some(LINK),
         _ => None,
     }
 }

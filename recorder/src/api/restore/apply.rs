@@ -11,8 +11,8 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Access;
 use crate::model::{
-    Cause, ChangeId, Id, Life, NewChange, Reach, State, Status, Step, StepId, Watch, Workspace,
-    is_under,
+    Cause, ChangeId, Id, Life, NewChange, Reach, State, Status, Step, StepId, Traits, Watch,
+    Workspace, is_under,
 };
 use crate::observe::Looker;
 use crate::plan::{Verdict, World};
@@ -57,8 +57,9 @@ impl Recorder {
         if let Some(step) = step {
             let stopped =
                 "the restore stopped half way, and the next takeback command will finish it";
-            let unwritten =
-                self.finish_restore(workspace.id, step).map_err(|error| error.during(stopped))?;
+            let unwritten = self
+                .finish_restore(workspace.id, step, false)
+                .map_err(|error| error.during(stopped))?;
             left.extend(unwritten.into_iter().filter(|(path, _)| !logs.contains(path)));
         }
         Ok(Outcome { step: step.map(Id::step), left })
@@ -172,7 +173,18 @@ impl Recorder {
     fn add_writes(&self, plan: &Plan, step: StepId) -> Result {
         let add = |path: &Path, before: &State, after: &State, is_log: bool| {
             let (identity, is_named, is_contested) = (None, true, false);
-            let write = NewChange { path, before, after, identity, is_named, is_log, is_contested };
+            let is_rebuildable =
+                self.store.latest_change(path)?.is_some_and(|last| last.is_rebuildable);
+            let write = NewChange {
+                path,
+                before,
+                after,
+                identity,
+                is_named,
+                is_log,
+                is_contested,
+                is_rebuildable,
+            };
             self.store.add_change(step, write)
         };
         for item in plan.items.iter().filter(|item| item.is_written()) {
@@ -188,7 +200,7 @@ impl Recorder {
             if let Ok(Some(stamp)) = looker.stamp(parent)
                 && stamp.is_closed_dir()
             {
-                let state = State::Dir { mode: stamp.permissions() };
+                let state = State::Dir { mode: stamp.permissions(), traits: Traits::UNKNOWN };
                 add(parent, &state, &state, false)?;
             }
         }

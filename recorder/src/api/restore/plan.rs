@@ -265,8 +265,7 @@ impl Recorder {
         let mut by_print: HashMap<u64, Hash> = HashMap::new();
         for edit in edits.iter() {
             let known = self.store.known(&edit.path)?;
-            by_print
-                .extend(known.and_then(|known| Some((known.stamp.print(), known.state.hash()?))));
+            by_print.extend(known.and_then(|known| Some((known.print(), known.state.hash()?))));
         }
 
         for state in edits.iter_mut().flat_map(|edit| [&mut edit.before, &mut edit.after]) {

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::compare::{file_edits, text_of};
 use crate::journal::Store;
 use crate::model::{Change, ChangeId, Hash, State};
-use crate::observe::Looker;
+use crate::observe::{Looker, database};
 use crate::plan::{Move, World};
 
 /// The paths of the plan's edits have just been observed, so what is known of them holds.
@@ -35,7 +35,12 @@ impl World for Present<'_> {
     }
 
     fn entries(&self, directory: &Path) -> Vec<PathBuf> {
-        fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+        let entries =
+            fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());
+        // What lies beside a database goes with it.
+        entries
+            .filter(|path| !database::main_file_for(path).is_some_and(database::is_database))
+            .collect()
     }
 
     fn is_listed(&self, directory: &Path) -> Result<bool> {
@@ -53,6 +58,10 @@ impl World for Present<'_> {
 
     fn has_copy(&self, hash: &Hash) -> Result<bool> {
         self.store.has_content(hash)
+    }
+
+    fn is_held(&self, print: u64, size: u64) -> bool {
+        self.store.held(print, size).is_some()
     }
 
     fn keep(&self, text: Vec<u8>) -> Result<Hash> {

@@ -108,6 +108,7 @@ impl Recorder {
             size,
             content: Content::Kept(self.store.add_bytes(text)?),
             shared,
+            traits: file.traits.clone(),
         }))
     }
 

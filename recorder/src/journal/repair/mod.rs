@@ -83,6 +83,8 @@ fn rebuild(copier: &Copier) -> Result<bool> {
     new.adopt_objects()?;
     copier.numbered("reviewed", any)?;
     copier.keyed("notes", any)?;
+    copier.keyed("held", any)?;
+    copier.keyed("excluded", any)?;
     copier.numbered("quiet_calls", |row| calls::quiet_call(row).is_ok())?;
     let has_workspaces = copier.numbered("workspaces", any)?;
     if !has_workspaces {

@@ -62,7 +62,8 @@ fn follow(store: &Store, report: &impl Fn(Error)) -> Result {
     let mut batch =
         Batch { store, editor: Editor::load(&directory, &config)?, sizes: HashMap::new() };
     let mut files = BTreeMap::<&Path, Vec<&Change>>::new();
-    for change in changes.iter().filter(|it| !config.excludes(&it.path, false)) {
+    let excluded = config.exclude.in_workspace(Path::new("/"));
+    for change in changes.iter().filter(|it| !excluded.has(&it.path, false)) {
         files.entry(&change.path).or_default().push(change);
     }
     let scratch = directory.join("scratch");

@@ -215,8 +215,8 @@ fn describe(state: &State) -> String {
     match state {
         State::Absent => "nothing".into(),
         State::File(file) => format!("file, mode {:o}", file.mode),
-        State::Dir { mode } => format!("folder, mode {mode:o}"),
-        State::Link(_) => "symlink".into(),
+        State::Dir { mode, .. } => format!("folder, mode {mode:o}"),
+        State::Link(..) => "symlink".into(),
         State::Special => "FIFO, socket or device".into(),
     }
 }

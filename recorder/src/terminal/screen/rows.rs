@@ -33,7 +33,7 @@ fn marks<const N: usize>(marks: [(bool, &str); N]) -> Spans {
 }
 
 fn has_no_copy(part: &Part) -> bool {
-    part.edit.before.uncopied().is_some()
+    part.edit.before.unprotected().is_some()
 }
 
 impl Checklist<'_> {

@@ -1,0 +1,98 @@
+//! Keeps what the config file excludes out of the store, under its later names too.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{Candidate, Limit, Observer, identity_at, open_regular};
+use crate::base::error::Result;
+use crate::journal::Excluded;
+use crate::model::{Stamp, Why};
+
+/// A copy of a larger file is not looked for.
+const MOST_COMPARED_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+struct Secrets {
+    /// Each with its origin.
+    by_path: HashMap<PathBuf, PathBuf>,
+    by_mark: HashMap<u64, PathBuf>,
+    by_size: HashMap<u64, Vec<Excluded>>,
+}
+
+impl Observer<'_> {
+    pub(super) fn withhold_secrets(&self, candidates: &mut [Candidate]) -> Result {
+        if self.excluded.is_empty() || candidates.is_empty() {
+            return Ok(());
+        }
+
+        let mut secrets = Secrets::default();
+        for seen in self.store.excluded()? {
+            if [false, true].iter().any(|&is_dir| self.excluded.has(&seen.origin, is_dir)) {
+                secrets.add(seen);
+            }
+        }
+
+        // Those that the patterns match come first, since the others may be their copies.
+        let mut found = Vec::new();
+        for is_by_pattern in [true, false] {
+            for candidate in candidates.iter_mut().filter(|it| it.limit <= Limit::Named) {
+                let (path, Some(stamp)) = (&*candidate.path, candidate.stamp()) else { continue };
+                let origin = match is_by_pattern {
+                    true => self.excluded.has(path, stamp.is_dir()).then(|| path.to_owned()),
+                    false => secrets.origin_of(candidate, &stamp),
+                };
+                let Some(origin) = origin else { continue };
+
+                let seen = Excluded {
+                    path: path.into(),
+                    mark: mark(path, &stamp),
+                    size: stamp.size,
+                    origin,
+                };
+                secrets.add(seen.clone());
+                found.push(seen);
+                candidate.limit = Limit::Withheld(Why::Excluded);
+            }
+        }
+        if found.is_empty() { Ok(()) } else { self.store.add_excluded(&found) }
+    }
+}
+
+/// 0 if nothing tells it from others.
+fn mark(path: &Path, stamp: &Stamp) -> u64 {
+    let print = || if stamp.is_dir() { 0 } else { stamp.print() };
+    identity_at(path).map_or_else(print, |identity| identity.0.get())
+}
+
+impl Secrets {
+    fn add(&mut self, seen: Excluded) {
+        self.by_path.insert(seen.path.clone(), seen.origin.clone());
+        self.by_mark.extend((seen.mark != 0).then(|| (seen.mark, seen.origin.clone())));
+        if (1..=MOST_COMPARED_BYTES).contains(&seen.size) {
+            self.by_size.entry(seen.size).or_default().push(seen);
+        }
+    }
+
+    /// It is one if it was there before, lies in one, has been renamed, or has been copied.
+    fn origin_of(&self, Candidate { path, old, .. }: &Candidate, stamp: &Stamp) -> Option<PathBuf> {
+        let was_one = old.as_ref().is_some_and(|old| old.state.uncopied() == Some(Why::Excluded));
+        let mut places = path.ancestors().skip(usize::from(!was_one));
+        let has_copy = old
+            .as_ref()
+            .is_some_and(|old| old.stamp.size == stamp.size && old.state.hash().is_some());
+        let twins = self.by_size.get(&stamp.size).filter(|_| stamp.is_file() && !has_copy);
+        let is_original =
+            |seen: &&Excluded| start_of(&seen.path).is_some_and(|own| Some(own) == start_of(path));
+
+        let origin = places.find_map(|place| self.by_path.get(place));
+        let origin = origin.or_else(|| self.by_mark.get(&mark(path, stamp)));
+        origin.or_else(|| Some(&twins?.iter().find(is_original)?.origin)).cloned()
+    }
+}
+
+fn start_of(path: &Path) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open_regular(path).ok()?.0.take(MOST_COMPARED_BYTES + 1).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}

@@ -1,0 +1,43 @@
+//! Waits until what a restore wrote would survive a loss of power.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use crate::model::Change;
+use crate::observe::open_regular;
+
+pub(super) fn sync(changes: &[Change]) -> io::Result<()> {
+    let files =
+        changes.iter().filter(|change| change.after.file().is_some()).map(|change| &*change.path);
+    let own = changes.iter().filter(|change| change.after.is_dir()).map(|change| &*change.path);
+    let folders: BTreeSet<&Path> =
+        changes.iter().filter_map(|change| change.path.parent()).chain(own).collect();
+    let opened = || folders.iter().filter(|folder| folder.is_dir()).flat_map(File::open);
+
+    // One wait for each disk is then shorter than one for each file.
+    #[cfg(target_os = "linux")]
+    if changes.len() > 64 || files.clone().any(|path| open_regular(path).is_err()) {
+        let mut disks = BTreeSet::new();
+        for folder in opened() {
+            if disks.insert(rustix::fs::fstat(&folder)?.st_dev) {
+                rustix::fs::syncfs(&folder)?;
+            }
+        }
+        return Ok(());
+    }
+
+    for file in files.flat_map(open_regular).map(|(file, _)| file).chain(opened()) {
+        unless_unsupported(rustix::fs::fsync(&file).map_err(Into::into))?;
+    }
+    // On macOS, only this reaches past the drive's own cache.
+    opened().next().map_or(Ok(()), |folder| unless_unsupported(folder.sync_all()))
+}
+
+fn unless_unsupported(outcome: io::Result<()>) -> io::Result<()> {
+    match outcome.as_ref().map_err(io::Error::kind) {
+        Err(io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        _ => outcome,
+    }
+}
