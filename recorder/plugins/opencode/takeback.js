@@ -83,6 +83,8 @@ export const Takeback = async ({ client, directory }) => {
   const open = new Map();
   /** @type {Map<string, string>} Each session that is answering a prompt, and its conversation. */
   const working = new Map();
+  /** @type {Set<string>} Those of them that the user has stopped. */
+  const aborted = new Set();
   /** @type {Set<string>} */
   const conversations = new Set();
   /** @type {Set<string>} */
@@ -153,9 +155,12 @@ export const Takeback = async ({ client, directory }) => {
   async function becomeIdle(session) {
     const conversation = working.get(session);
     working.delete(session);
+    const wasAborted = aborted.delete(session);
     for (const [call, owner] of open) if (owner === session) await endCall(call);
     // The user's `!` commands end in idleness too, and are no turn.
-    if (conversation === session) await send(session, "turn_end", { busy: [...working.values()].includes(session) });
+    if (conversation !== session) return;
+    if (wasAborted) await send(session, "interrupt");
+    else await send(session, "turn_end", { busy: [...working.values()].includes(session) });
   }
 
   /** @type {Hooks} */
@@ -189,10 +194,19 @@ export const Takeback = async ({ client, directory }) => {
 
     "tool.execute.after": (input) => inOrder(() => endCall(`${input.sessionID}/${input.callID}`)),
 
+    // opencode does not tell a command its session, and `takeback undo` has to know whose it is.
+    "shell.env": ({ sessionID }, output) =>
+      inOrder(async () => {
+        if (sessionID) output.env.TAKEBACK_OPENCODE_SESSION = await conversationOf(sessionID);
+      }),
+
     event: (input) =>
       inOrder(async () => {
         const { type, properties } = input.event;
         if (type === "session.created") parents.set(properties.info.id, properties.info.parentID);
+        if (type === "session.error" && properties.error?.name === "MessageAbortedError") {
+          if (properties.sessionID && working.has(properties.sessionID)) aborted.add(properties.sessionID);
+        }
         if (type === "session.idle") await becomeIdle(properties.sessionID);
         if (type !== "message.part.updated") return;
         // This is the only sign of a failed edit or a denial.

@@ -407,9 +407,9 @@ export default function takeback(pi: ExtensionAPI): void {
 
   pi.on(
     "agent_settled",
-    guarded(async (_event, ctx) => {
+    guarded(async ({ aborted }, ctx) => {
       open.clear();
-      const { message } = await send(ctx, "turn_end");
+      const { message } = await send(ctx, aborted ? "interrupt" : "turn_end");
       const hasNews = (await showPending(ctx)) && message?.split("\n").some((line) => SUMMARY.test(line));
       // Someone who is typing would send their keys to the review.
       if (!hasNews || reviewing || existsSync(offSwitch()) || ctx.hasPendingMessages() || ctx.ui.getEditorText())

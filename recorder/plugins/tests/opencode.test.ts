@@ -95,6 +95,24 @@ test("a call outlives a queued prompt, and a subagent's outlives the turn", asyn
   assert.equal(scratch.takeback("status", "--all").turns.length, 1);
 });
 
+test("what changes after an abort is the user's, though a subagent's call has not ended", async (t) => {
+  const scratch = new Scratch(t);
+  const host = await start(scratch);
+  await host.prompt();
+  await host.prompt("child");
+  await host.hooks["tool.execute.before"]({ tool: "stranger", sessionID: "child", callID: "x" }, { args: {} });
+  scratch.bash("rm a.txt");
+  const properties = { sessionID: "main", error: { name: "MessageAbortedError" } };
+  await host.hooks.event({ event: { type: "session.error", properties } });
+  await host.idle();
+  scratch.write("mine", "x");
+  await host.prompt();
+  assert.deepEqual(scratch.changes(), ["stranger del a.txt (observed)", "external new mine"]);
+  await host.call("bash", { command: "rm b.txt" }, () => scratch.bash("rm b.txt"));
+  await host.idle();
+  assert.deepEqual(host.toasts, ["takeback: 1 file changed +0 −1"]);
+});
+
 test("quitting waits for events that opencode did not, and a second copy does nothing", async (t) => {
   const scratch = new Scratch(t);
   const host = await start(scratch);

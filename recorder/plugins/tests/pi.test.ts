@@ -65,6 +65,18 @@ test("a blocked call ends, and the prefix of commands counts", async (t) => {
   assert.deepEqual(scratch.changes(), ["bash del sub/keep.txt"]);
 });
 
+test("what changes after an abort is the user's", async (t) => {
+  const { pi, scratch } = await start(t);
+  await pi.emit("before_agent_start", { prompt: "go" });
+  await pi.emit("tool_call", { toolName: "stranger", toolCallId: "x", input: {} });
+  scratch.bash("rm a.txt");
+  await pi.emit("agent_settled", { aborted: true });
+  scratch.write("mine", "x");
+  assert.deepEqual([pi.notices, pi.line], [[], "1 file changed +0 −2 · /takeback"]);
+  await pi.turn("true");
+  assert.deepEqual(scratch.changes(), ["stranger del a.txt (observed)", "external new mine"]);
+});
+
 test("other tools are registered, scanned or known to only read", async (t) => {
   const { pi, scratch } = await start(t);
   pi.bus.emit("takeback:register", { tool: "export", paths: async (input: Loose) => [input.to] });

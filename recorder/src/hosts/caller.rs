@@ -7,8 +7,12 @@ use std::env;
 const VARIABLES: &[(&str, &str, bool)] = &[
     ("claude", "CLAUDE_CODE_SESSION_ID", true),
     ("claude", "CLAUDECODE", false),
+    ("codex", "CODEX_SESSION_ID", true),
+    // For versions without the other. In a subagent, this one names no conversation.
     ("codex", "CODEX_THREAD_ID", true),
     ("gemini", "GEMINI_CLI", false),
+    // Our plugin sets it.
+    ("opencode", "TAKEBACK_OPENCODE_SESSION", true),
     ("opencode", "OPENCODE", false),
     ("pi", "PI_SESSION_ID", true),
 ];
