@@ -1,5 +1,7 @@
 //! Claude Code.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use bashpaths::Shell;
@@ -15,6 +17,9 @@ use crate::record::{Action, Event, Kind, NewCall, Reply};
 
 pub(super) const HOST: Host = Host { name: "claude", event, answer };
 
+/// How much of a transcript's end is searched for the turn that is under way.
+const MAX_TAIL_BYTES: u64 = 1 << 20;
+
 /// Cursor blocks a call on any output that is not of its own form.
 fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
     hook_answer(payload, reply).filter(|_| !cursor::is_sender(payload))
@@ -28,7 +33,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
     let call = || payload.required("/tool_use_id").map(str::to_owned);
     let kind = match payload.required("/hook_event_name")? {
         "SessionStart" => Kind::SessionStart,
-        "UserPromptSubmit" => prompt(payload.text("/prompt").unwrap_or_default()),
+        "UserPromptSubmit" => prompt(payload),
         "PreToolUse" => match before(payload, &cwd)? {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
@@ -41,9 +46,11 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
                 payload.list("/tool_calls").iter().filter_map(|call| call["tool_use_id"].as_str());
             Kind::Returned { calls: ids.map(Into::into).collect() }
         }
-        "Stop" | "StopFailure" => {
+        "Stop" => {
             Kind::TurnEnd(Ending::Stop { is_busy: !payload.list("/background_tasks").is_empty() })
         }
+        // It does not list the background tasks, which go on.
+        "StopFailure" => Kind::TurnEnd(Ending::Stop { is_busy: true }),
         "Interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),
@@ -56,16 +63,44 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
     }))
 }
 
-/// The end of a background command is announced as if the user had typed it.
-fn prompt(text: &str) -> Kind {
-    if !text.starts_with("<task-notification>") {
-        return Kind::TurnStart { prompt: text.into() };
+fn prompt(payload: &Payload) -> Kind {
+    let text = payload.text("/prompt").unwrap_or_default();
+
+    // The end of a background command is announced as if the user had typed it.
+    if text.starts_with("<task-notification>") {
+        let ids = text
+            .split("<tool-use-id>")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once("</tool-use-id>")?.0));
+        Kind::Over { calls: ids.map(Into::into).collect() }
+    } else if is_queued(payload) {
+        // It joins the turn: a new one would give up on the call that is running.
+        Kind::Over { calls: Vec::new() }
+    } else {
+        Kind::TurnStart { prompt: text.into() }
     }
-    let ids = text
-        .split("<tool-use-id>")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once("</tool-use-id>")?.0));
-    Kind::Over { calls: ids.map(Into::into).collect() }
+}
+
+/// A prompt that is typed during a reply is reported at once. The only sign of that is its id, which
+/// is that of a prompt that the model has begun to answer.
+fn is_queued(payload: &Payload) -> bool {
+    let Some(id) = payload.text("/prompt_id") else { return false };
+    let tail = payload.text("/transcript_path").and_then(|path| tail_of(path.as_ref()));
+
+    String::from_utf8_lossy(&tail.unwrap_or_default())
+        .split_once(&format!(r#""promptId":"{id}""#))
+        .is_some_and(|(_, later)| later.contains(r#""type":"assistant""#))
+}
+
+fn tail_of(transcript: &Path) -> Option<Vec<u8>> {
+    // Opening a FIFO would wait for ever.
+    let mut file = transcript.is_file().then(|| File::open(transcript))?.ok()?;
+    let start = file.metadata().ok()?.len().saturating_sub(MAX_TAIL_BYTES);
+    file.seek(SeekFrom::Start(start)).ok()?;
+
+    let mut tail = Vec::new();
+    file.take(MAX_TAIL_BYTES).read_to_end(&mut tail).ok()?;
+    Some(tail)
 }
 
 fn goes_on(payload: &Payload) -> bool {

@@ -1,5 +1,6 @@
-//! Hosts other than Claude Code. `captured/` holds what their published clients sent to a hook.
+//! What is peculiar to each host. `captured/` holds what published clients sent to a hook.
 
+mod claude;
 mod codex;
 mod cursor;
 mod gemini;
