@@ -46,6 +46,28 @@ fn it_follows_an_agent_from_found_to_fired() {
 }
 
 #[test]
+fn it_sends_an_older_installation_back_to_install() {
+    let machine = Machine::new();
+    machine.ok("install claude codex --yes");
+    for (agent, file, events) in
+        [("claude", CLAUDE, &["StopFailure", "Interrupt"][..]), ("codex", CODEX, &["Interrupt"])]
+    {
+        let current = machine.settings(file);
+        let mut older = current.clone();
+        older["hooks"].as_object_mut().unwrap().retain(|event, _| !events.contains(&&**event));
+        machine.put(file, older.to_string());
+
+        machine.has_problem(&format!("has no hook for {}", events.join(", ")));
+        let said = machine.run("doctor").stdout;
+        assert!(said.contains(&format!("Run `takeback install {agent}`.")), "{said}");
+
+        machine.ok(&format!("install {agent} --yes"));
+        assert_eq!(machine.settings(file), current);
+        machine.ok("doctor");
+    }
+}
+
+#[test]
 fn it_sees_a_lost_binary_and_an_old_plugin() {
     let mut machine = Machine::new();
     machine.move_binary("old");
