@@ -5,7 +5,7 @@ import subprocess
 from abc import ABC, abstractmethod
 from threading import Timer
 
-from mock_model import Json, MockModel, ToolCall
+from mock_model import SUBAGENT_TASK, Json, MockModel, ToolCall
 from scratch import TIMEOUT_SECONDS, Scratch
 
 
@@ -34,6 +34,10 @@ class Agent(ABC):
     def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
         """The calls that replace one line by another."""
 
+    @abstractmethod
+    def interactive(self, prompt: str) -> str:
+        """The command line that opens its screen and sends this one word."""
+
     def install(self) -> None:
         self.scratch.takeback("install", self.name, "--yes")
 
@@ -53,7 +57,14 @@ class Claude(Agent):
     shows_summary = True
 
     def configure(self, url: str) -> None:
-        self.scratch.write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Edit"]}})
+        allowed = ["Bash", "Edit", "ExitWorktree"]
+        self.scratch.write(".claude/settings.json", {"permissions": {"allow": allowed}})
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["dummy"]},
+            "projects": {str(self.scratch.project): {"hasTrustDialogAccepted": True}},
+        }
+        self.scratch.write(".claude.json", answers)
         self.scratch.env |= {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "dummy",
@@ -65,6 +76,12 @@ class Claude(Agent):
     def command(self, prompt: str, resumes: bool) -> list[str]:
         options = ["--permission-mode=acceptEdits", "--output-format=stream-json", "--verbose"]
         return ["claude", "-p", prompt, *options, *["-c"] * resumes]
+
+    def interactive(self, prompt: str) -> str:
+        return f"claude --permission-mode=acceptEdits {prompt}"
+
+    def subagent(self) -> ToolCall:
+        return ToolCall("Agent", {"description": "help", "prompt": SUBAGENT_TASK})
 
     def shell(self, command: str) -> ToolCall:
         return ToolCall("Bash", {"command": command})
@@ -91,6 +108,8 @@ plugins = false
 apps = false
 daemon_auto_start = false
 daemon_updates = false
+[projects."{project}"]
+trust_level = "trusted"
 """
 
 
@@ -99,12 +118,21 @@ class Codex(Agent):
     model_name = "gpt-5.5"
 
     def configure(self, url: str) -> None:
-        self.scratch.write(".codex/config.toml", CODEX_CONFIG.format(url=url))
+        config = CODEX_CONFIG.format(url=url, project=self.scratch.project)
+        self.scratch.write(".codex/config.toml", config)
         self.scratch.env["MOCK_KEY"] = "dummy"
 
     def command(self, prompt: str, resumes: bool) -> list[str]:
         options = ["-m", self.model_name, "-s", "danger-full-access"]
         return ["codex", "exec", *options, *["resume", "--last"] * resumes, prompt]
+
+    def interactive(self, prompt: str) -> str:
+        # Given a model that it knows, it would first offer a newer one.
+        return f"codex -m m -s danger-full-access -a never {prompt}"
+
+    def subagent(self) -> ToolCall:
+        """Offered to a model that Codex does not know."""
+        return ToolCall("spawn_agent", {"message": SUBAGENT_TASK}, "multi_agent_v1")
 
     def shell(self, command: str, **more: object) -> ToolCall:
         return ToolCall("exec_command", {"cmd": command, **more})
@@ -171,6 +199,9 @@ class Gemini(Agent):
         options = ["-m", "gemini-2.5-flash", "--yolo", *["--resume", "latest"] * resumes]
         return ["gemini", *options, "-p", prompt]
 
+    def interactive(self, prompt: str) -> str:
+        return f"gemini -m gemini-2.5-flash --yolo -i {prompt}"
+
     def shell(self, command: str, **more: object) -> ToolCall:
         return ToolCall("run_shell_command", {"command": command, **more})
 
@@ -190,6 +221,9 @@ class Pi(Agent):
 
     def command(self, prompt: str, resumes: bool) -> list[str]:
         return ["pi", "--provider", "mock", "--model", "m", *["-c"] * resumes, "-p", prompt]
+
+    def interactive(self, prompt: str) -> str:
+        return f"pi --provider mock --model m {prompt}"
 
     def shell(self, command: str) -> ToolCall:
         return ToolCall("bash", {"command": command})
@@ -213,6 +247,13 @@ class Opencode(Agent):
 
     def command(self, prompt: str, resumes: bool) -> list[str]:
         return ["opencode", "run", "-m", "mock/m", *["-c"] * resumes, prompt]
+
+    def interactive(self, prompt: str) -> str:
+        return f"opencode -m mock/m --prompt {prompt}"
+
+    def subagent(self) -> ToolCall:
+        task = {"description": "help", "prompt": SUBAGENT_TASK, "subagent_type": "general"}
+        return ToolCall("task", task)
 
     def shell(self, command: str) -> ToolCall:
         return ToolCall("bash", {"command": command, "description": "run it"})

@@ -12,6 +12,7 @@ from typing import Any
 Json = dict[str, Any]
 
 LAST_WORDS = "done"
+SUBAGENT_TASK = "work as a subagent"
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class ToolCall:
     name: str
     arguments: Json | str
     """Text is for the tools of Codex that take no JSON."""
+    namespace: str | None = None
+    """Codex groups some of its tools."""
 
 
 def named_events(events: Iterable[tuple[str, Json]]) -> str:
@@ -56,6 +59,8 @@ def responses(call: ToolCall | None, serial: int) -> str:
         item["content"] = [{"type": "output_text", "text": LAST_WORDS}]
     else:
         item = {"name": call.name, "call_id": f"call_{serial}"}
+        if call.namespace:
+            item["namespace"] = call.namespace
         if isinstance(call.arguments, str):
             item |= {"type": "custom_tool_call", "input": call.arguments}
         else:
@@ -95,6 +100,10 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script: deque[ToolCall] = deque()
+        self.subagent_script: deque[ToolCall] = deque()
+        """For a conversation that began with `SUBAGENT_TASK`."""
+        self.fails_after_script = False
+        """Whether to answer with an error, not with text, when there is no call."""
         self.requests: list[str] = []
         self.serials = count()
         Thread(target=self.serve_forever, daemon=True).start()
@@ -109,7 +118,16 @@ class MockModel(ThreadingHTTPServer):
         if not request.get("tools") and "input" not in request:
             return None
         self.requests.append(body)
-        return self.script.popleft() if self.script else None
+        script = self.subagent_script if is_subagents(request) else self.script
+        return script.popleft() if script else None
+
+
+def is_subagents(request: Json) -> bool:
+    """Its caller's requests hold the task too, but not as the user's words."""
+    messages = request.get("messages") or request.get("input") or []
+    said = [message["content"] for message in messages if message.get("role") == "user"]
+    parts = [part for content in said if isinstance(content, list) for part in content]
+    return SUBAGENT_TASK in [*said, *(part.get("text") for part in parts)]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -125,7 +143,11 @@ class Handler(BaseHTTPRequestHandler):
         if protocol is None:
             self.send_error(404)
             return
-        stream = protocol(self.server.next_call(body.decode()), next(self.server.serials)).encode()
+        call = self.server.next_call(body.decode())
+        if call is None and self.server.fails_after_script:
+            self.send_error(400)
+            return
+        stream = protocol(call, next(self.server.serials)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(stream)))

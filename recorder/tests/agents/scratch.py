@@ -97,7 +97,7 @@ class Scratch:
 
         def show(kind: str, change: dict[str, Any]) -> str:
             how = kind if kind != "call" else "observed" if change["observed"] else ""
-            path = Path(change["path"]).relative_to(self.project)
+            path = os.path.relpath(change["path"], self.project)
             return f"{how} {change['change']} {path}".strip()
 
         steps = json.loads(self.takeback("log", "--all", "--json"))["steps"]

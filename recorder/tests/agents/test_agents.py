@@ -86,6 +86,95 @@ class WholeRound(AgentTest):
         self.check(Pi)
 
 
+class OwnUndo(AgentTest):
+    """An agent runs `takeback undo`, and another conversation of its kind is the latest."""
+
+    def undo_after_another(self, agent: Agent, *, other_calls_too: bool = True) -> ToolCall:
+        """If the other is running takeback too, only the environment tells the two apart."""
+
+        def send(event: str, **fields: str) -> str:
+            payload = json.dumps({"event": event, "host": agent.name, "session": "other", **fields})
+            return f"echo '{payload}' | {TAKEBACK} hook generic"
+
+        other = [
+            send("turn_start"),
+            send("before", call="1", command="touch ../other"),
+            "touch ../other",
+            send("after", call="1"),
+            send("before", call="2", command="takeback undo") if other_calls_too else "",
+        ]
+        self.scratch.run("bash", "-ec", "\n".join(other))
+        return agent.shell(f"{TAKEBACK} undo --yes")
+
+    def check_only_own_is_undone(self) -> None:
+        said = self.scratch.takeback("log", "--all")
+        self.assertEqual(self.scratch.tree(), self.original, said)
+        self.assertTrue((self.scratch.home / "other").exists(), said)
+
+    def check(self, kind: type[Agent], *, other_calls_too: bool = True) -> None:
+        agent = self.installed(kind)
+        agent.turn("tidy", agent.shell("rm tool.sh"))
+        agent.turn("undo that", self.undo_after_another(agent, other_calls_too=other_calls_too))
+        self.check_only_own_is_undone()
+
+    def check_subagent(self, agent: Claude | Codex | Opencode) -> None:
+        agent.turn("tidy", agent.shell("rm tool.sh"))
+        self.model.subagent_script.append(self.undo_after_another(agent))
+        wait = agent.shell("for _ in {1..300}; do test -e tool.sh || sleep 0.1; done")
+        agent.turn("have that undone", agent.subagent(), wait)
+        self.check_only_own_is_undone()
+
+    def test_claude(self) -> None:
+        self.check(Claude)
+
+    def test_codex(self) -> None:
+        self.check(Codex)
+
+    def test_gemini(self) -> None:
+        # It gives its commands no id, so it is known by its call.
+        self.check(Gemini, other_calls_too=False)
+
+    def test_opencode(self) -> None:
+        self.check(Opencode)
+
+    def test_pi(self) -> None:
+        self.check(Pi)
+
+    def test_claude_subagent(self) -> None:
+        self.check_subagent(self.installed(Claude))
+
+    def test_codex_subagent(self) -> None:
+        codex = self.installed(Codex)
+        codex.model_name = "m"
+        self.check_subagent(codex)
+
+    def test_opencode_subagent(self) -> None:
+        self.check_subagent(self.installed(Opencode))
+
+
+class ClaudeTraps(AgentTest):
+    def test_a_removed_worktree_comes_back_with_its_uncommitted_work(self) -> None:
+        self.scratch.run("git", "add", "--all")
+        self.scratch.run("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m", "one")
+        claude = self.installed(Claude)
+        work = "echo a >staged; git add staged; echo b >loose; echo c >>tool.sh"
+        claude.turn(
+            "go",
+            ToolCall("EnterWorktree", {"name": "w"}),
+            claude.shell(work),
+            ToolCall("ExitWorktree", {"action": "remove", "discard_changes": True}),
+        )
+        worktree = self.scratch.project / ".claude/worktrees/w"
+        self.assertFalse(worktree.exists())
+
+        steps = json.loads(self.scratch.takeback("log", "--json"))["steps"]
+        [removal] = [step["id"] for step in steps if step["tool"] == "ExitWorktree"]
+        self.scratch.takeback("undo", "--yes", removal)
+        status = self.scratch.run("git", "-C", worktree, "status", "--short", "--branch")
+        self.assertEqual(status, "## worktree-w\nA  staged\n M tool.sh\n?? loose\n")
+        self.assertEqual((worktree / "loose").read_text(), "b\n")
+
+
 class CodexTraps(AgentTest):
     def doctor(self) -> tuple[bool, str]:
         """Whether all is well, and what is said of Codex."""
@@ -111,6 +200,20 @@ class CodexTraps(AgentTest):
         self.assertEqual(self.scratch.steps(), [["del unseen"]])
         is_well, said = self.doctor()
         self.assertTrue(is_well, said)
+
+    def test_an_upgrade_needs_approval_of_the_new_hook_only(self) -> None:
+        codex = Codex(self.scratch, self.model)
+        self.scratch.takeback("install", "codex", "--yes")
+        settings = json.loads((self.scratch.home / ".codex/hooks.json").read_text())
+        del settings["hooks"]["Interrupt"]
+        self.scratch.write(".codex/hooks.json", settings)
+        codex.trust_hooks()
+        self.assertIn("Run `takeback install codex`", self.doctor()[1])
+
+        self.scratch.takeback("install", "codex", "--yes")
+        untrusted = [hook for hook in codex.hooks() if hook["trustStatus"] != "trusted"]
+        self.assertEqual([hook["eventName"] for hook in untrusted], ["interrupt"])
+        self.assertIn("1 hook not trusted", self.doctor()[1])
 
     def test_the_diff_of_an_ignored_file_is_red_and_green(self) -> None:
         codex = self.installed(Codex)

@@ -1,16 +1,15 @@
 """What a person sees in the terminal interfaces of Pi and opencode, driven through tmux."""
 
-import time
 from pathlib import Path
 
 from agents import Opencode, Pi
 from mock_model import ToolCall
-from scratch import TAKEBACK, TIMEOUT_SECONDS
-from test_agents import NOTE, AgentTest
+from scratch import TAKEBACK
+from terminal import FULL_SCREEN, TerminalTest
+from test_agents import NOTE
 
 PI_PACKAGE = Path("/tmp/pi-package")
 PI = "pi --provider mock --model m"
-FULL_SCREEN = "(full screen)"
 LINE = "· /takeback"
 OTHER_EXTENSION = """
 import { writeFileSync } from "node:fs";
@@ -25,33 +24,7 @@ export default function (pi) {
 """
 
 
-class InTerminal(AgentTest):
-    def tmux(self, *arguments: str) -> str:
-        return self.scratch.run("tmux", "-uS", self.scratch.home / "tmux", *arguments)
-
-    def start(self, command: str) -> None:
-        self.tmux("new-session", "-dx120", "-y50", "bash", "--norc")
-        self.addCleanup(self.tmux, "kill-server")
-        self.enter(command)
-
-    def enter(self, text: str) -> None:
-        self.tmux("send-keys", "-l", text)
-        self.wait_for(text)
-        self.press("Enter")
-
-    def press(self, *keys: str) -> None:
-        self.tmux("send-keys", *keys)
-
-    def wait_for(self, text: str, *, is_shown: bool = True) -> None:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while (text in (screen := self.screen())) != is_shown:
-            self.assertLess(time.monotonic(), deadline, f"{text!r}, {is_shown=}:\n{screen}")
-            time.sleep(0.2)
-
-    def screen(self) -> str:
-        mark = f"#{{?alternate_on,{FULL_SCREEN},}}"
-        return self.tmux("capture-pane", "-p", ";", "display-message", "-p", mark)
-
+class InTerminal(TerminalTest):
     def leave_review(self, key: str) -> None:
         """What Pi drew earlier shows for a moment on the way back, before it takes keys again."""
         self.press(key)
@@ -132,6 +105,6 @@ class InTerminal(AgentTest):
     def test_opencode_shows_the_summary(self) -> None:
         opencode = self.installed(Opencode)
         self.model.script.append(opencode.shell("rm tool.sh"))
-        self.start("opencode -m mock/m --prompt tidy")
+        self.start(opencode.interactive("tidy"))
         self.wait_for("takeback: 1 file changed +0 −1")
         self.check_steps_and_undo(["del tool.sh"])
