@@ -48,6 +48,17 @@ pub struct Effect {
     pub by: String,
     /// The part of the command that does it, in bytes.
     pub span: Range<usize>,
+    pub(crate) is_destructive: bool,
+}
+
+impl Effect {
+    /// Whether what is at the path, if anything, may be deleted, truncated or overwritten.
+    ///
+    /// It is false for the source of a move, for `>>` and `tee -a`, for `touch` and `mkdir`, and
+    /// for a change of mode, owner or times. Any write that is not known to be one of those counts.
+    pub fn destroys_content(&self) -> bool {
+        self.is_destructive
+    }
 }
 
 /// Why a part of the command was not understood.
@@ -89,6 +100,8 @@ pub struct Analysis {
     unknown: Vec<Unknown>,
     /// Positions in `effects`, if anything may outlive the command.
     late: Option<Vec<usize>>,
+    /// Positions in `effects`, and whether an unknown part may meet the files.
+    unlinking: Vec<(usize, bool)>,
 }
 
 impl Analysis {
@@ -105,11 +118,15 @@ impl Analysis {
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files.dedup_by(|later, kept| later.as_os_str() == kept.as_os_str());
         files.retain(|file| dirs.is_empty() || !file.ancestors().any(|above| holds(&dirs, above)));
-        Self { files, dirs, effects, unknown, late: None }
+        Self { files, dirs, effects, unknown, late: None, unlinking: Vec::new() }
     }
 
     pub(crate) fn with_late(self, late: Option<Vec<usize>>) -> Self {
         Self { late, ..self }
+    }
+
+    pub(crate) fn with_unlinking(self, unlinking: Vec<(usize, bool)>) -> Self {
+        Self { unlinking, ..self }
     }
 
     /// Whether every path that the command can change is covered.
@@ -166,6 +183,34 @@ impl Analysis {
     /// If the answer is not complete, a job may change other paths too.
     pub fn late_effects(&self) -> impl Iterator<Item = &Effect> {
         self.late.iter().flatten().filter_map(|&position| self.effects.get(position))
+    }
+
+    /// Those of [`Self::effects`] that only remove, rename or replace names, so that a second hard
+    /// link, made beforehand, keeps the old files as they were.
+    ///
+    /// No part of the command that is understood writes those files, changes their mode or times,
+    /// or acts on their link count, under this name or one that the command gives them. Other hard
+    /// links that they have already are not looked for.
+    ///
+    /// The flag says that an [unknown](Self::unknown) part may meet the files: it may run before
+    /// the effect or beside it, or after one that may leave them, as `mv`, `find` and `git clean`
+    /// do. Without the flag, one meets them only if the removal fails or its branch is not taken.
+    ///
+    /// ```
+    /// use bashpaths::{Context, analyze};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let flags = |command| -> Vec<bool> {
+    ///     let analysis = analyze(command, &Context::new(folder.path()));
+    ///     analysis.unlinking_effects().map(|(_, meets_unknown)| meets_unknown).collect()
+    /// };
+    /// assert_eq!(flags("rm -rf data && make"), [false]);
+    /// assert_eq!(flags("make && rm -rf data"), [true]);
+    /// assert!(flags("chmod -R u+w data; rm -rf data").is_empty());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn unlinking_effects(&self) -> impl Iterator<Item = (&Effect, bool)> {
+        self.unlinking.iter().filter_map(|&(at, flag)| Some((self.effects.get(at)?, flag)))
     }
 
     /// Whether an absolute, physical path is one of [`Self::files`], or at or below one of

@@ -43,6 +43,7 @@ mod shell;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod unlinks;
 mod value;
 mod view;
 mod work;
@@ -66,7 +67,9 @@ pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
         return Analysis::new(Vec::new(), vec![unknown]).with_late(late);
     }
     let findings = shell::interpret(command, context);
-    Analysis::new(findings.effects, findings.unknown).with_late(findings.late)
+    Analysis::new(findings.effects, findings.unknown)
+        .with_late(findings.late)
+        .with_unlinking(findings.unlinking)
 }
 
 /// Names every path that applying `patch` may change, for hosts whose editing tool takes a patch.

@@ -1,7 +1,7 @@
 //! What one reading of a command shares across all its branches: the view and the findings so far.
 
 use std::any::Any;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -10,6 +10,7 @@ use crate::context::Context;
 use crate::jobs::Jobs;
 use crate::limits::{MAX_EFFECTS, MAX_UNKNOWNS};
 use crate::syntax::Span;
+use crate::unlinks::{Fate, Manner, Unlinks};
 use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Kinds, Place, View, glob_for};
 use crate::work;
@@ -29,7 +30,10 @@ pub(crate) struct Findings {
     pub unknown: Vec<Unknown>,
     /// Positions in `effects`, if anything may outlive the command. Set at the end.
     pub late: Option<Vec<usize>>,
-    seen: BTreeSet<(usize, Op, Scope, Place)>,
+    /// Positions in `effects`, and whether an unknown part may meet the files. Set at the end.
+    pub unlinking: Vec<(usize, bool)>,
+    /// The position of each effect.
+    seen: BTreeMap<(usize, Op, Scope, Place), usize>,
 }
 
 pub(crate) struct World<'c> {
@@ -37,6 +41,7 @@ pub(crate) struct World<'c> {
     pub view: View<'c>,
     pub findings: Findings,
     pub jobs: Jobs,
+    pub unlinks: Unlinks,
     effort: Effort,
     /// Something was left unknown only for want of effort.
     skimped: bool,
@@ -59,6 +64,7 @@ impl<'c> World<'c> {
             view: View::new(context),
             findings: Findings::default(),
             jobs: Jobs::default(),
+            unlinks: Unlinks::default(),
             effort,
             skimped: false,
             repeating: 0,
@@ -117,9 +123,13 @@ impl<'c> World<'c> {
 
         if self.findings.unknown.iter().any(|unknown| unknown.reason == Reason::Limit) {
             self.jobs.abandon_all();
+            self.unlinks.note_unknown(0);
         }
         let late = self.jobs.late_among(&self.findings.effects);
         self.findings.late = self.jobs.any_abandoned().then_some(late);
+
+        let effects = self.findings.seen.iter().map(|((.., scope, place), at)| (*at, place, scope));
+        self.findings.unlinking = self.unlinks.settle(effects, &mut self.view);
         self.findings
     }
 
@@ -162,7 +172,19 @@ impl<'c> World<'c> {
         }
     }
 
-    pub fn effect(&mut self, place: &Place, op: Op, scope: Scope, by: &str, span: Span) {
+    pub fn effect(
+        &mut self,
+        place: &Place,
+        op: Op,
+        scope: Scope,
+        manner: Manner,
+        by: &str,
+        span: Span,
+    ) {
+        if !manner.only_unlinks && manner.fate != Fate::Spared {
+            self.unlinks.note_touch(place, scope != Scope::Entry);
+        }
+
         let Some((place, scope)) = self.as_listed(place, scope) else { return };
         let Some(path) = place.as_path() else { return };
         if self.findings.effects.len() >= MAX_EFFECTS {
@@ -175,14 +197,20 @@ impl<'c> World<'c> {
         self.jobs.note_change(path, &scope);
 
         let span = self.outer_span.unwrap_or(span);
-        if self.findings.seen.insert((span.start, op, scope.clone(), place.clone())) {
+        let Findings { effects, seen, .. } = &mut self.findings;
+        let key = (span.start, op, scope.clone(), place.clone());
+        let position = *seen.entry(key).or_insert(effects.len());
+        if position == effects.len() {
             work::charge(work::EFFECT + work::SCANNED_BYTE * place.as_bytes().len());
             let (path, by, span) = (path.to_owned(), by.to_owned(), span.start..span.end);
-            self.findings.effects.push(Effect { path, op, scope, by, span });
+            effects.push(Effect { path, op, scope, by, span, is_destructive: false });
         }
+        effects[position].is_destructive |= manner.fate.is_destructive();
+        self.unlinks.note_effect(position, manner);
     }
 
     pub fn unknown(&mut self, reason: Reason, mut message: String, span: Span, cwd: &Cwd) {
+        self.unlinks.note_unknown(self.unlinks.now());
         // What is unknown once the budget is spent may be so for that reason alone.
         if !matches!(reason, Reason::Limit | Reason::Syntax) && !self.spend(1, span) {
             return;

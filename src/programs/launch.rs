@@ -1,6 +1,6 @@
 //! From a command's first word to the program that it runs.
 
-use super::{Call, Host, Outcome, Spawn, Stop, daemons, described};
+use super::{Call, Host, Outcome, Spawn, Stop, daemons, described, link_counts};
 use crate::analysis::Reason;
 use crate::syntax::Span;
 use crate::value::{Arg, Text};
@@ -20,6 +20,9 @@ pub(crate) fn launch(host: &mut dyn Host, word: &Arg, args: &[Arg], span: Span) 
     let name = word.basename();
     let name = String::from_utf8_lossy(name.known().unwrap_or(b"the command"));
     let mut call = Call::new(host, &name, args, span);
+    if link_counts::are_read_by(&name, args) {
+        call.disturbs_links(&"/".into());
+    }
 
     let outcome = run(&mut call, word);
     let detaches = matches!(outcome, Err(Stop::Unknown(..))) && daemons::may_detach(&name, args);

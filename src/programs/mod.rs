@@ -18,6 +18,7 @@ mod git;
 mod help_check;
 mod index;
 mod launch;
+mod link_counts;
 #[cfg(test)]
 mod listing;
 mod network;
@@ -36,7 +37,7 @@ pub(crate) mod tables;
 mod text;
 mod toolchains;
 
-pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop};
+pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop, Unlinking};
 pub(crate) use getopt::{Options, Parsed};
 use index::find;
 pub(crate) use launch::launch;

@@ -4,6 +4,7 @@ use std::panic::Location;
 
 use super::Shell;
 use super::state::{Channel, Stream};
+use crate::jobs::JobSet;
 use crate::programs::{Host, Spawn};
 use crate::syntax::Span;
 use crate::value::{Hole, Text, Truth};
@@ -63,6 +64,10 @@ impl<'c> Host<'c> for Shell<'_, 'c> {
             Stream::Files(files) => Some(files.to_vec()),
             Stream::Unknown => None,
         }
+    }
+
+    fn runs_beside(&self) -> bool {
+        self.nesting.is_beside || self.world.jobs.enclosing != JobSet::NONE
     }
 
     fn tracks_input(&self) -> bool {

@@ -118,6 +118,7 @@ mod tests {
     fn complaint(command: &str, claims: &[(&str, Scope)]) -> String {
         let scratch = case(command).scratch().unwrap();
         let effect = |(path, scope): &(&str, Scope)| Effect {
+            is_destructive: true,
             path: scratch.cwd.join(path).components().collect(),
             op: Op::Write,
             scope: scope.clone(),

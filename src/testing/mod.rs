@@ -9,6 +9,7 @@ mod sample_tree;
 mod scratch;
 mod snapshot;
 mod summary;
+mod unlinking;
 
 use crate::{Context, Shell, Userland, analyze};
 use scratch::{Scratch, is_strict, lacks_program};

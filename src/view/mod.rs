@@ -161,6 +161,11 @@ impl<'c> View<'c> {
         origins.nodes.iter().fold(kinds, |kinds, node| kinds | node.kinds)
     }
 
+    /// What the entry may have been before the command began.
+    pub fn kinds_at_start(&mut self, place: &Place) -> Kinds {
+        if place::is_wild(place.as_bytes()) { Kinds::OPAQUE } else { self.disk.kind(place) }
+    }
+
     /// The targets that the entry may have, if it is a symlink.
     pub fn links(&mut self, place: &Place) -> Vec<Text> {
         let origins = Origins::of(&self.overlay, place);

@@ -76,6 +76,11 @@ impl Place {
         self.0.get(directory.0.len()) == Some(&b'/') && self.0.starts_with(&directory.0)
     }
 
+    /// Whether it may be at, above or below `other`.
+    pub fn may_be_in_line_with(&self, other: &Self) -> bool {
+        self.names().zip(other.names()).all(|(own, other)| may_be_same(own, other))
+    }
+
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0

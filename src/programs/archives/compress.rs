@@ -104,6 +104,8 @@ impl Plan {
                 pending.extend(entries.into_iter().map(|it| (path.child(it.name), depth + 1)));
             }
             if kinds.may_be(Kinds::FILE | Kinds::SPECIAL) || !call.all_known_so_far() {
+                // Even with `-k`, some refuse a file that has other links.
+                call.disturbs_links(&path);
                 for output in self.outputs(call, &path)? {
                     put(call, &output);
                     if self.removes {

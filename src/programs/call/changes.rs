@@ -5,6 +5,7 @@
 use super::{Call, Stop};
 use crate::analysis::{Op, Reason, Scope};
 use crate::limits::MAX_PATH_BYTES;
+use crate::unlinks::Fate;
 use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
 
@@ -16,13 +17,14 @@ impl Call<'_, '_> {
 
     /// As [`Self::write`], for contents that are known.
     pub fn write_text(&mut self, path: &Text, text: &Text, append: bool) {
-        for place in self.open_for_writing(path) {
+        for place in self.open_for_writing(path, append) {
             self.host.world().store(&place, text, append);
         }
     }
 
     /// Lists the files that opening `path` for writing reaches, and leaves the view to the caller.
-    pub fn open_for_writing(&mut self, path: &Text) -> Vec<Place> {
+    pub fn open_for_writing(&mut self, path: &Text, append: bool) -> Vec<Place> {
+        let fate = if append { Fate::Amended } else { Fate::Rewritten };
         let mut places = self.targets(path, Follow::Yes);
         places.retain(|place| self.view().kinds(place) != Kinds::DIR);
         for index in 0..places.len() {
@@ -30,7 +32,7 @@ impl Call<'_, '_> {
             places.append(&mut others);
         }
         for place in &places {
-            self.effect(place, Op::Write, Scope::Entry);
+            self.effect(place, Op::Write, Scope::Entry, fate);
         }
         places
     }
@@ -51,13 +53,13 @@ impl Call<'_, '_> {
     pub fn touch(&mut self, path: &Text) {
         for place in self.targets(path, Follow::Yes) {
             if self.view().kinds(&place).may_be(Kinds::MISSING) {
-                self.effect(&place, Op::Write, Scope::Entry);
+                self.effect(&place, Op::Write, Scope::Entry, Fate::Amended);
                 self.view().apply(&place, Change::File(Text::default()));
             } else {
-                self.effect(&place, Op::Metadata, Scope::Entry);
+                self.effect(&place, Op::Metadata, Scope::Entry, Fate::Amended);
             }
             for other in self.view().hard_links(&place) {
-                self.effect(&other, Op::Metadata, Scope::Entry);
+                self.effect(&other, Op::Metadata, Scope::Entry, Fate::Amended);
             }
         }
     }
@@ -67,7 +69,7 @@ impl Call<'_, '_> {
         if !self.is_idle_glob(path) {
             for place in self.targets(path, follow) {
                 for name in self.view().hard_links(&place).iter().chain([&place]) {
-                    self.effect(name, Op::Metadata, Scope::Entry);
+                    self.effect(name, Op::Metadata, Scope::Entry, Fate::Amended);
                 }
             }
         }
@@ -82,11 +84,11 @@ impl Call<'_, '_> {
                     Scope::Entry => self.view().hard_links(&place),
                     _ => self.view().hard_linked.iter().cloned().collect(),
                 };
-                self.effect(&place, Op::Metadata, scope);
+                self.effect(&place, Op::Metadata, scope, Fate::Amended);
                 self.spend(others.len());
                 for other in others {
                     let scope = self.scope_of(&other);
-                    self.effect(&other, Op::Metadata, scope);
+                    self.effect(&other, Op::Metadata, scope, Fate::Amended);
                 }
             }
         }
@@ -95,7 +97,7 @@ impl Call<'_, '_> {
     pub fn create_dir(&mut self, path: &Text) {
         for place in self.targets(&path.without_end_slashes(), Follow::No) {
             if self.view().kinds(&place).may_be(Kinds::MISSING) {
-                self.effect(&place, Op::Write, Scope::Entry);
+                self.effect(&place, Op::Write, Scope::Entry, Fate::Spared);
                 self.view().apply(&place, Change::Dir);
             }
         }
@@ -141,7 +143,7 @@ impl Call<'_, '_> {
         for place in self.targets(&path, Follow::No) {
             let change = if dir { Change::Dir } else { Change::File(Text::default()) };
             self.view().make_fresh(&place, change, scratch);
-            self.effect(&place, Op::Write, Scope::Entry);
+            self.effect(&place, Op::Write, Scope::Entry, Fate::Spared);
         }
         path
     }
@@ -155,7 +157,7 @@ impl Call<'_, '_> {
     pub fn remove(&mut self, path: &Text) {
         if !self.is_idle_glob(path) {
             for place in self.targets(path, Follow::No) {
-                self.effect(&place, Op::Delete, Scope::Entry);
+                self.effect(&place, Op::Delete, Scope::Entry, Fate::Unlinked);
                 self.view().apply(&place, Change::Removed);
             }
         }
@@ -166,7 +168,7 @@ impl Call<'_, '_> {
         if !self.is_idle_glob(path) {
             for place in self.targets(path, Follow::No) {
                 let scope = self.scope_of(&place);
-                self.effect(&place, Op::Delete, scope);
+                self.effect(&place, Op::Delete, scope, Fate::Unlinked);
                 self.view().apply(&place, Change::Removed);
             }
         }
@@ -175,7 +177,7 @@ impl Call<'_, '_> {
     /// Makes or changes anything at or below `path`. Symlinks down there are not followed.
     pub fn write_tree(&mut self, path: &Text) {
         for place in self.targets(path, Follow::Yes) {
-            self.effect(&place, Op::Write, Scope::Tree);
+            self.effect(&place, Op::Write, Scope::Tree, Fate::Rewritten);
             if self.view().kinds(&place).may_be(Kinds::MISSING) {
                 self.view().apply(&place, Change::Dir);
             }
@@ -195,7 +197,7 @@ impl Call<'_, '_> {
     /// Makes the entry into anything at all: a file, a symlink, a tree, or nothing.
     pub fn write_anything(&mut self, path: &Text, scope: Scope) {
         for place in self.targets(path, Follow::No) {
-            self.effect(&place, Op::Write, scope.clone());
+            self.effect(&place, Op::Write, scope.clone(), Fate::Rewritten);
             self.view().apply(&place, Change::Opaque);
         }
     }
@@ -203,7 +205,7 @@ impl Call<'_, '_> {
     /// Changes any file below `root` that git tracks or does not ignore.
     pub fn write_worktree(&mut self, root: &Text) {
         for place in self.targets(root, Follow::Yes) {
-            self.effect(&place, Op::Write, Scope::Worktree);
+            self.effect(&place, Op::Write, Scope::Worktree, Fate::Unlinked);
             self.view().apply(&place, Change::OpaqueWorktree);
         }
     }
@@ -211,7 +213,7 @@ impl Call<'_, '_> {
     /// As [`Self::write_worktree`], for ignored files too. `root` may be new.
     pub fn write_whole_worktree(&mut self, root: &Text) {
         for place in self.targets(root, Follow::Yes) {
-            self.effect(&place, Op::Write, Scope::Tree);
+            self.effect(&place, Op::Write, Scope::Tree, Fate::Unlinked);
             self.view().apply(&place, Change::Dir);
             self.view().apply(&place, Change::OpaqueWorktree);
         }
@@ -220,7 +222,7 @@ impl Call<'_, '_> {
     /// Lists a tree, and leaves the view to the caller.
     pub fn list_tree(&mut self, root: &Text) {
         for place in self.targets(root, Follow::Yes) {
-            self.effect(&place, Op::Write, Scope::Tree);
+            self.effect(&place, Op::Write, Scope::Tree, Fate::Rewritten);
         }
     }
 
@@ -232,8 +234,10 @@ impl Call<'_, '_> {
     }
 
     fn put(&mut self, path: &Text, change: Change) {
+        // Not every program that is said to put a new file there really makes one.
+        let fate = if matches!(change, Change::Link(_)) { Fate::Unlinked } else { Fate::Rewritten };
         for place in self.targets(path, Follow::No) {
-            self.effect(&place, Op::Write, Scope::Entry);
+            self.effect(&place, Op::Write, Scope::Entry, fate);
             self.view().apply(&place, change.clone());
         }
     }
@@ -250,8 +254,9 @@ impl Call<'_, '_> {
         if kinds.may_be(Kinds::DIR) || kinds == Kinds::MISSING { Scope::Tree } else { Scope::Entry }
     }
 
-    pub(super) fn effect(&mut self, place: &Place, op: Op, scope: Scope) {
-        self.host.world().effect(place, op, scope, self.name, self.span);
+    pub(super) fn effect(&mut self, place: &Place, op: Op, scope: Scope, fate: Fate) {
+        let manner = self.manner(fate, place);
+        self.host.world().effect(place, op, scope, manner, self.name, self.span);
     }
 
     /// The places that a change to `path` reaches.

@@ -3,6 +3,7 @@
 use super::Call;
 use crate::analysis::{Op, Scope};
 use crate::limits::MAX_TREE_DEPTH;
+use crate::unlinks::Fate;
 use crate::value::Text;
 use crate::view::{Change, Follow, Kinds, Place};
 
@@ -39,11 +40,12 @@ impl Call<'_, '_> {
         let sources = self.sure_places(from, Follow::No);
         let destinations = self.targets(to, Follow::No);
         for place in self.targets(from, Follow::No) {
-            self.effect(&place, Op::Delete, scope.clone());
+            self.effect(&place, Op::Delete, scope.clone(), Fate::Moved);
             self.view().apply(&place, Change::Moved);
         }
         for place in destinations {
-            self.effect(&place, Op::Write, scope.clone());
+            self.effect(&place, Op::Write, scope.clone(), Fate::Unlinked);
+            self.note_new_name(&place, sources.as_deref().unwrap_or_default());
             self.become_copy(&place, sources.as_deref());
         }
     }
@@ -52,7 +54,8 @@ impl Call<'_, '_> {
     pub fn hard_link(&mut self, path: &Text, existing: &Text, follow: Follow) {
         let sources = self.sure_places(existing, follow);
         for place in self.targets(path, Follow::No) {
-            self.effect(&place, Op::Write, Scope::Entry);
+            self.effect(&place, Op::Write, Scope::Entry, Fate::Unlinked);
+            self.note_new_name(&place, sources.as_deref().unwrap_or_default());
             self.become_copy(&place, sources.as_deref());
             for source in sources.iter().flatten() {
                 self.view().apply(&place, Change::HardLink(source.clone()));
@@ -75,11 +78,11 @@ impl Call<'_, '_> {
         let as_bytes = follow == Follow::Yes && kinds.may_be(Kinds::SPECIAL);
         let mut places = Vec::new();
         if !how.replace && kinds != Kinds::LINK {
-            places = self.open_for_writing(to);
+            places = self.open_for_writing(to, false);
         }
         if how.replace || follow == Follow::No && kinds.may_be(Kinds::LINK | Kinds::SPECIAL) {
             for place in self.targets(to, Follow::No) {
-                self.effect(&place, Op::Write, Scope::Entry);
+                self.effect(&place, Op::Write, Scope::Entry, Fate::Rewritten);
                 places.push(place);
             }
         }
@@ -103,7 +106,7 @@ impl Call<'_, '_> {
             let changes_nature = how.follow_inner_links && self.holds_links(from).is_possible();
             let sources = self.sure_places(from, Follow::Yes).filter(|_| !changes_nature);
             for place in self.targets(to, Follow::No) {
-                self.effect(&place, Op::Write, Scope::Tree);
+                self.effect(&place, Op::Write, Scope::Tree, Fate::Rewritten);
                 self.become_copy(&place, sources.as_deref());
             }
         }

@@ -23,6 +23,8 @@ pub(crate) trait Host<'c> {
     /// Notes that unknown text goes to a descriptor by name. Gives the files that are open on it,
     /// or `None` if it may be any file.
     fn reopen_descriptor(&mut self, descriptor: u32) -> Option<Vec<Place>>;
+    /// Whether the parts that follow in the text may run at the same time.
+    fn runs_beside(&self) -> bool;
     fn tracks_input(&self) -> bool;
     fn output_is_used(&self) -> bool;
     fn may_print_to_terminal(&self) -> bool;

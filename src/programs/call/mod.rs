@@ -4,12 +4,14 @@ mod changes;
 mod copying;
 mod host;
 mod queries;
+mod unlinking;
 
 use std::panic::Location;
 use std::rc::Rc;
 
 pub(crate) use copying::Copying;
 pub(crate) use host::{Code, Host, Interpreter, Spawn};
+pub(crate) use unlinking::Unlinking;
 
 use crate::analysis::Reason;
 use crate::context::Userland;
@@ -55,12 +57,16 @@ pub(crate) struct Call<'a, 'c> {
     host: &'a mut dyn Host<'c>,
     output: Option<Text>,
     userland: Userland,
+    unlinking: Unlinking,
+    /// When the call began, by the count of changes.
+    began: usize,
 }
 
 impl<'a, 'c> Call<'a, 'c> {
     pub fn new(host: &'a mut dyn Host<'c>, name: &'a str, args: &'a [Arg], span: Span) -> Self {
         let (cwd, userland) = (host.cwd(), host.world().context.userland);
-        Self { name, args, span, cwd, host, output: None, userland }
+        let (unlinking, began) = (Unlinking::Unproven, host.world().unlinks.now());
+        Self { name, args, span, cwd, host, output: None, userland, unlinking, began }
     }
 
     /// Ends the call, and gives what the program printed.
@@ -80,6 +86,8 @@ impl<'a, 'c> Call<'a, 'c> {
         let culprit =
             self.args.iter().find(|arg| !arg.is_tame()).filter(|_| reason == Reason::Value);
         let span = culprit.map_or(self.span, |arg| arg.span);
+        // A program's changes are not always listed in the order in which it makes them.
+        self.host.world().unlinks.note_unknown(self.began);
         self.host.world().unknown(reason, message, span, &self.cwd);
     }
 

@@ -4,7 +4,7 @@ use super::backup::Backup;
 use super::transfer::{Destination, Layout, Transfer};
 use super::{prompts_with, silent_unless};
 use crate::programs::common::paths::way_between;
-use crate::programs::{Call, Options, Outcome, Parsed, Program};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Unlinking};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -32,6 +32,8 @@ fn ln(call: &mut Call) -> Outcome {
     let backup = Backup::of(call, &parsed);
     let replaces_directories = parsed.has("-F") && call.is_bsd();
     let replaces = backup.is_some() || parsed.has("-f -i") || replaces_directories;
+    let is_forced = parsed.last_of("-f -i") == Some("-f");
+    call.set_unlinking(if is_forced { Unlinking::Plain } else { Unlinking::Selective });
     let layout = Layout::new(destination(call, &parsed, replaces_directories));
     for Transfer { from, to } in layout.transfers(call, parsed.operands.clone()) {
         let there = call.kinds(&to, Follow::No);

@@ -3,7 +3,7 @@
 use super::backup::Backup;
 use super::transfer::{Destination, Layout, Transfer, is_spared, stripped_operands};
 use super::{prompts_with, silent_unless};
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, Unlinking};
 use crate::view::Follow;
 
 pub(super) const MV: Program = Program {
@@ -21,6 +21,8 @@ const OPTIONS: Options = Options::standard(
 
 fn mv(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
+    let may_leave = parsed.has("-i -n -u --update");
+    call.set_unlinking(if may_leave { Unlinking::Selective } else { Unlinking::Plain });
     silent_unless(call, &parsed, "-v --debug");
     prompts_with(call, &parsed, "-i");
     let backup = Backup::of(call, &parsed);

@@ -1,7 +1,7 @@
 //! `rm`, `rmdir` and `unlink`.
 
 use super::{prompts_with, silent_unless};
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, Unlinking};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -35,7 +35,15 @@ const RMDIR_OPTIONS: Options =
 const UNLINK_OPTIONS: Options = Options::standard("");
 
 fn rm(call: &mut Call) -> Outcome {
-    let parsed = RM_OPTIONS.parse(call)?;
+    let parsed = RM_OPTIONS.parse(call).inspect_err(|_| call.clears(&[]))?;
+    // It also succeeds if the answer to a prompt is no, or if it is told to bring files back.
+    let may_keep = parsed.has("-i -I --interactive -W");
+    call.clears(if may_keep { &[] } else { &parsed.operands });
+    // BSD's `-P` overwrites the file first.
+    if !parsed.has("-P") {
+        call.set_unlinking(Unlinking::Plain);
+    }
+
     silent_unless(call, &parsed, "-v");
     prompts_with(call, &parsed, "-i -I --interactive");
     let (recursive, takes_directories) = (parsed.has("-r"), parsed.has("-d"));
@@ -53,6 +61,7 @@ fn rm(call: &mut Call) -> Outcome {
 
 fn rmdir(call: &mut Call) -> Outcome {
     let parsed = RMDIR_OPTIONS.parse(call)?;
+    call.set_unlinking(Unlinking::Plain);
     silent_unless(call, &parsed, "-v");
     for operand in &parsed.operands {
         let mut path = operand.text.clone();
@@ -71,6 +80,7 @@ fn rmdir(call: &mut Call) -> Outcome {
 }
 
 fn unlink(call: &mut Call) -> Outcome {
+    call.set_unlinking(Unlinking::Plain);
     for path in &UNLINK_OPTIONS.parse(call)?.operands {
         remove_unless_directory(call, path);
     }

@@ -6,7 +6,7 @@ use super::batches::in_any_order;
 use super::expression::{Action, Command, Links, Search};
 use super::walk::{Entry, guess, walk};
 use crate::limits::{MAX_GROWING_WALKS, MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
-use crate::programs::{Call, Outcome, Spawn, Stop};
+use crate::programs::{Call, Outcome, Spawn, Stop, Unlinking};
 use crate::value::{Arg, Text};
 use crate::view::{Cwd, Follow, Kinds};
 
@@ -82,6 +82,7 @@ impl Round<'_> {
     }
 
     fn delete(&self, call: &mut Call, entry: &Entry) {
+        call.set_unlinking(Unlinking::Selective);
         match &entry.within {
             None if entry.path.is(".") => {}
             None => call.remove(&entry.path),

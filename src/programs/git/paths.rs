@@ -10,7 +10,7 @@ use super::triggers::Trigger;
 use crate::analysis::Scope;
 use crate::git_index::Mode;
 use crate::limits::{MAX_GIT_LISTED_FILES, MAX_TREE_DEPTH};
-use crate::programs::{Call, Options, Outcome, Parsed};
+use crate::programs::{Call, Options, Outcome, Parsed, Unlinking};
 use crate::value::{Arg, Text};
 use crate::view::{DirEntry, Follow, Kinds};
 
@@ -40,6 +40,7 @@ pub(super) fn apply(git: &mut Git, args: &[Arg]) -> Outcome {
 
 pub(super) fn mv(git: &mut Git, args: &[Arg]) -> Outcome {
     let Parsed { mut operands, options, .. } = MV.parse_args(git.call, args)?;
+    git.call.set_unlinking(Unlinking::Selective);
     let root = git.root()?;
     let is_dry = options.iter().any(|given| given.option.is("-n"));
     if let Some(destination) = git.call.take_last(&mut operands).filter(|_| !is_dry) {
@@ -76,6 +77,7 @@ fn edit_submodule_list(call: &mut Call) {
 
 pub(super) fn rm(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = RM.parse_args(git.call, args)?;
+    git.call.set_unlinking(Unlinking::Selective);
     if !parsed.has("-n --cached") {
         let specs = git.selection(&parsed, &parsed.operands)?;
         git.change_selected(&specs, Action::Remove)?;
@@ -204,6 +206,7 @@ fn change_below(call: &mut Call, base: &[u8], action: Action, ignored_too: bool)
 
 pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = CLEAN.parse_args(git.call, args)?;
+    git.call.set_unlinking(Unlinking::Selective);
     if !parsed.has("-n") {
         let mut operands = parsed.operands.clone();
         if operands.iter().all(|arg| arg.loose) {

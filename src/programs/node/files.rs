@@ -5,7 +5,7 @@ use super::machine::Machine;
 use super::value::{Shape, Value};
 use crate::programs::common::parse_tree::Node;
 use crate::programs::common::words::is_among;
-use crate::programs::{Call, Copying};
+use crate::programs::{Call, Copying, Unlinking};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -24,6 +24,7 @@ pub(super) enum FileChange {
 
 impl FileChange {
     pub fn apply(&self, call: &mut Call) {
+        call.set_unlinking(Unlinking::Plain);
         match self {
             Self::Write(path) => call.write(path),
             Self::Remove(path) => call.remove(path),

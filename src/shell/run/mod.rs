@@ -9,6 +9,7 @@ mod loops;
 mod pipeline;
 mod process;
 mod redirect;
+mod removals;
 mod simple;
 mod traps;
 
@@ -76,12 +77,18 @@ impl Shell<'_, '_> {
         let watches_jumps = self.may_be_zsh() && rest.iter().any(|(_, it)| ignores_jumps(it));
         let mut jumped_before: Vec<_> =
             states.extract_if(.., |it| watches_jumps && has_jumped(it)).collect();
-        states = self.run_pipeline(first, states);
+        // Up to the first `||`, a pipeline runs only if all before it have succeeded.
+        let needed = rest.iter().take_while(|(connector, _)| *connector == Connector::And).count();
+        let cleared_before = self.world.unlinks.cleared.len();
+        states = self.run_clearing(first, states, needed > 0);
         // One `read` may end in a state for each line, and those are best kept apart.
         let bearable = MAX_STATES.max(2 * states.len());
         let mut skipping = Vec::new();
         let mut previous = None;
-        for (connector, pipeline) in rest {
+        for (index, (connector, pipeline)) in rest.iter().enumerate() {
+            if index == needed {
+                self.world.unlinks.cleared.truncate(cleared_before);
+            }
             if previous.replace(*connector) != Some(*connector) {
                 states.append(&mut skipping);
             }
@@ -100,8 +107,9 @@ impl Shell<'_, '_> {
                     *group = self.merge(std::mem::take(group));
                 }
             }
-            states = self.run_pipeline(pipeline, taken);
+            states = self.run_clearing(pipeline, taken, index + 1 < needed);
         }
+        self.world.unlinks.cleared.truncate(cleared_before);
         states = self.after_failures(states);
         states.append(&mut skipping);
         states.append(&mut jumped_before);

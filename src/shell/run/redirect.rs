@@ -353,7 +353,8 @@ impl Shell<'_, '_> {
         let mut files = Vec::new();
         for path in paths.iter().filter(|_| !is_refused) {
             files.extend(
-                self.as_program(by, |call| Ok(call.open_for_writing(path))).unwrap_or_default(),
+                self.as_program(by, |call| Ok(call.open_for_writing(path, append)))
+                    .unwrap_or_default(),
             );
         }
         let files: Rc<[Place]> = files.into();

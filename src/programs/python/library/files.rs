@@ -3,7 +3,7 @@
 use super::paths::{join, path};
 use crate::programs::python::machine::Machine;
 use crate::programs::python::value::{Arguments, Atom, Value};
-use crate::programs::{Call, Copying};
+use crate::programs::{Call, Copying, Unlinking};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -35,12 +35,14 @@ impl Machine<'_, '_, '_> {
     }
 
     fn act(&mut self, value: &Value, change: impl Fn(&mut Call, &Text)) {
+        self.call.set_unlinking(Unlinking::Plain);
         for target in self.targets(value) {
             change(self.call, &target);
         }
     }
 
     fn transfer(&mut self, from: &Value, to: &Value, change: impl Fn(&mut Call, &Text, &Text)) {
+        self.call.set_unlinking(Unlinking::Plain);
         let destinations = self.targets(to);
         for source in self.targets(from) {
             for destination in &destinations {
@@ -228,6 +230,10 @@ fn move_into(call: &mut Call, from: &Text, to: &Text) {
         }
         if call.kinds(&to, Follow::No).may_be(Kinds::LINK) {
             call.write(&to);
+        }
+        // That copy would also write into a file that is there.
+        if call.kinds(&to, Follow::No).may_be(Kinds::FILE) {
+            call.disturbs_links(&to);
         }
         call.rename(from, &to);
     }
