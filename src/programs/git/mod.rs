@@ -2,6 +2,7 @@
 //! come down to one question: would it run a hook, or a program that its configuration names?
 
 mod checkout;
+mod clean;
 mod config;
 mod config_file;
 mod configure;
@@ -98,7 +99,7 @@ fn subcommand(name: &str) -> Option<fn(&mut Git, &[Arg]) -> Outcome> {
         "apply" => paths::apply,
         "mv" => paths::mv,
         "rm" => paths::rm,
-        "clean" => paths::clean,
+        "clean" => clean::clean,
         "init" => creating::init,
         "clone" => creating::clone,
         "worktree" => creating::worktree,

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::Git;
 use super::index::Tracked;
-use super::pathspec::{Pathspec, is_within};
+use super::pathspec::Pathspec;
 use super::repository::inside;
 use super::triggers::Trigger;
 use crate::analysis::Scope;
 use crate::git_index::Mode;
-use crate::limits::{MAX_GIT_LISTED_FILES, MAX_TREE_DEPTH};
+use crate::limits::MAX_GIT_LISTED_FILES;
 use crate::programs::{Call, Options, Outcome, Parsed, Unlinking};
 use crate::value::{Arg, Text};
 use crate::view::{DirEntry, Follow, Kinds};
@@ -20,9 +20,6 @@ static RM: Options = Options::anywhere(
     "-n --dry-run, -q --quiet, --cached, -f --force, -r, --ignore-unmatch, --sparse,
      --pathspec-from-file=, --pathspec-file-nul",
 );
-
-static CLEAN: Options =
-    Options::anywhere("-q --quiet, -n --dry-run, -f --force, -d, -e --exclude=, -x, -X");
 
 pub(super) fn apply(git: &mut Git, args: &[Arg]) -> Outcome {
     crate::programs::patch::git_apply(git.call, args)?;
@@ -180,7 +177,7 @@ fn change_file(call: &mut Call, file: &Tracked, action: Action) {
 }
 
 /// For when the files at or below `base` are not known one by one.
-fn change_below(call: &mut Call, base: &[u8], action: Action, ignored_too: bool) {
+pub(super) fn change_below(call: &mut Call, base: &[u8], action: Action, ignored_too: bool) {
     let path = Text::from(if base.is_empty() { b"." } else { base });
     if action != Action::Remove && rebuilds_parent(call, base) {
         return;
@@ -202,75 +199,4 @@ fn change_below(call: &mut Call, base: &[u8], action: Action, ignored_too: bool)
         _ if action == Action::Remove => call.remove_tree(&path),
         _ => call.write_anything(&path, Scope::Tree),
     }
-}
-
-pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
-    let parsed = CLEAN.parse_args(git.call, args)?;
-    git.call.set_unlinking(Unlinking::Selective);
-    if !parsed.has("-n") {
-        let mut operands = parsed.operands.clone();
-        if operands.iter().all(|arg| arg.loose) {
-            operands.push(git.call.arg("."));
-        }
-        // `-e '!x'` takes a file off the ignored list, and `-ff` removes other repositories whole.
-        let reaches_ignored = parsed.has("-x -X")
-            || git.may_ignore_less()?
-            || parsed.values("-e").any(|pattern| super::may_start_with(pattern, "!"))
-            || parsed.given("-f").count() > 1;
-        let (root, specs) = (git.root()?, git.pathspecs(&operands)?);
-        let tracked = if reaches_ignored { git.tracked() } else { None };
-        inside(git.call, &root, |call| {
-            for spec in &specs {
-                match reaches_ignored {
-                    true => remove_untracked(call, spec, tracked.as_deref(), &spec.base, 0),
-                    false => change_below(call, &spec.base, Action::Remove, false),
-                }
-            }
-        });
-    }
-    git.check(&[Trigger::Index])
-}
-
-fn remove_untracked(
-    call: &mut Call,
-    spec: &Pathspec,
-    tracked: Option<&[Tracked]>,
-    at: &[u8],
-    depth: usize,
-) {
-    let path = Text::from(if at.is_empty() { b"." } else { at });
-    let first_from = |start: &[u8]| {
-        let all = tracked?;
-        all.get(all.partition_point(|file| file.path.as_slice() < start))
-    };
-    if !call.kinds(&path, Follow::No).may_be(Kinds::DIR) {
-        if spec.matches(at) && first_from(at).is_none_or(|file| file.path != at) {
-            call.remove(&path);
-        }
-        return;
-    }
-    let holds_tracked = first_from(&[at, b"/"].concat()).is_some_and(|it| is_within(&it.path, at));
-    if !at.is_empty() && !holds_tracked {
-        return call.remove_tree(&path);
-    }
-    let entries = call.list(&path).filter(|it| depth < MAX_TREE_DEPTH && call.spend(it.len() / 8));
-    let Some(entries) = entries.filter(|all| all.iter().all(|it| it.name.known().is_some())) else {
-        return call.write_whole_worktree(&path);
-    };
-    for entry in entries.iter().filter(|entry| !entry.name.is(".git")) {
-        remove_untracked(
-            call,
-            spec,
-            tracked,
-            Text::from(at).child(&entry.name).prefix(),
-            depth + 1,
-        );
-    }
-    if !at.is_empty() && entries.iter().all(|it| may_be_gone(call, &path.child(&it.name))) {
-        call.remove(&path);
-    }
-}
-
-fn may_be_gone(call: &mut Call, path: &Text) -> bool {
-    call.kinds(path, Follow::No).may_be(Kinds::MISSING)
 }

@@ -12,6 +12,8 @@ pub(super) struct Pathspec {
     pub base: Vec<u8>,
     /// The whole path, if it has wildcards.
     glob: Option<(Vec<u8>, Pattern)>,
+    /// Nothing follows `base`, not even a slash.
+    ends_in_name: bool,
 }
 
 pub(super) fn is_within(path: &[u8], directory: &[u8]) -> bool {
@@ -25,6 +27,12 @@ impl Pathspec {
             && self.glob.as_ref().is_none_or(|(written, pattern)| {
                 is_within(path, written) || pattern.matches_bytes(path).is_possible()
             })
+    }
+
+    /// What the pathspec surely starts with, once git has spelled it from the top.
+    pub fn plain_start(&self) -> Vec<u8> {
+        let slash = if self.ends_in_name || self.base.is_empty() { "" } else { "/" };
+        [&self.base, slash.as_bytes()].concat()
     }
 
     /// `None` for what is not followed.
@@ -54,11 +62,13 @@ impl Pathspec {
             let pattern = Pattern::new(source, Syntax { extended: false, ignore_case: false });
             (whole, pattern)
         });
-        Some(Self { base: plain.join(&b'/'), glob })
+        let last = rest.rsplit(|&byte| byte == b'/').next();
+        let ends_in_name = glob.is_none() && !matches!(last, Some(b"" | b"." | b".."));
+        Some(Self { base: plain.join(&b'/'), glob, ends_in_name })
     }
 }
 
-fn is_exclusion(text: &Text) -> bool {
+pub(super) fn is_exclusion(text: &Text) -> bool {
     [":!", ":^", ":(exclude)"].iter().any(|magic| text.starts_with(magic))
 }
 

@@ -66,6 +66,34 @@ fn restoring_a_directory_may_uncover_ignored_files() {
 }
 
 #[test]
+fn cleaning_only_what_is_ignored_takes_whole_folders() {
+    check_all(
+        "mkdir -p build/a/b src/logs/a src2/logs new/logs; touch {build/a/b,src/logs/a,src2,new}/f \
+         {src2,new}/logs/f; git add src2",
+        &[
+            ("git clean -fdX -- build/app.o", "build/"),
+            ("git clean -fX build/a/missing", "build/"),
+            ("git clean -fX 'build/a/*.o'", "build/"),
+            ("git clean -fX src/logs/a/f", "src/logs/"),
+            ("git clean -fdX -e new new/f", "new/"),
+            ("cd build/a && git clean -fdX", "build/"),
+            ("git -C src clean -fX logs/a", "src/logs/"),
+            ("git clean -fX build.log", "build.log build/"),
+            ("git clean -fX log", "log logs/"),
+            ("git clean -fX src", "src/logs/ src2/logs/"),
+            ("git clean -fX src/", "src/logs/"),
+            ("cd src && git clean -fdX", "src/logs/"),
+            ("git clean -fX logs2/f", "logs2/f"),
+            ("git clean -fX logs2/f docs/f", "docs/f logs/ logs2/f"),
+            ("git clean -fX a.txt ':!logs'", "build/ logs/ new/ out/ src/logs/ src2/logs/"),
+            ("git clean -fdx build/app.o log", "build/app.o log"),
+            ("git clean -fd new/f", "new/f"),
+            ("git stash -qu -- new/f", "new/f/"),
+        ],
+    );
+}
+
+#[test]
 fn output() {
     check_all(
         "",
