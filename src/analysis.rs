@@ -102,6 +102,7 @@ pub struct Analysis {
     late: Option<Vec<usize>>,
     /// Positions in `effects`, and whether an unknown part may meet the files.
     unlinking: Vec<(usize, bool)>,
+    if_empty: Vec<Effect>,
 }
 
 impl Analysis {
@@ -118,7 +119,15 @@ impl Analysis {
         files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         files.dedup_by(|later, kept| later.as_os_str() == kept.as_os_str());
         files.retain(|file| dirs.is_empty() || !file.ancestors().any(|above| holds(&dirs, above)));
-        Self { files, dirs, effects, unknown, late: None, unlinking: Vec::new() }
+        Self {
+            files,
+            dirs,
+            effects,
+            unknown,
+            late: None,
+            unlinking: Vec::new(),
+            if_empty: Vec::new(),
+        }
     }
 
     pub(crate) fn with_late(self, late: Option<Vec<usize>>) -> Self {
@@ -127,6 +136,10 @@ impl Analysis {
 
     pub(crate) fn with_unlinking(self, unlinking: Vec<(usize, bool)>) -> Self {
         Self { unlinking, ..self }
+    }
+
+    pub(crate) fn with_effects_if_empty(self, if_empty: Vec<Effect>) -> Self {
+        Self { if_empty, ..self }
     }
 
     /// Whether every path that the command can change is covered.
@@ -211,6 +224,26 @@ impl Analysis {
     /// ```
     pub fn unlinking_effects(&self) -> impl Iterator<Item = (&Effect, bool)> {
         self.unlinking.iter().filter_map(|&(at, flag)| Some((self.effects.get(at)?, flag)))
+    }
+
+    /// What the command would [destroy](Effect::destroys_content), beyond [`Self::effects`], if
+    /// variables that neither it nor the known environment sets were empty.
+    ///
+    /// They are taken to be unset, all at once and each by itself, so `${X:?}`, `set -u` and
+    /// `[ -n "$X" ]` stop the command as they would in bash. Those that a shell or a login always
+    /// sets are left alone. This is a warning and no promise: it may stop short, and a `find` over
+    /// a large tree counts for whole folders.
+    ///
+    /// ```
+    /// use bashpaths::{Context, analyze};
+    ///
+    /// let context = Context::new("/");
+    /// let analysis = analyze(r#"rm -rf "$STAGING"/usr"#, &context);
+    /// assert_eq!(analysis.effects_if_empty()[0].path.to_str(), Some("/usr"));
+    /// assert!(analyze(r#"rm -rf "${STAGING:?}"/usr"#, &context).effects_if_empty().is_empty());
+    /// ```
+    pub fn effects_if_empty(&self) -> &[Effect] {
+        &self.if_empty
     }
 
     /// Whether an absolute, physical path is one of [`Self::files`], or at or below one of

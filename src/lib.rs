@@ -44,6 +44,7 @@ mod syntax;
 #[cfg(test)]
 mod testing;
 mod unlinks;
+mod unseen;
 mod value;
 mod view;
 mod work;
@@ -70,6 +71,7 @@ pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
     Analysis::new(findings.effects, findings.unknown)
         .with_late(findings.late)
         .with_unlinking(findings.unlinking)
+        .with_effects_if_empty(findings.if_empty)
 }
 
 /// Names every path that applying `patch` may change, for hosts whose editing tool takes a patch.

@@ -146,6 +146,12 @@ pub(crate) const MAX_QUICK_ROUNDS: usize = 8;
 /// Entries that all walks of `find` visit together. The trees that are left are then taken whole.
 pub(crate) const MAX_WALKED_ENTRIES: usize = 150_000;
 
+/// The same, in a reading that takes variables to be empty.
+pub(crate) const MAX_WALKED_IF_EMPTY: usize = 5000;
+
+/// Variables that are each taken to be empty in a reading of their own.
+pub(crate) const MAX_EMPTIED_ALONE: usize = 8;
+
 /// Names that `find` or `xargs` acts on one by one. Past it, they are taken together.
 pub(crate) const MAX_SINGLE_RUNS: usize = 20_000;
 

@@ -11,6 +11,7 @@ use crate::jobs::Jobs;
 use crate::limits::{MAX_EFFECTS, MAX_UNKNOWNS};
 use crate::syntax::Span;
 use crate::unlinks::{Fate, Manner, Unlinks};
+use crate::unseen::Unseen;
 use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Kinds, Place, View, glob_for};
 use crate::work;
@@ -32,6 +33,8 @@ pub(crate) struct Findings {
     pub late: Option<Vec<usize>>,
     /// Positions in `effects`, and whether an unknown part may meet the files. Set at the end.
     pub unlinking: Vec<(usize, bool)>,
+    /// What else is destroyed if variables are empty. Set at the end.
+    pub if_empty: Vec<Effect>,
     /// The position of each effect.
     seen: BTreeMap<(usize, Op, Scope, Place), usize>,
 }
@@ -42,6 +45,7 @@ pub(crate) struct World<'c> {
     pub findings: Findings,
     pub jobs: Jobs,
     pub unlinks: Unlinks,
+    pub unseen: Unseen,
     effort: Effort,
     /// Something was left unknown only for want of effort.
     skimped: bool,
@@ -65,6 +69,7 @@ impl<'c> World<'c> {
             findings: Findings::default(),
             jobs: Jobs::default(),
             unlinks: Unlinks::default(),
+            unseen: Unseen::default(),
             effort,
             skimped: false,
             repeating: 0,
@@ -211,6 +216,10 @@ impl<'c> World<'c> {
 
     pub fn unknown(&mut self, reason: Reason, mut message: String, span: Span, cwd: &Cwd) {
         self.unlinks.note_unknown(self.unlinks.now());
+        if matches!(reason, Reason::Value | Reason::Code) {
+            self.unseen.note_missing_value();
+        }
+
         // What is unknown once the budget is spent may be so for that reason alone.
         if !matches!(reason, Reason::Limit | Reason::Syntax) && !self.spend(1, span) {
             return;

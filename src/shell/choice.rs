@@ -177,7 +177,7 @@ impl Shell<'_, '_> {
 
     /// Notes that the shell may give up here after an error, and goes on as if it did not.
     pub(super) fn may_abort(&mut self) {
-        self.may_leave(Flow::Abort, Truth::No);
+        self.may_leave(if self.heeds_guards() { Flow::Exit } else { Flow::Abort }, Truth::No);
     }
 
     /// Notes an error that ends the shell, or only the command that it is in.

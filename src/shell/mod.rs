@@ -8,6 +8,7 @@ mod builtins;
 mod choice;
 mod expand;
 mod host;
+mod if_empty;
 mod run;
 mod state;
 mod streams;
@@ -25,6 +26,7 @@ use crate::jobs::{JobSet, seems_to_hold_job};
 use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::programs::{self, Call, Outcome};
 use crate::syntax::{self, Script, Span};
+use crate::unseen::{ARGUMENTS, Emptied};
 use crate::value::{Text, Truth};
 use crate::work::{self, Budget};
 use crate::world::{Effort, Findings, World};
@@ -127,7 +129,12 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
     if work::is_spent() && seems_to_hold_job(command) {
         world.jobs.abandon(JobSet::DETACHED);
     }
-    world.finish(Span { start: 0, end: command.len() })
+
+    let readings = world.unseen.readings();
+    let mut findings = world.finish(Span { start: 0, end: command.len() });
+    findings.if_empty =
+        if_empty::destruction(command, &script, context, readings, &findings.effects);
+    findings
 }
 
 /// Finds all that applying `patch` may do.
@@ -146,7 +153,10 @@ fn read(command: &[u8], script: &Script, world: &mut World) {
         context::Shell::Bash if world.context.var("POSIXLY_CORRECT").is_some() => Dialect::Sh,
         context::Shell::Bash => Dialect::Bash,
     };
-    let start = State::new(dialect, world.context.has_whole_env());
+    let mut start = State::new(dialect, world.context.has_whole_env());
+    if world.unseen.emptied.includes(ARGUMENTS) {
+        start.arguments = Rc::default();
+    }
     let mut shell = Shell::new(world, start.clone(), dialect, command);
     // A background job may see what later commands do. The view keeps that for another reading.
     for _ in 0..MAX_SETTLING_ROUNDS {
@@ -206,6 +216,12 @@ impl<'w, 'c> Shell<'w, 'c> {
 
     fn may_be_dash(&self) -> bool {
         self.nesting.dialect == Dialect::Sh
+    }
+
+    /// Whether this reading asks what would happen with empty variables. There a guard has to hold,
+    /// where other readings may go on past it to be safe.
+    fn heeds_guards(&self) -> bool {
+        self.world.unseen.emptied != Emptied::None
     }
 
     fn within<T>(&mut self, nesting: Nesting, body: impl FnOnce(&mut Self) -> T) -> T {

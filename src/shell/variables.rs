@@ -36,6 +36,9 @@ const PRESET: &[&str] = &[
     "OPTERR", "COLUMNS", "LINES", "COMP_WORDBREAKS",
 ];
 
+/// A login or the shell sets these, whether or not the environment at hand shows them.
+const ALWAYS_SET: &[&str] = &["HOME", "USER", "LOGNAME", "PWD", "OLDPWD"];
+
 /// Assigning to these changes how later commands are read or found.
 #[rustfmt::skip]
 const STEERING: &[&str] = &[
@@ -56,6 +59,11 @@ pub(super) fn is_name(name: &[u8]) -> bool {
         && name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }
 
+fn may_be_unset(name: &str) -> bool {
+    !(ALWAYS_SET.contains(&name) || PRESET.contains(&name))
+        && !["BASH", "ZSH_"].iter().any(|start| name.starts_with(start))
+}
+
 impl Shell<'_, '_> {
     pub(super) fn variable(&self, name: &str) -> Variable {
         self.variable_in(&self.state.variables, name)
@@ -72,6 +80,7 @@ impl Shell<'_, '_> {
             ("OPTIND" | "SHLVL", _) => Value::scalar(Hole::Digits),
             ("PWD" | last_argument::KEY, _) | ("OLDPWD", Some(_)) => Value::Unknown,
             (_, Some(text)) => Value::scalar(text),
+            _ if self.world.unseen.emptied.includes(name) && may_be_unset(name) => Value::Unset,
             // An rc file may set any variable without exporting it.
             _ if !variables.is_whole || self.may_be_zsh() => Value::Unknown,
             _ if name.starts_with("BASH") || PRESET.contains(&name) => Value::Unknown,
@@ -117,6 +126,9 @@ impl Shell<'_, '_> {
             return Value::scalar(self.logical_directory());
         }
         let mut variable = self.variable(name);
+        if variable.value == Value::Unknown && may_be_unset(name) {
+            self.world.unseen.note_read(name);
+        }
         let count = variable.value.candidates().len();
         if count == 1 {
             return variable.value;

@@ -5,6 +5,7 @@ mod audit;
 pub(crate) mod case_file;
 mod corpus;
 mod generated;
+mod if_empty;
 mod sample_tree;
 mod scratch;
 mod snapshot;

@@ -80,6 +80,9 @@ impl Shell<'_, '_> {
                 }
                 return Truth::Maybe;
             }
+            "-e" | "-f" | "-d" | "-L" | "-h" | "-r" | "-w" | "-x" | "-s" if operand.is_empty() => {
+                return Truth::No;
+            }
             "-e" => (Kinds::FILE | Kinds::DIR | Kinds::SPECIAL, Follow::Yes),
             "-f" => (Kinds::FILE, Follow::Yes),
             "-d" => (Kinds::DIR, Follow::Yes),

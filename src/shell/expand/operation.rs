@@ -88,6 +88,12 @@ impl Shell<'_, '_> {
                 }
                 found => !matches!(found, Found::One(_)),
             };
+            if self.heeds_guards()
+                && matches!(found, Found::Unset)
+                && self.option(Opt::NoUnset) == Truth::Yes
+            {
+                return Err(Aborted);
+            }
             if may_be_unset && self.option(Opt::NoUnset).is_possible() {
                 self.may_leave(Flow::Exit, Truth::No);
             }

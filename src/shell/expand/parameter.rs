@@ -7,6 +7,7 @@ use crate::shell::state::Value;
 use crate::shell::variables::is_name;
 use crate::shell::{Attempt, Shell};
 use crate::syntax::{Fallback, Operation, Parameter, Subscript};
+use crate::unseen::ARGUMENTS;
 use crate::value::{Hole, Item, Text};
 
 #[derive(Clone, Debug)]
@@ -80,7 +81,12 @@ impl Shell<'_, '_> {
             "-" => Found::One(Text::any()),
             _ => match name.parse::<usize>() {
                 Ok(0) => Found::One(self.own_name()),
-                Ok(position) => self.find_nth(&arguments, position - 1),
+                Ok(position) => {
+                    if arguments.first() == Some(&Item::anything()) {
+                        self.world.unseen.note_read(ARGUMENTS);
+                    }
+                    self.find_nth(&arguments, position - 1)
+                }
                 Err(_) => match self.value(name) {
                     Value::Unset => Found::Unset,
                     Value::Scalar(text) => Found::One(Text::clone(&text)),
