@@ -152,6 +152,9 @@ pub(crate) const MAX_WALKED_IF_EMPTY: usize = 5000;
 /// Variables that are each taken to be empty in a reading of their own.
 pub(crate) const MAX_EMPTIED_ALONE: usize = 8;
 
+/// Paths that are known to be gone after `rm … &&`. A write to a further one may meet the old file.
+pub(crate) const MAX_CLEARED: usize = 64;
+
 /// Names that `find` or `xargs` acts on one by one. Past it, they are taken together.
 pub(crate) const MAX_SINGLE_RUNS: usize = 20_000;
 

@@ -1,6 +1,7 @@
 //! What a program says about the files behind the names that it changes.
 
 use super::Call;
+use crate::limits::MAX_CLEARED;
 use crate::unlinks::{Fate, Manner};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds, Place};
@@ -38,7 +39,9 @@ impl Call<'_, '_> {
         }
 
         let mut gone = Vec::new();
-        for path in paths.iter().filter(|path| !path.loose && path.known().is_some()) {
+        for path in
+            paths.iter().filter(|path| !path.loose && path.known().is_some()).take(MAX_CLEARED)
+        {
             // `rm -f` succeeds on a spelling that leads nowhere, such as `file/` or `gone/../file`.
             let has_dots = path.ends_with("/.") || path.split(b'/').any(|name| name.is(".."));
             if has_dots || path.ends_with("/") && self.kinds(path, Follow::Yes) != Kinds::DIR {

@@ -1,9 +1,9 @@
 //! What `rm … &&` has surely removed for the rest of its chain.
 
+use crate::limits::MAX_CLEARED;
 use crate::shell::Shell;
 use crate::shell::state::State;
 use crate::syntax::{CommandKind, Pipeline};
-use crate::work;
 
 impl Shell<'_, '_> {
     /// Runs a pipeline. If all that follows needs it to succeed, what it removes counts as cleared.
@@ -23,14 +23,11 @@ impl Shell<'_, '_> {
         let runs = std::mem::replace(&mut self.world.unlinks.removals, outer).unwrap_or_default();
 
         let in_every_run = runs.into_iter().reduce(|mut common, run| {
-            if common != run {
-                common.retain(|place| {
-                    work::afford(work::SCANNED_BYTE * run.len()) && run.contains(place)
-                });
-            }
+            common.retain(|place| run.contains(place));
             common
         });
         self.world.unlinks.cleared.extend(in_every_run.into_iter().flatten());
+        self.world.unlinks.cleared.truncate(MAX_CLEARED);
         ends
     }
 }
