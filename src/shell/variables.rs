@@ -60,8 +60,8 @@ pub(super) fn is_name(name: &[u8]) -> bool {
 }
 
 fn may_be_unset(name: &str) -> bool {
-    !(ALWAYS_SET.contains(&name) || PRESET.contains(&name))
-        && !["BASH", "ZSH_"].iter().any(|start| name.starts_with(start))
+    let is_shells = name.starts_with("BASH") || name.starts_with("ZSH_") || PRESET.contains(&name);
+    !is_shells && !ALWAYS_SET.contains(&name)
 }
 
 impl Shell<'_, '_> {

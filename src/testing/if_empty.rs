@@ -1,4 +1,4 @@
-//! `effects_if_empty`. Commands that stay in the scratch root are also run, with the variables unset.
+//! `effects_if_empty`. Commands that stay in the scratch root are also run in bash.
 
 use std::collections::BTreeSet;
 use std::fs;
