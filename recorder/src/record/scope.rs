@@ -57,17 +57,13 @@ impl Scope {
             effect.by == "git" && effect.op != Op::Delete && has_name(&effect.path, ".git")
         };
         let repositories = analysis.effects().iter().filter(makes_a_repository);
+        let unlinked = analysis.unlinking_effects().filter(|(_, may_be_met)| !may_be_met);
         let job = analysis.may_outlive_command().then(|| analysis.late_effects().map(watch_for));
 
         Self {
             named: analysis.effects().iter().map(watch_for).collect(),
             job: job.map(Iterator::collect),
-            unlinked: analysis
-                .effects()
-                .iter()
-                .filter(|effect| effect.by == "rm" || effect.by == "mv")
-                .map(watch_for)
-                .collect(),
+            unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
             made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
             unknown: analysis.unknown().iter().map(|part| part.cwd.clone()).collect(),
             gaps: Vec::new(),
