@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::compare::{change_word, counts_of_turn};
 use crate::model::{
     CallId, Change, Counts, Edit, Id, Of, Session, Step, StepId, StepKind, Tally, Turn, Undone,
-    Workspace, edits, is_under,
+    Verb, Workspace, edits, is_under,
 };
 use crate::words::{gap_sentence, piece_sentence};
 
@@ -99,7 +99,9 @@ fn optional_path<S: Serializer>(
 impl Recorder {
     pub(crate) fn history(&self, directory: &Path, query: &Query) -> Result<History> {
         let mut history = History { steps: query.with_steps.then(Vec::new), ..History::default() };
-        let Some((here, running, _lock)) = self.enter(directory, query.session.as_deref())? else {
+        let Some((here, running, _lock)) =
+            self.enter(directory, query.session.as_deref(), Verb::Undo)?
+        else {
             return Ok(history);
         };
         history.running = running.iter().map(|open| open.call.label()).collect();

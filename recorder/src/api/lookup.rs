@@ -8,7 +8,8 @@ use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::base::text::{show, show_path};
 use crate::hosts::Caller;
 use crate::journal::Access;
-use crate::model::{Call, Id, Of, OpenCall, Session, Step, Workspace};
+use crate::model::{Call, Id, Of, OpenCall, Session, Step, Verb, Workspace};
+use crate::observe::git;
 use crate::record::{RUN_HOST, WorkspaceLock};
 
 /// What a person may mean by these paths: a symlink itself, what it leads to, or what was there
@@ -66,7 +67,10 @@ impl Recorder {
             else {
                 continue;
             };
-            if project_of(nearest) != project_of(directory) {
+            // One that has only been renamed is not missing.
+            if project_of(nearest) != project_of(directory)
+                || !other.root.exists() && self.workspace_now_at(&other.root)?.is_none()
+            {
                 continue;
             }
 
@@ -87,15 +91,19 @@ impl Recorder {
     }
 
     /// The conversation that is named by our id or its host's, or else the latest at `directory`.
-    pub(crate) fn here(&self, directory: &Path, name: Option<&str>) -> Result<Option<Here>> {
+    pub(crate) fn here(
+        &self,
+        directory: &Path,
+        name: Option<&str>,
+        verb: Verb,
+    ) -> Result<Option<Here>> {
         let directory = physical(directory);
         // This also notices that the project has moved.
         let workspace = self.workspace_for(&directory)?;
         if let Some(name) = name {
             return Ok(Some(Here { session: self.session_named(name)?, visited: None }));
         } else if let Some(workspace) = workspace {
-            let session = self.store.latest_session(workspace.id)?;
-            return Ok(session.map(|session| Here { session, visited: None }));
+            return self.latest_in(&workspace, &directory, verb);
         }
 
         let project = project_of(&directory);
@@ -103,13 +111,36 @@ impl Recorder {
         Ok(visitor.map(|session| Here { session, visited: Some(project) }))
     }
 
+    /// The workspace's own latest conversation, unless one from elsewhere has been at work here since.
+    fn latest_in(
+        &self,
+        workspace: &Workspace,
+        directory: &Path,
+        verb: Verb,
+    ) -> Result<Option<Here>> {
+        let project = project_of(directory);
+        let is_work_tree = project != workspace.root && git::is_linked_work_tree(&project);
+        let place = if is_work_tree { &project } else { &workspace.root };
+
+        let visitor = is_scannable(place)
+            .then(|| self.store.later_visitor(workspace.id, place, verb == Verb::Redo));
+        let visitor = visitor
+            .transpose()?
+            .flatten()
+            .filter(|session| !session.workspace.root.starts_with(place));
+        let visited = (is_work_tree || visitor.is_some()).then(|| place.clone());
+        let session = visitor.or(self.store.latest_session(workspace.id)?);
+        Ok(session.map(|session| Here { session, visited }))
+    }
+
     /// As [`Self::here`], with its workspace locked for reading, and its running calls looked at.
     pub(super) fn enter(
         &self,
         directory: &Path,
         name: Option<&str>,
+        verb: Verb,
     ) -> Result<Option<(Here, Vec<OpenCall>, WorkspaceLock)>> {
-        let Some(mut here) = self.here(directory, name)? else { return Ok(None) };
+        let Some(mut here) = self.here(directory, name, verb)? else { return Ok(None) };
         let workspace = &here.session.workspace;
         let lock = self.lock(workspace.id, Access::Shared)?;
         let running = self.refresh(workspace)?;
@@ -146,10 +177,13 @@ impl Recorder {
     /// The conversation that an agent means at `directory`: its own. `None` if nothing has been
     /// recorded there, and an error if the agent's is not to be told from the others.
     pub(crate) fn conversation_of(&self, caller: &Caller, directory: &Path) -> Result<Option<Id>> {
-        let Some(Here { session: latest, .. }) = self.here(directory, None)? else {
+        let Some(Here { session: latest, .. }) = self.here(directory, None, Verb::Undo)? else {
             return Ok(None);
         };
         let mut sessions = self.store.sessions(latest.workspace.id)?;
+        if let Some(around) = self.workspace_around(directory)? {
+            sessions.append(&mut self.store.sessions(around.id)?);
+        }
         if caller.keys.iter().any(|key| sessions.iter().all(|session| session.key != *key)) {
             sessions.extend(self.visitors(&project_of(&physical(directory)))?);
         }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use crate::Recorder;
 use crate::base::error::Result;
 use crate::journal::{Access, Collected, Health};
+use crate::model::Verb;
 
 impl Recorder {
     /// Finishes a restore that was cut off in the workspace at `directory`, if there is one.
     pub(crate) fn finish_restore_at(&self, directory: &Path) -> Result {
         if !self.store.unfinished_restores()?.is_empty()
-            && let Some(here) = self.here(directory, None)?
+            && let Some(here) = self.here(directory, None, Verb::Undo)?
         {
             self.lock(here.session.workspace.id, Access::Shared)?;
         }

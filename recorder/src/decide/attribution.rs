@@ -28,6 +28,14 @@ pub(crate) struct Moment {
     pub returning: Option<CallId>,
     /// A new prompt has come, and nothing said when the agent stopped working on the last.
     pub is_after_silence: bool,
+    /// The conversation's calls that are over lack a hook, so they may not have run in this interval.
+    pub lacks_a_hook: bool,
+}
+
+impl Moment {
+    pub fn after_silence(is_after_silence: bool) -> Self {
+        Self { is_after_silence, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,8 +85,8 @@ pub(crate) fn author(sighting: &Sighting, calls: &[OpenCall], moment: Moment) ->
 
     let Some(best) = ranked.first().filter(|best| !best.is_doubtful) else {
         let suspects: Vec<CallId> = ranked.iter().map(|suspect| suspect.open.call.id).collect();
-        let is_news =
-            sighting.was_known || !sighting.scanned_from.is_empty() || !suspects.is_empty();
+        let was_watched = !suspects.is_empty() && !moment.lacks_a_hook;
+        let is_news = sighting.was_known || !sighting.scanned_from.is_empty() || was_watched;
         return if is_news { Author::User { suspects } } else { Author::FirstSight };
     };
 
@@ -117,9 +125,12 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
     let is_vouched_for = is_returning || is_own_conversation && !moment.is_after_silence;
     let is_overdue = sighting.time - open.time > OVERDUE_SECONDS;
     let is_doubtful = match named {
+        _ if moment.lacks_a_hook && is_own_conversation && open.life == Life::Foreground => true,
+        // The user is at work again, so only its own return speaks for it.
+        None if open.life == Life::Subagent && open.is_late => !is_returning,
         _ if is_vouched_for => false,
         Some(_) => is_overdue && !open.life.is_job(),
-        None => is_overdue || is_own_conversation && open.life != Life::Subagent,
+        None => is_overdue || is_own_conversation,
     };
 
     // Only its return shows that the call ran at all.
@@ -172,7 +183,7 @@ mod tests {
         let words: Vec<&str> = text.split(' ').collect();
         let life = match words[1] {
             "call" => Life::Foreground,
-            "subagent" => Life::Subagent,
+            "subagent" | "late-subagent" => Life::Subagent,
             "job" => Life::Background,
             _ => Life::Abandoned(StepId(0)),
         };
@@ -189,7 +200,14 @@ mod tests {
         watches.sort();
 
         let call = Call { id: CallId(number), ..Call::default() };
-        OpenCall { call, session: session(words[0]), life, watches, ..OpenCall::default() }
+        OpenCall {
+            call,
+            session: session(words[0]),
+            life,
+            watches,
+            is_late: words[1] == "late-subagent",
+            ..OpenCall::default()
+        }
     }
 
     fn session(letter: &str) -> SessionId {
@@ -197,7 +215,7 @@ mod tests {
     }
 
     /// `event` is a conversation or "person", then any of a returning call's number, "silence",
-    /// "overdue", "ignored" and "unscanned".
+    /// "denied", "overdue", "ignored" and "unscanned".
     fn verdict(calls: &str, event: &str) -> String {
         let calls = calls.split_terminator(", ").zip(1..);
         let calls: Vec<OpenCall> = calls.map(|(text, number)| open_call(text, number)).collect();
@@ -206,6 +224,7 @@ mod tests {
             session: (words[0] != "person").then(|| session(words[0])),
             returning: words.iter().find_map(|word| word.parse().ok()).map(CallId),
             is_after_silence: words.contains(&"silence"),
+            lacks_a_hook: words.contains(&"denied"),
         };
         let is_scanned = !words.contains(&"unscanned");
         let sighting = Sighting {
@@ -250,7 +269,12 @@ mod tests {
             ("a call entry", "person overdue", "you or 1"),
             ("a call scan", "a silence", "you or 1"),
             ("a call entry", "a silence", "observed 1"),
-            ("a subagent scan", "a silence", "observed 1"),
+            ("a subagent scan", "a silence", "you or 1"),
+            ("a late-subagent scan", "a", "you or 1"),
+            ("a late-subagent scan", "a 1", "observed 1"),
+            ("a late-subagent entry", "a", "observed 1"),
+            ("a call entry", "a denied", "you or 1"),
+            ("a call entry", "a denied unscanned", "no change"),
             ("a abandoned entry", "a", "you"),
             ("a abandoned scan", "a 1", "observed 1"),
             // Jobs.

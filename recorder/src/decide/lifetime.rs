@@ -40,6 +40,10 @@ pub(crate) fn fate(open: &OpenCall, ending: Ending, has_processes: bool) -> Fate
         (Life::Foreground, Ending::Prompt) | (Life::Subagent, Ending::Interrupt { .. }) => {
             Fate::Abandoned
         }
+        // No end of the turn has said that it goes on.
+        (Life::Subagent, Ending::Prompt) if !open.is_late => Fate::Abandoned,
+        // It may still get to write before it dies.
+        (Life::Foreground, Ending::Interrupt { .. }) if names_something => Fate::Abandoned,
         (Life::Foreground, _) => Fate::Over,
         (Life::Subagent | Life::Abandoned(_), _) => Fate::GoesOn,
     }
@@ -61,9 +65,9 @@ fn each_call_has_its_fate() {
     ];
     let (lingers, background) = (Job(Lingering), Job(Background));
     for (life, reach, has_processes, expected) in [
-        (Foreground, Reach::Entry, false, [Over, Over, Over, lingers, Abandoned]),
+        (Foreground, Reach::Entry, false, [Over, Over, Abandoned, lingers, Abandoned]),
         (Foreground, Reach::Scan, false, [Over, Over, Over, Over, Abandoned]),
-        (Subagent, Reach::Scan, false, [Over, GoesOn, Abandoned, Abandoned, GoesOn]),
+        (Subagent, Reach::Scan, false, [Over, GoesOn, Abandoned, Abandoned, Abandoned]),
         (Background, Reach::Scan, false, [Over, background, background, background, background]),
         (Lingering, Reach::Entry, true, [lingers; 5]),
         (Lingering, Reach::Entry, false, [Over; 5]),

@@ -12,14 +12,14 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("Cargo.toml pom.xml build.sbt project.clj", "target"),
     (
         "package.json deno.json",
-        "dist build out coverage storybook-static .angular .astro .docusaurus .expo .next .nuxt \
-         .nx .nyc_output .output .pnpm-store .svelte-kit .vite jspm_packages playwright-report",
+        "dist build out coverage storybook-static .docusaurus .expo .nx .output .pnpm-store \
+         jspm_packages playwright-report",
     ),
     (
         "pyproject.toml setup.py setup.cfg requirements.txt",
-        "build dist htmlcov .eggs .nox .hypothesis __pypackages__ *.egg-info",
+        "build dist htmlcov .eggs .nox __pypackages__ *.egg-info",
     ),
-    ("build.gradle build.gradle.kts settings.gradle settings.gradle.kts", "build .gradle .cxx"),
+    ("build.gradle build.gradle.kts settings.gradle settings.gradle.kts", "build .cxx"),
     ("CMakeLists.txt meson.build Makefile", "build _build builddir"),
     ("composer.json go.mod Gemfile", "vendor"),
     ("mix.exs rebar.config dune-project", "_build deps _opam"),

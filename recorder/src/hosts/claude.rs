@@ -13,12 +13,14 @@ use crate::base::places::physical;
 use crate::decide::Ending;
 use crate::model::Life;
 use crate::observe::git;
-use crate::record::{Action, Event, Kind, NewCall, Reply};
+use crate::record::{Action, Event, Kind, NewCall, Reply, Tasks};
 
-pub(super) const HOST: Host = Host { name: "claude", event, answer };
+pub(super) const HOST: Host = Host { name: "claude", event, call_after: Some(call_after), answer };
 
 /// How much of a transcript's end is searched for the turn that is under way.
 const MAX_TAIL_BYTES: u64 = 1 << 20;
+
+const INTERRUPT: Kind = Kind::TurnEnd(Ending::Interrupt { commands_go_on: false });
 
 /// Cursor blocks a call on any output that is not of its own form.
 fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
@@ -32,12 +34,19 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
     let call = || payload.required("/tool_use_id").map(str::to_owned);
     let kind = match payload.required("/hook_event_name")? {
+        // Its last process has ended, perhaps without a word.
+        "SessionStart" if payload.text("/source") == Some("resume") => Kind::SessionEnd,
         "SessionStart" => Kind::SessionStart,
         "UserPromptSubmit" => prompt(payload),
         "PreToolUse" => match before(payload, &cwd)? {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
         },
+        "PostToolUseFailure"
+            if payload.is_true("/is_interrupt") && payload.get("/agent_id").is_none() =>
+        {
+            INTERRUPT
+        }
         "PostToolUse" | "PostToolUseFailure" => {
             Kind::After { call: call()?, goes_on: goes_on(payload) }
         }
@@ -46,12 +55,10 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
                 payload.list("/tool_calls").iter().filter_map(|call| call["tool_use_id"].as_str());
             Kind::Returned { calls: ids.map(Into::into).collect() }
         }
-        "Stop" => {
-            Kind::TurnEnd(Ending::Stop { is_busy: !payload.list("/background_tasks").is_empty() })
-        }
+        "Stop" => stop(payload.list("/background_tasks")),
         // It does not list the background tasks, which go on.
         "StopFailure" => Kind::TurnEnd(Ending::Stop { is_busy: true }),
-        "Interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),
+        "Interrupt" => INTERRUPT,
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),
     };
@@ -61,6 +68,21 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
         cwd,
         kind,
     }))
+}
+
+fn stop(tasks: &[Value]) -> Kind {
+    if tasks.is_empty() {
+        return Kind::TurnEnd(Ending::Stop { is_busy: false });
+    }
+    Kind::TurnEndBeside(Tasks {
+        commands: tasks.iter().map(|task| task["command"].as_str().map(Into::into)).collect(),
+        has_subagents: tasks.iter().any(|task| task["type"] != "shell"),
+    })
+}
+
+/// Its after-hook repeats a call's input.
+fn call_after(payload: &Payload) -> Option<NewCall> {
+    before(payload, &payload.directory("/cwd").ok()?).ok()?.filter(|_| !cursor::is_sender(payload))
 }
 
 fn prompt(payload: &Payload) -> Kind {

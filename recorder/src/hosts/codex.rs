@@ -12,7 +12,7 @@ use crate::decide::Ending;
 use crate::model::{Gap, Life};
 use crate::record::{Action, Event, Kind, NewCall};
 
-pub(super) const HOST: Host = Host { name: "codex", event, answer: hook_answer };
+pub(super) const HOST: Host = Host { name: "codex", event, call_after: None, answer: hook_answer };
 
 /// From this version on, `cwd` is where a command starts. Before it, that is lost.
 const FIRST_WITH_WORKDIR: (u32, u32) = (0, 166);

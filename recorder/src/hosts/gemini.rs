@@ -11,7 +11,7 @@ use crate::base::places::physical;
 use crate::decide::Ending;
 use crate::record::{Action, Event, Kind, NewCall};
 
-pub(super) const HOST: Host = Host { name: "gemini", event, answer: hook_answer };
+pub(super) const HOST: Host = Host { name: "gemini", event, call_after: None, answer: hook_answer };
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;

@@ -13,7 +13,7 @@ use crate::decide::Ending;
 use crate::model::Life;
 use crate::record::{Action, Event, Kind, NewCall, Reply, may_matter};
 
-pub(super) const HOST: Host = Host { name: "generic", event, answer };
+pub(super) const HOST: Host = Host { name: "generic", event, call_after: None, answer };
 
 impl Recorder {
     /// Takes one event, in the JSON that `takeback hook generic` reads.

@@ -13,13 +13,15 @@ pub(crate) use payload::Payload;
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::record::{Event, Reply};
+use crate::record::{Event, NewCall, Reply};
 
 pub(crate) struct Host {
     /// As in `takeback hook NAME`.
     pub name: &'static str,
     /// `None` for a payload that means nothing to the recorder.
     pub event: fn(&Payload) -> Result<Option<Event>>,
+    /// The call that has returned, if the payload says what it was.
+    pub call_after: Option<fn(&Payload) -> Option<NewCall>>,
     /// What to print, if anything. It is never a decision.
     pub answer: fn(&Payload, &Reply) -> Option<Value>,
 }

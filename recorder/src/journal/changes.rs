@@ -9,8 +9,8 @@ use super::Store;
 use super::encoding::{Json, below, path_in};
 use crate::base::error::Result;
 use crate::model::{
-    Change, ChangeId, Content, NewChange, PieceChange, SessionId, State, Status, StepId, TurnId,
-    WorkspaceId, bytes,
+    Change, ChangeId, Content, Identity, NewChange, PieceChange, SessionId, State, Status, StepId,
+    TurnId, WorkspaceId, bytes,
 };
 
 const NAMED: u8 = 1;
@@ -153,6 +153,12 @@ impl Store {
         let sql = "SELECT DISTINCT path FROM changes JOIN steps s ON s.id = step
                    WHERE workspace = ? AND piece IS NULL ORDER BY path";
         self.all(sql, [workspace], |row| Ok(path_in(row, 0)?.into()))
+    }
+
+    /// The names that one file or directory has had.
+    pub fn paths_of(&self, identity: Identity) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT DISTINCT path FROM changes WHERE identity = ?";
+        self.all(sql, [identity], |row| Ok(path_in(row, 0)?.into()))
     }
 
     pub fn latest_change(&self, path: &Path) -> Result<Option<Change>> {

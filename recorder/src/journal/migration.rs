@@ -110,7 +110,8 @@ impl Store {
         for mut open in self.open_calls()? {
             let has_ended = self.turn(open.turn)?.is_some_and(|turn| turn.end.is_some());
             open.is_late = has_ended || open.life.is_job();
-            if has_ended && open.life.is_job() {
+            // The last turn may have ended too.
+            if open.life.is_job() {
                 open.watches.retain(|watch| !watch.reach.is_scan());
             }
             self.save_call(&open)?;

@@ -1,9 +1,11 @@
 //! Conversations and their turns.
 
+use std::path::Path;
+
 use rusqlite::Row;
 
 use super::Store;
-use super::encoding::Json;
+use super::encoding::{Json, below};
 use super::workspaces::workspace;
 use crate::base::clock::now;
 use crate::base::error::Result;
@@ -46,17 +48,36 @@ impl Store {
         self.all(&format!("{SESSIONS} WHERE w.id = ? ORDER BY s.id DESC"), [workspace], session)
     }
 
-    /// The conversation whose turn last changed something, or else the newest. What a job writes
+    /// The conversation whose turn last changed something or was redone, or else the newest. What a job writes
     /// later, or a gap that is found late, does not make its conversation the latest.
     pub fn latest_session(&self, workspace: WorkspaceId) -> Result<Option<Session>> {
         let sql = "SELECT coalesce(
-            (SELECT s.session FROM steps s NOT INDEXED JOIN turns t ON t.id = turn WHERE workspace = ?1 AND coalesce(
+            (SELECT s.session FROM steps s NOT INDEXED LEFT JOIN turns t ON t.id = turn
+             WHERE workspace = ?1 AND (kind = 3 OR turn NOT NULL AND coalesce(
                 (SELECT min(id) FROM changes WHERE step = s.id) <= coalesce(finish, 1e18),
-                turn = (SELECT max(turn) FROM steps WHERE workspace = ?1))
+                turn = (SELECT max(turn) FROM steps WHERE workspace = ?1)))
              ORDER BY s.id DESC LIMIT 1),
             (SELECT session FROM steps WHERE workspace = ?1 AND turn NOT NULL ORDER BY turn DESC LIMIT 1),
             (SELECT max(id) FROM sessions WHERE workspace = ?1))";
         self.value(sql, [workspace])?.map_or(Ok(None), |id| self.session(id))
+    }
+
+    /// The conversation of another workspace whose changes below `place` stand, and are later than all
+    /// of this workspace's own. If it is `for_redo`, those are the changes of undos and rewinds.
+    pub fn later_visitor(
+        &self,
+        own: WorkspaceId,
+        place: &Path,
+        for_redo: bool,
+    ) -> Result<Option<Session>> {
+        let sql = "WITH meant AS NOT MATERIALIZED (SELECT * FROM steps WHERE iif(?4, kind IN (2, 4), turn NOT NULL))
+            SELECT session FROM meant s WHERE workspace != ?1
+            AND id > coalesce((SELECT max(id) FROM meant WHERE workspace = ?1), 0)
+            AND EXISTS (SELECT 1 FROM changes INDEXED BY changes_by_step
+                        WHERE step = s.id AND path > ?2 AND path < ?3 AND status = 0)
+            ORDER BY id DESC LIMIT 1";
+        let [start, end] = below(place);
+        self.value(sql, (own, start, end, for_redo))?.map_or(Ok(None), |id| self.session(id))
     }
 
     /// When a host last began a conversation or a turn, or made a step in one.

@@ -58,6 +58,8 @@ pub(crate) struct OpenCall {
     /// For its first step.
     pub gaps: Vec<Gap>,
     pub processes: Processes,
+    /// What it changes once, on its way to a program that may run for long.
+    pub opening: Vec<Place>,
     /// The store has second links to files that it removes.
     pub has_links: bool,
 
@@ -73,6 +75,14 @@ pub(crate) struct OpenCall {
     /// If its command starts a job: what that job names.
     #[serde(skip)]
     pub job: Option<Vec<Watch>>,
+}
+
+impl OpenCall {
+    /// Where a process has to work to count as one of its own. One that is known to be may work anywhere.
+    pub fn place<'p>(&self, workspace: &'p std::path::Path) -> Option<&'p std::path::Path> {
+        let is_known = self.job.is_some() || matches!(self.processes, Processes::Left(_));
+        (!is_known).then_some(workspace)
+    }
 }
 
 /// Where a call stands, and so what proves that it is over.

@@ -27,7 +27,7 @@ pub(super) fn common_directory(top: &Path) -> PathBuf {
     line_in(&own.join("commondir")).map_or(own.clone(), |relative| own.join(relative))
 }
 
-pub(super) fn is_linked_work_tree(top: &Path) -> bool {
+pub(crate) fn is_linked_work_tree(top: &Path) -> bool {
     directory(top).join("commondir").is_file()
 }
 

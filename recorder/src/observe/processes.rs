@@ -14,8 +14,8 @@ fn newest() -> Option<u32> {
     fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
 }
 
-/// Those of a call that still run, in or below `root`. `None` if that cannot be told.
-pub(crate) fn left_behind(processes: &Processes, root: &Path) -> Option<Vec<u32>> {
+/// Those of a call that still run, in or below `root` if one is given. `None` if that cannot be told.
+pub(crate) fn left_behind(processes: &Processes, root: Option<&Path>) -> Option<Vec<u32>> {
     let mut ids = match processes {
         Processes::Unknown => return None,
         Processes::Left(ids) => ids.clone(),
@@ -23,7 +23,8 @@ pub(crate) fn left_behind(processes: &Processes, root: &Path) -> Option<Vec<u32>
     };
 
     let works_here = |id: u32| {
-        fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|directory| directory.starts_with(root))
+        let directory = fs::read_link(format!("/proc/{id}/cwd"));
+        directory.is_ok_and(|directory| root.is_none_or(|root| directory.starts_with(root)))
     };
     ids.retain(|&id| id != std::process::id() && works_here(id) && is_orphan(id) == Some(true));
     Some(ids)

@@ -26,6 +26,8 @@ pub(crate) trait World {
     fn entries(&self, directory: &Path) -> Vec<PathBuf>;
     /// Whether scans look into it.
     fn is_listed(&self, directory: &Path) -> Result<bool>;
+    /// Whether an undo has removed it, in following a rename.
+    fn was_undone(&self, path: &Path) -> Result<bool>;
     /// The last directory that was there.
     fn former_directory(&self, path: &Path) -> Result<Option<State>>;
 

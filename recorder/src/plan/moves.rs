@@ -10,6 +10,7 @@ use crate::model::{Change, ChangeId, Edit, Identity, State, StepId, bytes};
 
 /// So many of a folder's files are asked where it went.
 const WITNESSES: usize = 64;
+const TELLING_BYTES: u64 = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Move {
@@ -33,7 +34,7 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     let mut destinations = BTreeMap::new();
     for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.is_log) {
         let to = if edit.after.exists() {
-            trail.follow(&edit.path, edit.identity, edit.last_change())
+            trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before)
         } else {
             trail.follow_folder_of(&edit.path, edit.last_change())
         };
@@ -87,22 +88,44 @@ impl<'t, W: World> Trail<'t, W> {
     }
 
     /// Where the entry went that was at `path` after the change `since`. `None` if it has not moved.
+    /// It was `original` before that change.
     fn follow(
         &mut self,
         path: &Path,
         mut identity: Option<Identity>,
         mut since: ChangeId,
+        original: &State,
     ) -> Option<PathBuf> {
         let (mut moved_to, mut arrived): (Option<&Path>, _) = (None, since);
         while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
             if !change.before.exists() {
                 break;
+            }
+
+            let successor = if change.after.exists() {
+                Some(change)
+            } else {
+                self.next_at(&change.path, change.id)
+            };
+            let has_left =
+                !change.after.exists() || identity.is_some() && change.identity != identity;
+            let is_comeback = |next: &&Change| {
+                next.after != *original && self.are_alike(&change.before, &next.after)
+            };
+            let arrival = match successor.filter(|_| has_left).filter(is_comeback) {
+                None if has_left => self.arrival(change, identity, arrived, !original.exists()),
+                _ => None,
+            };
+
+            if let Some(next) = arrival {
+                (change, arrived, moved_to) = (next, next.id, Some(&*next.path));
             } else if !change.after.exists() {
-                let next =
-                    self.comeback(change).or_else(|| self.arrival(change, identity, arrived));
-                let Some(next) = next else { break };
+                let Some(next) =
+                    successor.filter(|next| self.are_alike(&change.before, &next.after))
+                else {
+                    break;
+                };
                 (change, arrived) = (next, next.id);
-                moved_to = Some(&change.path);
             }
             (identity, since) = (change.identity, change.id);
         }
@@ -112,18 +135,18 @@ impl<'t, W: World> Trail<'t, W> {
     /// For a path at which there is nothing: where it would be, had it gone along with its folder.
     fn follow_folder_of(&mut self, path: &Path, since: ChangeId) -> Option<PathBuf> {
         path.ancestors().skip(1).find_map(|folder| {
-            Some(self.follow(folder, None, since)?.join(path.strip_prefix(folder).ok()?))
+            Some(
+                self.follow(folder, None, since, &State::Absent)?
+                    .join(path.strip_prefix(folder).ok()?),
+            )
         })
     }
 
-    /// The change that put much the same thing back, as after a backup or an undone rename.
-    fn comeback(&self, removal: &Change) -> Option<&'t Change> {
-        let next = self.next_at(&removal.path, removal.id)?;
-        let is_alike = removal.before == next.after || self.are_alike(&removal.before, &next.after);
-        is_alike.then_some(next)
-    }
-
+    /// As what is put back after a backup, or by an undone rename.
     fn are_alike(&self, old: &State, new: &State) -> bool {
+        if old == new {
+            return true;
+        }
         let (Some(old), Some(new)) = (self.world.text(old), self.world.text(new)) else {
             return false;
         };
@@ -132,12 +155,14 @@ impl<'t, W: World> Trail<'t, W> {
         old.intersection(&new).count() * 2 > old.len().max(new.len())
     }
 
-    /// The other end of a move, which came after the change `since`.
+    /// The other end of a move, which came after the change `since`. If an undo `would_go` on to
+    /// remove it, a mere likeness has to be telling.
     fn arrival(
         &mut self,
         removal: &Change,
         identity: Option<Identity>,
         since: ChangeId,
+        would_go: bool,
     ) -> Option<&'t Change> {
         let is_candidate = |change: &&Change| change.id > since && change.path != removal.path;
         let same = identity.and_then(|identity| self.by_identity.get(&identity));
@@ -145,13 +170,16 @@ impl<'t, W: World> Trail<'t, W> {
             return Some(arrival);
         }
 
-        let path = self.renamed(removal)?;
+        let path = self.renamed(removal, would_go && identity.is_some())?;
         let changes = self.by_path.get(&*path)?.iter().copied().filter(is_candidate);
         changes.into_iter().find(|change| change.step == removal.step && !change.before.exists())
     }
 
     /// By the contents of the files that its step removed and made.
-    fn renamed(&mut self, removal: &Change) -> Option<PathBuf> {
+    fn renamed(&mut self, removal: &Change, is_wary: bool) -> Option<PathBuf> {
+        if removal.after.exists() {
+            return None;
+        }
         let renames = self.renames.entry(removal.step).or_insert_with(|| {
             let changes = self.by_step.get(&removal.step).into_iter().flatten();
             let moves = self.world.renames(changes.map(|&change| change.clone()).collect());
@@ -159,10 +187,11 @@ impl<'t, W: World> Trail<'t, W> {
         });
 
         if !removal.before.is_dir() {
-            // Any two empty files are alike.
-            let is_empty = removal.before.file().is_some_and(|file| file.size == 0);
+            // Files that say next to nothing are alike by chance.
+            let least = if is_wary { TELLING_BYTES } else { 1 };
+            let is_common = removal.before.file().is_some_and(|file| file.size < least);
             let to = renames.get(&removal.path)?;
-            return (!is_empty || to.file_name() == removal.path.file_name()).then(|| to.clone());
+            return (!is_common || to.file_name() == removal.path.file_name()).then(|| to.clone());
         }
 
         let mut votes: BTreeMap<&Path, usize> = BTreeMap::new();
@@ -201,7 +230,12 @@ pub(crate) fn carry_later_edits(edits: &mut [Edit], world: &impl World) -> Resul
     let mut changed_since = HashMap::new();
     for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists()) {
         let now = world.state(&edit.path)?;
-        changed_since.extend((now.file().is_some() && now != edit.after).then_some((index, now)));
+        let has_changed = if now.exists() {
+            now.file().is_some() && now != edit.after
+        } else {
+            world.was_undone(&edit.path)?
+        };
+        changed_since.extend(has_changed.then_some((index, now)));
     }
     if changed_since.is_empty() {
         return Ok(Vec::new());
@@ -211,8 +245,11 @@ pub(crate) fn carry_later_edits(edits: &mut [Edit], world: &impl World) -> Resul
     for (source, target) in own_moves(edits, world) {
         let (before, after) = (edits[source].before.clone(), edits[target].after.clone());
         let whole = Edit { before, after, ..Edit::default() };
-        if let Some(now) = changed_since.remove(&target)
-            && !world.state(&edits[source].path)?.exists()
+        let Some(now) = changed_since.remove(&target) else { continue };
+        if !now.exists() {
+            // What made the file has been taken back.
+            edits[source].before = now;
+        } else if !world.state(&edits[source].path)?.exists()
             && let Reverted::Cleanly(state) = revert(&whole, &now, true, world)?
         {
             (edits[source].before, edits[target].after) = (state, now);

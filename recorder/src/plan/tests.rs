@@ -60,6 +60,10 @@ impl World for Table {
         Ok(!directory.ends_with("unlisted"))
     }
 
+    fn was_undone(&self, path: &Path) -> Result<bool> {
+        Ok(path.ends_with("undone"))
+    }
+
     fn former_directory(&self, _: &Path) -> Result<Option<State>> {
         Ok(None)
     }
@@ -155,6 +159,11 @@ fn later_edits_survive_or_conflict() {
             ("*f abcde Xbcde; f Xbcde XbYde; *f XbYde XbYdZ", "f abYde Merged"),
             ("*f - a; f a ab", "f stays Conflict ChangedSince"),
             ("*f ? -", "f stays Left NoCopyFromBefore"),
+            ("*f - ?", "f stays Left NoCopyOfNow"),
+            ("*f ? -, g - ?", "f ?, g -"),
+            ("*f ! -", "f !"),
+            ("*f - !", "f -"),
+            ("*f ! -; f - a", "f stays Conflict ChangedSince"),
             ("*f a b contested", "f stays Conflict Contested"),
         ],
     );
@@ -210,6 +219,14 @@ fn renames_are_followed() {
             ("*f abc aXc 7; f aXc -, g - aXY 7", "g abY Merged"),
             ("*f a b 7; g - b 7; f b -", "g a"),
             ("*f a b 7; f b -, g z b 7", "g a"),
+            // Its old name is used again: for a stub, in a swap, by git, and by an editor's backup.
+            ("*f abc aXc 7; f aXc s 8, g - aXc 7", "g abc"),
+            ("*f abc aXc 7; f aXc z 8, g z aXc 7", "g abc"),
+            ("*f abcd aXcd 7; f aXcd abcd 8, g - aXcd 7", "g abcd"),
+            ("*f abcde aXcde 7; f aXcde aXcdY 8, g - aXcde 7", "f abcdY Merged"),
+            // Another file with as little in it.
+            ("*f - a 7; f a -, g - a 8", "f stays"),
+            ("*f a -, undone - a; undone a -", "f stays, undone stays"),
             // A copy is no move, and nor is what has come back.
             ("*f a b; g - b", "f a"),
             ("*f - b; f b -; g - b", "f stays"),

@@ -1,6 +1,6 @@
 //! The two hooks around a call.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::observation::{Findings, Occasion};
 use super::{NewCall, Recorder};
@@ -27,12 +27,12 @@ impl Recorder {
         let flag = Flag::open_call(&store.directory, &session.host, &session.key, &new.key);
         if flag.is_set() && !new.may_have_twin {
             // The id has come round again, so its last use is over.
-            self.settle(session, false, |open| open.key == new.key)?;
+            self.settle(session, Moment::default(), |open| open.key == new.key)?;
         }
         flag.set()?;
 
         let (is_complete, job) = (new.scope.is_complete(), new.scope.job());
-        let unlinked = new.scope.unlinked();
+        let (unlinked, opening) = (new.scope.unlinked(), new.scope.opening(root));
         let (watches, gaps) = new.scope.watches(root);
         let moment = Moment { session: Some(session.id), ..Moment::default() };
         let occasion = Occasion::Call(Imminent { holder: flag.name(), unlinked: &unlinked });
@@ -59,6 +59,7 @@ impl Recorder {
                 },
                 watches: watches.clone(),
                 job,
+                opening,
                 has_links: findings.has_held,
                 ..OpenCall::default()
             };
@@ -74,6 +75,63 @@ impl Recorder {
             self.tell_once(session, open.gaps.iter().map(gap_sentence));
             Ok(files_without_copy(&findings.uncopied, "cannot be protected", root))
         })
+    }
+
+    /// Nothing is known of the moment before it, so what it may have changed is filed as the user's,
+    /// and its turn says so.
+    pub(super) fn note_unannounced(&self, session: &Session, new: NewCall) -> Result {
+        let (store, root) = (&self.store, &session.workspace.root);
+        let Some(turn) = store.last_turn(session.id)?.filter(|turn| turn.end.is_none()) else {
+            return Ok(());
+        };
+        let (is_complete, flag) = (
+            new.scope.is_complete(),
+            Flag::open_call(&store.directory, &session.host, &session.key, &new.key),
+        );
+        let (mut watches, _) = new.scope.watches(root);
+        watches.retain(|watch| watch.path.starts_with(root));
+
+        let id = store.write(|| {
+            let call = Call {
+                id: next_call_id(&store.open_calls()?),
+                tool: new.tool,
+                title: new.title,
+                head: None,
+                is_complete,
+            };
+            let (workspace, session, flag) = (session.workspace.id, session.id, flag.name().into());
+            let open = OpenCall {
+                call,
+                workspace,
+                session,
+                turn: turn.id,
+                time: now(),
+                flag,
+                watches,
+                ..OpenCall::default()
+            };
+            store.save_call(&open).map(|()| open.call.id)
+        })?;
+        self.settle(session, Moment { lacks_a_hook: true, ..Moment::default() }, |open| {
+            open.call.id == id
+        })
+    }
+
+    /// For a job whose turn has ended. From now on, only what it named and has not done yet is its work.
+    pub(super) fn keep_lasting_watches(&self, open: &mut OpenCall, root: &Path) -> Result {
+        let mut done: Vec<PathBuf> = open.opening.iter().map(|place| root.join(&place.0)).collect();
+        if !done.is_empty() {
+            let mut changed = Vec::new();
+            for step in self.store.steps(open.workspace, Some(open.turn))? {
+                if step.call().is_some_and(|call| call.id == open.call.id) {
+                    changed.append(&mut self.store.changes(step.id)?);
+                }
+            }
+            done.retain(|path| changed.iter().any(|change| change.path.starts_with(path)));
+        }
+
+        open.watches.retain(|watch| !watch.reach.is_scan() && !done.contains(&watch.path));
+        Ok(())
     }
 
     /// The turn of a new call, and whether that has ended. An agent that goes on after the end of
@@ -112,7 +170,7 @@ impl Recorder {
         };
 
         // Before the disk is looked at: a process that has ended by now can write no more.
-        let survivors = processes::left_behind(&returning.processes, root);
+        let survivors = processes::left_behind(&returning.processes, returning.place(root));
         if returning.has_links && !goes_on && returning.job.is_none() {
             store.release_links(&returning.flag)?;
         }
@@ -123,8 +181,8 @@ impl Recorder {
             let Some(open) = calls.iter_mut().find(|open| open.call.id == id) else {
                 return Ok(Vec::new());
             };
-            if returning.step.is_some() && open.life.is_at_work() {
-                self.confirm_named_changes(open)?;
+            if returning.step.is_some() && open.life.is_at_work() || goes_on {
+                self.confirm_named_changes(open, goes_on)?;
             }
 
             let mut gaps = new_blind_spots(open, &findings, root);
@@ -138,11 +196,14 @@ impl Recorder {
         })
     }
 
-    /// What other hooks saw while it ran was only observed, since it might not have run at all.
-    fn confirm_named_changes(&self, open: &OpenCall) -> Result {
+    /// What other hooks saw while it ran was only observed, since it might not have run at all. If it
+    /// `goes_on`, its log is a server's, and no work.
+    fn confirm_named_changes(&self, open: &OpenCall, goes_on: bool) -> Result {
         for mut change in open.step.map_or(Ok(Vec::new()), |step| self.store.changes(step))? {
-            if !change.is_named && names(open, &change.path, true) {
-                change.is_named = true;
+            let is_servers_log = goes_on && change.is_log && !change.before.exists();
+            let is_named = !is_servers_log && (change.is_named || names(open, &change.path, true));
+            if change.is_named != is_named {
+                change.is_named = is_named;
                 self.store.update_change(&change)?;
                 self.store.outdate_counts_of(change.id)?;
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::observation::Findings;
 use crate::base::clock::now;
 use crate::base::error::Result;
+use crate::base::places::is_scannable;
 use crate::decide::{Author, Claim, Moment, Sighting, author, looks_like_a_log, names};
 use crate::journal::{Packer, Store};
 use crate::model::{
@@ -237,6 +238,10 @@ impl Commit<'_> {
             let is_listed = match listing {
                 // Where there was no directory, there was nothing in it.
                 Listing::NotTried => listed(old.as_ref()).unwrap_or(*author != Author::FirstSight),
+                // Another call's scan begins there, and relies on what it has listed.
+                Listing::Skipped(Skip::ByRule) if self.roots.contains(&**path) => {
+                    listed(old.as_ref()) == Some(true)
+                }
                 _ => *listing == Listing::Listed,
             };
             new.is_listed = new.state.is_dir() && is_listed;
@@ -281,7 +286,11 @@ impl Commit<'_> {
     fn is_log(&mut self, path: &Path, is_skipped: bool, is_dir: bool) -> bool {
         let root = &self.workspace.root;
         let Some(parent) = path.parent() else { return false };
-        if !path.strip_prefix(root).is_ok_and(looks_like_a_log) {
+        let Ok(relative) = path.strip_prefix(root) else {
+            let name = path.file_name().unwrap_or_default();
+            return !is_dir && !is_scannable(parent) && looks_like_a_log(name.as_ref());
+        };
+        if !looks_like_a_log(relative) {
             return false;
         }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::scope::Scope;
 use crate::decide::Ending;
 use crate::journal::Flag;
-use crate::model::{Life, Place, Title};
+use crate::model::{Life, OpenCall, Place, Title};
 
 /// Of a prompt or a command, the start is enough to know it by.
 pub(super) const MAX_TITLE_BYTES: usize = 4096;
@@ -47,8 +47,32 @@ pub(crate) enum Kind {
     SubagentEnd {
         prefix: String,
     },
+    /// A call has returned whose beginning was never reported.
+    Unannounced(NewCall),
     TurnEnd(Ending),
+    /// The reply is finished, and only this goes on.
+    TurnEndBeside(Tasks),
     SessionEnd,
+}
+
+/// The work that a host says is still running.
+#[derive(Debug)]
+pub(crate) struct Tasks {
+    /// `None` for one that is not given.
+    pub commands: Vec<Option<String>>,
+    pub has_subagents: bool,
+}
+
+impl Tasks {
+    pub(super) fn lack(&self, open: &OpenCall) -> bool {
+        let own =
+            open.call.command().unwrap_or_default().trim_end_matches(char::REPLACEMENT_CHARACTER);
+        let may_be_it =
+            |command: &Option<String>| command.as_ref().is_none_or(|it| it.starts_with(own));
+        !self.has_subagents
+            && (open.life == Life::Subagent
+                || open.life == Life::Background && !self.commands.iter().any(may_be_it))
+    }
 }
 
 #[derive(Debug)]

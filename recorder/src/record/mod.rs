@@ -12,7 +12,7 @@ mod scope;
 mod turns;
 
 pub use events::Reply;
-pub(crate) use events::{Action, Event, Kind, NewCall, may_matter};
+pub(crate) use events::{Action, Event, Kind, NewCall, Tasks, may_matter};
 pub use recorder::Recorder;
 pub(crate) use recorder::WorkspaceLock;
 pub(crate) use runs::{RUN_HOST, Run};

@@ -24,8 +24,9 @@ impl Recorder {
     pub(crate) fn workspace_now_at(&self, root: &Path) -> Result<Option<Workspace>> {
         let identity = identity_at(root);
         if let Some(recorded) = self.store.workspace_at(root)? {
-            let was_replaced = identity.is_some() && recorded.identity != identity;
-            let aside = was_replaced.then(|| sibling_with(root, recorded.identity?)).flatten();
+            let aside =
+                (recorded.identity != identity).then(|| self.place_aside(&recorded, identity));
+            let aside = aside.transpose()?.flatten();
             if !aside.map_or(Ok(false), |aside| self.relocate(&recorded, &aside))? {
                 return Ok(Some(recorded));
             }
@@ -46,6 +47,24 @@ impl Recorder {
             }
         }
         Ok(None)
+    }
+
+    /// Where the history goes of a folder that has left its root. `newcomer` is what is there now.
+    fn place_aside(
+        &self,
+        recorded: &Workspace,
+        newcomer: Option<Identity>,
+    ) -> Result<Option<PathBuf>> {
+        let is_newcomer = |other: &Workspace| {
+            newcomer.is_some() && other.identity == newcomer && !other.is_in_place()
+        };
+        Ok(match recorded.identity.and_then(|own| sibling_with(&recorded.root, own)) {
+            // It is gone, and another project has brought its own history there.
+            None if self.store.workspaces()?.iter().any(is_newcomer) => {
+                Some(recorded.root.with_added_extension(format!("replaced-{}", recorded.id.0)))
+            }
+            renamed => renamed,
+        })
     }
 
     /// For a move to another disk, and for a disk that tells no folder from another.
@@ -90,7 +109,7 @@ impl Recorder {
     }
 }
 
-/// Where a folder went that was put aside to make room for another of its name.
+/// Where a folder went that was renamed.
 fn sibling_with(path: &Path, identity: Identity) -> Option<PathBuf> {
     let mut siblings = fs::read_dir(path.parent()?).ok()?.flatten().map(|entry| entry.path());
     siblings.find(|sibling| identity_at(sibling) == Some(identity))

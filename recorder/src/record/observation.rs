@@ -10,7 +10,7 @@ use crate::base::places::is_scannable;
 use crate::decide::Moment;
 use crate::journal::Flag;
 use crate::model::{Gap, OpenCall, Reach, Sample, Watch, Why, Workspace, Worth};
-use crate::observe::{Blind, Budget, Candidate, Imminent, Observer, Skip, why_closed};
+use crate::observe::{Blind, Budget, Candidate, Imminent, Observer, Skip, identity_at, why_closed};
 use crate::words::{files_without_copy, gap_sentence, past_allowance};
 
 /// Why the disk is looked at.
@@ -64,6 +64,11 @@ impl Findings {
 }
 
 impl Workspace {
+    /// Whether its folder is still at its root.
+    pub fn is_in_place(&self) -> bool {
+        self.identity.map_or_else(|| self.root.exists(), |own| identity_at(&self.root) == Some(own))
+    }
+
     /// The watch for a scan of it. A root that is missing may only have moved.
     pub fn scan(&self) -> Option<Watch> {
         let can_be_scanned = is_scannable(&self.root) && self.root.is_dir();

@@ -8,7 +8,7 @@ use rustix::process::{Pid, test_kill_process};
 
 use super::{Action, NewCall, Recorder};
 use crate::base::error::{ErrorKind, Result};
-use crate::decide::Ending;
+use crate::decide::{Ending, Moment};
 use crate::journal::Access;
 use crate::model::{OpenCall, Session, TurnId};
 
@@ -39,7 +39,13 @@ impl Recorder {
         let fates = self.fates(&session, Ending::Prompt, |open| !is_running(open))?;
         let add_turn = || self.add_turn(&session, &String::from_utf8_lossy(command));
         let scan = session.workspace.scan();
-        let turn = self.carry_out(&session, &fates, scan, fates.abandons_one(), add_turn)?;
+        let turn = self.carry_out(
+            &session,
+            &fates,
+            scan,
+            Moment::after_silence(fates.abandons_one()),
+            add_turn,
+        )?;
 
         let action = Action::Command(command.to_vec(), Shell::Bash);
         let call = NewCall::new(own_key(), RUN_HOST, &action, directory);

@@ -8,7 +8,7 @@ use bashpaths::{Analysis, Context, Effect, Op};
 use super::Action;
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::model::{Gap, Place, Reach, Watch, has_name, repository_holding};
-use crate::observe::database;
+use crate::observe::{database, git};
 
 /// What a call says of itself. It is worked out without the store.
 #[derive(Debug, Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Scope {
     job: Option<Vec<Watch>>,
     /// Where it is known only to remove, rename or replace names.
     unlinked: Vec<Watch>,
+    /// What it changes once, on its way to a program that may run for long.
+    opening: Vec<PathBuf>,
     /// Repositories that git may make.
     made_by_git: Vec<PathBuf>,
     /// For each part that was not understood, where it runs.
@@ -64,6 +66,7 @@ impl Scope {
             named: analysis.effects().iter().map(watch_for).collect(),
             job: job.map(Iterator::collect),
             unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
+            opening: opening_paths(analysis),
             made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
             unknown: analysis.unknown().iter().map(|part| part.cwd.clone()).collect(),
             gaps: Vec::new(),
@@ -73,6 +76,10 @@ impl Scope {
     /// If the call starts a job, what that names.
     pub fn job(&self) -> Option<Vec<Watch>> {
         self.job.clone()
+    }
+
+    pub fn opening(&self, workspace: &Path) -> Vec<Place> {
+        self.opening.iter().map(|path| Place::new(path, workspace)).collect()
     }
 
     /// Sorted.
@@ -107,11 +114,13 @@ impl Scope {
         if self.made_by_git.contains(&own) {
             watches.retain(|watch| watch.path != own || own.exists());
         }
-        let elsewhere = self
-            .unknown
-            .iter()
-            .flatten()
-            .filter(|cwd| !cwd.starts_with(workspace) || !is_scannable(workspace));
+        // The workspace's scan leaves out the work trees in its ignored folders.
+        let is_apart = |cwd: &&PathBuf| {
+            !cwd.starts_with(workspace)
+                || !is_scannable(workspace)
+                || git::is_linked_work_tree(&project_of(cwd))
+        };
+        let elsewhere = self.unknown.iter().flatten().filter(is_apart);
         let roots = self
             .unknown
             .first()
@@ -130,6 +139,21 @@ impl Scope {
         let gaps = unscannable.map(gap).chain(self.gaps).collect();
         (watches, gaps)
     }
+}
+
+/// As `.env` in `cp .env.example .env && npm run dev`.
+fn opening_paths(analysis: &Analysis) -> Vec<PathBuf> {
+    const MOST: usize = 64;
+    let Some(last) = analysis.unknown().iter().map(|part| part.span.start).max() else {
+        return Vec::new();
+    };
+
+    let is_alone = |own: &&Effect| {
+        let others = analysis.effects().iter().filter(|other| other.span != own.span);
+        !others.chain(analysis.late_effects()).any(|other| other.path == own.path)
+    };
+    let early = analysis.effects().iter().filter(|effect| effect.span.end <= last).take(MOST);
+    early.filter(is_alone).map(|effect| effect.path.clone()).collect()
 }
 
 /// In JSON, U+FFFD stands for any bytes that are not UTF-8, so a name with it may be another file's.

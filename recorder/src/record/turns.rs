@@ -20,8 +20,10 @@ const MAX_CALL_SECONDS: i64 = DAY;
 
 impl Recorder {
     pub(crate) fn record(&self, event: Event) -> Result<Reply> {
-        let ends_something =
-            matches!(event.kind, Kind::TurnStart { .. } | Kind::TurnEnd(_) | Kind::SessionEnd);
+        let ends_something = matches!(
+            event.kind,
+            Kind::TurnStart { .. } | Kind::TurnEnd(_) | Kind::TurnEndBeside(_) | Kind::SessionEnd
+        );
         let session = self.session_for(&event)?;
 
         let lock = self.lock(session.workspace.id, Access::Shared)?;
@@ -39,9 +41,11 @@ impl Recorder {
         let find = || self.store.session_by_key(&event.host, &event.session);
         let project = || project_of(&physical(&event.cwd));
         match find()? {
-            Some(session) if event.cwd.starts_with(&session.workspace.root) => return Ok(session),
-            Some(session) if session.workspace.root.exists() => return Ok(session),
-            Some(_) => drop(self.workspace_now_at(&project())?),
+            Some(session) if session.workspace.is_in_place() => return Ok(session),
+            Some(session) => {
+                self.workspace_now_at(&project())?;
+                self.workspace_now_at(&session.workspace.root)?;
+            }
             None => {
                 let workspace = self.workspace_to_record(&project())?;
                 self.store.add_session(&event.host, &event.session, workspace)?;
@@ -63,17 +67,23 @@ impl Recorder {
                 reply.for_user = self.end_call(session, &call, false, Some(&path))?;
             }
             Kind::Returned { calls } => {
-                self.settle(session, false, |open| {
+                let denied = Moment { lacks_a_hook: true, ..Moment::default() };
+                self.settle(session, denied, |open| {
                     !open.life.is_job() && calls.contains(&open.key)
                 })?;
             }
+            Kind::Unannounced(call) => self.note_unannounced(session, call)?,
+            Kind::TurnEndBeside(tasks) => {
+                self.settle(session, Moment::default(), |open| tasks.lack(open))?;
+                return self.handle(session, Kind::TurnEnd(Ending::Stop { is_busy: true }));
+            }
             Kind::Over { calls } => {
-                self.settle(session, false, |open| calls.contains(&open.key))?;
+                self.settle(session, Moment::default(), |open| calls.contains(&open.key))?;
                 // The model answers this news as it would a prompt.
                 reply.for_model = self.store.write(|| self.take_note_for_model(session))?;
             }
             Kind::SubagentEnd { prefix } => {
-                self.settle(session, false, |open| open.key.starts_with(&prefix))?;
+                self.settle(session, Moment::default(), |open| open.key.starts_with(&prefix))?;
             }
             Kind::TurnEnd(ending) => {
                 let turn = self.store.last_turn(session.id)?.map(|turn| turn.id);
@@ -82,7 +92,7 @@ impl Recorder {
             }
             Kind::SessionEnd => {
                 let unended = self.unended_turn(session)?;
-                self.settle(session, unended.is_some(), |_| true)?;
+                self.settle(session, Moment::after_silence(unended.is_some()), |_| true)?;
                 self.end_silently(session, unended)?;
             }
         }
@@ -104,7 +114,7 @@ impl Recorder {
         let fates = self.fates(session, Ending::Prompt, |_| true)?;
         let scan = session.workspace.scan();
 
-        self.carry_out(session, &fates, scan, unended.is_some(), || {
+        self.carry_out(session, &fates, scan, Moment::after_silence(unended.is_some()), || {
             self.end_silently(session, unended)?;
             self.add_turn(session, prompt)?;
             self.take_note_for_model(session)
@@ -139,7 +149,7 @@ impl Recorder {
         concerns: impl Fn(&OpenCall) -> bool,
     ) -> Result<Option<String>> {
         let fates = self.fates(session, ending, concerns)?;
-        self.carry_out(session, &fates, session.workspace.scan(), false, || {
+        self.carry_out(session, &fates, session.workspace.scan(), Moment::default(), || {
             turn.map_or(Ok(()), |turn| self.store.end_turn(turn, self.store.last_change()?))
         })?;
 
@@ -162,7 +172,7 @@ impl Recorder {
                 fates.add(open, Fate::Over);
             } else if open.session == session.id && concerns(&open) {
                 let has_processes = open.life == Life::Lingering
-                    && processes::left_behind(&open.processes, &session.workspace.root)
+                    && processes::left_behind(&open.processes, open.place(&session.workspace.root))
                         .is_some_and(|ids| !ids.is_empty());
                 let fate = fate(&open, ending, has_processes);
                 fates.add(open, fate);
@@ -175,7 +185,7 @@ impl Recorder {
     pub(super) fn settle(
         &self,
         session: &Session,
-        is_after_silence: bool,
+        moment: Moment,
         is_over: impl Fn(&OpenCall) -> bool,
     ) -> Result {
         let mut fates = Fates::default();
@@ -184,7 +194,7 @@ impl Recorder {
                 fates.add(open, Fate::Over);
             }
         }
-        self.carry_out(session, &fates, None, is_after_silence, || Ok(()))
+        self.carry_out(session, &fates, None, moment, || Ok(()))
     }
 
     /// Records what the calls have done, and gives each its fate. `then` runs in the same transaction.
@@ -193,12 +203,12 @@ impl Recorder {
         session: &Session,
         fates: &Fates,
         scan: Option<Watch>,
-        is_after_silence: bool,
+        moment: Moment,
         then: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let (store, root) = (&self.store, &session.workspace.root);
         let watches: Vec<Watch> = fates.watches.iter().cloned().chain(scan).collect();
-        let moment = Moment { session: Some(session.id), returning: None, is_after_silence };
+        let moment = Moment { session: Some(session.id), ..moment };
         fates.holders.iter().try_for_each(|holder| store.release_links(holder))?;
 
         self.observe(&session.workspace, &watches, moment, |findings, calls| {
@@ -218,9 +228,12 @@ impl Recorder {
                     Fate::GoesOn => {}
                     Fate::Job(life) => {
                         open.life = life;
-                        open.watches.retain(|watch| !watch.reach.is_scan());
+                        self.keep_lasting_watches(open, root)?;
                     }
                     Fate::Abandoned => {
+                        if open.life == Life::Foreground && !moment.is_after_silence {
+                            open.watches.retain(|watch| !watch.reach.is_scan());
+                        }
                         open.life = Life::Abandoned(store.last_step(open.workspace)?)
                     }
                 }

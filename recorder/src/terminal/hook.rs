@@ -48,10 +48,14 @@ pub(super) fn run(name: &str) -> ! {
 }
 
 fn record(host: &Host, payload: &Payload) -> Result<Reply> {
-    let Some(event) = (host.event)(payload)? else { return Ok(Reply::default()) };
+    let Some(mut event) = (host.event)(payload)? else { return Ok(Reply::default()) };
     let store = store_directory()?;
     if !may_matter(&event, &store) {
-        return Ok(Reply::default());
+        let call_after = host.call_after.filter(|_| matches!(event.kind, Kind::After { .. }));
+        match call_after.and_then(|read| read(payload)).filter(|call| !call.scope.is_empty()) {
+            Some(call) => event.kind = Kind::Unannounced(call),
+            None => return Ok(Reply::default()),
+        }
     }
     // A failure is told only once. The flag has a later hook say which call it left unprotected.
     let flag = match &event.kind {

@@ -1,5 +1,6 @@
 //! `takeback undo`, `redo` and `rewind`: show the plan, ask, apply.
 
+use std::io::{IsTerminal, stdin};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -51,9 +52,12 @@ pub(super) fn offer(plan: Plan, consent: &Consent, wants_json: bool, apply: Appl
 
 /// `None` if it stops at the plan.
 fn carry_out(apply: Apply, plan: Plan, consent: &Consent) -> Result<Option<Outcome>> {
-    // Applying a plan with conflicts only gives the error, and one that writes nothing needs no consent.
-    let goes_ahead = plan.has_conflicts()
-        || plan.has_work() && !consent.dry_run && (plan.is_empty() || consent.is_given()?);
+    // Even a plan that writes nothing has the next undo go on to an earlier turn.
+    let is_only_shown =
+        consent.dry_run || plan.is_empty() && !consent.yes && !stdin().is_terminal();
+    // Applying a plan with conflicts only gives the error.
+    let goes_ahead =
+        plan.has_conflicts() || plan.has_work() && !is_only_shown && consent.is_given()?;
     goes_ahead.then(|| apply(plan)).transpose()
 }
 

@@ -78,8 +78,8 @@ pub(crate) fn gap_sentence(gap: &Gap) -> String {
             show_path(&place.0)
         ),
         Gap::SharedWith(step) => format!(
-            "the call did not report its end in time, so some of its work may be filed as yours; \
-             `takeback diff {0}` shows that, and `takeback undo {0}` takes it back",
+            "takeback could not tell this call's work from yours, and filed it as yours; \
+             `takeback diff {0}` shows it, and if it is the agent's, `takeback undo {0}` takes it back",
             Id::step(*step)
         ),
         Gap::Damaged => {

@@ -10,6 +10,7 @@ mod diffs;
 mod exactness;
 mod histories;
 mod installing;
+mod keeping;
 mod later_work;
 mod layers;
 mod library;

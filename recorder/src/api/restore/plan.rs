@@ -10,6 +10,7 @@ use super::present::Present;
 use super::select::Selection;
 use crate::Recorder;
 use crate::base::error::Result;
+use crate::base::places::{is_scannable, project_of};
 use crate::journal::state_as_bytes;
 use crate::model::{
     CallId, Change, ChangeId, Content, Edit, File, Hash, Life, Reach, SessionId, State, Status,
@@ -46,6 +47,7 @@ pub struct Plan {
     /// The paths to which it has followed a rename.
     pub(super) followed: HashSet<PathBuf>,
     pub(super) is_forced: bool,
+    pub(super) writes_markers: bool,
 
     pub(super) title: String,
     /// Why each item that falls short, or conflicts, does so.
@@ -183,6 +185,7 @@ impl Recorder {
             paths: selection.paths.clone(),
             followed: followed.iter().map(|moved| moved.to.clone()).collect(),
             is_forced: request.force,
+            writes_markers: request.writes_markers,
             ..Plan::default()
         };
 
@@ -212,9 +215,14 @@ impl Recorder {
         };
 
         // The user may have moved it since the last hook, and both ends have to be seen together.
-        if suspects.into_iter().any(|edit| present.is_directory(&edit.path).is_none()) {
-            self.copy_current(workspace, workspace.scan())?;
-        }
+        let outside = suspects.filter(|edit| !edit.path.starts_with(&workspace.root));
+        let folders: HashSet<&Path> = outside.filter_map(|edit| edit.path.parent()).collect();
+        let others = folders
+            .into_iter()
+            .map(project_of)
+            .filter(|top| top.join(".git").exists() && is_scannable(top));
+        let scans = others.map(|top| Watch::new(top, Reach::Scan)).chain(workspace.scan());
+        self.copy_current(workspace, scans)?;
 
         let selected: HashSet<ChangeId> =
             edits.iter().flat_map(|edit| &edit.changes).copied().collect();

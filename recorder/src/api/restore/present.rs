@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::base::error::Result;
 use crate::compare::{file_edits, text_of};
 use crate::journal::Store;
-use crate::model::{Change, ChangeId, Hash, State};
+use crate::model::{Change, ChangeId, Hash, State, Status, StepKind};
 use crate::observe::{Looker, database};
 use crate::plan::{Move, World};
 
@@ -45,6 +45,12 @@ impl World for Present<'_> {
 
     fn is_listed(&self, directory: &Path) -> Result<bool> {
         Ok(self.store.known(directory)?.is_some_and(|known| known.is_listed))
+    }
+
+    fn was_undone(&self, path: &Path) -> Result<bool> {
+        let Some(removal) = self.store.latest_change(path)? else { return Ok(false) };
+        let step = self.store.step(removal.step)?;
+        Ok(removal.status == Status::Live && step.is_some_and(|step| step.kind() == StepKind::Undo))
     }
 
     fn former_directory(&self, path: &Path) -> Result<Option<State>> {

@@ -65,6 +65,9 @@ impl Plan {
             Verdict::Conflict(Obstacle::Contested(_)) => {
                 "undo both turns together, or go ahead with --force"
             }
+            _ if self.writes_markers || !first.now.exists() => {
+                "undo the later change first, or overwrite it with --force"
+            }
             _ => {
                 "undo the later change first, write conflict markers with --merge, or overwrite it with --force"
             }
@@ -138,10 +141,12 @@ impl fmt::Display for Plan {
         }
 
         let is_done = |item: &Item| self.reason(item).is_none();
-        self.section(f, "", |item| is_done(item) && item.is_named)?;
+        // A rewind takes everybody's changes.
+        let is_meant = |item: &Item| item.is_named || self.verb == Verb::Rewind;
+        self.section(f, "", |item| is_done(item) && is_meant(item))?;
         let observed =
             "Observed, so these could be your own edits (--named-only leaves them out of an undo):";
-        self.section(f, observed, |item| is_done(item) && !item.is_named)?;
+        self.section(f, observed, |item| is_done(item) && !is_meant(item))?;
         self.section(f, "Not taken back:", |item| !is_done(item) && !item.is_conflict())?;
         self.section(f, "In the way:", Item::is_conflict)?;
         self.notices.iter().try_for_each(|notice| writeln!(f, "Note: {notice}"))

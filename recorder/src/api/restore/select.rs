@@ -1,6 +1,7 @@
 //! Which recorded changes a request means.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Request;
@@ -10,9 +11,10 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{is_scannable, physical};
 use crate::journal::Access;
 use crate::model::{
-    Cause, Change, ChangeId, Gap, Id, Of, OpenCall, Reach, SessionId, Status, Step, StepId, Target,
-    Turn, Verb, Watch, Workspace, comes_to_nothing, is_under, repository_holding,
+    Cause, Change, ChangeId, Gap, Id, Identity, Of, OpenCall, Reach, SessionId, Status, Step,
+    StepId, Target, Turn, Verb, Watch, Workspace, comes_to_nothing, is_under, repository_holding,
 };
+use crate::observe::identity_at;
 use crate::record::WorkspaceLock;
 
 pub(crate) struct Selection {
@@ -83,7 +85,7 @@ impl Selection {
 impl Recorder {
     /// `None` if nothing has been recorded here.
     pub(crate) fn select(&self, directory: &Path, request: &Request) -> Result<Option<Selection>> {
-        let entered = self.enter(directory, request.session.as_deref())?;
+        let entered = self.enter(directory, request.session.as_deref(), request.verb)?;
         let named = request.ids.first().map(|&id| self.workspace_of(id)).transpose()?;
         let (workspace, here, running, lock) = match (entered, named) {
             (None, None) => return Ok(None),
@@ -107,12 +109,14 @@ impl Recorder {
             paths: meant_paths(directory, &request.paths),
             ..Selection::new(workspace, lock)
         };
-        match (request.verb, &request.ids[..], here) {
-            (Verb::Rewind, &[id], _) => self.select_since(&mut selection, id)?,
-            (Verb::Redo, ..) => self.select_last_undo(&mut selection, request)?,
-            (_, [], Some(here)) => self.select_last_turn(&mut selection, &here, request)?,
-            (_, ids, _) => self.select_ids(&mut selection, ids, request, true)?,
+        self.select_changes(&mut selection, here.as_ref(), request)?;
+        let former_names = self.former_names(&selection)?;
+        if !former_names.is_empty() {
+            selection.paths.extend(former_names);
+            self.select_changes(&mut selection, here.as_ref(), request)?;
         }
+        selection.changes.retain(|change| change.is_named || !request.named_only);
+
         if request.session.is_none() && request.verb != Verb::Rewind {
             let owner = selection.steps.iter().find_map(|step| step.session);
             selection.session = owner.or(selection.session);
@@ -120,7 +124,8 @@ impl Recorder {
         selection.running = related_calls(running, &selection, request.ids.is_empty());
 
         for path in &request.paths {
-            let meant = meant_paths(directory, std::slice::from_ref(path));
+            let mut meant = meant_paths(directory, std::slice::from_ref(path));
+            meant.extend(self.names_of_entries(&meant)?);
             if !selection.changes.iter().any(|change| is_under(&change.path, &meant)) {
                 self.check_exists(path, &meant)?;
                 selection.unmatched.extend(meant.into_iter().next());
@@ -129,14 +134,74 @@ impl Recorder {
         Ok(Some(selection))
     }
 
-    /// A change that an earlier undo had to skip is only tried again if `retries`.
-    fn select_ids(
+    fn select_changes(
         &self,
         selection: &mut Selection,
-        ids: &[Id],
+        here: Option<&Here>,
         request: &Request,
-        retries: bool,
     ) -> Result {
+        match (request.verb, &request.ids[..], here) {
+            (Verb::Rewind, &[id], _) => self.select_since(selection, id),
+            (Verb::Redo, ..) => self.select_last_undo(selection, request),
+            (_, [], Some(here)) => {
+                self.select_last_turn(selection, here)?;
+                self.add_other_conversations_turns(selection, here, request)
+            }
+            (_, ids, _) => self.select_ids(selection, ids, true),
+        }
+    }
+
+    /// Those of the wanted paths at which nothing is selected. They may have been renamed since.
+    fn former_names(&self, selection: &Selection) -> Result<Vec<PathBuf>> {
+        let is_matched =
+            |path: &PathBuf| selection.changes.iter().any(|it| it.path.starts_with(path));
+        self.names_of_entries(&Vec::from_iter(
+            selection.paths.iter().filter(|path| !is_matched(path)).cloned(),
+        ))
+    }
+
+    fn names_of_entries(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let identities: HashSet<Identity> =
+            paths.iter().filter_map(|path| identity_at(path)).collect();
+        let mut names = Vec::new();
+        for identity in identities {
+            names.append(&mut self.store.paths_of(identity)?);
+        }
+        names.retain(|name| !paths.contains(name));
+        Ok(names)
+    }
+
+    /// A person who names no conversation may have meant one that has recorded nothing.
+    fn add_other_conversations_turns(
+        &self,
+        selection: &mut Selection,
+        here: &Here,
+        request: &Request,
+    ) -> Result {
+        let Some(chosen) = selection.steps.iter().find_map(|step| step.turn) else { return Ok(()) };
+        if request.session.is_some() || !selection.paths.is_empty() || here.visited.is_some() {
+            return Ok(());
+        }
+
+        let workspace = selection.workspace.id;
+        for other in
+            self.store.sessions(workspace)?.iter().filter(|other| other.id != here.session.id)
+        {
+            for turn in self.store.turns(other.id)?.into_iter().take_while(|turn| turn.id > chosen)
+            {
+                if self.store.steps(workspace, Some(turn.id))?.is_empty()
+                    && !self.store.quiet_calls(turn.id)?.is_empty()
+                {
+                    selection.passed_over.push(turn);
+                }
+            }
+        }
+        selection.passed_over.sort_by_key(|turn| std::cmp::Reverse(turn.id));
+        Ok(())
+    }
+
+    /// A change that an earlier undo had to skip is only tried again if `retries`.
+    fn select_ids(&self, selection: &mut Selection, ids: &[Id], retries: bool) -> Result {
         let mut steps = Vec::new();
         for &id in ids {
             if self.workspace_of(id)?.id != selection.workspace.id {
@@ -152,10 +217,13 @@ impl Recorder {
         for step in &steps {
             changes.append(&mut self.store.changes(step.id)?);
         }
+        // An agent may have sent what we print to a file.
+        let own_output =
+            ["/dev/fd/1", "/dev/fd/2"].map(|path| Identity::of(&fs::metadata(path).ok()?));
         changes.retain(|change| {
             let is_open = matches!(change.status, Status::Live | Status::Partial)
                 || retries && change.status == Status::Skipped;
-            is_open && (change.is_named || !request.named_only)
+            is_open && (change.identity.is_none() || !own_output.contains(&change.identity))
         });
         changes.sort_unstable_by_key(|change| change.id);
         keep_paths(&mut changes, &selection.paths);
@@ -165,16 +233,11 @@ impl Recorder {
         Ok(())
     }
 
-    fn select_last_turn(
-        &self,
-        selection: &mut Selection,
-        here: &Here,
-        request: &Request,
-    ) -> Result {
+    fn select_last_turn(&self, selection: &mut Selection, here: &Here) -> Result {
         let is_here = |change: &Change| is_under(&change.path, here.visited.as_slice());
         let mut only_logs = None;
         for turn in self.store.turns(here.session.id)? {
-            self.select_ids(selection, &[Id::turn(turn.id)], request, false)?;
+            self.select_ids(selection, &[Id::turn(turn.id)], false)?;
             let is_elsewhere = here.visited.is_some() && !selection.changes.iter().any(is_here);
             if !is_elsewhere && selection.has_work() {
                 return Ok(());
@@ -196,7 +259,7 @@ impl Recorder {
             return Ok(());
         };
         selection.passed_over.retain(|later| later.id > turn);
-        self.select_ids(selection, &[Id::turn(turn)], request, false)
+        self.select_ids(selection, &[Id::turn(turn)], false)
     }
 
     /// Whether an undo has been over the selected steps.
@@ -219,7 +282,7 @@ impl Recorder {
         for step in
             self.store.steps(selection.workspace.id, None)?.into_iter().rev().filter(is_undo)
         {
-            self.select_ids(selection, &[Id::step(step.id)], request, false)?;
+            self.select_ids(selection, &[Id::step(step.id)], false)?;
             if !selection.changes.is_empty() {
                 return Ok(());
             }
@@ -291,8 +354,19 @@ impl Recorder {
     /// A step that only lost something has no change by which to date it, so it goes by its number.
     fn last_step_before(&self, id: Id, changing: &BTreeSet<StepId>) -> Result<StepId> {
         let own = self.steps_of(id)?.into_iter().filter(|step| !step.is_late()).map(|step| step.id);
-        let before_first = changing.first().map(|first| StepId(first.0 - 1));
-        Ok(own.max().or(before_first).unwrap_or(StepId(i64::MAX)))
+        if let Some(last) = own.max() {
+            return Ok(last);
+        }
+
+        let turn = match id.0 {
+            Of::Session(session) => self.store.last_turn(session)?.map(|turn| turn.id),
+            Of::Turn(turn) => Some(turn),
+            Of::Step(_) => None,
+        };
+        let steps = self.store.steps_after(self.workspace_of(id)?.id, StepId(0))?;
+        let of_later_turns = steps.iter().filter(|step| step.turn > turn).map(|step| step.id);
+        let first = of_later_turns.chain(changing.first().copied()).min();
+        Ok(StepId(first.map_or(i64::MAX, |first| first.0 - 1)))
     }
 }
 

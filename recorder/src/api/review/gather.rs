@@ -9,7 +9,9 @@ use crate::api::lookup::meant_paths;
 use crate::base::error::Result;
 use crate::compare::{Comparison, Lines, by_path, file_edits};
 use crate::journal::Store;
-use crate::model::{Change, ChangeId, Session, State, Tally, edits, is_under, repository_holding};
+use crate::model::{
+    Change, ChangeId, Session, State, Tally, Verb, edits, is_under, repository_holding,
+};
 use crate::observe::Ignores;
 
 /// Which changes a review covers.
@@ -25,7 +27,9 @@ impl Recorder {
     /// The conversation's changes that nobody has reviewed or taken back, and the external ones since
     /// the first of those. All are checked. `None` if nothing has been recorded here.
     pub(crate) fn review(&self, directory: &Path, bounds: &Bounds) -> Result<Option<Review>> {
-        let Some((here, _, _lock)) = self.enter(directory, bounds.session.as_deref())? else {
+        let Some((here, _, _lock)) =
+            self.enter(directory, bounds.session.as_deref(), Verb::Undo)?
+        else {
             return Ok(None);
         };
         let session = here.session;

@@ -23,7 +23,7 @@ fn nested_repositories_and_small_ignored_files_come_back() {
 }
 
 #[test]
-fn data_that_no_command_touched_is_not_copied() {
+fn what_tools_make_and_what_is_past_a_limit_is_not_copied() {
     let sandbox = Sandbox::new(
         "mkdir .git data node_modules env ~/other; printf 'data\n*.db\n' >.gitignore; touch env/pyvenv.cfg
          for f in .git/a data/a node_modules/a env/a ../other/a large.db large.txt a; do echo $f >$f; done
@@ -33,8 +33,12 @@ fn data_that_no_command_touched_is_not_copied() {
     let agent = sandbox.agent("one");
     agent.prompt("go");
     assert_eq!(unknown(&sandbox, &agent, "true"), ["", ""]);
-    assert!(is_stored(&sandbox, "a\n") && is_stored(&sandbox, &format!("{:0100}", 2)));
-    let skipped = [".git/a\n", "data/a\n", "node_modules/a\n", "env/a\n", "../other/a\n"];
+    assert!(
+        is_stored(&sandbox, "a\n")
+            && is_stored(&sandbox, "data/a\n")
+            && is_stored(&sandbox, &format!("{:0100}", 2))
+    );
+    let skipped = [".git/a\n", "node_modules/a\n", "env/a\n", "../other/a\n"];
     for content in
         skipped.map(String::from).into_iter().chain([format!("{:0100}", 1), format!("{:0300}", 3)])
     {
@@ -57,7 +61,8 @@ fn a_file_over_the_scans_cap_is_watched_and_is_copied_when_named() {
 
 #[test]
 fn removing_a_directory_that_is_not_scanned_is_said() {
-    let sandbox = Sandbox::new("mkdir -p .git out; echo out >.gitignore; touch out/a .git/HEAD");
+    let sandbox =
+        Sandbox::new("mkdir -p .git out; echo out >.gitignore; touch out/a package.json .git/HEAD");
     let [_, after] = unknown(&sandbox, &sandbox.agent("one"), "rm -r out .git");
     let gap = ".git, out were removed, and what they held was not watched";
     assert_says(&after, gap);
@@ -67,15 +72,16 @@ fn removing_a_directory_that_is_not_scanned_is_said() {
 #[test]
 fn tracked_files_in_ignored_folders_are_scanned() {
     for version in [2, 3, 4] {
-        let sandbox = Sandbox::new("mkdir -p out/deep tmp; echo 1 | tee a out/deep/b tmp/c");
+        let sandbox =
+            Sandbox::new("mkdir -p out/deep dist; echo 1 | tee a package.json out/deep/b dist/c");
         if sandbox.bash("git init").status != 0 {
             return assert!(std::env::var_os("AUDIT_STRICT").is_none(), "git is missing");
         }
         sandbox.by_hand(&format!(
             "git add out; git add -N a; git update-index --index-version {version}
-             printf 'out\ntmp\n' >.git/info/exclude"
+             printf 'out\ndist\n' >.git/info/exclude"
         ));
-        unknown(&sandbox, &sandbox.agent("one"), "echo 2 | tee out/deep/b tmp/c");
+        unknown(&sandbox, &sandbox.agent("one"), "echo 2 | tee out/deep/b dist/c");
         assert_eq!(changes(&sandbox), ["observed mod out/deep/b"]);
     }
 }
@@ -182,7 +188,7 @@ fn changes_that_no_call_explains_are_external() {
 #[test]
 fn files_that_were_moved_in_from_outside_were_not_created() {
     let sandbox = Sandbox::new(
-        "mkdir out src; echo out >.gitignore; echo 1 | tee out/a src/b; touch -t 202001010000 */*",
+        "mkdir out src; echo out >.gitignore; echo 1 | tee package.json out/a src/b; touch -t 202001010000 */*",
     );
     let agent = sandbox.agent("one");
     let [_, after] = agent.around(unknown_call(&agent), || {

@@ -114,3 +114,44 @@ fn a_restore_that_hangs_or_has_died_leaves_other_projects_alone() {
     assert_eq!(sandbox.read("f"), "1\n");
     assert!(!sandbox.home.join("project/large").exists());
 }
+
+#[test]
+fn a_conversation_goes_on_whatever_has_taken_its_projects_old_name() {
+    for stand_in in ["ln -s renamed project", "mkdir project"] {
+        let mut sandbox = Sandbox::new("echo old > f");
+        sandbox.agent("one").turn(&["echo new > f"]);
+        sandbox.by_hand(&format!("cd; mv project renamed; {stand_in}"));
+        sandbox.project = sandbox.home.join("renamed");
+
+        sandbox.agent("one").turn(&["touch g"]);
+        assert_eq!(sandbox.planned(&["undo", "c1"]), "revert f, remove g", "{stand_in}");
+    }
+}
+
+#[test]
+fn the_latest_change_in_a_project_counts_whoever_made_it() {
+    let mut sandbox = Sandbox::new("mkdir ../other; echo old > f");
+    sandbox.agent("one").turn(&["touch good"]);
+    sandbox.project = sandbox.home.join("other");
+    sandbox.agent("two").turn(&["echo bad > ../project/f"]);
+    sandbox.project = sandbox.home.join("project");
+
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(sandbox.read("f"), "old\n");
+    assert_eq!(sandbox.planned(&["redo"]), "revert f");
+    assert_eq!(sandbox.planned(&["undo"]), "remove good");
+}
+
+#[test]
+fn code_in_an_ignored_work_tree_is_recorded() {
+    let mut sandbox = Sandbox::new("echo old > f; echo .trees > .gitignore");
+    if !sandbox.finds_git() {
+        return;
+    }
+    sandbox.by_hand("git init -q; git add .; git commit -qm one; git worktree add -q .trees/w");
+    sandbox.agent("one").turn(&["touch good"]);
+    sandbox.project = sandbox.project.join(".trees/w");
+    sandbox.agent("one").hidden_turn("rm f");
+
+    assert_eq!(sandbox.planned(&["undo"]), "restore f");
+}

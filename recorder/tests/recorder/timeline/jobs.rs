@@ -127,3 +127,31 @@ fn work_after_the_end_of_a_turn_is_another_turn() {
     agent.stop();
     assert_eq!(sandbox.planned(&["undo"]), "remove b");
 }
+
+#[test]
+fn what_a_job_did_on_its_way_is_the_users_to_edit() {
+    let sandbox = Sandbox::new("echo KEY= > example");
+    let agent = sandbox.agent("one");
+    agent.prompt("serve");
+    start_in_background(&agent, "cp example .env && mystery-tool serve");
+    sandbox.by_hand("cp example .env");
+    stop_while_busy(&agent);
+    sandbox.by_hand("echo KEY=mine > .env");
+
+    assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 1).stdout, "changed since by you");
+}
+
+#[test]
+fn starting_a_server_with_a_log_is_no_work() {
+    let sandbox = Sandbox::new("echo '*.log' > .gitignore");
+    let agent = sandbox.agent("one");
+    agent.turn(&["touch f"]);
+    agent.prompt("serve");
+    let mut call = begin(&agent, "mystery-tool > dev.log");
+    sandbox.by_hand("echo started > dev.log");
+    call["tool_response"] = json!({"backgroundTaskId": "b1"});
+    agent.send("PostToolUse", call);
+    stop_while_busy(&agent);
+
+    assert_eq!(sandbox.planned(&["undo"]), "remove f");
+}

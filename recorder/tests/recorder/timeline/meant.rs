@@ -196,3 +196,23 @@ fn an_agent_that_died_in_a_call_is_in_nobodys_way() {
     assert_eq!(sandbox.planned(&["undo"]), "remove a");
     assert_eq!(sandbox.json(&["status"])["running"], json!([]));
 }
+
+#[test]
+fn a_file_is_found_by_the_name_that_it_has_now() {
+    let sandbox = Sandbox::new("seq 9 > a");
+    sandbox.agent("one").turn(&["echo 10 >> a; touch other"]);
+    sandbox.by_hand("mv a b");
+    sandbox.agent("one").turn(&[]);
+
+    assert_eq!(sandbox.planned(&["undo", "t1", "--", "b"]), "revert b");
+}
+
+#[test]
+fn an_agent_may_send_the_undos_output_to_a_file() {
+    let sandbox = Sandbox::new("touch a");
+    let agent = sandbox.agent("one");
+    agent.turn(&["rm a"]);
+    agent.turn(&[&format!("{} undo --yes > out 2>&1", env!("CARGO_BIN_EXE_takeback"))]);
+
+    assert_says(&sandbox.read("out"), "Done: 1 file went back");
+}

@@ -1,6 +1,7 @@
 //! An undo takes back the change that was meant, and only the agent's.
 
 mod finding;
+mod hooks;
 mod jobs;
 mod meant;
 
