@@ -44,6 +44,11 @@ pub(crate) fn looks_like_a_log(path: &Path) -> bool {
         || is_in(FOLDERS) && extension != Some("md")
 }
 
+/// Wherever it lies: a server's output goes to such a file.
+pub(crate) fn is_named_as_a_log(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "log") || path.ends_with("nohup.out")
+}
+
 #[test]
 fn logs_and_caches_are_known_by_name() {
     for name in [

@@ -9,5 +9,5 @@ mod rebuildable;
 pub(crate) use allowance::{Allowance, Wish};
 pub(crate) use attribution::{Author, Claim, Moment, Sighting, author, names};
 pub(crate) use lifetime::{Ending, Fate, fate};
-pub(crate) use logs::looks_like_a_log;
+pub(crate) use logs::{is_named_as_a_log, looks_like_a_log};
 pub(crate) use rebuildable::{MARKERS, is_named_as_rebuildable};

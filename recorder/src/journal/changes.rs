@@ -8,9 +8,10 @@ use rusqlite::Row;
 use super::Store;
 use super::encoding::{Json, below, path_in};
 use crate::base::error::Result;
+use crate::base::places::is_scannable;
 use crate::model::{
     Change, ChangeId, Content, Identity, NewChange, PieceChange, SessionId, State, Status, StepId,
-    TurnId, WorkspaceId, bytes,
+    TurnId, Workspace, WorkspaceId, bytes,
 };
 
 const NAMED: u8 = 1;
@@ -143,9 +144,15 @@ impl Store {
         Ok(changes)
     }
 
-    pub fn changes_since(&self, workspace: WorkspaceId, last: ChangeId) -> Result<Vec<Change>> {
-        let sql = format!("{CHANGES_IN_STEPS} AND +workspace = ? AND c.id > ? ORDER BY c.id");
-        self.all(&sql, (workspace, last), change)
+    /// Those of its steps, and what workspaces outside it have changed in it.
+    pub fn changes_since(&self, workspace: &Workspace, last: ChangeId) -> Result<Vec<Change>> {
+        let sql = format!(
+            "{CHANGES_IN_STEPS} AND c.id > ?2 AND (+workspace = ?1 OR +path > ?3 AND +path < ?4
+                AND +workspace NOT IN (SELECT id FROM workspaces WHERE root > ?3 AND root < ?4)) ORDER BY c.id"
+        );
+        let [start, end] = below(&workspace.root);
+        let end = if is_scannable(&workspace.root) { end } else { start.clone() };
+        self.all(&sql, (workspace.id, last, start, end), change)
     }
 
     /// Every path that a step of the workspace has changed, in order.

@@ -77,14 +77,6 @@ pub(crate) struct OpenCall {
     pub job: Option<Vec<Watch>>,
 }
 
-impl OpenCall {
-    /// Where a process has to work to count as one of its own. One that is known to be may work anywhere.
-    pub fn place<'p>(&self, workspace: &'p std::path::Path) -> Option<&'p std::path::Path> {
-        let is_known = self.job.is_some() || matches!(self.processes, Processes::Left(_));
-        (!is_known).then_some(workspace)
-    }
-}
-
 /// Where a call stands, and so what proves that it is over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Life {

@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use crate::model::Processes;
+use crate::model::{OpenCall, Processes};
+
+/// A shorter piece of a command could be any program's.
+const TELLING_BYTES: usize = 24;
 
 /// For a call that is about to begin.
 pub(crate) fn from_now_on() -> Processes {
@@ -14,20 +17,29 @@ fn newest() -> Option<u32> {
     fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
 }
 
-/// Those of a call that still run, in or below `root` if one is given. `None` if that cannot be told.
-pub(crate) fn left_behind(processes: &Processes, root: Option<&Path>) -> Option<Vec<u32>> {
-    let mut ids = match processes {
-        Processes::Unknown => return None,
-        Processes::Left(ids) => ids.clone(),
-        Processes::After(last) => started_after(*last)?,
+/// Those of a call that still run. `None` if that cannot be told.
+pub(crate) fn left_behind(open: &OpenCall, root: &Path) -> Option<Vec<u32>> {
+    let is_alive = |id: &u32| *id != std::process::id() && is_orphan(*id) == Some(true);
+    let works_here = |id: &u32| {
+        fs::read_link(format!("/proc/{id}/cwd")).is_ok_and(|directory| directory.starts_with(root))
+    };
+    // A subshell keeps its shell's arguments wherever it goes. The host may have quoted them anew.
+    let pieces = open.call.command().unwrap_or_default().split(['\'', '"', '\\', '\n']);
+    let sample =
+        pieces.max_by_key(|piece| piece.len()).filter(|piece| piece.len() >= TELLING_BYTES);
+    let runs_it = |id: &u32| {
+        let arguments = fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+        sample.is_some_and(|sample| String::from_utf8_lossy(&arguments).contains(sample))
     };
 
-    let works_here = |id: u32| {
-        let directory = fs::read_link(format!("/proc/{id}/cwd"));
-        directory.is_ok_and(|directory| root.is_none_or(|root| directory.starts_with(root)))
+    let ids: Vec<u32> = match &open.processes {
+        Processes::Unknown => return None,
+        Processes::Left(ids) => ids.clone(),
+        Processes::After(last) => {
+            started_after(*last)?.into_iter().filter(|id| works_here(id) || runs_it(id)).collect()
+        }
     };
-    ids.retain(|&id| id != std::process::id() && works_here(id) && is_orphan(id) == Some(true));
-    Some(ids)
+    Some(ids.into_iter().filter(is_alive).collect())
 }
 
 fn started_after(last: u32) -> Option<Vec<u32>> {

@@ -6,7 +6,7 @@ use super::observation::{Findings, Occasion};
 use super::{NewCall, Recorder};
 use crate::base::clock::now;
 use crate::base::error::Result;
-use crate::decide::{Moment, names};
+use crate::decide::{Moment, is_named_as_a_log, names};
 use crate::journal::{Flag, next_call_id};
 use crate::model::{
     Call, Cause, Gap, Life, OpenCall, Piece, PieceChange, Place, Processes, Reach, Session, TurnId,
@@ -170,7 +170,7 @@ impl Recorder {
         };
 
         // Before the disk is looked at: a process that has ended by now can write no more.
-        let survivors = processes::left_behind(&returning.processes, returning.place(root));
+        let survivors = processes::left_behind(returning, root);
         if returning.has_links && !goes_on && returning.job.is_none() {
             store.release_links(&returning.flag)?;
         }
@@ -200,10 +200,11 @@ impl Recorder {
     /// `goes_on`, its log is a server's, and no work.
     fn confirm_named_changes(&self, open: &OpenCall, goes_on: bool) -> Result {
         for mut change in open.step.map_or(Ok(Vec::new()), |step| self.store.changes(step))? {
-            let is_servers_log = goes_on && change.is_log && !change.before.exists();
+            let is_servers_log =
+                goes_on && is_named_as_a_log(&change.path) && !change.before.exists();
             let is_named = !is_servers_log && (change.is_named || names(open, &change.path, true));
-            if change.is_named != is_named {
-                change.is_named = is_named;
+            if change.is_named != is_named || is_servers_log {
+                (change.is_named, change.is_log) = (is_named, change.is_log || is_servers_log);
                 self.store.update_change(&change)?;
                 self.store.outdate_counts_of(change.id)?;
             }

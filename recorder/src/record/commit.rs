@@ -7,7 +7,9 @@ use super::observation::Findings;
 use crate::base::clock::now;
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
-use crate::decide::{Author, Claim, Moment, Sighting, author, looks_like_a_log, names};
+use crate::decide::{
+    Author, Claim, Moment, Sighting, author, is_named_as_a_log, looks_like_a_log, names,
+};
 use crate::journal::{Packer, Store};
 use crate::model::{
     CallId, Change, Content, File, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, Step,
@@ -286,10 +288,15 @@ impl Commit<'_> {
     fn is_log(&mut self, path: &Path, is_skipped: bool, is_dir: bool) -> bool {
         let root = &self.workspace.root;
         let Some(parent) = path.parent() else { return false };
-        let Ok(relative) = path.strip_prefix(root) else {
-            let name = path.file_name().unwrap_or_default();
-            return !is_dir && !is_scannable(parent) && looks_like_a_log(name.as_ref());
-        };
+        let is_a_jobs =
+            |open: &OpenCall| (open.life.is_job() || open.job.is_some()) && names(open, path, true);
+        if !is_dir
+            && is_named_as_a_log(path)
+            && (!is_scannable(parent) && parent != root || self.calls.iter().any(is_a_jobs))
+        {
+            return true;
+        }
+        let Ok(relative) = path.strip_prefix(root) else { return false };
         if !looks_like_a_log(relative) {
             return false;
         }

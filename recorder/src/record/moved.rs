@@ -55,22 +55,29 @@ impl Recorder {
         recorded: &Workspace,
         newcomer: Option<Identity>,
     ) -> Result<Option<PathBuf>> {
-        let is_newcomer = |other: &Workspace| {
-            newcomer.is_some() && other.identity == newcomer && !other.is_in_place()
-        };
         Ok(match recorded.identity.and_then(|own| sibling_with(&recorded.root, own)) {
             // It is gone, and another project has brought its own history there.
-            None if self.store.workspaces()?.iter().any(is_newcomer) => {
+            None if recorded.identity.is_some() && self.has_moved_unseen(newcomer)? => {
                 Some(recorded.root.with_added_extension(format!("replaced-{}", recorded.id.0)))
             }
             renamed => renamed,
         })
     }
 
+    /// Whether this is a workspace's folder, and has left its root by no step.
+    fn has_moved_unseen(&self, folder: Option<Identity>) -> Result<bool> {
+        let is_it = |other: &Workspace| {
+            folder.is_some() && other.identity == folder && !other.is_in_place()
+        };
+        let Some(owner) = self.store.workspaces()?.into_iter().find(is_it) else {
+            return Ok(false);
+        };
+        Ok(self.store.latest_change(&owner.root)?.is_none_or(|last| last.after.exists()))
+    }
+
     /// For a move to another disk, and for a disk that tells no folder from another.
     fn has_its_files_at(&self, workspace: &Workspace, root: &Path) -> Result<bool> {
-        let keeps_its_name = workspace.root.file_name() == root.file_name();
-        if !keeps_its_name && workspace.identity.is_some() || workspace.root.exists() {
+        if workspace.root.exists() {
             return Ok(false);
         }
 
@@ -81,7 +88,6 @@ impl Recorder {
             let moved = root.join(path.strip_prefix(&workspace.root).unwrap_or(path));
             looker.stamp(&moved).ok().flatten().is_some_and(|stamp| {
                 (stamp.size, stamp.mtime) == (known.stamp.size, known.stamp.mtime)
-                    && (keeps_its_name || stamp.inode == known.stamp.inode)
             })
         });
         Ok(same.count() * 2 > files.len())

@@ -172,7 +172,7 @@ impl Recorder {
                 fates.add(open, Fate::Over);
             } else if open.session == session.id && concerns(&open) {
                 let has_processes = open.life == Life::Lingering
-                    && processes::left_behind(&open.processes, open.place(&session.workspace.root))
+                    && processes::left_behind(&open, &session.workspace.root)
                         .is_some_and(|ids| !ids.is_empty());
                 let fate = fate(&open, ending, has_processes);
                 fates.add(open, fate);

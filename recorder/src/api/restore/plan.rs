@@ -226,7 +226,7 @@ impl Recorder {
 
         let selected: HashSet<ChangeId> =
             edits.iter().flat_map(|edit| &edit.changes).copied().collect();
-        let mut later = self.store.changes_since(workspace.id, since)?;
+        let mut later = self.store.changes_since(workspace, since)?;
         later.retain(|change| !selected.contains(&change.id));
         later.dedup_by(|next, last| next.is_twin_of(last));
         self.join_steps_of_turns(&mut later)?;

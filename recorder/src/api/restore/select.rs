@@ -307,7 +307,7 @@ impl Recorder {
         let recorded = recorded.filter(|path| repository_holding(path).is_none());
         self.copy_current(workspace, recorded.map(|path| Watch::new(path, Reach::Entry)))?;
 
-        let mut changes = store.changes_since(workspace.id, last)?;
+        let mut changes = store.changes_since(workspace, last)?;
         let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
         let until = self.last_step_before(id, &changing)?;
         let mut steps = store.steps_after(workspace.id, until)?;

@@ -14,6 +14,7 @@ fn a_project_takes_its_history_along() {
         ("mkdir deep; mv project deep/er", "deep/er"),
         // As to another disk.
         ("mkdir disk; cp -a project disk; rm -r project", "disk/project"),
+        ("cp -a project renamed; rm -r project", "renamed"),
     ] {
         let mut sandbox = Sandbox::new("mkdir sub; echo old > f; touch g h");
         sandbox.agent("one").turn(&["echo new > f"]);
@@ -136,6 +137,7 @@ fn the_latest_change_in_a_project_counts_whoever_made_it() {
     sandbox.agent("two").turn(&["echo bad > ../project/f"]);
     sandbox.project = sandbox.home.join("project");
 
+    assert_eq!(sandbox.planned(&["rewind", "t1"]), "revert f");
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.read("f"), "old\n");
     assert_eq!(sandbox.planned(&["redo"]), "revert f");
@@ -154,4 +156,15 @@ fn code_in_an_ignored_work_tree_is_recorded() {
     sandbox.agent("one").hidden_turn("rm f");
 
     assert_eq!(sandbox.planned(&["undo"]), "restore f");
+}
+
+#[test]
+fn an_agent_goes_on_in_the_project_that_it_has_renamed() {
+    let mut sandbox = Sandbox::new("echo old > f");
+    sandbox.agent("one").turn(&["cd .. && mv project renamed"]);
+    sandbox.project = sandbox.home.join("renamed");
+    sandbox.agent("one").hidden_turn("echo new > f");
+    sandbox.agent("one").turn(&[]);
+
+    assert_eq!(sandbox.planned(&["undo"]), "revert f");
 }

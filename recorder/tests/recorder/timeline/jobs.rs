@@ -143,7 +143,7 @@ fn what_a_job_did_on_its_way_is_the_users_to_edit() {
 
 #[test]
 fn starting_a_server_with_a_log_is_no_work() {
-    let sandbox = Sandbox::new("echo '*.log' > .gitignore");
+    let sandbox = Sandbox::new("");
     let agent = sandbox.agent("one");
     agent.turn(&["touch f"]);
     agent.prompt("serve");
