@@ -103,6 +103,7 @@ pub struct Analysis {
     /// Positions in `effects`, and whether an unknown part may meet the files.
     unlinking: Vec<(usize, bool)>,
     if_empty: Vec<Effect>,
+    repositories: Vec<PathBuf>,
 }
 
 impl Analysis {
@@ -127,6 +128,7 @@ impl Analysis {
             late: None,
             unlinking: Vec::new(),
             if_empty: Vec::new(),
+            repositories: Vec::new(),
         }
     }
 
@@ -140,6 +142,31 @@ impl Analysis {
 
     pub(crate) fn with_effects_if_empty(self, if_empty: Vec<Effect>) -> Self {
         Self { if_empty, ..self }
+    }
+
+    pub(crate) fn with_repositories(self, mut repositories: Vec<PathBuf>) -> Self {
+        repositories.sort_unstable();
+        repositories.dedup();
+        Self { repositories, ..self }
+    }
+
+    /// The directories in which git may change a repository's `HEAD`, branches, tags, index, stashes
+    /// or work trees. What it writes inside its own directory is not among the [effects](Self::effects).
+    ///
+    /// If the answer is not complete, other repositories may change too.
+    ///
+    /// ```
+    /// use bashpaths::{Context, analyze};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let project = folder.path().canonicalize()?;
+    /// let context = Context::new(&project);
+    /// assert_eq!(analyze("git branch -D old", &context).repositories(), [project]);
+    /// assert!(analyze("git branch; git stash list; git log", &context).repositories().is_empty());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn repositories(&self) -> &[PathBuf] {
+        &self.repositories
     }
 
     /// Whether every path that the command can change is covered.

@@ -72,6 +72,7 @@ pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
         .with_late(findings.late)
         .with_unlinking(findings.unlinking)
         .with_effects_if_empty(findings.if_empty)
+        .with_repositories(findings.repositories)
 }
 
 /// Names every path that applying `patch` may change, for hosts whose editing tool takes a patch.

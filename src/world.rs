@@ -35,6 +35,8 @@ pub(crate) struct Findings {
     pub unlinking: Vec<(usize, bool)>,
     /// What else is destroyed if variables are empty. Set at the end.
     pub if_empty: Vec<Effect>,
+    /// Where git may change a repository's state.
+    pub repositories: Vec<PathBuf>,
     /// The position of each effect.
     seen: BTreeMap<(usize, Op, Scope, Place), usize>,
 }

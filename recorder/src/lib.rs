@@ -29,6 +29,7 @@ mod api;
 mod base;
 mod compare;
 mod decide;
+mod git;
 mod hosts;
 mod journal;
 mod model;

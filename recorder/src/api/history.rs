@@ -9,10 +9,10 @@ use crate::Recorder;
 use crate::base::error::Result;
 use crate::compare::{change_word, counts_of_turn};
 use crate::model::{
-    CallId, Change, Counts, Edit, Id, Of, Session, Step, StepId, StepKind, Tally, Turn, Undone,
-    Verb, Workspace, edits, is_under,
+    CallId, Change, Counts, Edit, Id, Of, Session, Status, Step, StepId, StepKind, Tally, Turn,
+    Undone, Verb, Workspace, edits, is_under,
 };
-use crate::words::{gap_sentence, piece_sentence};
+use crate::words::{gap_sentence, repository_sentences};
 
 #[derive(Default)]
 pub(crate) struct Query {
@@ -50,6 +50,8 @@ pub(crate) struct TurnEntry {
     /// What it changed and has not been taken back, or all that it changed if all has been.
     #[serde(flatten)]
     pub tally: Tally,
+    /// The same for repositories, in words.
+    pub repository: Vec<String>,
     pub undone: Undone,
 }
 
@@ -141,7 +143,7 @@ impl Recorder {
             steps.extend(others.filter(|step| !history.more || step.id >= first));
             steps.sort_by_key(|step| step.id);
             for step in steps {
-                entries.extend(self.step_entry(&step, &paths)?);
+                entries.extend(self.step_entry(&step, &paths, &workspace.root)?);
             }
         }
         history.workspace = Some(workspace.root);
@@ -174,27 +176,44 @@ impl Recorder {
         };
 
         let has_gaps = steps.iter().any(|step| !step.gaps.is_empty());
-        Ok((counts.has_work || has_gaps || shows_logs).then(|| TurnEntry {
-            id: Id::turn(turn.id),
-            session: Id::session(session.id),
-            host: session.host.clone(),
-            prompt: turn.prompt,
-            time: turn.time,
-            tally: counts.tally,
-            undone: counts.undone,
+        let mut pieces = if paths.is_empty() { store.pieces_of(steps)? } else { Vec::new() };
+        let undone = Undone::with_pieces(
+            (counts.has_work || pieces.is_empty()).then_some(counts.undone),
+            &pieces,
+        );
+        pieces.retain(|change| undone == Undone::Yes || change.status != Status::Undone);
+        let repository = repository_sentences(&pieces, &session.workspace.root);
+        let tally = if counts.undone == Undone::Yes && undone != Undone::Yes {
+            Tally::default()
+        } else {
+            counts.tally
+        };
+
+        Ok((counts.has_work || !repository.is_empty() || has_gaps || shows_logs).then(|| {
+            TurnEntry {
+                id: Id::turn(turn.id),
+                session: Id::session(session.id),
+                host: session.host.clone(),
+                prompt: turn.prompt,
+                time: turn.time,
+                tally,
+                repository,
+                undone,
+            }
         }))
     }
 
-    fn step_entry(&self, step: &Step, paths: &[PathBuf]) -> Result<Option<StepEntry>> {
+    fn step_entry(&self, step: &Step, paths: &[PathBuf], root: &Path) -> Result<Option<StepEntry>> {
         let mut changes = self.store.changes(step.id)?;
         changes.retain(|change| is_under(&change.path, paths));
         if changes.is_empty() && !paths.is_empty() {
             return Ok(None);
         }
 
-        let undone = Undone::of(&changes);
+        let pieces = self.store.pieces(step.id)?;
+        let undone =
+            Undone::with_pieces((!changes.is_empty()).then(|| Undone::of(&changes)), &pieces);
         let edits = edits(changes).into_iter().filter(|edit| edit.before != edit.after);
-        let pieces = self.store.piece_changes(step.id)?;
         Ok(Some(StepEntry {
             id: Id::step(step.id),
             turn: step.turn.map(Id::turn),
@@ -207,7 +226,7 @@ impl Recorder {
             later: step.is_late(),
             undone,
             changes: edits.map(ChangeEntry::of).collect(),
-            repository: pieces.iter().map(|change| piece_sentence(&change.piece)).collect(),
+            repository: repository_sentences(&pieces, root),
             gaps: step.gaps.iter().map(gap_sentence).collect(),
         }))
     }

@@ -17,6 +17,8 @@ pub(crate) struct Sighting<'s> {
     pub time: i64,
     /// The directories whose last scan would have seen it.
     pub scanned_from: &'s [&'s Path],
+    /// If it is a piece of a repository's state: the directories from which git would change it.
+    pub git_in: Option<&'s [&'s Path]>,
 }
 
 /// The event during which it was seen.
@@ -109,7 +111,13 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
         return None;
     }
 
-    let named = named_reach(&open.watches, sighting.path, sighting.was_known);
+    let named = match sighting.git_in {
+        Some(places) => {
+            let mut watches = places.iter().flat_map(|place| watches_at(&open.watches, place));
+            watches.any(|watch| watch.reach == Reach::Repository).then_some(Reach::Entry)
+        }
+        None => named_reach(&open.watches, sighting.path, sighting.was_known),
+    };
     let scans = sighting.scanned_from.iter().flat_map(|root| watches_at(&open.watches, root));
     let scan = scans.map(|watch| watch.reach).filter(|reach| reach.is_scan()).max();
     let strength = match (named, open.life.is_job()) {
@@ -164,7 +172,7 @@ fn named_reach(watches: &[Watch], path: &Path, was_known: bool) -> Option<Reach>
                 Reach::Entry => child.is_none(),
                 Reach::Tree | Reach::WholeTree => true,
                 Reach::Children => child.is_some_and(|child| watch.matches(child)),
-                Reach::Scan | Reach::Worktree | Reach::Blind => false,
+                Reach::Scan | Reach::Worktree | Reach::Blind | Reach::Repository => false,
             };
             found = found.or(covers.then_some(watch.reach));
         }
@@ -193,6 +201,7 @@ mod tests {
             "tree" => Watch::new("/p/src", Reach::Tree),
             "blind" => Watch::new("/p/src", Reach::Blind),
             "worktree" => Watch::new("/p", Reach::Worktree),
+            "repository" => Watch::new("/p", Reach::Repository),
             "scan" => Watch::new("/p", Reach::Scan),
             pattern => Watch { pattern: pattern.into(), ..Watch::new("/p/src", Reach::Children) },
         };
@@ -215,7 +224,7 @@ mod tests {
     }
 
     /// `event` is a conversation or "person", then any of a returning call's number, "silence",
-    /// "denied", "overdue", "ignored" and "unscanned".
+    /// "denied", "git", "overdue", "ignored" and "unscanned".
     fn verdict(calls: &str, event: &str) -> String {
         let calls = calls.split_terminator(", ").zip(1..);
         let calls: Vec<OpenCall> = calls.map(|(text, number)| open_call(text, number)).collect();
@@ -226,6 +235,7 @@ mod tests {
             is_after_silence: words.contains(&"silence"),
             lacks_a_hook: words.contains(&"denied"),
         };
+        let top = [Path::new("/p")];
         let is_scanned = !words.contains(&"unscanned");
         let sighting = Sighting {
             path: Path::new("/p/src/f"),
@@ -233,6 +243,7 @@ mod tests {
             is_ignored: words.contains(&"ignored"),
             time: if words.contains(&"overdue") { 3600 } else { 5 },
             scanned_from: &[Path::new("/p")][..usize::from(is_scanned)],
+            git_in: words.contains(&"git").then_some(&top[..]),
         };
 
         let claim = |claim: &Claim| {
@@ -261,6 +272,12 @@ mod tests {
             ("a call scan", "a 1 unscanned", "no change"),
             ("a call worktree", "a 1", "named 1"),
             ("a call worktree", "a 1 ignored", "observed 1"),
+            // A repository's state.
+            ("a call repository", "a 1 git", "named 1"),
+            ("a call repository", "a 1", "you"),
+            ("a call tree", "a 1 git", "you"),
+            ("a call scan", "a 1 git", "observed 1"),
+            ("a call repository, b call scan", "b 2 git", "observed 1"),
             // It has not returned.
             ("a call entry", "a", "observed 1"),
             ("a call scan", "person", "observed 1"),

@@ -11,8 +11,8 @@ use super::{Host, Payload, cursor, hook_answer, is_writing_plugin};
 use crate::base::error::Result;
 use crate::base::places::physical;
 use crate::decide::Ending;
+use crate::git::Repository;
 use crate::model::Life;
-use crate::observe::git;
 use crate::record::{Action, Event, Kind, NewCall, Reply, Tasks};
 
 pub(super) const HOST: Host = Host { name: "claude", event, call_after: Some(call_after), answer };
@@ -125,6 +125,11 @@ fn tail_of(transcript: &Path) -> Option<Vec<u8>> {
     Some(tail)
 }
 
+fn removal_of_work_tree(inside: &Path) -> Option<Action> {
+    let (repository, tree) = Repository::around(inside).filter(|(_, tree)| !tree.0.is_empty())?;
+    Some(Action::RemoveWorkTree(repository.top(&tree)?, repository.common))
+}
+
 fn goes_on(payload: &Payload) -> bool {
     payload.get("/tool_response/backgroundTaskId").is_some()
         || payload.text("/tool_name") == Some("Monitor")
@@ -142,7 +147,7 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
         "Write" | "Edit" | "MultiEdit" => path("/tool_input/file_path"),
         "NotebookEdit" => path("/tool_input/notebook_path"),
         "ExitWorktree" if payload.text("/tool_input/action") == Some("remove") => {
-            git::parts_of_worktree(&physical(cwd)).map_or(Action::Unknown, Action::Paths)
+            removal_of_work_tree(&physical(cwd)).unwrap_or(Action::Unknown)
         }
         "PowerShell" => Action::Unknown,
         _ if is_writing_plugin(tool) => Action::Unknown,

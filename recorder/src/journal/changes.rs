@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use rusqlite::Row;
 
 use super::Store;
-use super::encoding::{Json, below, path_in};
+use super::encoding::{below, path_in};
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::model::{
-    Change, ChangeId, Content, Identity, NewChange, PieceChange, SessionId, State, Status, StepId,
-    TurnId, Workspace, WorkspaceId, bytes,
+    Change, ChangeId, Content, Identity, NewChange, SessionId, Status, StepId, TurnId, Workspace,
+    WorkspaceId, bytes,
 };
 
-const NAMED: u8 = 1;
+pub(super) const NAMED: u8 = 1;
 const LOG: u8 = 2;
-const CONTESTED: u8 = 4;
+pub(super) const CONTESTED: u8 = 4;
 const REBUILDABLE: u8 = 8;
 
 /// Those to paths. A query goes on with `AND`.
@@ -91,20 +91,6 @@ impl Store {
 
     pub fn remove_change(&self, id: ChangeId) -> Result {
         self.run("DELETE FROM changes WHERE id = ?", [id]).map(drop)
-    }
-
-    pub fn add_piece_change(&self, step: StepId, change: &PieceChange) -> Result {
-        let sql = "INSERT INTO changes VALUES (NULL, ?1, ?2, ?3, ?3, 0, 0, NULL, ?4)";
-        let values = (step, bytes(&change.repository), State::Absent, Json(&change.piece));
-        self.run(sql, values).map(drop)
-    }
-
-    pub fn piece_changes(&self, step: StepId) -> Result<Vec<PieceChange>> {
-        let sql = "SELECT path, piece FROM changes WHERE step = ? AND piece NOT NULL ORDER BY id";
-        self.all(sql, [step], |row| {
-            let Json(piece) = row.get(1)?;
-            Ok(PieceChange { repository: path_in(row, 0)?.into(), piece })
-        })
     }
 
     pub fn changes(&self, step: StepId) -> Result<Vec<Change>> {

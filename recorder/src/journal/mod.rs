@@ -18,7 +18,9 @@ mod lock;
 mod migration;
 mod opening;
 mod packer;
+mod pieces;
 mod repair;
+mod repositories;
 mod reviewed;
 mod sessions;
 mod steps;
@@ -45,6 +47,7 @@ pub(crate) use location::{check_place, journal_in, store_directory};
 pub(crate) use lock::{Access, Lock};
 pub(crate) use packer::{Packed, Packer};
 pub(crate) use repair::Salvaged;
+pub(crate) use repositories::{KnownPieces, KnownRepository};
 pub(crate) use verify::Health;
 
 use crate::base::error::{At, Result};

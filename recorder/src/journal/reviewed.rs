@@ -2,8 +2,9 @@
 
 use super::Store;
 use super::changes::{CHANGES_IN_STEPS, change};
+use super::pieces::piece_change;
 use crate::base::error::Result;
-use crate::model::{Change, ChangeId, Session, SessionId, Status, StepKind};
+use crate::model::{Change, ChangeId, PieceChange, Session, SessionId, Status, StepKind};
 
 impl Store {
     /// Up to the change `until`: the work of the conversation's calls, and the user's after the first of that.
@@ -22,6 +23,18 @@ impl Store {
         let first = changes.first().map_or(until, |change| change.id);
         changes.append(&mut list(StepKind::User, None, first)?);
         Ok(changes)
+    }
+
+    /// The same for what its calls have done to repositories.
+    pub fn unreviewed_pieces(
+        &self,
+        session: &Session,
+        until: ChangeId,
+    ) -> Result<Vec<PieceChange>> {
+        let sql = "SELECT c.* FROM changes c INDEXED BY pieces_by_step JOIN steps s ON s.id = step
+                   WHERE piece NOT NULL AND session = ? AND turn NOT NULL AND c.id <= ? AND status != ?
+                   AND c.id NOT IN reviewed ORDER BY c.id";
+        self.all(sql, (session.id, until, Status::Undone), piece_change)
     }
 
     pub fn mark_reviewed(&self, mut changes: impl Iterator<Item = ChangeId>) -> Result {

@@ -24,7 +24,8 @@ CREATE TABLE turns (id INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NU
 CREATE TABLE steps (id INTEGER PRIMARY KEY AUTOINCREMENT, workspace INTEGER NOT NULL, session INTEGER, turn INTEGER, time INTEGER NOT NULL, cause TEXT NOT NULL, gaps TEXT NOT NULL, told INTEGER NOT NULL, kind INTEGER NOT NULL) STRICT;
 
 -- The order of their ids is the order in which changes were seen. The subject is `path`, or with
--- `piece` (JSON) that piece of the repository there. `flags`: 1 named, 2 a log, 4 contested,
+-- `piece` (JSON) that piece of the repository there; `before` is then a pack of what it dropped.
+-- `flags`: 1 named, 2 a log, 4 contested,
 -- 8 rebuildable.
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER NOT NULL, path BLOB NOT NULL, before BLOB NOT NULL, after BLOB NOT NULL, flags INTEGER NOT NULL, status INTEGER NOT NULL DEFAULT 0, identity INTEGER, piece TEXT) STRICT;
 
@@ -51,10 +52,18 @@ CREATE TABLE held (print INTEGER PRIMARY KEY, size INTEGER NOT NULL, holder TEXT
 -- path that the config file excludes.
 CREATE TABLE excluded (path BLOB NOT NULL, mark INTEGER NOT NULL, size INTEGER NOT NULL, origin BLOB NOT NULL, PRIMARY KEY (path, mark)) STRICT, WITHOUT ROWID;
 
+-- `path` is the directory that all of a repository's work trees share. repositories/ID has copies of
+-- its indexes and objects.
+CREATE TABLE repositories (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE, identity INTEGER) STRICT;
+
+-- The last that was seen of each piece of a repository's state. JSON: key, value.
+CREATE TABLE known_pieces (repository INTEGER NOT NULL, is_ref INTEGER NOT NULL, key TEXT NOT NULL, print INTEGER NOT NULL, value TEXT NOT NULL, PRIMARY KEY (repository, is_ref, key)) STRICT, WITHOUT ROWID;
+
 CREATE INDEX large_contents ON contents (stored) WHERE data IS NULL;
 CREATE INDEX turns_by_session ON turns (session);
 CREATE INDEX steps_by_turn ON steps (workspace, turn);
 CREATE INDEX changes_by_step ON changes (step);
 CREATE INDEX changes_by_path ON changes (path);
+CREATE INDEX pieces_by_step ON changes (step) WHERE piece NOT NULL;
 CREATE INDEX uncopied_changes ON changes (id) WHERE max(before, after) >= x'77';
 CREATE INDEX quiet_calls_by_turn ON quiet_calls (turn);

@@ -69,7 +69,8 @@ impl Store {
             self.run(sql, (bytes(new), new_start, new_end))?;
 
             let columns =
-                [("known", "path"), ("changes", "path"), ("marks", "moved"), ("excluded", "path"), ("excluded", "origin"), ("workspaces", "root")];
+                [("known", "path"), ("changes", "path"), ("marks", "moved"), ("repositories", "path"),
+("excluded", "path"), ("excluded", "origin"), ("workspaces", "root")];
             for (table, column) in columns {
                 let sql = format!(
                     "UPDATE OR IGNORE {table} SET {column} = unhex(hex(?1) || hex(substr({column}, ?2)))

@@ -136,10 +136,12 @@ pub(crate) enum Reach {
     Worktree = 5,
     /// Nothing: it lies in what the call named, but could not be looked into.
     Blind = 6,
+    /// The state of the repository that it lies in.
+    Repository = 7,
 }
 
 impl Reach {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Entry,
         Self::Tree,
         Self::WholeTree,
@@ -147,7 +149,13 @@ impl Reach {
         Self::Scan,
         Self::Worktree,
         Self::Blind,
+        Self::Repository,
     ];
+
+    /// It would take in the user's work too, so a call keeps it only while the agent is at work.
+    pub fn is_broad(self) -> bool {
+        self.is_scan() || self == Self::Repository
+    }
 
     pub fn is_scan(self) -> bool {
         matches!(self, Self::Scan | Self::Worktree)
@@ -175,7 +183,7 @@ impl Watch {
             Reach::Children => {
                 below.iter().next().is_some_and(|child| self.matches(child.as_ref()))
             }
-            Reach::Scan | Reach::Worktree | Reach::Blind => false,
+            Reach::Scan | Reach::Worktree | Reach::Blind | Reach::Repository => false,
         }
     }
 

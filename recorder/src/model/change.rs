@@ -1,4 +1,4 @@
-//! One subject's state before and after. A subject is a path, or a piece of a repository's state.
+//! A path's state before and after.
 
 use std::path::{Path, PathBuf};
 
@@ -64,20 +64,6 @@ pub(crate) enum Status {
     Skipped = 2,
     /// A review has reverted some of its hunks.
     Partial = 3,
-}
-
-/// A change to a piece of a repository's state.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct PieceChange {
-    /// Its top level.
-    pub repository: PathBuf,
-    pub piece: Piece,
-}
-
-/// Which piece changed, with its values.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Piece {
-    Head { before: Head, after: Head },
 }
 
 /// Where git's `HEAD` is.

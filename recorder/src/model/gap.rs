@@ -25,6 +25,8 @@ pub(crate) enum Gap {
     Stray(Place),
     /// The call did not report its end, so this step of the user's may hold some of its work.
     SharedWith(StepId),
+    /// git could not tell the state of this repository.
+    UnreadRepository(Place),
     /// A repair may have lost some of the step's changes.
     Damaged,
     /// Format 1 kept only the sentence.
@@ -62,6 +64,7 @@ impl Gap {
             | Self::MovedIn(_)
             | Self::Stray(_)
             | Self::SharedWith(_)
+            | Self::UnreadRepository(_)
             | Self::Damaged => true,
             Self::Sentence { is_loss, .. } => *is_loss,
         }
@@ -73,7 +76,9 @@ impl Gap {
             Self::Unwatched { paths, .. } | Self::RemovedUnlisted(paths) | Self::MovedIn(paths) => {
                 (&paths.first, paths.more > 0)
             }
-            Self::NeverScanned(place) | Self::Stray(place) => (std::slice::from_ref(place), false),
+            Self::NeverScanned(place) | Self::Stray(place) | Self::UnreadRepository(place) => {
+                (std::slice::from_ref(place), false)
+            }
             _ => (&[], true),
         }
     }

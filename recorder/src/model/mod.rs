@@ -9,20 +9,25 @@ mod id;
 mod known;
 mod net;
 mod path;
+mod piece;
 mod stamp;
 mod state;
 mod step;
 mod traits;
 
 pub(crate) use call::{Call, Life, OpenCall, Processes, Reach, Title, Watch};
-pub(crate) use change::{Change, Head, NewChange, Piece, PieceChange, Status};
+pub(crate) use change::{Change, Head, NewChange, Status};
 pub(crate) use gap::{Gap, Sample};
 pub use id::Id;
 pub(crate) use id::{CallId, ChangeId, Of, SessionId, StepId, TurnId, WorkspaceId};
 pub(crate) use known::{Counters, Database, Known, Worth};
 pub(crate) use net::{Edit, comes_to_nothing, edits, pop_and_shrink};
-pub(crate) use path::{Place, bytes, has_name, is_under, repository_holding};
-pub(crate) use stamp::{Identity, Stamp};
+pub(crate) use path::{Bytes, Place, bytes, has_name, is_under, repository_holding};
+pub(crate) use piece::{
+    Entries, IndexEntry, Key, Note, Piece, PieceChange, Seen, Setting, Stash, Tree, Value,
+    net_pieces,
+};
+pub(crate) use stamp::{Identity, Stamp, fingerprint};
 pub(crate) use state::{Content, File, Hash, State, Why};
 pub(crate) use step::{
     Cause, Counts, Session, Step, StepKind, Tally, Target, Turn, Undone, Verb, Workspace,

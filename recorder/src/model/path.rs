@@ -1,6 +1,6 @@
 //! What can be told from a path's name alone.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -33,6 +33,35 @@ impl Place {
     pub fn new(path: &Path, base: &Path) -> Self {
         let relative = path.strip_prefix(base).ok().filter(|rest| !rest.as_os_str().is_empty());
         Self(relative.unwrap_or(path).to_owned())
+    }
+}
+
+/// A name or a text of git's, inside a stored fact.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "Place", into = "Place")]
+pub(crate) struct Bytes(pub Vec<u8>);
+
+impl Bytes {
+    pub fn path(&self) -> &Path {
+        Path::new(OsStr::from_bytes(&self.0))
+    }
+}
+
+impl<T: AsRef<[u8]> + ?Sized> From<&T> for Bytes {
+    fn from(bytes: &T) -> Self {
+        Self(bytes.as_ref().to_vec())
+    }
+}
+
+impl From<Place> for Bytes {
+    fn from(Place(path): Place) -> Self {
+        Self(path.into_os_string().into_vec())
+    }
+}
+
+impl From<Bytes> for Place {
+    fn from(Bytes(bytes): Bytes) -> Self {
+        Self(OsString::from_vec(bytes).into())
     }
 }
 

@@ -99,7 +99,7 @@ impl Identity {
     }
 }
 
-fn fingerprint(fields: &[u64]) -> u64 {
+pub(crate) fn fingerprint(fields: &[u64]) -> u64 {
     let mut hasher = blake3::Hasher::new();
     for field in fields {
         hasher.update(&field.to_le_bytes());

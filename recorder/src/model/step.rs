@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Change, ChangeId, Gap, Head, Id, Identity, SessionId, Status, StepId, TurnId, WorkspaceId,
+    Call, Change, ChangeId, Gap, Head, Id, Identity, PieceChange, SessionId, Status, StepId,
+    TurnId, WorkspaceId,
 };
 
 #[derive(Clone, Debug)]
@@ -148,12 +149,26 @@ pub(crate) enum Undone {
 
 impl Undone {
     pub fn of(changes: &[Change]) -> Self {
-        match changes.iter().filter(|change| change.status == Status::Undone).count() {
-            0 if changes.iter().any(|change| change.status == Status::Partial) => Self::Partly,
-            0 => Self::No,
-            undone if undone == changes.len() => Self::Yes,
-            _ => Self::Partly,
-        }
+        Self::among(changes.iter().map(|change| change.status)).unwrap_or(Self::No)
+    }
+
+    fn among(statuses: impl Iterator<Item = Status>) -> Option<Self> {
+        let each = statuses.map(|status| match status {
+            Status::Live | Status::Skipped => Self::No,
+            Status::Partial => Self::Partly,
+            Status::Undone => Self::Yes,
+        });
+        each.reduce(Self::and)
+    }
+
+    fn and(self, other: Self) -> Self {
+        if self == other { self } else { Self::Partly }
+    }
+
+    /// `files` is `None` if no file has changed.
+    pub fn with_pieces(files: Option<Self>, pieces: &[PieceChange]) -> Self {
+        let pieces = Self::among(pieces.iter().map(|change| change.status));
+        files.into_iter().chain(pieces).reduce(Self::and).unwrap_or(Self::No)
     }
 }
 

@@ -5,7 +5,6 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::base::places::physical;
 use crate::model::Head;
 
 fn line_in(file: &Path) -> Option<String> {
@@ -48,18 +47,6 @@ pub(crate) fn head(top: &Path) -> Option<Head> {
     let commit = line_in(&common.join(reference)).or_else(packed);
     let branch = reference.trim_start_matches("refs/heads/");
     Some(Head { commit: commit.as_deref().map(short), branch: Some(branch.into()) })
-}
-
-/// All that goes when the linked work tree that holds `inside` is removed with its branch.
-pub(crate) fn parts_of_worktree(inside: &Path) -> Option<Vec<PathBuf>> {
-    let top = inside.ancestors().find(|above| above.join(".git").is_file())?;
-    let (own, common) = (physical(&directory(top)), physical(&common_directory(top)));
-
-    let branch = head(top).and_then(|head| head.branch);
-    let files = branch.iter().flat_map(|name| {
-        ["refs/heads", "logs/refs/heads"].map(|folder| common.join(folder).join(name))
-    });
-    Some([top.to_owned(), own].into_iter().chain(files).collect())
 }
 
 /// Visits the directory of each tracked file, relative to the top level.

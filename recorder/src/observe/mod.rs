@@ -58,13 +58,14 @@ pub(crate) struct Observer<'o> {
 
 impl Observer<'_> {
     /// What may have changed, in the order of the paths' bytes, and the contents that are not in the
-    /// store yet.
+    /// store yet. `tops` gets the top levels of the repositories in the scans.
     pub fn look(
         &self,
         watches: &[Watch],
         blind: &mut Blind,
+        tops: &mut Vec<PathBuf>,
     ) -> Result<(Vec<Candidate>, Vec<Blob>)> {
-        let (mut candidates, allowance) = self.survey(watches, blind)?;
+        let (mut candidates, allowance) = self.survey(watches, blind, tops)?;
         self.withhold_secrets(&mut candidates)?;
         self.save_effort(&mut candidates, allowance)?;
         let blobs = self.read_all(&mut candidates)?;

@@ -57,6 +57,7 @@ struct Survey<'s> {
     found: Vec<Candidate>,
     allowance: Allowance,
     blind: &'s mut Blind,
+    tops: &'s mut Vec<PathBuf>,
 }
 
 impl Observer<'_> {
@@ -65,6 +66,7 @@ impl Observer<'_> {
         &self,
         watches: &[Watch],
         blind: &mut Blind,
+        tops: &mut Vec<PathBuf>,
     ) -> Result<(Vec<Candidate>, Allowance)> {
         let mut established = HashSet::new();
         if watches.iter().any(|watch| watch.reach != Reach::Entry) {
@@ -73,7 +75,8 @@ impl Observer<'_> {
             established.extend(trees.map(|watch| (watch.path, watch.reach)));
         }
         let (looker, found, allowance) = (Looker::default(), Vec::new(), self.allowance());
-        let mut survey = Survey { observer: self, established, looker, found, allowance, blind };
+        let mut survey =
+            Survey { observer: self, established, looker, found, allowance, blind, tops };
 
         let mut watches: Vec<&Watch> = watches.iter().collect();
         // What is named comes first, in case time runs out.
@@ -82,7 +85,7 @@ impl Observer<'_> {
             .dedup_by(|a, b| a == b || a.path == b.path && a.reach.is_scan() && b.reach.is_scan());
         for watch in watches {
             match watch.reach {
-                Reach::Blind => {}
+                Reach::Blind | Reach::Repository => {}
                 Reach::Children => survey.children(watch)?,
                 reach => survey.tree(&watch.path, reach)?,
             }
@@ -167,6 +170,9 @@ impl Survey<'_> {
             });
         });
         loaded?;
+        if reach.is_scan() {
+            self.tops.append(&mut tree.repositories);
+        }
         for (_, old) in known.iter().filter(|(_, old)| old.is_precaution && reach.is_scan()) {
             self.allowance.count(old.worth, old.stamp.size);
         }

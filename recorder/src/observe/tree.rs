@@ -118,6 +118,8 @@ pub(super) struct Directory {
 #[derive(Default)]
 pub(crate) struct Tree {
     directories: HashMap<OsString, Result<Directory, Skip>>,
+    /// Those that have a `.git`.
+    pub(super) repositories: Vec<PathBuf>,
 }
 
 impl Tree {

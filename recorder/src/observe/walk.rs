@@ -101,6 +101,7 @@ impl Walk<'_> {
             queue = self.enter_data(queue, job);
             queue = self.enter_skipped(queue, &mut insists);
         }
+        queue.tree.repositories = queue.repositories;
         queue.tree
     }
 

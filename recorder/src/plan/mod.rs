@@ -3,6 +3,7 @@
 
 mod copies;
 mod moves;
+pub(crate) mod pieces;
 mod repository;
 mod revert;
 mod structure;

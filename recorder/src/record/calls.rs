@@ -9,8 +9,7 @@ use crate::base::error::Result;
 use crate::decide::{Moment, is_named_as_a_log, names};
 use crate::journal::{Flag, next_call_id};
 use crate::model::{
-    Call, Cause, Gap, Life, OpenCall, Piece, PieceChange, Place, Processes, Reach, Session, TurnId,
-    Watch,
+    Call, Cause, Gap, Life, OpenCall, Place, Processes, Reach, Session, TurnId, Watch,
 };
 use crate::observe::{Imminent, git, processes};
 use crate::words::{files_without_copy, gap_sentence};
@@ -130,7 +129,7 @@ impl Recorder {
             done.retain(|path| changed.iter().any(|change| change.path.starts_with(path)));
         }
 
-        open.watches.retain(|watch| !watch.reach.is_scan() && !done.contains(&watch.path));
+        open.watches.retain(|watch| !watch.reach.is_broad() && !done.contains(&watch.path));
         Ok(())
     }
 
@@ -189,7 +188,6 @@ impl Recorder {
             gaps.extend(self.stray_write(open, stray, root)?);
             gaps.extend(self.shared_while_abandoned(open)?);
             self.add_gaps(open, &gaps)?;
-            self.record_head(open, root)?;
             self.let_return(open, goes_on, survivors)?;
 
             Ok(gaps.iter().map(gap_sentence).chain(findings.losses(root)).collect())
@@ -199,6 +197,11 @@ impl Recorder {
     /// What other hooks saw while it ran was only observed, since it might not have run at all. If it
     /// `goes_on`, its log is a server's, and no work.
     fn confirm_named_changes(&self, open: &OpenCall, goes_on: bool) -> Result {
+        if let Some(step) =
+            open.step.filter(|_| open.watches.iter().any(|watch| watch.reach == Reach::Repository))
+        {
+            self.store.confirm_pieces(step)?;
+        }
         for mut change in open.step.map_or(Ok(Vec::new()), |step| self.store.changes(step))? {
             let is_servers_log =
                 goes_on && is_named_as_a_log(&change.path) && !change.before.exists();
@@ -237,19 +240,6 @@ impl Recorder {
         gaps.iter().try_for_each(|gap| self.store.add_gap(self.store.step_for(open)?, gap))
     }
 
-    /// A command that has changed files may have moved git's `HEAD` too.
-    fn record_head(&self, open: &OpenCall, root: &Path) -> Result {
-        if let (Some(step), Some(before)) = (open.step, &open.call.head)
-            && open.is_step_open
-            && open.call.command().is_some()
-            && let Some(after) = git::head(root).filter(|after| after != before)
-        {
-            let piece = Piece::Head { before: before.clone(), after };
-            self.store.add_piece_change(step, &PieceChange { repository: root.into(), piece })?;
-        }
-        Ok(())
-    }
-
     /// Closes a call that has returned, unless it may have left a job.
     fn let_return(
         &self,
@@ -270,7 +260,7 @@ impl Recorder {
         }
 
         if open.is_late {
-            open.watches.retain(|watch| !watch.reach.is_scan());
+            open.watches.retain(|watch| !watch.reach.is_broad());
         }
         open.is_late = true;
         open.processes = survivors.map_or(Processes::Unknown, Processes::Left);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::observation::Findings;
+use super::pieces::users_step;
 use crate::base::clock::now;
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
@@ -12,8 +13,8 @@ use crate::decide::{
 };
 use crate::journal::{Packer, Store};
 use crate::model::{
-    CallId, Change, Content, File, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, Step,
-    StepId, Watch, Why, Workspace, Worth, has_name,
+    CallId, Change, Content, File, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, StepId,
+    Watch, Why, Workspace, Worth, has_name,
 };
 use crate::observe::{Arrivals, Candidate, Ignores, Listing, Looker, Observer, Skip, identity_at};
 use crate::write::is_draft;
@@ -138,6 +139,7 @@ impl Commit<'_> {
             is_ignored: candidate.worth != Worth::Source,
             time: file.map_or(self.time, |new| new.stamp.ctime / 1_000_000_000),
             scanned_from: &scanned_from,
+            git_in: None,
         };
         let author = author(&sighting, self.calls, self.moment);
         self.roots = roots;
@@ -354,12 +356,10 @@ impl Commit<'_> {
         }
 
         if !self.users_changes.is_empty() || !users_removals.is_empty() {
-            let step = self.store.add_step(&Step {
-                workspace: self.workspace.id,
-                time: self.time,
-                gaps: Vec::from_iter(Sample::of(users_removals, root).map(Gap::RemovedUnlisted)),
-                ..Step::default()
-            })?;
+            let step = users_step(self.store, self.workspace, self.findings)?;
+            if let Some(paths) = Sample::of(users_removals, root) {
+                self.store.add_gap(step, &Gap::RemovedUnlisted(paths))?;
+            }
             for change in &self.users_changes {
                 self.store.add_change(step, as_new(change))?;
             }

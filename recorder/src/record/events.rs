@@ -93,6 +93,8 @@ pub(crate) enum Action {
     Patch(String),
     /// Files, or directories with all below them.
     Paths(Vec<PathBuf>),
+    /// A linked work tree's top level, and its repository. Its branch may go too.
+    RemoveWorkTree(PathBuf, PathBuf),
     /// It may change anything.
     Unknown,
 }
@@ -107,7 +109,7 @@ impl NewCall {
             Action::Paths(paths) => {
                 Title::Paths(paths.iter().take(3).map(|path| Place::new(path, cwd)).collect())
             }
-            Action::Patch(_) | Action::Unknown => Title::Tool,
+            Action::Patch(_) | Action::RemoveWorkTree(..) | Action::Unknown => Title::Tool,
         };
 
         let scope = Scope::of(action, cwd);

@@ -6,6 +6,7 @@ mod commit;
 mod events;
 mod moved;
 mod observation;
+mod pieces;
 mod recorder;
 mod runs;
 mod scope;

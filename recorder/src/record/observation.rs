@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Recorder;
 use super::commit::commit;
+use super::pieces::Repositories;
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::decide::Moment;
 use crate::journal::Flag;
-use crate::model::{Gap, OpenCall, Reach, Sample, Watch, Why, Workspace, Worth};
+use crate::model::{Gap, OpenCall, Reach, Sample, StepId, Watch, Why, Workspace, Worth};
 use crate::observe::{Blind, Budget, Candidate, Imminent, Observer, Skip, identity_at, why_closed};
 use crate::words::{files_without_copy, gap_sentence, past_allowance};
 
@@ -32,6 +33,8 @@ pub(super) struct Findings {
     pub gaps: Vec<Gap>,
     /// Some files are held without a copy.
     pub has_held: bool,
+    /// Holds what no call explains.
+    pub users_step: Option<StepId>,
 }
 
 impl Findings {
@@ -115,16 +118,21 @@ impl Recorder {
         };
 
         let mut findings = Findings::default();
-        let (candidates, blobs) = observer.look(watches, &mut findings.blind)?;
+        let mut tops = Vec::new();
+        let (candidates, blobs) = observer.look(watches, &mut findings.blind, &mut tops)?;
+        let mut repositories = Repositories::read(&observer, watches, tops)?;
         if moment.session.is_some() {
             self.tell_of_allowance(&candidates, root);
         }
-        store.write(|| {
+        let result = store.write(|| {
             store.add_blobs(blobs)?;
             let mut calls = store.open_calls()?;
             commit(&observer, candidates, workspace, watches, moment, &mut calls, &mut findings)?;
+            repositories.commit(store, workspace, moment, &mut calls, &mut findings)?;
             finish(findings, &mut calls)
-        })
+        })?;
+        repositories.release();
+        Ok(result)
     }
 
     /// Once for each place in the workspace's top.

@@ -127,6 +127,14 @@ impl Recorder {
         is_resumed: bool,
     ) -> Result<BTreeMap<PathBuf, String>> {
         let progress = |what: &str, done, total| self.progress(what, done, total);
-        write::finish(&self.store, workspace, step, is_resumed, &progress)
+        let root = self.store.workspace(workspace)?.map(|own| own.root).unwrap_or_default();
+        write::finish(
+            &self.store,
+            workspace,
+            step,
+            is_resumed,
+            &self.config.exclude.in_workspace(&root),
+            &progress,
+        )
     }
 }

@@ -41,6 +41,13 @@ impl Scope {
                 named: paths.iter().flat_map(|path| reached_by(&cwd.join(path))).collect(),
                 ..Self::default()
             },
+            Action::RemoveWorkTree(top, repository) => Self {
+                named: vec![
+                    Watch::new(top, Reach::WholeTree),
+                    Watch::new(repository, Reach::Repository),
+                ],
+                ..Self::default()
+            },
             Action::Unknown => Self { unknown: vec![Some(physical(cwd))], ..Self::default() },
         };
 
@@ -59,11 +66,13 @@ impl Scope {
             effect.by == "git" && effect.op != Op::Delete && has_name(&effect.path, ".git")
         };
         let repositories = analysis.effects().iter().filter(makes_a_repository);
+        let states =
+            analysis.repositories().iter().map(|place| Watch::new(place, Reach::Repository));
         let unlinked = analysis.unlinking_effects().filter(|(_, may_be_met)| !may_be_met);
         let job = analysis.may_outlive_command().then(|| analysis.late_effects().map(watch_for));
 
         Self {
-            named: analysis.effects().iter().map(watch_for).collect(),
+            named: analysis.effects().iter().map(watch_for).chain(states).collect(),
             job: job.map(Iterator::collect),
             unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
             opening: opening_paths(analysis),
@@ -164,7 +173,7 @@ fn may_be_misspelled(action: &Action) -> bool {
         Action::Command(text, _) => has_stand_in(text),
         Action::Patch(text) => has_stand_in(text.as_bytes()),
         Action::Paths(paths) => paths.iter().any(|path| has_stand_in(path.as_os_str().as_bytes())),
-        Action::Unknown => false,
+        Action::RemoveWorkTree(..) | Action::Unknown => false,
     }
 }
 

@@ -8,15 +8,20 @@ use super::{Event, Kind, Recorder, Reply};
 use crate::base::clock::{DAY, now};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{physical, project_of};
+use crate::base::text::some_of;
 use crate::compare::counts_of_turn;
 use crate::decide::{Ending, Fate, Moment, fate};
 use crate::journal::Access;
-use crate::model::{CallId, Life, OpenCall, Session, StepKind, Turn, TurnId, Undone, Watch};
+use crate::model::{
+    CallId, Life, OpenCall, Session, Status, StepKind, Turn, TurnId, Undone, Watch,
+};
 use crate::observe::{git, identity_at, processes};
-use crate::words::{gap_sentence, note_for_model};
+use crate::words::{gap_sentence, note_for_model, repository_sentences};
 
 /// A call that has been open this long is taken to be over, whoever made it.
 const MAX_CALL_SECONDS: i64 = DAY;
+/// On repositories, in a summary.
+const MOST_SENTENCES: usize = 3;
 
 impl Recorder {
     pub(crate) fn record(&self, event: Event) -> Result<Reply> {
@@ -140,7 +145,7 @@ impl Recorder {
         self.store.end_turn(turn.id, last.unwrap_or(turn.start))
     }
 
-    /// Gives the summary of the turn, if it has changed files.
+    /// Gives the summary of the turn, if it has changed something.
     pub(super) fn end_turn(
         &self,
         session: &Session,
@@ -155,8 +160,18 @@ impl Recorder {
 
         let Some(turn) = turn else { return Ok(None) };
         let counts = counts_of_turn(&self.store, session.workspace.id, turn)?;
-        let has_news = counts.tally.files > 0 && counts.undone != Undone::Yes;
-        Ok(has_news.then(|| counts.tally.to_string()))
+        let has_files = counts.tally.files > 0 && counts.undone != Undone::Yes;
+        let mut pieces =
+            self.store.pieces_of(&self.store.steps(session.workspace.id, Some(turn))?)?;
+        pieces.retain(|change| change.status != Status::Undone);
+
+        let in_git =
+            some_of(repository_sentences(&pieces, &session.workspace.root), MOST_SENTENCES);
+        let parts = has_files
+            .then(|| counts.tally.to_string())
+            .into_iter()
+            .chain((!in_git.is_empty()).then_some(in_git));
+        Ok(Some(Vec::from_iter(parts).join("; ")).filter(|summary| !summary.is_empty()))
     }
 
     /// Of those of the conversation's calls that this `concerns`, and of the workspace's very old ones.
@@ -232,7 +247,7 @@ impl Recorder {
                     }
                     Fate::Abandoned => {
                         if open.life == Life::Foreground && !moment.is_after_silence {
-                            open.watches.retain(|watch| !watch.reach.is_scan());
+                            open.watches.retain(|watch| !watch.reach.is_broad());
                         }
                         open.life = Life::Abandoned(store.last_step(open.workspace)?)
                     }
@@ -246,15 +261,17 @@ impl Recorder {
         })
     }
 
-    /// Which files have been taken back since the model was last told.
+    /// What has been taken back since the model was last told.
     fn take_note_for_model(&self, session: &Session) -> Result<Option<String>> {
-        let (mut changes, mut is_only_redone) = (Vec::new(), true);
+        let (mut changes, mut pieces, mut is_only_redone) = (Vec::new(), Vec::new(), true);
         for id in self.store.take_notes(session.id)? {
             is_only_redone &=
                 self.store.step(id)?.is_some_and(|step| step.kind() == StepKind::Redo);
             changes.append(&mut self.store.changes(id)?);
+            pieces.append(&mut self.store.pieces(id)?);
         }
-        Ok(note_for_model(changes, is_only_redone, &session.workspace.root))
+        let root = &session.workspace.root;
+        Ok(note_for_model(changes, &repository_sentences(&pieces, root), is_only_redone, root))
     }
 }
 

@@ -139,6 +139,9 @@ pub(super) struct Restoring {
     /// Where later changes touch the same lines, write conflict markers
     #[arg(long)]
     pub merge: bool,
+    /// Leave git's HEAD, branches, tags, index and stashes as they are
+    #[arg(long)]
+    pub files_only: bool,
     /// Go ahead only if the plan is still the one with this id in --json
     #[arg(long, value_name = "ID")]
     plan: Option<String>,
@@ -151,7 +154,11 @@ pub(super) struct Restoring {
 
 impl Restoring {
     pub fn refine(&self, request: Request) -> Request {
-        let request = request.with_force(self.force).with_merge(self.merge).with_paths(&self.paths);
+        let request = request
+            .with_force(self.force)
+            .with_merge(self.merge)
+            .with_files_only(self.files_only)
+            .with_paths(&self.paths);
         self.plan.iter().fold(request, Request::with_plan)
     }
 }

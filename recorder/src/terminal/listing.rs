@@ -7,10 +7,11 @@ use crate::Recorder;
 use crate::api::history::{History, Query, StepEntry, TurnEntry};
 use crate::base::clock::ago;
 use crate::base::error::Result;
-use crate::base::text::{headline, show, show_path, show_relative};
+use crate::base::text::{headline, show, show_path, show_relative, some_of};
 use crate::model::{StepKind, Undone};
 
 const PATHS_PER_STEP: usize = 12;
+const SENTENCES_PER_TURN: usize = 3;
 
 pub(super) fn status(
     recorder: &Recorder,
@@ -19,7 +20,11 @@ pub(super) fn status(
     wants_json: bool,
 ) -> Result<u8> {
     let history = recorder.history(directory, &query)?;
-    let lines = |_: &Path| history.turns.iter().map(turn_line).collect();
+    let with_git = |turn: &TurnEntry| {
+        let in_git = some_of(turn.repository.iter().cloned(), SENTENCES_PER_TURN);
+        [turn_line(turn)].into_iter().chain((!in_git.is_empty()).then(|| format!("     {in_git}")))
+    };
+    let lines = |_: &Path| history.turns.iter().flat_map(with_git).collect();
     print(&history, wants_json, lines)
 }
 
@@ -120,7 +125,12 @@ fn step_lines(step: &StepEntry, root: &Path) -> Vec<String> {
     if let more @ 1.. = step.changes.len().saturating_sub(PATHS_PER_STEP) {
         lines.push(format!("{indent}     … and {more} more"));
     }
-    lines.extend(step.repository.iter().map(|change| format!("{indent}     {change}")));
+    lines.extend(
+        step.repository.iter().take(PATHS_PER_STEP).map(|change| format!("{indent}     {change}")),
+    );
+    if let more @ 1.. = step.repository.len().saturating_sub(PATHS_PER_STEP) {
+        lines.push(format!("{indent}     … and {more} more in git"));
+    }
     lines.extend(step.gaps.iter().map(|gap| format!("{indent}     ! {gap}")));
     lines
 }

@@ -62,6 +62,7 @@ pub(super) fn run(
         None if is_decided => Err(ErrorKind::NotFound.error("nothing has been recorded here")),
         None if wants_json => json(&json!({
             "workspace": null, "session": null, "until": 0, "total": Tally::default(), "files": [],
+            "repository": [],
         }))
         .map(|()| 0),
         None => say("Nothing has been recorded here.").map(|()| 0),
@@ -76,6 +77,9 @@ pub(super) fn run(
             json(&recorder.review_json(&review, !options.stat)).map(|()| 0)
         }
         Some(review) if review.files.is_empty() && !options.history => {
+            for sentence in &review.repository {
+                say(format!("In git: {sentence}. `takeback undo` takes that back."))?;
+            }
             say("Nothing is left to review. `takeback review --history` shows earlier turns.")
                 .map(|()| 0)
         }

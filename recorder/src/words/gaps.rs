@@ -82,6 +82,10 @@ pub(crate) fn gap_sentence(gap: &Gap) -> String {
              `takeback diff {0}` shows it, and if it is the agent's, `takeback undo {0}` takes it back",
             Id::step(*step)
         ),
+        Gap::UnreadRepository(place) => format!(
+            "git could not read the repository {}, so what changed in it cannot be taken back",
+            show_path(&place.0)
+        ),
         Gap::Damaged => {
             "the store was damaged, and changes of this step or its turn may be missing".into()
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::base::text::{count, headline, show};
-use crate::model::{Call, Cause, Head, Id, Piece, Step, Tally, Target, Title, Verb};
+use crate::model::{Call, Cause, Head, Id, Step, Tally, Target, Title, Verb};
 
 /// Stands for the prompt of a turn that a repair had to make up.
 pub(crate) const LOST_PROMPT: &str = "(its prompt is lost)";
@@ -66,12 +66,6 @@ impl fmt::Display for Head {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&show(self.commit.as_deref().unwrap_or("no commit")))?;
         self.branch.iter().try_for_each(|branch| write!(f, " ({})", show(branch)))
-    }
-}
-
-pub(crate) fn piece_sentence(piece: &Piece) -> String {
-    match piece {
-        Piece::Head { before, after } => format!("git's HEAD moved from {before} to {after}"),
     }
 }
 

@@ -1,17 +1,20 @@
-//! Tells the model which files went back.
+//! Tells the model what went back.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::base::text::show_relative;
+use crate::base::text::{show_relative, some_of};
 use crate::model::Change;
 
 /// Hosts cut a note at about 10,000 characters.
 const MAX_NOTE_BYTES: usize = 8000;
+const MOST_GIT_SENTENCES: usize = 8;
 
-/// `changes` are those of the restores that the model has not heard of, oldest first.
+/// `changes` are those of the restores that the model has not heard of, oldest first, and `in_git`
+/// says what they did to repositories.
 pub(crate) fn note_for_model(
     changes: Vec<Change>,
+    in_git: &[String],
     is_only_redone: bool,
     root: &Path,
 ) -> Option<String> {
@@ -23,9 +26,15 @@ pub(crate) fn note_for_model(
             remembered.insert(change.path, (first, change.after.exists()));
         }
     }
+    let git = some_of(in_git.iter().cloned(), MOST_GIT_SENTENCES);
+    let git = format!(
+        "In git, takeback {git}. Run `git status` and `git log` again before you rely on them."
+    );
     if remembered.is_empty() {
-        return None;
+        return (!in_git.is_empty())
+            .then(|| format!("The user changed the repository's state with takeback. {git}"));
     }
+    let git = if in_git.is_empty() { String::new() } else { format!("\n{git}") };
 
     let mut list = String::new();
     for (listed, (path, (_, exists))) in remembered.iter().enumerate() {
@@ -48,6 +57,6 @@ pub(crate) fn note_for_model(
     };
     Some(format!(
         "The user {news}:{list}\nWhat you remember of them is out of date. \
-         Read them again before you rely on them or edit them{advice}."
+         Read them again before you rely on them or edit them{advice}.{git}"
     ))
 }

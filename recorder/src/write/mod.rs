@@ -3,6 +3,7 @@
 mod contents;
 mod database;
 mod durable;
+pub(crate) mod repository;
 mod traits;
 mod uncopied;
 mod writer;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use writer::Writer;
 
 use crate::base::error::Result;
+use crate::base::patterns::Matcher;
 use crate::journal::Store;
 use crate::model::{Change, Content, Known, Stamp, State, StepId, Why, WorkspaceId, bytes};
 use crate::observe::database::may_be_database;
@@ -35,6 +37,7 @@ pub(crate) fn finish(
     workspace: WorkspaceId,
     step: StepId,
     is_resumed: bool,
+    excluded: &Matcher,
     progress: Progress,
 ) -> Result<BTreeMap<PathBuf, String>> {
     let mut changes = store.changes(step)?;
@@ -42,6 +45,7 @@ pub(crate) fn finish(
     let mut writer = Writer::new(store, step, &changes, is_resumed, progress)?;
     let stamps = writer.write_all(&changes)?;
     let (mut left, mut flaws) = (writer.left, writer.flaws);
+    left.append(&mut repository::finish(store, step, is_resumed, excluded)?);
 
     store.write_durably(|| {
         let mut new_prints = HashMap::new();

@@ -80,6 +80,32 @@ impl Fault {
     }
 }
 
+/// The turn changes each kind of piece, and prunes what it has dropped.
+fn repository_with_a_turn() -> (Sandbox, String) {
+    let sandbox = Sandbox::with_repository("").unwrap();
+    sandbox.by_hand("for n in 1 2; do echo $n >> a; git stash -q; done; git worktree add -q ../old -b old; git merge topic; true");
+    let before = sandbox.state();
+    sandbox.agent("one").turn(&["git commit -qam merged; git switch -qc new; git stash drop -q stash@{1}
+         git worktree remove ../old; git worktree add -q ../new -b newer; git branch -qD old; git gc -q --prune=now"]);
+    (sandbox, before)
+}
+
+#[test]
+#[ignore = "needs strace"]
+fn a_repositorys_restore_is_killed_at_each_point() {
+    let fault = Fault {
+        injection: KILL.injection,
+        calls: "write rename link linkat unlink mkdir rmdir fsync",
+    };
+    fault.at_each_point_in(repository_with_a_turn, |sandbox, before, faulty| {
+        faulty(&["undo", "t1", "--yes"], "");
+        sandbox.by_hand("git --no-optional-locks status && git fsck --no-dangling");
+        sandbox.ok(&["undo", "t1", "--yes"]);
+        assert_eq!(sandbox.state(), before);
+        sandbox.assert_git_is_sound();
+    });
+}
+
 fn event(sandbox: &Sandbox, name: &str) -> String {
     json!({"event": name, "session": "1", "call": "a", "cwd": sandbox.project, "command": COMMAND})
         .to_string()

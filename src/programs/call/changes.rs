@@ -10,6 +10,13 @@ use crate::value::{Hole, Text};
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
 
 impl Call<'_, '_> {
+    /// Notes that git may change the state of the repository that `directory` is in.
+    pub fn note_repository(&mut self, directory: &Place) {
+        let found = &mut self.host.world().findings.repositories;
+        let path = directory.as_path().filter(|path| found.last().is_none_or(|last| last != path));
+        found.extend(path.map(Into::into));
+    }
+
     /// Opens a file and writes unknown contents. A symlink is followed.
     pub fn write(&mut self, path: &Text) {
         self.write_text(path, &Text::any(), false);

@@ -151,7 +151,7 @@ pub(super) fn read_tree(git: &mut Git, args: &[Arg]) -> Outcome {
 
 pub(super) fn stash(git: &mut Git, args: &[Arg]) -> Outcome {
     match action(git, args)? {
-        ("list" | "show", rest) => return reading::revisions(git, rest),
+        ("list" | "show", rest) => return reading::revisions(git.only_looks(), rest),
         ("drop" | "clear" | "create" | "store", _) => return git.check(&[Index, References]),
         ("pop" | "apply", _) => git.write_worktree()?,
         ("branch", _) => {

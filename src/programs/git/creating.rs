@@ -137,6 +137,7 @@ fn check_new_checkout(git: &mut Git, directory: &Text) -> Outcome {
 pub(super) fn worktree(git: &mut Git, args: &[Arg]) -> Outcome {
     let (word, rest) = action(git, args)?;
     if matches!(word, "list" | "prune" | "lock" | "unlock") {
+        git.changes_state = word != "list";
         return git.check(&[]);
     }
     let mut operands = WORKTREE.parse_args(git.call, rest)?.operands;

@@ -77,7 +77,7 @@ pub(super) fn branch(git: &mut Git, args: &[Arg]) -> Outcome {
     let lists = args.iter().all(|arg| arg.starts_with("-"))
         || has(args, "-l --list --contains --merged --no-merged");
     if lists && !may_have(args, "-d -D -m -M -c -C --delete --move --copy") {
-        git.check(&[])?;
+        git.only_looks().check(&[])?;
         output::print(git, args);
         return Ok(());
     }
@@ -92,7 +92,7 @@ pub(super) fn tag(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = TAG.parse_args(git.call, args)?;
     if parsed.operands.is_empty() || parsed.has("-l -n --contains --merged --no-merged --points-at")
     {
-        return git.check(&[]);
+        return git.only_looks().check(&[]);
     }
     git.changes_references()?;
     let is_annotated = parsed.has("-a -s -u --trailer")
@@ -121,7 +121,10 @@ pub(super) fn reflog(git: &mut Git, args: &[Arg]) -> Outcome {
     reading::revisions(git, args)?;
     match args.iter().take(1).any(|it| it.known().is_none() || has(args, "expire delete drop")) {
         true => git.check(&[References]),
-        false => Ok(()),
+        false => {
+            git.only_looks();
+            Ok(())
+        }
     }
 }
 
@@ -130,6 +133,7 @@ pub(super) fn references(git: &mut Git, args: &[Arg]) -> Outcome {
     let operands = args.iter().filter(|arg| !arg.starts_with("-")).count();
     if git.name == "symbolic-ref" && operands == 1 && args.iter().all(|it| it.known().is_some()) {
         output::print(git, args);
+        git.changes_state = may_have(args, "-d --delete");
         return git.check(&[References]);
     }
     git.changes_branch()?;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::config::Setting;
-use super::repository::Repository;
+use super::repository::{Repository, locate};
 use crate::programs::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text};
@@ -39,6 +39,8 @@ pub(super) struct Git<'g, 'a, 'c> {
     pub work_tree: Option<Text>,
     pub may_page: bool,
     pub found: Option<Rc<Repository>>,
+    /// False for a subcommand that only lists or shows.
+    pub changes_state: bool,
 }
 
 impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
@@ -62,7 +64,16 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
         }
         let (git_dir, work_tree) = (call.setting("GIT_DIR"), call.setting("GIT_WORK_TREE"));
         let (name, overrides) = (String::new(), environment_settings(call)?);
-        Ok(Self { call, name, overrides, git_dir, work_tree, may_page: true, found: None })
+        Ok(Self {
+            call,
+            name,
+            overrides,
+            git_dir,
+            work_tree,
+            may_page: true,
+            found: None,
+            changes_state: false,
+        })
     }
 
     /// Takes in the options before the subcommand, and gives the rest.
@@ -108,6 +119,22 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
             }
         }
         Ok(args)
+    }
+
+    pub fn note_state(&mut self) {
+        if self.changes_state {
+            let start = self.git_dir.clone().unwrap_or(".".into());
+            match locate(self.call, &start) {
+                Ok(place) => self.call.note_repository(&place),
+                Err(stop) => self.call.report(stop),
+            }
+        }
+    }
+
+    /// Says that it changes no state after all.
+    pub fn only_looks(&mut self) -> &mut Self {
+        self.changes_state = false;
+        self
     }
 
     /// The words that an alias stands for.

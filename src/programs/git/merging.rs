@@ -126,7 +126,7 @@ pub(super) fn am(git: &mut Git, args: &[Arg]) -> Outcome {
 pub(super) fn bisect(git: &mut Git, args: &[Arg]) -> Outcome {
     let (word, _) = action(git, args)?;
     if matches!(word, "log" | "terms") {
-        return git.check(&[]);
+        return git.only_looks().check(&[]);
     }
     git.write_worktree()?;
     git.changes_branch()?;
@@ -138,8 +138,10 @@ pub(super) fn bisect(git: &mut Git, args: &[Arg]) -> Outcome {
 
 pub(super) fn submodule(git: &mut Git, args: &[Arg]) -> Outcome {
     match action(git, args)? {
-        ("", []) => git.check(&[Index]),
-        ("status" | "summary", rest) if !may_have(rest, "--output") => git.check(&[Index, Diff]),
+        ("", []) => git.only_looks().check(&[Index]),
+        ("status" | "summary", rest) if !may_have(rest, "--output") => {
+            git.only_looks().check(&[Index, Diff])
+        }
         (other, _) => {
             git.write_worktree()?;
             Err(git.unknown_action(other))

@@ -21,6 +21,7 @@ mod repository;
 mod tests;
 mod triggers;
 
+use super::common::words::is_among;
 use super::{Call, Outcome, Program, Stop};
 use crate::limits::MAX_GIT_NESTING;
 use crate::value::{Arg, Hole, Text, Unit};
@@ -32,6 +33,11 @@ pub(super) const PROGRAMS: &[Program] = &[Program {
     options: None,
     run,
 }];
+
+/// Those that may change `HEAD`, a branch, a tag, the index, the stashes or the work trees.
+const CHANGING_STATE: &str = "add stage update-index commit branch tag reflog update-ref \
+    symbolic-ref gc prune fetch checkout switch restore reset read-tree stash merge pull cherry-pick \
+    revert rebase am bisect submodule apply mv rm worktree";
 
 fn run(call: &mut Call) -> Outcome {
     let outcome = run_subcommand(call);
@@ -52,7 +58,13 @@ fn run_subcommand(call: &mut Call) -> Outcome {
         git.name = name.to_owned();
         if let Some(subcommand) = subcommand(name) {
             let asks_for_help = matches!(rest, [only] if only.is("-h") || only.is("--help"));
-            return if asks_for_help { Ok(()) } else { subcommand(&mut git, rest) };
+            if asks_for_help {
+                return Ok(());
+            }
+            git.changes_state = is_among(name, CHANGING_STATE);
+            let outcome = subcommand(&mut git, rest);
+            git.note_state();
+            return outcome;
         }
         args = [git.alias(name)?.as_slice(), rest].concat();
     }

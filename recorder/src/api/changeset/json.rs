@@ -29,6 +29,7 @@ impl Changeset<'_> {
             "workspace": self.workspace.as_ref().map(|root| root.to_string_lossy()),
             "title": self.title,
             "total": self.tally(),
+            "repository": self.repository,
             "notices": self.notices,
         });
         if let Some(page) = page {

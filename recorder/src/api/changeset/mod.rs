@@ -21,6 +21,7 @@ use crate::base::text::{headline, show_relative};
 use crate::compare::{Comparison, FileEdit, Lines, change_word, file_edits, standing, why_no_text};
 use crate::journal::{Access, Lock, Store};
 use crate::model::{Change, State, Status, Tally, bytes, edits, is_under};
+use crate::words::repository_sentences;
 use crate::{Recorder, Request};
 
 /// The most memory for comparisons that wait to be shown.
@@ -35,6 +36,8 @@ pub(crate) struct Changeset<'s> {
     pub title: String,
     /// By path.
     pub files: Vec<File>,
+    /// What happened in repositories.
+    pub repository: Vec<String>,
     /// What the files do not tell. Like all sentences here, they are safe to print.
     pub notices: Vec<String>,
 }
@@ -57,6 +60,7 @@ impl Recorder {
             workspace: None,
             title: String::new(),
             files: Vec::new(),
+            repository: Vec::new(),
             notices: Vec::new(),
         };
         let Some(mut selection) = self.select(directory, request)? else { return Ok(changeset) };
@@ -69,8 +73,15 @@ impl Recorder {
         }
         undone.retain(|change| is_under(&change.path, &selection.paths));
 
+        let mut pieces = std::mem::take(&mut selection.pieces);
         let is_partial = |change: &Change| change.status == Status::Partial;
-        if !undone.is_empty() && changes.is_empty() {
+        if changes.is_empty() && pieces.is_empty() && selection.paths.is_empty() {
+            pieces = self.store.pieces_of(&selection.steps)?;
+            pieces.retain(|change| change.status == Status::Undone);
+        }
+        let is_all_undone =
+            changes.is_empty() && pieces.iter().all(|change| change.status == Status::Undone);
+        if is_all_undone && !(undone.is_empty() && pieces.is_empty()) {
             notices.push("All of this has been taken back.".into());
             changes = undone;
         } else if !undone.is_empty() || changes.iter().any(is_partial) {
@@ -87,6 +98,8 @@ impl Recorder {
 
         let running = selection.running.iter().map(|open| headline(&open.call.label(), 56));
         notices.extend(running.map(|title| format!("May still be running: {title}")));
+        changeset.repository = repository_sentences(&pieces, &root);
+        notices.extend(changeset.repository.iter().map(|sentence| format!("In git: {sentence}")));
         notices.extend(directory_notices(&changes, &root));
 
         // To git, a file that moves out of the workspace is deleted.

@@ -44,6 +44,7 @@ impl Recorder {
 
         let _lock = self.lock(workspace.id, Access::Alone)?;
         self.check_still_holds(&mut plan, &workspace)?;
+        self.check_repositories(&plan)?;
         let step = self.store.write_durably(|| self.record_intent(&plan, &workspace))?;
 
         let mut left = std::mem::take(&mut plan.losses);
@@ -51,6 +52,12 @@ impl Recorder {
         left.extend(
             short.map(|item| (item.path.clone(), plan.reason(item).unwrap_or_default().into())),
         );
+        for piece in &plan.pieces {
+            let Some(reason) = &piece.reason else { continue };
+            let reasons = left.entry(piece.repository.clone()).or_default();
+            let comma = if reasons.is_empty() { "" } else { "; " };
+            *reasons += &format!("{comma}{} stays: {reason}", piece.name);
+        }
         let logs = plan.items.into_iter().filter(|item| item.is_log && item.now.exists());
         let logs: HashSet<PathBuf> = logs.map(|item| item.path).collect();
 
@@ -121,6 +128,7 @@ impl Recorder {
         let Some(step) = step else { return Ok(None) };
 
         self.add_writes(plan, step)?;
+        self.add_piece_writes(plan, step)?;
         store.outdate_counts_marked_by(step)?;
         for session in store.sessions_marked_by(step)? {
             store.add_note(session, step)?;
@@ -143,7 +151,13 @@ impl Recorder {
             .items
             .iter()
             .filter(|item| matches!(item.verdict, Verdict::Left(_) | Verdict::Kept));
-        let staying: HashSet<&Path> = staying.map(|item| &*item.path).collect();
+        let held = plan
+            .pieces
+            .iter()
+            .filter(|piece| piece.reason.is_some())
+            .map(|piece| &piece.repository);
+        let repositories = held.chain(&plan.spared_repositories).map(|path| &**path);
+        let staying: HashSet<&Path> = staying.map(|item| &*item.path).chain(repositories).collect();
 
         // Taking back a restore brings back what that had taken.
         let is_reached = |path: &Path| is_under(path, &plan.paths) && !staying.contains(path);
@@ -165,6 +179,16 @@ impl Recorder {
                 } else {
                     mark(change, Status::Undone, moved_to)?;
                 }
+            }
+        }
+
+        for piece in &plan.pieces {
+            for &change in &piece.item.changes {
+                mark(
+                    change,
+                    if plan.partial.contains(&change) { Status::Partial } else { piece.status() },
+                    None,
+                )?;
             }
         }
         Ok(())

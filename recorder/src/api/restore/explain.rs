@@ -9,10 +9,10 @@ use crate::Recorder;
 use crate::api::lookup::runs_takeback;
 use crate::base::error::Result;
 use crate::base::text::{count, headline, show_path, show_relative, some_of};
-use crate::model::{Call, Change, ChangeId, Gap, Id, Of, Status, StepId, Target, Turn};
+use crate::model::{Call, Change, ChangeId, Gap, Id, Key, Of, Status, StepId, Target, Turn};
 use crate::observe::git;
 use crate::plan::{Item, Move, Obstacle, Verdict};
-use crate::words::gap_sentence;
+use crate::words::{gap_sentence, repository_sentences};
 
 const MOST_NAMES: usize = 3;
 const MOST_COMMANDS: usize = 5;
@@ -66,8 +66,17 @@ impl Recorder {
             &remarks.carried,
             root,
         ));
-        notices.extend(self.head_notice(selection)?);
-        for repository in &remarks.spared_repositories {
+        let spared = some_of(repository_sentences(&selection.spared_pieces, root), MOST_COMMANDS);
+        if !spared.is_empty() {
+            notices.push(format!("In git, this stays as it is: {spared}."));
+        } else if plan
+            .pieces
+            .iter()
+            .all(|piece| matches!(piece.item.key, Key::Index(_) | Key::Stash))
+        {
+            notices.extend(self.head_notice(selection)?);
+        }
+        for repository in remarks.spared_repositories.iter().filter(|_| plan.pieces.is_empty()) {
             let place = show_relative(repository, root);
             notices.push(format!("git's own files in {place} stay as they are."));
         }
@@ -218,12 +227,12 @@ impl Recorder {
         Ok((calls, gaps))
     }
 
+    /// For a move that is not among what is taken back, such as the user's own commit.
     fn head_notice(&self, selection: &Selection) -> Result<Option<String>> {
         let Some(first) = selection.steps.iter().find(|step| step.call().is_some()) else {
             return Ok(None);
         };
 
-        // A commit changes no file, so it has no step: only the turn knows where HEAD was before it.
         let has_whole_turns = match &selection.target {
             Target::Ids(ids) => !ids.iter().any(|id| matches!(id.0, Of::Step(_))),
             Target::Review => false,
@@ -235,7 +244,7 @@ impl Recorder {
 
         let heads = then.zip(git::head(&selection.workspace.root));
         Ok(heads.filter(|(then, now)| then != now).map(|(then, now)| {
-            format!("git's HEAD has moved from {then} to {now}. Only files go back; HEAD stays.")
+            format!("git's HEAD has moved from {then} to {now}. It stays there.")
         }))
     }
 }

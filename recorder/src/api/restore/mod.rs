@@ -3,6 +3,7 @@
 
 mod apply;
 mod explain;
+mod pieces;
 mod plan;
 mod present;
 mod report;
@@ -11,6 +12,7 @@ mod select;
 use std::path::PathBuf;
 
 pub use apply::Outcome;
+pub(crate) use pieces::keep_staged;
 pub use plan::Plan;
 pub(crate) use select::Selection;
 
@@ -29,6 +31,7 @@ pub struct Request {
     force: bool,
     writes_markers: bool,
     named_only: bool,
+    files_only: bool,
     plan: Option<String>,
 }
 
@@ -78,6 +81,12 @@ impl Request {
         Self { named_only, ..self }
     }
 
+    /// Whether to leave repositories as they are: their `HEAD`, branches, tags, index and stashes.
+    #[must_use]
+    pub fn with_files_only(self, files_only: bool) -> Self {
+        Self { files_only, ..self }
+    }
+
     /// Whether to write conflict markers where later changes touch the same lines.
     #[must_use]
     pub fn with_merge(self, writes_markers: bool) -> Self {
@@ -94,6 +103,10 @@ impl Request {
     /// Whether it leaves the choice of what to take back to us.
     pub(crate) fn is_open_ended(&self) -> bool {
         self.ids.is_empty() && self.session.is_none()
+    }
+
+    pub(crate) fn is_files_only(&self) -> bool {
+        self.files_only
     }
 
     pub(crate) fn check(&self, plan: &Plan) -> Result {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Request;
 use super::explain::Remarks;
+use super::pieces::PlannedPiece;
 use super::present::Present;
 use super::select::Selection;
 use crate::Recorder;
@@ -32,6 +33,10 @@ pub struct Plan {
     pub(super) target: Target,
     /// In the order of the paths' bytes.
     pub(super) items: Vec<Item>,
+    /// By repository.
+    pub(super) pieces: Vec<PlannedPiece>,
+    /// The repositories that are left as they are, although the steps changed them.
+    pub(super) spared_repositories: HashSet<PathBuf>,
     /// The steps with gaps that are losses.
     pub(super) losing_steps: Vec<StepId>,
     /// The calls that it counts as ended.
@@ -42,7 +47,7 @@ pub struct Plan {
     pub(super) last_step: StepId,
     /// What the request was limited to.
     pub(super) paths: Vec<PathBuf>,
-    /// The changes of which only some hunks are taken back.
+    /// The changes of which only some hunks or paths are taken back.
     pub(super) partial: HashSet<ChangeId>,
     /// The paths to which it has followed a rename.
     pub(super) followed: HashSet<PathBuf>,
@@ -61,16 +66,19 @@ impl Plan {
     /// Whether it would write nothing.
     pub fn is_empty(&self) -> bool {
         !self.items.iter().any(Item::is_written)
+            && !self.pieces.iter().any(|piece| piece.item.is_written())
     }
 
     /// Whether later changes are in the way, so that it cannot be applied.
     pub fn has_conflicts(&self) -> bool {
         self.items.iter().any(Item::is_conflict)
+            || self.pieces.iter().any(|piece| piece.item.is_conflict())
     }
 
     /// Whether all that is known to have changed would go back.
     pub fn is_exact(&self) -> bool {
         self.losses.is_empty()
+            && self.pieces.iter().all(|piece| piece.reason.is_none())
             && !self.items.iter().any(|item| item.falls_short() || item.is_conflict())
     }
 
@@ -97,17 +105,15 @@ impl Plan {
                 hasher.update(&state_as_bytes(state));
             }
         }
+        for PlannedPiece { repository, item, .. } in &self.pieces {
+            hasher.update(format!("{repository:?} {item:?}").as_bytes());
+        }
         hasher.finalize().to_hex()[..12].into()
-    }
-
-    /// Only some hunks of these changes are taken back.
-    pub(crate) fn with_partial(self, partial: HashSet<ChangeId>) -> Self {
-        Self { partial, ..self }
     }
 
     /// Whether it has anything to write, or to record as taken back.
     pub(crate) fn has_work(&self) -> bool {
-        !self.items.is_empty() || !self.losses.is_empty()
+        !self.items.is_empty() || !self.pieces.is_empty() || !self.losses.is_empty()
     }
 }
 
@@ -172,6 +178,13 @@ impl Recorder {
             session: selection.session,
             verb: selection.verb,
             target: selection.target.clone(),
+            pieces: self.plan_pieces(selection, &items, request)?,
+            spared_repositories: selection
+                .spared_pieces
+                .iter()
+                .map(|change| change.repository.clone())
+                .collect(),
+            partial: selection.partial.clone(),
             items,
             losing_steps: losses.map(|(step, _)| step.id).collect(),
             interrupted: interrupted.map(|open| open.call.id).collect(),

@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use serde::{Serialize, Serializer};
+use serde_json::json;
 
 use super::Plan;
+use super::pieces::PlannedPiece;
 use crate::base::text::{count, show_relative};
-use crate::model::{State, Verb, repository_holding};
+use crate::model::{State, Value, Verb, repository_holding};
 use crate::plan::{Item, Obstacle, Verdict};
 
 /// Paths that a section lists, unless all are asked for with `{:#}`.
@@ -26,6 +28,16 @@ fn action(item: &Item) -> Option<&'static str> {
         Verdict::Fine if !item.want.exists() => "remove",
         Verdict::Fine if !item.now.exists() => "restore",
         Verdict::Fine => "revert",
+    })
+}
+
+fn piece_action(PlannedPiece { item, .. }: &PlannedPiece) -> Option<&'static str> {
+    Some(match (&item.now, &item.want) {
+        _ if item.is_conflict() => "conflict",
+        _ if !item.is_written() => item.hindrance.as_ref().map(|_| "skip")?,
+        (_, Value::Absent) => "remove",
+        (Value::Absent, _) => "restore",
+        _ => "revert",
     })
 }
 
@@ -55,6 +67,16 @@ impl Plan {
 
     /// Why it cannot be applied, if it has conflicts.
     pub(super) fn refusal(&self) -> Option<String> {
+        if let Some(PlannedPiece { name, reason, .. }) =
+            self.pieces.iter().find(|piece| piece.item.is_conflict())
+        {
+            return Some(format!(
+                "later changes are in the way, so nothing was written ({name}: {}); go ahead with --force, \
+                 or leave git as it is with --files-only",
+                reason.as_deref().unwrap_or_default()
+            ));
+        }
+
         let first = self.items.iter().find(|item| item.is_conflict())?;
         let (path, why) =
             (show_relative(&first.path, self.root()), self.reason(first).unwrap_or_default());
@@ -81,9 +103,15 @@ impl Plan {
     pub(crate) fn extent(&self) -> String {
         let is_file = |state: &State| state.exists() && !state.is_dir();
         let written = || self.items.iter().filter(|item| item.is_written());
-        match written().filter(|item| is_file(&item.now) || is_file(&item.want)).count() {
+        let paths = match written().filter(|item| is_file(&item.now) || is_file(&item.want)).count()
+        {
             0 => count(written().count(), "folder"),
             files => count(files, "file"),
+        };
+        match (written().count(), self.pieces.iter().any(|piece| piece.item.is_written())) {
+            (0, true) => "git's state".into(),
+            (_, true) => format!("{paths} and git's state"),
+            _ => paths,
         }
     }
 
@@ -117,6 +145,32 @@ impl Plan {
             more => writeln!(f, "  … and {more} more (--dry-run lists them all)"),
         }
     }
+
+    fn git_section(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut lines: Vec<_> =
+            self.pieces.iter().filter_map(|piece| Some((piece, piece_action(piece)?))).collect();
+        // What stays must not be cut off.
+        lines.sort_by_key(|(piece, _)| piece.reason.is_none());
+        if !lines.is_empty() {
+            writeln!(f, "In git (--files-only leaves it as it is):")?;
+        }
+
+        let most = if f.alternate() { usize::MAX } else { MOST_LINES };
+        for (PlannedPiece { name, deed, reason, item, .. }, action) in lines.iter().take(most) {
+            let observed =
+                if item.is_named || self.verb == Verb::Rewind { "" } else { "observed: " };
+            let detail = reason.clone().or(deed.as_ref().map(|deed| format!("{observed}{deed}")));
+            writeln!(
+                f,
+                "  {action:<9} {name}{}",
+                detail.map(|text| format!("  ({text})")).unwrap_or_default()
+            )?;
+        }
+        match lines.len().saturating_sub(most) {
+            0 => Ok(()),
+            more => writeln!(f, "  … and {more} more (--dry-run lists them all)"),
+        }
+    }
 }
 
 impl fmt::Display for Plan {
@@ -135,7 +189,9 @@ impl fmt::Display for Plan {
             writeln!(f, "Nothing is left to {verb} {preposition}{title}")?;
         } else {
             writeln!(f, "{start} {title}")?;
-            if self.items.iter().all(|item| action(item).is_none()) {
+            if self.items.iter().all(|item| action(item).is_none())
+                && self.pieces.iter().all(|piece| piece_action(piece).is_none())
+            {
                 writeln!(f, "  There is nothing to write.")?;
             }
         }
@@ -149,6 +205,7 @@ impl fmt::Display for Plan {
         self.section(f, observed, |item| is_done(item) && !is_meant(item))?;
         self.section(f, "Not taken back:", |item| !is_done(item) && !item.is_conflict())?;
         self.section(f, "In the way:", Item::is_conflict)?;
+        self.git_section(f)?;
         self.notices.iter().try_for_each(|notice| writeln!(f, "Note: {notice}"))
     }
 }
@@ -171,6 +228,7 @@ impl Serialize for Plan {
             title: String,
             exact: bool,
             paths: Vec<Entry<'j>>,
+            repository: Vec<serde_json::Value>,
             notices: &'j [String],
         }
 
@@ -183,8 +241,25 @@ impl Serialize for Plan {
                 reason: self.reason(item),
             })
         });
+        let repository = self.pieces.iter().filter_map(|piece| {
+            Some(json!({
+                "path": piece.repository.to_string_lossy(),
+                "subject": piece.name,
+                "action": piece_action(piece)?,
+                "change": piece.deed,
+                "observed": !piece.item.is_named,
+                "reason": piece.reason,
+            }))
+        });
         let (id, title, exact) = (self.id(), self.heading(), self.is_exact());
-        Json { id, title, exact, paths: paths.collect(), notices: &self.notices }
-            .serialize(serializer)
+        Json {
+            id,
+            title,
+            exact,
+            paths: paths.collect(),
+            repository: repository.collect(),
+            notices: &self.notices,
+        }
+        .serialize(serializer)
     }
 }

@@ -4,15 +4,17 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Request;
+use super::{Request, keep_staged};
 use crate::Recorder;
 use crate::api::lookup::{Here, meant_paths, runs_takeback};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{is_scannable, physical};
+use crate::git::Repository;
 use crate::journal::Access;
 use crate::model::{
-    Cause, Change, ChangeId, Gap, Id, Identity, Of, OpenCall, Reach, SessionId, Status, Step,
-    StepId, Target, Turn, Verb, Watch, Workspace, comes_to_nothing, is_under, repository_holding,
+    Cause, Change, ChangeId, Gap, Id, Identity, Key, Of, OpenCall, PieceChange, Reach, SessionId,
+    Status, Step, StepId, Target, Turn, Verb, Watch, Workspace, comes_to_nothing, is_under,
+    net_pieces, repository_holding,
 };
 use crate::observe::identity_at;
 use crate::record::WorkspaceLock;
@@ -24,6 +26,16 @@ pub(crate) struct Selection {
     /// It has no ids if there is nothing to take back.
     pub target: Target,
     pub changes: Vec<Change>,
+    /// Oldest first.
+    pub pieces: Vec<PieceChange>,
+    /// Those that stay, since only files or some paths are asked for.
+    pub spared_pieces: Vec<PieceChange>,
+    /// The changes of which only some paths or hunks are taken back.
+    pub partial: HashSet<ChangeId>,
+    /// For a rewind: the last change that stays, and the repositories in which the user has been at work since.
+    pub since: Option<ChangeId>,
+    pub users_repositories: BTreeSet<PathBuf>,
+    pub is_files_only: bool,
     /// All of the target's, oldest first.
     pub steps: Vec<Step>,
     /// Later turns that have nothing to take back, newest first.
@@ -46,6 +58,12 @@ impl Selection {
             verb: Verb::Undo,
             target: Target::default(),
             changes: Vec::new(),
+            pieces: Vec::new(),
+            spared_pieces: Vec::new(),
+            partial: HashSet::new(),
+            since: None,
+            users_repositories: BTreeSet::new(),
+            is_files_only: false,
             steps: Vec::new(),
             passed_over: Vec::new(),
             running: Vec::new(),
@@ -74,11 +92,23 @@ impl Selection {
 
     fn has_work(&self) -> bool {
         !comes_to_nothing(self.changes.iter().filter(|change| change.is_work()))
+            || !net_pieces(&self.pieces).is_empty()
             || self.gaps().any(|(step, gap)| gap.is_loss() && !step.is_loss_told)
     }
 
     fn clear(&mut self) {
-        (self.target, self.steps, self.changes) = Default::default();
+        (self.target, self.steps, self.changes, self.pieces, self.spared_pieces) =
+            Default::default();
+    }
+
+    /// Takes as much of these as is asked for.
+    fn set_pieces(&mut self, all: Vec<PieceChange>) {
+        self.pieces = if self.is_files_only { Vec::new() } else { all.clone() };
+        self.spared_pieces = all;
+        if !self.paths.is_empty() {
+            self.partial = keep_staged(&mut self.pieces, &self.paths);
+        }
+        self.spared_pieces.retain(|change| self.pieces.iter().all(|own| own.id != change.id));
     }
 }
 
@@ -106,6 +136,7 @@ impl Recorder {
             is_elsewhere: !physical(directory).starts_with(&workspace.root),
             session: here.as_ref().map(|here| here.session.id),
             verb: request.verb,
+            is_files_only: request.files_only,
             paths: meant_paths(directory, &request.paths),
             ..Selection::new(workspace, lock)
         };
@@ -116,6 +147,7 @@ impl Recorder {
             self.select_changes(&mut selection, here.as_ref(), request)?;
         }
         selection.changes.retain(|change| change.is_named || !request.named_only);
+        selection.pieces.retain(|change| change.is_named || !request.named_only);
 
         if request.session.is_none() && request.verb != Verb::Rewind {
             let owner = selection.steps.iter().find_map(|step| step.session);
@@ -220,10 +252,15 @@ impl Recorder {
         // An agent may have sent what we print to a file.
         let own_output =
             ["/dev/fd/1", "/dev/fd/2"].map(|path| Identity::of(&fs::metadata(path).ok()?));
+        let is_open = |status| {
+            matches!(status, Status::Live | Status::Partial) || retries && status == Status::Skipped
+        };
+        let mut pieces = self.store.pieces_of(&steps)?;
+        pieces.retain(|change| is_open(change.status));
+        selection.set_pieces(pieces);
         changes.retain(|change| {
-            let is_open = matches!(change.status, Status::Live | Status::Partial)
-                || retries && change.status == Status::Skipped;
-            is_open && (change.identity.is_none() || !own_output.contains(&change.identity))
+            is_open(change.status)
+                && (change.identity.is_none() || !own_output.contains(&change.identity))
         });
         changes.sort_unstable_by_key(|change| change.id);
         keep_paths(&mut changes, &selection.paths);
@@ -235,10 +272,19 @@ impl Recorder {
 
     fn select_last_turn(&self, selection: &mut Selection, here: &Here) -> Result {
         let is_here = |change: &Change| is_under(&change.path, here.visited.as_slice());
+        let own = here.visited.as_deref().and_then(Repository::at);
+        let is_its_state = |change: &PieceChange| {
+            own.as_ref().is_some_and(|(own, tree)| {
+                own.common == change.repository
+                    && change.piece.key.tree().is_none_or(|it| it == tree)
+            })
+        };
         let mut only_logs = None;
         for turn in self.store.turns(here.session.id)? {
             self.select_ids(selection, &[Id::turn(turn.id)], false)?;
-            let is_elsewhere = here.visited.is_some() && !selection.changes.iter().any(is_here);
+            let is_elsewhere = here.visited.is_some()
+                && !selection.changes.iter().any(is_here)
+                && !selection.pieces.iter().any(is_its_state);
             if !is_elsewhere && selection.has_work() {
                 return Ok(());
             } else if is_elsewhere {
@@ -283,7 +329,7 @@ impl Recorder {
             self.store.steps(selection.workspace.id, None)?.into_iter().rev().filter(is_undo)
         {
             self.select_ids(selection, &[Id::step(step.id)], false)?;
-            if !selection.changes.is_empty() {
+            if !selection.changes.is_empty() || !selection.pieces.is_empty() {
                 return Ok(());
             }
         }
@@ -316,13 +362,29 @@ impl Recorder {
         }
         steps.sort_by_key(|step| step.id);
 
-        // What git did in a repository is never rewound.
+        // A repository's own files go back only as its state.
         let users = steps.iter().filter(|step| step.cause == Cause::User);
         let users: BTreeSet<StepId> = users.map(|step| step.id).collect();
         changes.retain(|change| {
             !users.contains(&change.step) || repository_holding(&change.path).is_none()
         });
         keep_paths(&mut changes, &selection.paths);
+
+        // The user's commits, branches and stashes stay, and so does what is done in other work trees.
+        let mut pieces = store.pieces_of(&steps)?;
+        pieces.retain(|change| change.id > last);
+        let own = Repository::at(&workspace.root).map(|(_, tree)| tree).unwrap_or_default();
+        let stays = |PieceChange { step, piece, .. }: &mut PieceChange| {
+            users.contains(step)
+                && (piece.key.tree() != Some(&own) || matches!(piece.key, Key::Registration(_)))
+        };
+        let staying: Vec<PieceChange> = pieces.extract_if(.., stays).collect();
+        if !selection.is_files_only && selection.paths.is_empty() {
+            selection.users_repositories =
+                staying.into_iter().map(|change| change.repository).collect();
+        }
+        selection.set_pieces(pieces);
+        selection.since = Some(last);
 
         (selection.target, selection.steps, selection.changes) =
             (Target::Ids(vec![id]), steps, changes);

@@ -4,16 +4,45 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Choice, Part, Review};
-use crate::api::restore::Selection;
+use crate::api::restore::{Selection, keep_staged};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Access;
-use crate::model::{ChangeId, Content, Edit, File, State, StepId, Target, bytes};
+use crate::model::{ChangeId, Content, Edit, File, PieceChange, State, StepId, Target, bytes};
 use crate::{Outcome, Plan, Recorder, Request};
 
 impl Review {
     fn parts(&self) -> impl Iterator<Item = &Part> {
         self.files.iter().flat_map(|file| &file.parts)
+    }
+
+    /// Those of the turns of which nothing is kept, and what others staged of the files that go back.
+    fn reverted_pieces(&self) -> (Vec<PieceChange>, HashSet<ChangeId>) {
+        let turn_of = |step: &StepId| self.steps.get(step).and_then(|step| step.turn);
+        let turns = |is_reverted: bool| -> HashSet<_> {
+            self.parts()
+                .filter(|part| (part.choice == Choice::Revert) == is_reverted)
+                .filter_map(|part| turn_of(&part.step))
+                .collect()
+        };
+        let (reverted, kept) = (turns(true), turns(false));
+        let goes = |change: &PieceChange| {
+            !reverted.is_empty() && kept.is_empty()
+                || turn_of(&change.step)
+                    .is_some_and(|turn| reverted.contains(&turn) && !kept.contains(&turn))
+        };
+        let (mut whole, mut rest): (Vec<_>, Vec<_>) = self.pieces.iter().cloned().partition(goes);
+
+        let files = self
+            .files
+            .iter()
+            .filter(|file| file.parts.iter().all(|part| part.choice == Choice::Revert));
+        let paths: Vec<PathBuf> = files.map(|file| file.path().into()).collect();
+        rest.retain(|_| !paths.is_empty());
+        let partial = keep_staged(&mut rest, &paths);
+        whole.append(&mut rest);
+        whole.sort_by_key(|change| change.id);
+        (whole, partial)
     }
 
     /// A deleted directory comes back with any of its files. A new one goes once none of them stays,
@@ -87,7 +116,17 @@ impl Recorder {
             });
         }
 
-        let plan = self.plan_edits(&selection, edits, request)?.with_partial(partial);
+        if !request.is_files_only() {
+            (selection.pieces, selection.partial) = review.reverted_pieces();
+        }
+        selection.partial.extend(partial);
+        if !edits.is_empty() {
+            let stays =
+                |change: &&PieceChange| selection.pieces.iter().all(|own| own.id != change.id);
+            selection.spared_pieces = review.pieces.iter().filter(stays).cloned().collect();
+        }
+
+        let plan = self.plan_edits(&selection, edits, request)?;
         request.check(&plan)?;
         Ok(plan)
     }
@@ -122,6 +161,10 @@ impl Recorder {
             review.folders.iter().filter(|part| !reverted.contains(&part.edit.changes[..]));
         let kept = review.parts().filter(|part| part.choice != Choice::Revert).chain(folders);
         self.store.mark_reviewed(kept.flat_map(|part| part.edit.changes.iter().copied()))?;
+        let (reverted, _) = review.reverted_pieces();
+        let kept =
+            review.pieces.iter().filter(|change| reverted.iter().all(|own| own.id != change.id));
+        self.store.mark_reviewed(kept.map(|change| change.id))?;
         Ok(outcome)
     }
 }

@@ -13,6 +13,7 @@ use crate::model::{
     Change, ChangeId, Session, State, Tally, Verb, edits, is_under, repository_holding,
 };
 use crate::observe::Ignores;
+use crate::words::repository_sentences;
 
 /// Which changes a review covers.
 #[derive(Clone, Debug, Default)]
@@ -42,7 +43,12 @@ impl Recorder {
         };
         let mut changes = read_changes(&session)?;
 
+        let mut pieces = self.store.unreviewed_pieces(&session, until)?;
+        pieces.retain(|_| paths.is_empty());
+
         let mut review = Review {
+            repository: repository_sentences(&pieces, &session.workspace.root),
+            pieces,
             session,
             files: Vec::new(),
             steps: BTreeMap::new(),
@@ -50,7 +56,10 @@ impl Recorder {
             until,
             tally: Tally::default(),
         };
-        for step in changes.iter().map(|change| change.step).collect::<BTreeSet<_>>() {
+        let of_pieces = review.pieces.iter().map(|change| change.step);
+        for step in
+            changes.iter().map(|change| change.step).chain(of_pieces).collect::<BTreeSet<_>>()
+        {
             review.steps.extend(self.store.step(step)?.map(|found| (step, found)));
         }
 

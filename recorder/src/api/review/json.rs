@@ -40,6 +40,7 @@ impl Recorder {
             "session": Id::session(review.session.id),
             "until": review.until,
             "total": review.tally,
+            "repository": review.repository,
         });
         Answer { files: Files { recorder: self, review, with_hunks }, rest }
     }

@@ -13,7 +13,7 @@ pub(crate) use gather::Bounds;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show;
 use crate::compare::Lines;
-use crate::model::{Cause, ChangeId, Edit, Id, Of, Session, Step, StepId, Tally};
+use crate::model::{Cause, ChangeId, Edit, Id, Of, PieceChange, Session, Step, StepId, Tally};
 
 pub(crate) struct Review {
     pub session: Session,
@@ -22,6 +22,10 @@ pub(crate) struct Review {
     pub steps: BTreeMap<StepId, Step>,
     /// Changes to directories that hold listed files. They follow what is done with those.
     folders: Vec<Part>,
+    /// What calls did to repositories. It goes back with a turn of which nothing is kept.
+    pieces: Vec<PieceChange>,
+    /// The same in words.
+    pub repository: Vec<String>,
     /// The last change that it covers.
     pub until: ChangeId,
     /// Of the files that calls changed. A moved file has two rows, and counts once.

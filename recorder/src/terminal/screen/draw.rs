@@ -42,7 +42,13 @@ impl Screen<'_> {
             0 => " checked is kept".dim(),
             files => format!(" {} to revert", count(files, "file")).yellow(),
         };
-        spread(vec!["Review".bold(), format!("  {}", review.tally).into()], vec![right], width)
+        let in_git: String =
+            review.repository.iter().map(|sentence| format!("; {sentence}")).collect();
+        spread(
+            vec!["Review".bold(), format!("  {}{in_git}", review.tally).into()],
+            vec![right],
+            width,
+        )
     }
 
     fn view_lines(&mut self, width: usize, room: usize) -> Lines {

@@ -1,6 +1,6 @@
-//! The user's repository is left alone, unless a command removed it.
+//! The files in `.git` are written as files only if a command removed them.
 
-use crate::sandbox::{Sandbox, Tree};
+use crate::sandbox::Sandbox;
 use crate::undoing::assert_says;
 
 /// `None` if there is no git.
@@ -15,30 +15,18 @@ fn repository() -> Option<Sandbox> {
     })
 }
 
-fn gits_files(sandbox: &Sandbox) -> Tree {
-    let mut tree = sandbox.tree();
-    tree.retain(|path, _| path.starts_with("project/.git"));
-    tree
-}
-
 #[test]
-fn a_commit_stays_and_undo_says_where_head_was() {
-    for commands in [
-        &["echo 2 > f", "git commit -qam second"][..],
-        &["git commit -qm second --allow-empty", "echo 2 > f"],
-        &["echo 2 > f; git checkout -qb other; git commit -qam second; git gc -q"],
-        &["echo 2 > f; find . -name '*.orig' -delete; git commit -qam second"],
-        &["echo 2 > f; chmod -R u+w .git/refs .git/logs; git commit -qam second"],
-        &["echo 2 > f; rm -f .git/index; git add f; git commit -qm second"],
+fn a_commit_goes_back_even_if_gits_own_files_were_watched() {
+    for command in [
+        "echo 2 > f; find . -name '*.orig' -delete; git commit -qam second",
+        "echo 2 > f; chmod -R u+w .git/refs .git/logs; git commit -qam second",
+        "echo 2 > f; rm -f .git/index; git add f; git commit -qm second",
     ] {
         let Some(sandbox) = repository() else { return };
-        let head = sandbox.by_hand("git rev-parse HEAD");
-        sandbox.agent("one").turn(commands);
-        let after = gits_files(&sandbox);
+        let before = sandbox.state();
+        sandbox.agent("one").turn(&[command]);
         let said = sandbox.ok(&["undo", "--yes"]);
-        assert_says(&said, &format!("HEAD has moved from {}", &head[..12]));
-        assert!(gits_files(&sandbox) == after, "{commands:?}: {said}");
-        assert_eq!(sandbox.read("f") + &sandbox.read("f.orig"), "1\n1\n");
+        assert_eq!(sandbox.state(), before, "{command}: {said}");
     }
 }
 
@@ -96,9 +84,11 @@ fn rewind_leaves_the_users_commits() {
     agent.turn(&["find . -name '*.orig' -delete"]);
     sandbox.by_hand("echo 2 > f; git commit -qam mine");
     agent.turn(&["find . -name f -delete"]);
-    let after = gits_files(&sandbox);
-    sandbox.ok(&["rewind", "t1", "--yes"]);
-    assert!(gits_files(&sandbox) == after);
+    let after = sandbox.by_hand("git log");
+    let rewound = sandbox.takeback(&["rewind", "t1", "--yes"]);
+    assert_says(&rewound.stdout, "(it has changed since, and what was built on it stays)");
+    assert_eq!(rewound.status, 3);
+    assert!(sandbox.by_hand("git log") == after);
     assert_eq!(sandbox.read("f"), "1\n");
 }
 

@@ -1,0 +1,16 @@
+//! Reads a repository's state, through git itself and gitoxide. Nothing here writes in a repository.
+
+mod command;
+mod dropped;
+mod history;
+pub(crate) mod index;
+mod mirror;
+mod refs;
+mod repository;
+pub(crate) mod trees;
+mod watching;
+
+pub(crate) use command::Git;
+pub(crate) use history::Claim;
+pub(crate) use repository::Repository;
+pub(crate) use watching::Reading;

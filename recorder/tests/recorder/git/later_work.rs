@@ -1,0 +1,161 @@
+//! What the user, a remote or another work tree relies on stays.
+
+use crate::sandbox::Sandbox;
+use crate::undoing::assert_says;
+
+const COMMIT: &str = "echo c > c; git add c; git commit -qm agent";
+const REMOTE: &str =
+    "git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q origin";
+const REFS: &str =
+    "git branch --format='%(HEAD)%(refname:short) %(subject)' | xargs; git status -s | xargs";
+
+#[test]
+fn each_ref_goes_back_only_if_nothing_relies_on_it() {
+    for (command, later, status, words, refs) in [
+        (
+            COMMIT,
+            "git commit -q --allow-empty -m mine",
+            3,
+            "changed since",
+            "*main mine topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git push -q origin main",
+            3,
+            "pushed, to origin/main",
+            "*main agent topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git push -q origin main:other",
+            3,
+            "pushed, to origin/other",
+            "*main agent topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git switch -qc mine; git commit -q --allow-empty -m mine",
+            3,
+            "branch mine has been built",
+            "main agent *mine mine topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git branch backup; git switch -q topic",
+            0,
+            "",
+            "backup agent main two *topic topic\n",
+        ),
+        (COMMIT, "echo mine > m; git add m", 0, "", "*main two topic topic\nA m"),
+        (
+            "git branch new",
+            "git switch -q new",
+            3,
+            "checked out",
+            "main two *new two topic topic\n",
+        ),
+        (
+            "git switch -qc new; git commit -q --allow-empty -m agent; git push -q origin new",
+            "",
+            3,
+            "pushed",
+            "*main two new agent topic topic\n",
+        ),
+        (
+            "git switch -q topic",
+            "echo m > m; git add m; git commit -qm mine",
+            1,
+            "written into another",
+            "main two *topic mine\n",
+        ),
+        (
+            "echo 0 >> a; git add a",
+            "sed -i.0 5d a; rm a.0; git add a",
+            3,
+            "staged since for a",
+            "*main two topic topic\nMM a",
+        ),
+        // Commits that were only fetched, or that another branch had, may go.
+        (
+            "git -C ../origin branch -f main $(git -C ../origin commit-tree -p main -m theirs main^{tree}); git pull -q origin main",
+            "",
+            0,
+            "",
+            "*main two topic topic\n",
+        ),
+        (
+            "git reset -q --hard topic",
+            "git push -q origin topic:elsewhere",
+            0,
+            "",
+            "*main two topic topic\n",
+        ),
+    ] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand(REMOTE);
+        sandbox.agent("one").turn(&[command]);
+        sandbox.by_hand(later);
+
+        let undone = sandbox.takeback(&["undo", "--yes"]);
+        assert_says(&undone.stdout, words);
+        let found = sandbox.by_hand(REFS);
+        assert_eq!(
+            (undone.status, found.trim()),
+            (status, refs.trim()),
+            "{command}; {later}\n{}",
+            undone.stdout
+        );
+    }
+}
+
+#[test]
+fn the_users_own_stash_stays() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    sandbox.by_hand("for n in 1 2; do echo $n >> a; git stash -qm old$n; done");
+    sandbox.agent("one").turn(&["git stash drop -q stash@{1}; echo 3 >> d/b; git stash -qm agent"]);
+    sandbox.by_hand("echo 4 >> a; git stash -qm mine");
+
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(
+        sandbox.by_hand("git stash list --format=%gs | cut -c10- | xargs"),
+        "mine old2 old1\n"
+    );
+}
+
+#[test]
+fn a_rewind_goes_back_across_anybodys_switch() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo 0 >> d/b"]);
+    let then = sandbox.state();
+    sandbox.by_hand("git switch -q topic");
+    agent.turn(&["git commit -qam agent"]);
+
+    sandbox.ok(&["rewind", "t1", "--yes"]);
+    assert_eq!(sandbox.state(), then);
+}
+
+#[test]
+fn files_only_and_paths_leave_the_rest_for_later() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    let before = sandbox.state();
+    sandbox.agent("one").turn(&["touch c e; git add c e; git tag v1"]);
+
+    assert_says(&sandbox.ok(&["undo", "--yes", "--", "c"]), "this stays as it is: created tag v1");
+    assert_eq!(sandbox.by_hand("git status -s"), "A  e\n");
+    sandbox.ok(&["undo", "--yes", "--files-only"]);
+    assert_eq!(sandbox.by_hand("git status -s; git tag"), "AD e\nv1\n");
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(sandbox.state(), before);
+}
+
+#[test]
+fn a_commit_in_another_work_tree_is_not_blamed_on_code_here() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    sandbox.by_hand("git worktree add -q ../tree topic");
+    sandbox.agent("one").hidden_turn("touch c; git -C ../tree commit -q --allow-empty -m mine");
+
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(sandbox.by_hand("git log -1 --format=%s topic"), "mine\n");
+}
