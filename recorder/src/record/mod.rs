@@ -11,6 +11,7 @@ mod recorder;
 mod runs;
 mod scope;
 mod turns;
+mod upkeep;
 
 pub use events::Reply;
 pub(crate) use events::{Action, Event, Kind, NewCall, Tasks, may_matter};

@@ -104,16 +104,6 @@ impl Recorder {
         Ok(reply)
     }
 
-    /// Keeps the store within its limits, unless someone is using it.
-    pub(super) fn tidy(&self) -> Result {
-        if self.store.needs_collecting(&self.config)?
-            && let Ok(_lock) = self.store.lock(Access::AloneIfIdle)
-        {
-            self.store.collect(&self.config)?;
-        }
-        Ok(())
-    }
-
     fn start_turn(&self, session: &Session, prompt: &str) -> Result<Option<String>> {
         let unended = self.unended_turn(session)?;
         let fates = self.fates(session, Ending::Prompt, |_| true)?;
