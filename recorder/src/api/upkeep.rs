@@ -22,6 +22,7 @@ impl Recorder {
     /// Drops what is past the limits, or only says what that is. Also gives the size before.
     pub(crate) fn collect(&self, is_rehearsal: bool) -> Result<(u64, Collected)> {
         let _lock = self.lock_store()?;
+        self.store.read_clock();
         let before = self.store.size()?;
         let collected = if is_rehearsal {
             self.store.rehearse_collection(&self.config)?

@@ -2,12 +2,16 @@
 
 mod allowance;
 mod attribution;
+mod calendar;
+mod eviction;
 mod lifetime;
 mod logs;
 mod rebuildable;
 
 pub(crate) use allowance::{Allowance, Wish};
 pub(crate) use attribution::{Author, Claim, Moment, Sighting, author, names};
+pub(crate) use calendar::{Calendar, READING_SECONDS, Reading};
+pub(crate) use eviction::{Circumstances, Lot, Room, evict, ranks};
 pub(crate) use lifetime::{Ending, Fate, fate};
 pub(crate) use logs::{is_named_as_a_log, looks_like_a_log};
 pub(crate) use rebuildable::{MARKERS, is_named_as_rebuildable};

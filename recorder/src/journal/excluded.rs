@@ -1,11 +1,12 @@
 //! Where excluded entries have been seen, by which they are known again under other names.
 
 use std::path::PathBuf;
+use std::{fs, io};
 
 use super::Store;
 use super::encoding::path_in;
 use crate::base::error::Result;
-use crate::model::bytes;
+use crate::model::{Identity, Stamp, TurnId, bytes};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Excluded {
@@ -15,6 +16,19 @@ pub(crate) struct Excluded {
     pub size: u64,
     /// The path that the config file excludes.
     pub origin: PathBuf,
+}
+
+impl Excluded {
+    fn may_be_there(&self) -> bool {
+        let print = || rustix::fs::lstat(&self.path).map(|stat| Stamp::of(&stat).print());
+        match fs::symlink_metadata(&self.path).map(|found| Identity::of(&found)) {
+            Ok(Some(identity)) => identity.0.get() == self.mark,
+            Ok(None) => self.mark == 0 || print() == Ok(self.mark),
+            Err(error) => {
+                !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+            }
+        }
+    }
 }
 
 impl Store {
@@ -31,11 +45,23 @@ impl Store {
 
     pub fn add_excluded(&self, entries: &[Excluded]) -> Result {
         self.write(|| {
+            let turn = self.last_id("turns")?;
             for Excluded { path, mark, size, origin } in entries {
-                let values = (bytes(path), mark.cast_signed(), size.cast_signed(), bytes(origin));
-                self.run("REPLACE INTO excluded VALUES (?, ?, ?, ?)", values)?;
+                let (mark, size) = (mark.cast_signed(), size.cast_signed());
+                let values = (bytes(path), mark, size, bytes(origin), turn);
+                self.run("REPLACE INTO excluded VALUES (?, ?, ?, ?, ?)", values)?;
             }
             Ok(())
         })
+    }
+
+    /// Drops those that have been gone since that turn. Until then, one may turn up under a new name.
+    pub(super) fn drop_excluded(&self, gone_since: Option<TurnId>) -> Result {
+        let mut present = self.excluded()?;
+        present.retain(Excluded::may_be_there);
+        self.add_excluded(&present)?;
+
+        let sql = "DELETE FROM excluded WHERE turn < ?";
+        self.run(sql, [gone_since]).map(drop)
     }
 }

@@ -1,31 +1,33 @@
 //! Erases a file's contents from every file of the store.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Store;
 use super::calls::quiet_call;
+use super::copies::CopyId;
 use super::encoding::Json;
-use crate::base::error::{ErrorKind, Result};
+use crate::base::error::{At, ErrorKind, Result};
 use crate::model::{Call, Cause, ChangeId, Title, TurnId, Why};
 
 impl Store {
-    /// Erases all contents of these files. Gives the other paths that have had one
-    /// of the same, which keep it. The caller has the store to itself.
+    /// Erases all copies of these files. Gives the other paths that have had one of the same, or a
+    /// part of one, which keep it. The caller has the store to itself.
     pub fn forget(&self, paths: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
-        let mut erased = HashSet::new();
-        self.each_state(Path::new("/"), |path, state| {
-            erased.extend(state.hash().filter(|_| paths.contains(path)))
-        })?;
+        self.write(|| self.adopt_held())?;
+        let mut erased = self.copies_of(|path| paths.contains(path))?;
         self.write(|| {
             self.erase_commands(paths)?;
-            paths.iter().try_for_each(|path| self.drop_copies(path, Why::Forgotten, &|_| true))?;
-            self.drop_unused_contents()?;
+            self.drop_copies(Why::Forgotten, |path, _| paths.contains(path))?;
+            self.drop_unused_copies()?;
             self.set("forgetting", Some(1))
         })?;
         self.finish_forgetting()?;
-        erased.remove(blake3::hash(b"").as_bytes());
-        self.paths_with(Path::new("/"), |hash| erased.contains(hash))
+
+        erased.remove(&CopyId::Content(*blake3::hash(b"").as_bytes()));
+        self.add_dependents(&mut erased)?;
+        self.paths_with(Path::new("/"), |copy| erased.contains(copy))
     }
 
     /// Whether a `forget` was cut off while the bytes were still in the store's files.
@@ -35,7 +37,7 @@ impl Store {
 
     /// Rewrites the journal, since its log and the free space in its pages hold deleted rows.
     pub(super) fn finish_forgetting(&self) -> Result {
-        self.drop_damaged_journals(i64::MAX)?;
+        self.damaged_journals().try_for_each(|folder| fs::remove_dir_all(&folder).at(&folder))?;
         self.db.execute_batch("VACUUM")?;
         if !self.reclaim()? {
             return Err(ErrorKind::Busy.error(

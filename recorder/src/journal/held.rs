@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use super::contents::DRAFT;
 use super::{Store, create_private_directory};
@@ -17,6 +18,22 @@ pub(crate) enum Hold {
     Link,
     /// A file of its own, which shares the other's blocks where the disk can.
     Clone,
+}
+
+pub(super) fn print_in_name(file: &Path) -> Option<u64> {
+    let name = file.file_stem()?.to_str().filter(|name| name.len() == 16)?;
+    u64::from_str_radix(name, 16).ok()
+}
+
+/// A clone has no hash, and a print of its own. Its time is cut to whole seconds, so a write shows.
+fn seal(clone: &Path) -> io::Result<()> {
+    fs::set_permissions(clone, fs::Permissions::from_mode(0o600))?;
+    let file = fs::File::open(clone)?;
+    file.set_modified(UNIX_EPOCH + Duration::from_secs(file.metadata()?.mtime().unsigned_abs()))
+}
+
+fn is_sealed(clone: &Stamp) -> bool {
+    clone.mtime % 1_000_000_000 == 0
 }
 
 impl Store {
@@ -34,9 +51,17 @@ impl Store {
         [Hold::Link, Hold::Clone].into_iter().find_map(|hold| {
             let path = self.held_path(print, hold);
             let stamp = Stamp::of(&rustix::fs::lstat(&path).ok()?);
-            let is_intact = stamp.size == size && (hold == Hold::Clone || stamp.print() == print);
-            is_intact.then_some((path, hold))
+            let is_intact = match hold {
+                Hold::Link => stamp.print() == print,
+                Hold::Clone => is_sealed(&stamp),
+            };
+            (is_intact && stamp.size == size).then_some((path, hold))
         })
+    }
+
+    pub(super) fn held_prints(&self) -> Result<HashSet<u64>> {
+        let read = |row: &rusqlite::Row| Ok(row.get::<_, i64>(0)?.cast_unsigned());
+        Ok(self.all("SELECT print FROM held", [], read)?.into_iter().collect())
     }
 
     /// Comes before any link is made, so that none is ever left behind unknown.
@@ -81,6 +106,7 @@ impl Store {
     pub fn hold_by_copy(&self, path: &Path, stamp: &Stamp) -> io::Result<()> {
         self.hold_by(path, stamp, |draft| {
             reflink_copy::reflink_or_copy(path, draft)?;
+            seal(draft)?;
             fs::File::open(draft)?.sync_all()
         })
     }
@@ -91,15 +117,18 @@ impl Store {
         stamp: &Stamp,
         make: impl FnOnce(&Path) -> io::Result<()>,
     ) -> io::Result<()> {
-        let directory = self.held_directory();
-        create_private_directory(&directory).map_err(io::Error::other)?;
-        let draft = directory.join(format!("{DRAFT}{}-{:x}", std::process::id(), stamp.print()));
+        // Drafts are looked for at every turn, and objects/ is the shorter list.
+        let objects = self.directory.join("objects");
+        for directory in [&objects, &self.held_directory()] {
+            create_private_directory(directory).map_err(io::Error::other)?;
+        }
+        let draft = objects.join(format!("{DRAFT}{}-{:x}", std::process::id(), stamp.print()));
 
         let held = make(&draft).and_then(|()| {
             if Stamp::of(&rustix::fs::lstat(path)?).print() != stamp.print() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            fs::set_permissions(&draft, fs::Permissions::from_mode(0o600))?;
+            seal(&draft)?;
             fs::rename(&draft, self.held_path(stamp.print(), Hold::Clone))
         });
         held.inspect_err(|_| _ = fs::remove_file(&draft))

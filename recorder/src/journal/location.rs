@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::network::for_this_machine;
 use super::opening::JOURNAL;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{absolute_variable, home, is_scannable, physical, project_of};
@@ -15,7 +16,7 @@ pub(crate) fn journal_in(directory: &Path) -> PathBuf {
 
 /// Where the user's store is, or may be made. Not even a log is put in the project that we run in.
 pub(crate) fn store_directory() -> Result<PathBuf> {
-    let store = chosen_store_directory()?;
+    let store = for_this_machine(&chosen_store_directory()?);
     if !journal_in(&store).exists()
         && let Ok(here) = env::current_dir()
     {

@@ -7,6 +7,7 @@ use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::network::with_remedy;
 use super::{Store, open_private};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::model::WorkspaceId;
@@ -46,7 +47,8 @@ impl Lock {
             match attempt {
                 Ok(()) => return Ok(Self(file)),
                 Err(TryLockError::Error(error)) => {
-                    return Err(Error::from(error).during(format!("cannot lock {what}")));
+                    let error = Error::from(error).during(format!("cannot lock {what}"));
+                    return Err(with_remedy(error, path));
                 }
                 Err(TryLockError::WouldBlock) if start.elapsed() > patience => {
                     return Err(
@@ -80,5 +82,17 @@ impl Store {
     pub fn lock_workspace(&self, workspace: WorkspaceId, access: Access) -> Result<Lock> {
         let path = self.directory.join(WORKSPACE_LOCKS).join(workspace.0.to_string());
         Lock::take(&path, access, "this project's history")
+    }
+}
+
+/// NFS turns an `flock` into a lock on all bytes, which needs the file open for that use.
+#[test]
+fn a_lock_file_takes_the_locks_of_nfs() {
+    use rustix::fs::{FlockOperation, fcntl_lock};
+
+    let scratch = tempfile::tempdir().unwrap();
+    let file = open_private(&scratch.path().join(STORE_LOCK)).unwrap();
+    for operation in [FlockOperation::LockShared, FlockOperation::LockExclusive] {
+        assert_eq!(fcntl_lock(&file, operation), Ok(()));
     }
 }

@@ -58,7 +58,7 @@ impl Store {
                 ))?;
                 self.db.flush_prepared_statement_cache();
             }
-            for table in ["quiet_calls", "held", "excluded", "repositories", "known_pieces"] {
+            for table in ["quiet_calls", "held", "excluded", "readings", "repositories", "known_pieces"] {
                 create(&format!("CREATE TABLE {table} "))?;
             }
             create("CREATE INDEX ")?;

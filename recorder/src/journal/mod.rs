@@ -3,6 +3,7 @@
 mod calls;
 mod changes;
 mod contents;
+mod copies;
 mod cursors;
 mod deltas;
 mod encoding;
@@ -16,9 +17,11 @@ mod known;
 mod location;
 mod lock;
 mod migration;
+mod network;
 mod opening;
 mod packer;
 mod pieces;
+mod readings;
 mod repair;
 mod repositories;
 mod reviewed;
@@ -45,6 +48,7 @@ pub(crate) use gc::Collected;
 pub(crate) use held::Hold;
 pub(crate) use location::{check_place, journal_in, store_directory};
 pub(crate) use lock::{Access, Lock};
+pub(crate) use network::for_this_machine;
 pub(crate) use packer::{Packed, Packer};
 pub(crate) use repair::Salvaged;
 pub(crate) use repositories::{KnownPieces, KnownRepository};
@@ -71,7 +75,8 @@ pub(crate) fn create_private_directory(path: &Path) -> Result {
 
 pub(crate) fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
-    options.create(true).append(true).mode(0o600);
+    // NFS grants a shared lock only on a file that is open for reading.
+    options.create(true).read(true).append(true).mode(0o600);
     options
 }
 

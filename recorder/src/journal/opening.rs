@@ -10,6 +10,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use super::lock::{PATIENCE, STORE_LOCK};
+use super::network::{mark_as_own, with_remedy};
 use super::{Access, Lock, Store, check_place, create_private_directory, private_file};
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::text::show_path;
@@ -46,6 +47,10 @@ pub(super) const LOG: &str = "journal.db-wal";
 impl Store {
     /// Opens the store, creates it on first use, and migrates one of an earlier format.
     pub fn open(directory: &Path) -> Result<Self> {
+        Self::open_or_create(directory).map_err(|error| with_remedy(error, directory))
+    }
+
+    fn open_or_create(directory: &Path) -> Result<Self> {
         let directory = private_directory(directory)?;
         let journal = directory.join(JOURNAL);
         // SQLite would take it for new, and delete its log.
@@ -55,6 +60,7 @@ impl Store {
             // A lock of its own, since the store's is held for long once there is a journal.
             let _lock = Lock::take(&directory.join("creation.lock"), Access::Alone, "the store")?;
             if !journal.exists() {
+                mark_as_own(&directory);
                 Self::draft(&directory, Format::CURRENT)?.publish()?;
             }
         }
@@ -105,6 +111,7 @@ impl Store {
                     if !self.has_schema(Format::FIRST)? {
                         return Err(Error::damage("its journal's tables are malformed"));
                     }
+                    mark_as_own(&self.directory);
                     self.migrate()?;
                     self.empty_log()?;
                 }

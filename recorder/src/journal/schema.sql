@@ -49,8 +49,11 @@ CREATE TABLE quiet_calls (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, call TE
 CREATE TABLE held (print INTEGER PRIMARY KEY, size INTEGER NOT NULL, holder TEXT) STRICT;
 
 -- Where excluded entries have been seen. `mark` stays with one that is renamed, and `origin` is the
--- path that the config file excludes.
-CREATE TABLE excluded (path BLOB NOT NULL, mark INTEGER NOT NULL, size INTEGER NOT NULL, origin BLOB NOT NULL, PRIMARY KEY (path, mark)) STRICT, WITHOUT ROWID;
+-- path that the config file excludes. `turn` is the last at which the entry was there.
+CREATE TABLE excluded (path BLOB NOT NULL, mark INTEGER NOT NULL, size INTEGER NOT NULL, origin BLOB NOT NULL, turn INTEGER NOT NULL, PRIMARY KEY (path, mark)) STRICT, WITHOUT ROWID;
+
+-- What the clock has said, each time that was an hour from the last, with the last step and turn then.
+CREATE TABLE readings (id INTEGER PRIMARY KEY, time INTEGER NOT NULL, step INTEGER NOT NULL, turn INTEGER NOT NULL) STRICT;
 
 -- `path` is the directory that all of a repository's work trees share. repositories/ID has copies of
 -- its indexes and objects.
@@ -67,3 +70,4 @@ CREATE INDEX changes_by_path ON changes (path);
 CREATE INDEX pieces_by_step ON changes (step) WHERE piece NOT NULL;
 CREATE INDEX uncopied_changes ON changes (id) WHERE max(before, after) >= x'77';
 CREATE INDEX quiet_calls_by_turn ON quiet_calls (turn);
+CREATE INDEX held_by_holder ON held (holder) WHERE holder NOT NULL;

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Access, Store};
-use crate::base::error::Result;
-use crate::model::{ChangeId, Content, File, Hash, Known, State, Traits, Why};
+use super::copies::CopyId;
+use super::{Access, Hold, Store};
+use crate::base::error::{At, Result};
+use crate::model::Why;
 
 #[derive(Debug, Default)]
 pub(crate) struct Health {
@@ -34,80 +35,53 @@ impl Store {
         self.all("SELECT * FROM changes", [], |row| super::changes::change(row).map(drop))?;
         self.all("SELECT * FROM turns", [], |row| super::sessions::turn(row).map(drop))?;
         self.all("SELECT * FROM quiet_calls", [], |row| super::calls::quiet_call(row).map(drop))?;
-        let used = self.used_contents()?;
-        let mut bad = HashSet::new();
-        for (done, hash) in used.iter().enumerate() {
+        self.calendar()?;
+
+        let (used, mut bad) = (self.copies_of(|_| true)?, HashSet::new());
+        for (done, copy) in used.iter().enumerate() {
             progress(done, used.len());
-            if !self.copy_if_sound(hash, io::sink())? {
-                bad.insert(*hash);
+            if !self.is_sound(copy)? {
+                bad.insert(*copy);
             }
         }
         drop(shared);
 
-        let mut damaged = BTreeSet::new();
-        if !bad.is_empty() {
-            let _alone = self.lock(Access::Alone)?;
-            damaged = self.paths_with(Path::new("/"), |hash| bad.contains(hash))?;
-            self.write(|| {
-                for path in &damaged {
-                    self.drop_copies(path, Why::Damaged, &|it| bad.contains(it))?;
-                }
-                self.drop_unused_contents()
-            })?;
-            self.reclaim()?;
-        }
+        let damaged = if bad.is_empty() { BTreeSet::new() } else { self.drop_damaged(bad)? };
         Ok(Health { contents: used.len(), faults, damaged })
     }
 
-    /// The paths at or below `root` that have a recorded content for which `wanted` holds.
-    pub fn paths_with(
-        &self,
-        root: &Path,
-        mut wanted: impl FnMut(&Hash) -> bool,
-    ) -> Result<BTreeSet<PathBuf>> {
-        let mut paths = BTreeSet::new();
-        self.each_state(root, |path, state| {
-            if state.hash().is_some_and(|hash| wanted(&hash)) && !paths.contains(path) {
-                paths.insert(path.to_owned());
-            }
-        })?;
-        Ok(paths)
+    fn is_sound(&self, copy: &CopyId) -> Result<bool> {
+        let print = match copy {
+            CopyId::Content(hash) => return self.copy_if_sound(hash, io::sink()),
+            CopyId::Held(print) => *print,
+        };
+
+        // While it has a holder, it may not be made yet, or be the user's own file.
+        let sql = "SELECT size FROM held WHERE print = ? AND holder IS NULL";
+        let size = self.value(sql, [print.cast_signed()])?.map(i64::cast_unsigned);
+        if size.is_none_or(|size| self.held(print, size).is_some()) {
+            return Ok(true);
+        }
+        // That it cannot be looked at just now is no damage.
+        for path in [Hold::Link, Hold::Clone].map(|hold| self.held_path(print, hold)) {
+            path.try_exists().at(&path)?;
+        }
+        Ok(false)
     }
 
-    /// Leaves the history of `path` as if these contents had never been copied.
-    pub(super) fn drop_copies(
-        &self,
-        path: &Path,
-        why: Why,
-        is_dropped: &dyn Fn(&Hash) -> bool,
-    ) -> Result {
-        let known = self.known(path)?;
-        let without_copy = |state: State| match (&state, state.hash()) {
-            (State::File(file), Some(hash)) if is_dropped(&hash) => {
-                // What is there now keeps its print, so that it is not taken for changed.
-                let print = match &known {
-                    Some(known) if known.state.hash() == Some(hash) => known.print(),
-                    _ => {
-                        hash.first_chunk().map_or(0, |start| u64::from(u32::from_le_bytes(*start)))
-                    }
-                };
-                let content = Content::Watched(print, why);
-                State::File(File { content, traits: Traits::UNKNOWN, ..*file })
-            }
-            _ => state,
-        };
-        for mut change in self.later_changes(path, ChangeId(0))? {
-            (change.before, change.after) =
-                (without_copy(change.before), without_copy(change.after));
-            self.update_change(&change)?;
-            self.outdate_counts_of(change.id)?;
-        }
-        // A scan would read a file that is too fresh to trust, and so copy what was just forgotten.
-        let known = known.clone().map(|known| Known {
-            state: without_copy(known.state.clone()),
-            is_settled: known.is_settled || why == Why::Forgotten,
-            ..known
-        });
-        self.set_known(path, known.as_ref())
+    /// Gives the paths that had them.
+    fn drop_damaged(&self, mut bad: HashSet<CopyId>) -> Result<BTreeSet<PathBuf>> {
+        let _alone = self.lock(Access::Alone)?;
+        // A damaged part must go even if a delta does not read the damage, or it would be used again.
+        self.add_dependents(&mut bad)?;
+        let paths = self.paths_with(Path::new("/"), |copy| bad.contains(copy))?;
+
+        self.write(|| {
+            self.adopt_held()?;
+            self.drop_copies(Why::Damaged, |_, copy| bad.contains(copy))?;
+            self.drop_unused_copies()
+        })?;
+        self.reclaim()?;
+        Ok(paths)
     }
 }

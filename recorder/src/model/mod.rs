@@ -10,6 +10,7 @@ mod known;
 mod net;
 mod path;
 mod piece;
+mod rank;
 mod stamp;
 mod state;
 mod step;
@@ -28,6 +29,7 @@ pub(crate) use piece::{
     net_pieces,
 };
 pub(crate) use stamp::{Identity, Stamp, fingerprint};
+pub(crate) use rank::Rank;
 pub(crate) use state::{Content, File, Hash, State, Why};
 pub(crate) use step::{
     Cause, Counts, Session, Step, StepKind, Tally, Target, Turn, Undone, Verb, Workspace,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::base::config::Config;
 use crate::base::error::Result;
 use crate::base::text::show_path;
-use crate::journal::{Access, Flag, Lock, Store, store_directory};
+use crate::journal::{Access, Flag, Lock, Store, for_this_machine, store_directory};
 use crate::model::{Id, Session, StepId, WorkspaceId};
 use crate::write;
 
@@ -40,7 +40,7 @@ impl Recorder {
     /// The user's config file is not read: the limits are the defaults and nothing is excluded, unless
     /// [`Self::with_config`] says otherwise. For the user's store, use [`Self::open`].
     pub fn open_at(directory: impl AsRef<Path>) -> Result<Self> {
-        Self::new(directory.as_ref(), Config::default())
+        Self::new(&for_this_machine(directory.as_ref()), Config::default())
     }
 
     /// Replaces the limits and exclusions with those in `toml`, which has the form of the config file.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::calls::new_blind_spots;
 use super::events::MAX_TITLE_BYTES;
 use super::{Event, Kind, Recorder, Reply};
-use crate::base::clock::{DAY, now};
+use crate::base::clock::DAY;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{physical, project_of};
 use crate::base::text::some_of;
@@ -25,9 +25,10 @@ const MOST_SENTENCES: usize = 3;
 
 impl Recorder {
     pub(crate) fn record(&self, event: Event) -> Result<Reply> {
+        // Not at a conversation's end, when nobody would hear of what is dropped.
         let ends_something = matches!(
             event.kind,
-            Kind::TurnStart { .. } | Kind::TurnEnd(_) | Kind::TurnEndBeside(_) | Kind::SessionEnd
+            Kind::TurnStart { .. } | Kind::TurnEnd(_) | Kind::TurnEndBeside(_)
         );
         let session = self.session_for(&event)?;
 
@@ -173,7 +174,9 @@ impl Recorder {
     ) -> Result<Fates> {
         let mut fates = Fates::default();
         for open in self.store.open_calls()? {
-            if open.workspace == session.workspace.id && now() - open.time > MAX_CALL_SECONDS {
+            if open.workspace == session.workspace.id
+                && self.store.has_been_open_for(&open, MAX_CALL_SECONDS)?
+            {
                 fates.add(open, Fate::Over);
             } else if open.session == session.id && concerns(&open) {
                 let has_processes = open.life == Life::Lingering

@@ -1,6 +1,6 @@
 //! `takeback gc`, `verify` and `forget`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -12,6 +12,8 @@ use crate::api::lookup::meant_paths;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::{count, show, show_path, size, some_of};
 use crate::journal::{Collected, Health, Salvaged, Store, store_directory};
+use crate::model::Rank;
+use crate::words::{what_was_dropped, why_past_limit};
 
 const PATHS_SHOWN: usize = 10;
 
@@ -23,28 +25,28 @@ fn listed(paths: &BTreeSet<PathBuf>) -> String {
     some_of(paths.iter().map(|path| show_path(path)), PATHS_SHOWN)
 }
 
+fn by_name(bytes: &BTreeMap<Rank, u64>) -> BTreeMap<&str, u64> {
+    bytes.iter().map(|(rank, &bytes)| (rank.name(), bytes)).collect()
+}
+
 /// It drops only what would be dropped unasked, so it does not ask.
 pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Result<u8> {
-    let (before, Collected { steps, workspaces, size: after }) =
+    let (before, Collected { steps, copies, workspaces, size: after, kept, .. }) =
         recorder.collect(consent.dry_run)?;
     let config = &recorder.config;
     pass_on_notices(recorder);
 
     if wants_json {
         json(&json!({
-            "applied": !consent.dry_run, "dropped_steps": steps, "workspaces": texts(&workspaces),
-            "bytes_before": before, "bytes": after,
+            "applied": !consent.dry_run, "dropped_steps": steps, "dropped_bytes": by_name(&copies),
+            "workspaces": texts(&workspaces), "bytes_before": before, "bytes": after,
+            "kept_past_limit": by_name(&kept),
         }))?;
         return Ok(0);
     }
     let (drops, holds) =
         if consent.dry_run { ("Would drop", "would hold") } else { ("Dropped", "holds") };
-    let places = if steps == 0 {
-        String::new()
-    } else {
-        format!(", the oldest, in {}", listed(&workspaces))
-    };
-    say(format!("{drops} {}{places}.", count(steps, "step")))?;
+    say(format!("{drops} {}.", what_was_dropped(steps, &copies, &workspaces)))?;
     say(format!(
         "The store {holds} {}, from {}. Its limits are {} and {}.",
         size(after),
@@ -53,7 +55,7 @@ pub(super) fn gc(recorder: &Recorder, consent: &Consent, wants_json: bool) -> Re
         size(config.max_store_size)
     ))?;
     if after > config.max_store_size {
-        say("The newest turn and calls that are still open are kept, whatever their size.")?;
+        say(format!("It is past its size {}.", why_past_limit(&kept)))?;
     }
     Ok(0)
 }
@@ -160,7 +162,10 @@ pub(super) fn forget(
     } else if is_applied {
         say("Erased. A later change is recorded again, unless the config file excludes the path.")?;
         if !copies.is_empty() {
-            say(format!("The same contents are still kept for {}.", listed(&copies)))?;
+            say(format!(
+                "The same contents, or parts of them, are still kept for {}.",
+                listed(&copies)
+            ))?;
         }
     }
     Ok(0)

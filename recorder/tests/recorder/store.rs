@@ -1,14 +1,16 @@
 //! The store is private and bounded.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::json;
 
 use crate::sandbox::Sandbox;
 
-const MIB: u64 = 1 << 20;
+pub const MIB: u64 = 1 << 20;
+pub const DAY_HOURS: i64 = 24;
 
 /// All at and below `path`.
 fn entries(path: &Path) -> Vec<PathBuf> {
@@ -22,7 +24,7 @@ pub fn store_files(sandbox: &Sandbox) -> Vec<PathBuf> {
 }
 
 /// Without the write-ahead log, which has a small limit of its own.
-fn bytes_on_disk(sandbox: &Sandbox) -> u64 {
+pub fn bytes_on_disk(sandbox: &Sandbox) -> u64 {
     let files = store_files(sandbox).into_iter().filter(|it| !it.ends_with("journal.db-wal"));
     files.map(|it| it.metadata().unwrap().len()).sum()
 }
@@ -31,20 +33,30 @@ pub fn journal(sandbox: &Sandbox) -> rusqlite::Connection {
     rusqlite::Connection::open(sandbox.store.join("journal.db")).unwrap()
 }
 
-/// Makes all that is recorded so many days older.
-fn pass_days(sandbox: &Sandbox, days: u32) {
-    let times = [
-        "steps.time",
-        "turns.time",
-        "calls.time",
-        "sessions.time",
-        "workspaces.used",
-        "settings.value",
-    ];
-    for (table, column) in times.map(|it| it.split_once('.').unwrap()) {
-        let sql = format!("UPDATE {table} SET {column} = {column} - {days} * 86400");
-        journal(sandbox).execute(&sql, []).unwrap();
+/// To the store, this is as if the clock were set so many hours ahead.
+pub fn turn_clock(sandbox: &Sandbox, hours: i64) {
+    let seconds = hours * 3600;
+    let timed = ["steps", "turns", "calls", "sessions", "readings"];
+    let mut updates = timed.map(|table| format!("UPDATE {table} SET time = time - ?")).to_vec();
+    updates.push("UPDATE workspaces SET used = used - ?".into());
+    updates
+        .push("UPDATE settings SET value = value - ? WHERE name IN ('collected', 'swept')".into());
+    for sql in updates {
+        journal(sandbox).execute(&sql, [seconds]).unwrap();
     }
+
+    for flag in fs::read_dir(sandbox.store.join("flags")).into_iter().flatten() {
+        let flag = fs::File::open(flag.unwrap().path()).unwrap();
+        let time = flag.metadata().unwrap().mtime() - seconds;
+        flag.set_modified(UNIX_EPOCH + Duration::from_secs(time.cast_unsigned())).unwrap();
+    }
+}
+
+/// The next hook finds that so many days have passed, and that the clock has said so for a while.
+pub fn pass_days(sandbox: &Sandbox, days: i64) {
+    turn_clock(sandbox, days * DAY_HOURS);
+    sandbox.ok(&["gc", "--dry-run"]);
+    turn_clock(sandbox, 2);
 }
 
 /// The titles of the project's steps, oldest first.
@@ -55,7 +67,7 @@ pub fn titles(sandbox: &Sandbox) -> Vec<String> {
 }
 
 /// Files of bytes that do not compress. They are outside the project, so no scan copies them.
-fn with_noise(names: &str, bytes: u64) -> Sandbox {
+pub fn with_noise(names: &str, bytes: u64) -> Sandbox {
     Sandbox::new(&format!("for it in {names}; do head -c {bytes} /dev/urandom > ../$it; done"))
 }
 
@@ -119,69 +131,71 @@ fn old_turns_go_unasked_with_their_contents() {
 }
 
 #[test]
-fn the_size_cap_drops_the_oldest_unasked() {
-    // As rows of the journal, and as files of their own.
-    for bytes in [MIB * 3 / 4, 2 * MIB] {
-        let sandbox = with_noise("1 2 3 4 5", bytes);
-        let (agent, cap) = (sandbox.agent("a"), bytes * 7 / 2);
-        sandbox.configure(&format!("max-store-size = {cap}"));
-        for number in 1..=5 {
-            agent.turn(&[&format!("rm ../{number}")]);
-            assert!(bytes_on_disk(&sandbox) <= cap);
+fn a_clock_that_is_wrong_for_a_while_drops_nothing() {
+    let contents = "SELECT (SELECT count(*) FROM known), (SELECT count(*) FROM calls)";
+    for days in [400, -400] {
+        let sandbox = Sandbox::new("echo a > a; echo b > b; echo c > c; echo d > d");
+        let (agent, other) = (sandbox.agent("a"), sandbox.agent("other"));
+        let before = sandbox.tree();
+        agent.turn(&["rm a"]);
+        other.prompt("take your time");
+        other.send("PreToolUse", other.call("Bash", json!({"command": "rm d"})));
+
+        turn_clock(&sandbox, days * DAY_HOURS);
+        agent.turn(&["rm b"]);
+        sandbox.hook("claude", "a failure that leaves a flag");
+        let look = || {
+            let rows = journal(&sandbox).query_row(contents, [], |row| <(i64, i64)>::try_from(row));
+            (rows.unwrap(), sandbox.by_hand("ls $TAKEBACK_HOME/flags"))
+        };
+        let kept = look();
+        assert_eq!(kept.0, (3, 1));
+        sandbox.ok(&["gc"]);
+        turn_clock(&sandbox, -days * DAY_HOURS);
+
+        for _ in 0..4 {
+            agent.turn(&[]);
+            sandbox.ok(&["gc"]);
+            turn_clock(&sandbox, 2);
         }
-        let titles = titles(&sandbox);
-        assert!(
-            titles.len() < 4 && titles.ends_with(&["rm ../4".into(), "rm ../5".into()]),
-            "{titles:?}"
-        );
-        sandbox.ok(&["verify"]);
+        assert_eq!(look(), kept, "{days}");
+        for turn in ["t3", "t1"] {
+            sandbox.ok(&["undo", turn, "--yes"]);
+        }
+        assert_eq!(sandbox.tree(), before, "{days}");
     }
 }
 
 #[test]
-fn an_idle_workspace_gives_way_before_newer_history() {
-    let mut sandbox = with_noise("1 2", 2 * MIB);
-    sandbox.configure("max-store-size = '7 MiB'");
-    sandbox.by_hand("head -c 4000000 /dev/urandom > scanned; mkdir ../other");
-    sandbox.agent("idle").turn(&[]);
-    pass_days(&sandbox, 10);
-    sandbox.project = sandbox.home.join("other");
-    sandbox.agent("a").turn(&["rm ../1"]);
-    sandbox.agent("a").turn(&["rm ../2"]);
-    assert_eq!(titles(&sandbox), ["rm ../1", "rm ../2"]);
-    assert!(bytes_on_disk(&sandbox) < 5 * MIB);
-}
-
-#[test]
-fn the_newest_turn_outlasts_the_cap_even_after_an_edit_by_hand() {
-    let sandbox = with_noise("1", 2 * MIB);
-    sandbox.agent("a").turn(&["rm ../1"]);
-    sandbox.by_hand("echo mine > mine");
-    sandbox.agent("a").prompt("anything");
-    sandbox.configure("max-store-size = '1 MiB'");
-    assert!(sandbox.ok(&["gc"]).contains("newest turn"));
-    sandbox.ok(&["undo", "--yes"]);
-    assert!(sandbox.home.join("1").exists());
-}
-
-#[test]
-fn a_dry_run_of_gc_says_what_would_go() {
-    let sandbox = with_noise("1 2 3 4", 2 * MIB);
+fn after_two_months_off_old_history_goes_within_hours() {
+    let sandbox = Sandbox::new("touch a");
     let agent = sandbox.agent("a");
-    agent.turn(&["rm ../1", "touch a"]);
-    for command in ["rm ../2", "rm ../3", "rm ../4"] {
-        agent.turn(&[command]);
+    agent.turn(&["rm a"]);
+    turn_clock(&sandbox, 60 * DAY_HOURS);
+    agent.turn(&["touch b"]);
+    assert_eq!(titles(&sandbox), ["rm a", "touch b"]);
+
+    turn_clock(&sandbox, 1);
+    agent.turn(&[]);
+    assert_eq!(titles(&sandbox), ["touch b"]);
+}
+
+#[test]
+fn an_excluded_file_is_remembered_until_it_has_long_been_gone() {
+    let sandbox = Sandbox::new("echo 1 > gone.pem; echo 22 > here.pem");
+    sandbox.configure("exclude = ['*.pem']");
+    let agent = sandbox.agent("a");
+    let remembered = || {
+        let sql = "SELECT count(*) FROM excluded";
+        journal(&sandbox).query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap()
+    };
+    agent.turn(&["rm gone.pem"]);
+
+    for (days, expected) in [(2, 2), (20, 2), (20, 1), (40, 1)] {
+        pass_days(&sandbox, days);
+        agent.turn(&[]);
+        assert_eq!(remembered(), expected, "after {days} more days");
     }
-    sandbox.configure("max-store-size = '5 MiB'");
-    let text = sandbox.ok(&["gc", "--dry-run"]);
-    assert!(text.contains("Would drop 3 steps") && text.contains("would hold 4.1 MiB"), "{text}");
-    let mut foretold = sandbox.json(&["gc", "--dry-run"]);
-    assert_eq!(foretold["workspaces"], json!([sandbox.project]));
-    assert_eq!(titles(&sandbox).len(), 5);
-    sandbox.ok(&["verify"]);
-    foretold["applied"] = true.into();
-    assert_eq!(sandbox.json(&["gc"]), foretold);
-    assert_eq!(titles(&sandbox), ["rm ../3", "rm ../4"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::store::{journal, store_files, titles};
 /// Too short to compress, so the store holds it as it is.
 const SECRET: &str = "k3Y9xQ7vLm2Zp8Rw";
 
-fn files_holding(sandbox: &Sandbox, bytes: &[u8]) -> Vec<PathBuf> {
+pub fn files_holding(sandbox: &Sandbox, bytes: &[u8]) -> Vec<PathBuf> {
     let holds = |file: &PathBuf| fs::read(file).unwrap().windows(bytes.len()).any(|it| it == bytes);
     store_files(sandbox).into_iter().filter(holds).collect()
 }
@@ -141,4 +141,23 @@ fn a_reader_in_the_way_of_forget_is_said_and_the_next_turn_finishes() {
     reader.execute_batch("COMMIT").unwrap();
     sandbox.agent("a").turn(&[]);
     assert!(files_holding(&sandbox, SECRET.as_bytes()).is_empty());
+}
+
+#[test]
+fn forget_leaves_no_part_of_a_delta_and_names_who_keeps_its_base() {
+    let sandbox = Sandbox::new("head -c 2000000 /dev/urandom > a");
+    let agent = sandbox.agent("a");
+    agent.turn(&["head -c 200000 /dev/urandom >> a"]);
+    let noise = fs::read(sandbox.project.join("a")).unwrap();
+    let traces = || [5000, 2_150_000].map(|at| files_holding(&sandbox, &noise[at..][..16]).len());
+    agent.turn(&["mv a b; truncate -s 2000000 b; echo 1 >> b", "echo 2 >> b", "cp b c; rm b"]);
+    assert!(!traces().contains(&0));
+
+    let forget = |path| sandbox.json(&["forget", path, "--yes"])["copies"].clone();
+    forget("a");
+    assert_eq!(traces()[1], 0);
+    assert_eq!(forget("b"), json!([sandbox.project.join("c")]));
+    forget("c");
+    assert_eq!(traces(), [0, 0]);
+    sandbox.ok(&["verify"]);
 }

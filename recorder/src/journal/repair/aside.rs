@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::base::clock::now;
 use crate::base::error::{At, Result};
+use crate::journal::copies::CopyId;
 use crate::journal::gc::files_in;
+use crate::journal::held::print_in_name;
 use crate::journal::opening::{JOURNAL, LOG};
 use crate::journal::{Store, create_private_directory};
 
@@ -33,12 +35,25 @@ pub(super) fn put_aside(directory: &Path) -> Result<PathBuf> {
 }
 
 impl Store {
-    /// Deletes those that were put aside before `time`.
-    pub(in crate::journal) fn drop_damaged_journals(&self, time: i64) -> Result {
-        let made =
-            |folder: &Path| folder.file_name()?.to_str()?.strip_prefix(DAMAGED)?.parse().ok();
-        files_in(&self.directory)
-            .filter(|folder| made(folder).is_some_and(|made: i64| made < time))
-            .try_for_each(|folder| fs::remove_dir_all(&folder).at(&folder))
+    pub(in crate::journal) fn damaged_journals(&self) -> impl Iterator<Item = PathBuf> {
+        let made = |folder: &Path| -> Option<i64> {
+            folder.file_name()?.to_str()?.strip_prefix(DAMAGED)?.parse().ok()
+        };
+        files_in(&self.directory).filter(move |folder| made(folder).is_some())
+    }
+
+    /// Moves the held files that only lost rows referred to. A second link would make each look as
+    /// if it still had its own name.
+    pub(super) fn put_held_aside(&self, folder: &Path) -> Result {
+        self.release_lost_links()?;
+        let (used, aside) = (self.copies_of(|_| true)?, folder.join("held"));
+
+        for file in files_in(&self.held_directory()) {
+            if print_in_name(&file).is_some_and(|print| !used.contains(&CopyId::Held(print))) {
+                create_private_directory(&aside)?;
+                fs::rename(&file, aside.join(file.file_name().unwrap_or_default())).at(&file)?;
+            }
+        }
+        Ok(())
     }
 }

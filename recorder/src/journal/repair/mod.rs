@@ -41,6 +41,7 @@ impl Store {
         let new = Self::draft(&directory, Format::CURRENT)?;
         let is_whole = new.write(|| rebuild(&Copier { old: &old, new: &new, broken }))?;
 
+        new.put_held_aside(&original)?;
         let (steps, doubtful) = new.count_doubtful()?;
         new.publish()?;
         Ok(Salvaged { steps, doubtful, is_whole, original })
@@ -84,6 +85,7 @@ fn rebuild(copier: &Copier) -> Result<bool> {
     copier.numbered("reviewed", any)?;
     copier.keyed("notes", any)?;
     copier.keyed("held", any)?;
+    new.adopt_held()?;
     copier.keyed("excluded", any)?;
     copier.numbered("quiet_calls", |row| calls::quiet_call(row).is_ok())?;
     let has_workspaces = copier.numbered("workspaces", any)?;
@@ -97,6 +99,10 @@ fn rebuild(copier: &Copier) -> Result<bool> {
     let has_marks = copier.keyed("marks", any)?;
     copier.keyed("settings", any)?;
     let has_last_ids = copier.last_ids()?;
+    // An old reading would make old whatever gets an id for the second time.
+    if has_last_ids {
+        copier.numbered("readings", any)?;
+    }
 
     let missing = |is_intact, table| match (is_intact, has_last_ids) {
         (true, _) => Ok(None),

@@ -14,7 +14,7 @@ const TWO_LARGE_FILES: &str =
 const THOSE_FILES: &str = "cd ..; find . -type f | sort | while read f; do echo $(ls -l $f | cut -d' ' -f1,2) $(cksum $f); done";
 
 impl Sandbox {
-    pub(super) fn has_clones(&self) -> bool {
+    pub fn has_clones(&self) -> bool {
         let [original, clone] = ["original", "clone"].map(|name| self.home.with_file_name(name));
         fs::write(&original, "text").unwrap();
         reflink_copy::reflink(original, clone).is_ok()
