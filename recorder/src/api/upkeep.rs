@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Recorder;
 use crate::base::error::Result;
+use crate::git::Repository;
 use crate::journal::{Access, Collected, Health};
 use crate::model::Verb;
 
@@ -51,7 +52,10 @@ impl Recorder {
     pub(crate) fn forget(&self, roots: &[PathBuf]) -> Result<[BTreeSet<PathBuf>; 2]> {
         let _lock = self.lock_store()?;
         let paths = self.copied_paths(roots)?;
-        let copies = self.store.forget(&paths)?;
+        let folders: BTreeSet<&Path> = paths.iter().filter_map(|path| path.parent()).collect();
+        let repositories =
+            folders.into_iter().filter_map(Repository::around).map(|(own, _)| own.common);
+        let copies = self.store.forget(&paths, &repositories.collect())?;
         Ok([paths, copies])
     }
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use super::Store;
 use super::changes::{CHANGES, change};
 use super::encoding::{below, path_in};
+use super::pieces::{PIECES, piece_change};
 use crate::base::error::Result;
-use crate::model::{Content, File, Hash, Known, State, Traits, Why, bytes};
+use crate::model::{Content, File, Hash, Known, PieceChange, State, Traits, Why, bytes};
 
 /// What the store keeps of one version of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,6 +139,12 @@ impl Store {
             steps.insert(change.step, change.id);
         }
         steps.into_values().try_for_each(|change| self.outdate_counts_of(change))?;
+
+        for PieceChange { id, repository, dropped, .. } in self.all(PIECES, [], piece_change)? {
+            if dropped.is_some_and(|pack| is_dropped(&repository, &CopyId::Content(pack))) {
+                self.run("UPDATE changes SET before = ? WHERE id = ?", (State::Absent, id))?;
+            }
+        }
 
         // A scan looks again at what is not settled. It must not copy what was just forgotten.
         for (path, known) in &present {

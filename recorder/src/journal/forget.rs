@@ -13,13 +13,21 @@ use crate::model::{Call, Cause, ChangeId, Title, TurnId, Why};
 
 impl Store {
     /// Erases all copies of these files. Gives the other paths that have had one of the same, or a
-    /// part of one, which keep it. The caller has the store to itself.
-    pub fn forget(&self, paths: &BTreeSet<PathBuf>) -> Result<BTreeSet<PathBuf>> {
+    /// part of one, which keep it. All objects of their `repositories` go too. The caller has the store
+    /// to itself.
+    pub fn forget(
+        &self,
+        paths: &BTreeSet<PathBuf>,
+        repositories: &BTreeSet<PathBuf>,
+    ) -> Result<BTreeSet<PathBuf>> {
         self.write(|| self.adopt_held())?;
         let mut erased = self.copies_of(|path| paths.contains(path))?;
         self.write(|| {
             self.erase_commands(paths)?;
-            self.drop_copies(Why::Forgotten, |path, _| paths.contains(path))?;
+            self.drop_copies(Why::Forgotten, |path, _| {
+                paths.contains(path) || repositories.contains(path)
+            })?;
+            self.drop_repositories(|common| !repositories.contains(common))?;
             self.drop_unused_copies()?;
             self.set("forgetting", Some(1))
         })?;

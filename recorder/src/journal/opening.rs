@@ -6,8 +6,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rusqlite::Connection;
 use rusqlite::config::DbConfig;
+use rusqlite::types::Value;
+use rusqlite::{Connection, Row};
 
 use super::lock::{PATIENCE, STORE_LOCK};
 use super::network::{mark_as_own, with_remedy};
@@ -30,11 +31,24 @@ impl Format {
     pub const FIRST: Self = Self { number: 1, schema: include_str!("format-1.sql") };
     pub const CURRENT: Self = Self { number: 2, schema: include_str!("schema.sql") };
 
+    /// Those of `sqlite_schema` in a new journal.
+    pub fn rows(self) -> Result<Vec<[Value; 5]>> {
+        let fresh = Connection::open_in_memory()?;
+        fresh.execute_batch(&format!("PRAGMA auto_vacuum = INCREMENTAL; {}", self.schema))?;
+        Ok(schema_of(&fresh)?)
+    }
+
     /// They put its number in the journal's header.
     pub fn pragmas(self) -> String {
         let (version, check) = (self.number, FORMAT_CHECK + self.number);
         format!("PRAGMA user_version = {version}; PRAGMA application_id = {check};")
     }
+}
+
+/// In the order in which they have to be read.
+fn schema_of(db: &Connection) -> rusqlite::Result<Vec<[Value; 5]>> {
+    let read = |row: &Row| Ok([row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?]);
+    db.prepare("SELECT * FROM sqlite_schema ORDER BY rootpage")?.query_map([], read)?.collect()
 }
 
 /// Each process that finds the store unused reads the whole write-ahead log, so it is kept short.
@@ -126,18 +140,11 @@ impl Store {
 
     /// Whether its tables are just those of `format`, each on its usual page.
     pub(super) fn has_schema(&self, format: Format) -> Result<bool> {
-        let schema = |db: &Connection| -> rusqlite::Result<Vec<String>> {
-            let sql = "SELECT concat_ws(' ', type, name, tbl_name, rootpage, sql) FROM sqlite_schema ORDER BY 1";
-            db.prepare(sql)?.query_map([], |row| row.get(0))?.collect()
-        };
-        let fresh = Connection::open_in_memory()?;
-        fresh.execute_batch(&format!("PRAGMA auto_vacuum = INCREMENTAL; {}", format.schema))?;
-
-        match schema(&self.db) {
+        match schema_of(&self.db) {
             Err(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DatabaseBusy) => {
                 Err(error.into())
             }
-            found => Ok(found.ok() == Some(schema(&fresh)?)),
+            found => Ok(found.ok() == Some(format.rows()?)),
         }
     }
 

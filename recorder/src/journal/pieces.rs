@@ -12,7 +12,7 @@ use crate::model::{
     ChangeId, Content, File, Hash, Piece, PieceChange, State, Step, StepId, Traits, bytes,
 };
 
-const PIECES: &str = "SELECT * FROM changes WHERE piece NOT NULL";
+pub(super) const PIECES: &str = "SELECT * FROM changes WHERE piece NOT NULL";
 
 pub(super) fn piece_change(row: &Row) -> rusqlite::Result<PieceChange> {
     let flags: u8 = row.get(5)?;

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::copies::CopyId;
+use super::pieces::{PIECES, piece_change};
 use super::{Access, Hold, Store};
 use crate::base::error::{At, Result};
 use crate::model::Why;
@@ -33,6 +34,7 @@ impl Store {
         self.open_calls()?;
         self.all("SELECT * FROM steps", [], |row| super::steps::step(row).map(drop))?;
         self.all("SELECT * FROM changes", [], |row| super::changes::change(row).map(drop))?;
+        self.all(PIECES, [], |row| piece_change(row).map(drop))?;
         self.all("SELECT * FROM turns", [], |row| super::sessions::turn(row).map(drop))?;
         self.all("SELECT * FROM quiet_calls", [], |row| super::calls::quiet_call(row).map(drop))?;
         self.calendar()?;

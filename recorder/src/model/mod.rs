@@ -28,8 +28,8 @@ pub(crate) use piece::{
     Entries, IndexEntry, Key, Note, Piece, PieceChange, Seen, Setting, Stash, Tree, Value,
     net_pieces,
 };
-pub(crate) use stamp::{Identity, Stamp, fingerprint};
 pub(crate) use rank::Rank;
+pub(crate) use stamp::{Identity, Stamp, fingerprint};
 pub(crate) use state::{Content, File, Hash, State, Why};
 pub(crate) use step::{
     Cause, Counts, Session, Step, StepKind, Tally, Target, Turn, Undone, Verb, Workspace,

@@ -166,8 +166,7 @@ impl Value {
     pub fn needs(&self) -> Vec<&str> {
         const SUBMODULE: u32 = 0o160_000;
         let entries = self.entries().iter().flat_map(|(_, entries)| entries);
-        let staged =
-            entries.filter(|entry| entry.mode != SUBMODULE);
+        let staged = entries.filter(|entry| entry.mode != SUBMODULE);
         let stashed = self.stashes().iter().map(|stash| &*stash.id);
         self.object().into_iter().chain(stashed).chain(staged.map(|entry| &*entry.id)).collect()
     }

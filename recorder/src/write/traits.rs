@@ -75,5 +75,5 @@ fn set_attributes(path: &Path, mode: Option<u32>, wanted: &Details) -> Option<St
             io::Error::from(outcome.err()?)
         ))
     });
-    failures.last()
+    failures.reduce(|first, _| first)
 }

@@ -150,8 +150,7 @@ fn json_gives_the_plan_and_what_became_of_it() {
     let path = sandbox.project.join("a");
     let entry = json!({"path": path, "action": "remove", "directory": false, "observed": false});
     let id = &sandbox.json(&["undo", "s1", "--dry-run"])["plan"]["id"];
-    let plan =
-        json!({"id": id, "title": "s1: touch a", "exact": true, "paths": [entry], "notices": []});
+    let plan = json!({"id": id, "title": "s1: touch a", "exact": true, "paths": [entry], "repository": [], "notices": []});
     let answer = |applied, step: Value| json!({"version": 1, "plan": plan, "applied": applied, "step": step, "left": []});
     assert_eq!(sandbox.json(&["undo", "s1", "--dry-run"]), answer(false, Value::Null));
     for (id, error) in [("s1", "pass --yes"), ("s9", "there is no s9")] {

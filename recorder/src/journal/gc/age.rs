@@ -92,6 +92,15 @@ impl Store {
         unused.iter().try_for_each(|path| self.set_known(path, None))
     }
 
+    /// The copies of their objects may be all that keeps those on the disk.
+    pub(super) fn drop_idle_repositories(&self, config: &Config) -> Result {
+        let roots = self.roots_in_use(self.calendar()?.older_than(idle_seconds(config)))?;
+        let has_calls = !self.open_calls()?.is_empty();
+        let is_in_use =
+            |common: &Path| has_calls || common.ancestors().any(|above| roots.contains(above));
+        self.write(|| self.drop_repositories(|common| common.exists() && is_in_use(common)))
+    }
+
     /// Flags and damaged journals, which have only their own times.
     pub(super) fn drop_old_files(&self, config: &Config) -> Result {
         let end = self.calendar()?.present - idle_seconds(config);

@@ -59,6 +59,7 @@ impl Store {
 
         let collected = self.drop_excess(config)?;
         self.drop_old_files(config)?;
+        self.drop_idle_repositories(config)?;
         if self.is_forgetting()? {
             self.finish_forgetting()?;
         } else {

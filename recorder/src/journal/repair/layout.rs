@@ -4,12 +4,16 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use rusqlite::params_from_iter;
+
 use crate::base::error::{At, Error, Result};
 use crate::journal::Store;
 use crate::journal::lock::WORKSPACE_LOCKS;
 use crate::journal::opening::{Format, JOURNAL};
 
 const PAGE_BYTES: usize = 4096;
+/// The header of a page that is a table without rows.
+const EMPTY_TABLE: [u8; 8] = [0x0d, 0, 0, 0, 0, 0x10, 0, 0];
 
 fn first_page(journal: &Path) -> std::io::Result<Vec<u8>> {
     let mut page = vec![0; PAGE_BYTES];
@@ -39,7 +43,7 @@ impl Store {
 }
 
 /// Opens the copy in `folder` of the journal of the store in `directory`. Each table starts on the
-/// same page in every journal, so if the first page is damaged, that of an empty journal stands in.
+/// same page in every journal, so if the schema is damaged, that of an empty journal stands in.
 pub(super) fn open_damaged(directory: &Path, folder: &Path) -> Result<(Store, Format)> {
     let path = folder.join(JOURNAL);
     let open = || -> Result<Store> {
@@ -69,7 +73,17 @@ pub(super) fn open_damaged(directory: &Path, folder: &Path) -> Result<(Store, Fo
 
     // With no size of its own and no free pages.
     page[28..40].fill(0);
+    // The schema may go on in other pages, so it starts empty and is written anew.
+    page[100..108].copy_from_slice(&EMPTY_TABLE);
     let file = File::options().write(true).open(&path);
     file.and_then(|file| file.write_all_at(&page, 0)).at(&path)?;
+
+    let old = open()?;
+    if !old.has_schema(format)? {
+        for row in format.rows()? {
+            old.run("INSERT INTO sqlite_schema VALUES (?, ?, ?, ?, ?)", params_from_iter(row))?;
+        }
+    }
+    drop(old);
     Ok((open()?, format))
 }

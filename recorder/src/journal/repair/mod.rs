@@ -11,7 +11,7 @@ use rows::Copier;
 
 use super::lock::STORE_LOCK;
 use super::opening::{Format, private_directory};
-use super::{Access, Lock, Store, calls, changes, migration, sessions, steps};
+use super::{Access, Lock, Store, calls, changes, migration, pieces, sessions, steps};
 use crate::base::error::Result;
 use crate::model::{ChangeId, Hash, Known};
 
@@ -95,7 +95,10 @@ fn rebuild(copier: &Copier) -> Result<bool> {
     copier.numbered("sessions", any)?;
     copier.numbered("turns", |row| sessions::turn(row).is_ok())?;
     let has_steps = copier.numbered("steps", |row| steps::step(row).is_ok())?;
-    let has_changes = copier.numbered("changes", |row| changes::change(row).is_ok())?;
+    let has_changes = copier.numbered("changes", |row| {
+        let is_piece = row.get::<_, Option<String>>("piece").map_or(true, |piece| piece.is_some());
+        changes::change(row).is_ok() && (!is_piece || pieces::piece_change(row).is_ok())
+    })?;
     let has_marks = copier.keyed("marks", any)?;
     copier.keyed("settings", any)?;
     let has_last_ids = copier.last_ids()?;

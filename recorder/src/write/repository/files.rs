@@ -120,7 +120,12 @@ impl Restore<'_> {
             let is_ref = name.0.starts_with(b"refs/")
                 || IN_TABLES.iter().any(|other| name.0 == other.as_bytes());
             if is_ref && self.repository.has_reftable() {
-                git().args([name.path(), Bytes::from(content.0.trim_ascii()).path()]).run()?;
+                let written =
+                    git().args([name.path(), Bytes::from(content.0.trim_ascii()).path()]).run();
+                // git prunes this one's tree even while the merge goes on.
+                written.or_else(|error| {
+                    if name.0 == b"AUTO_MERGE" { Ok(Vec::new()) } else { Err(error) }
+                })?;
             } else {
                 write_whole(&own.join(name.path()), &content.0, &own.join("takeback-draft"))
                     .at(&own)?;

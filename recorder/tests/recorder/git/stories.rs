@@ -205,3 +205,15 @@ fn a_repository_that_git_cannot_read_is_said() {
         "git could not read the repository .git",
     );
 }
+
+#[test]
+fn forgetting_a_file_erases_gits_copies_of_it_too() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    sandbox.agent("one").turn(&["echo HUSH > key; git add key; git commit -qm key"]);
+    let blob = sandbox.by_hand("git rev-parse HEAD:key");
+    let holds_it = format!(r#"find "$TAKEBACK_HOME" -name {} | grep ."#, blob[2..].trim());
+    assert_eq!(sandbox.bash(&holds_it).status, 0);
+
+    sandbox.ok(&["forget", "--yes", "key"]);
+    assert_eq!(sandbox.bash(&holds_it).status, 1);
+}

@@ -163,41 +163,6 @@ fn counts_follow_an_undo_and_a_redo() {
 }
 
 #[test]
-fn a_step_says_that_it_moved_head() {
-    let sandbox = Sandbox::new("");
-    if sandbox.finds_git() {
-        sandbox.by_hand("git init -qb main; git commit -qm one --allow-empty");
-        sandbox.agent("one").turn(&["touch a; git switch -qc topic"]);
-        assert_says(&sandbox.ok(&["log"]), "(main) to ");
-    }
-}
-
-#[test]
-fn forget_erases_a_command_wherever_it_stands() {
-    let sandbox = Sandbox::new("");
-    for _ in 0..2 {
-        sandbox.ok(&["run", "echo hunter2 > .env"]);
-    }
-    sandbox.agent("one").turn(&["echo hunter2 | tee .env"]);
-    sandbox.ok(&["forget", "--yes", ".env"]);
-    assert_eq!(sandbox.bash("grep -rl hunter2 $TAKEBACK_HOME").stdout, "");
-}
-
-#[test]
-fn an_agent_that_died_in_a_call_is_in_nobodys_way() {
-    let sandbox = Sandbox::new("");
-    begin(&sandbox.agent("dead"), "mystery-tool");
-    journal(&sandbox).execute("UPDATE calls SET time = time - 3600", []).unwrap();
-    let agent = sandbox.agent("one");
-    agent.hidden_turn("touch a");
-
-    sandbox.by_hand("touch mine");
-    agent.turn(&[]);
-    assert_eq!(sandbox.planned(&["undo"]), "remove a");
-    assert_eq!(sandbox.json(&["status"])["running"], json!([]));
-}
-
-#[test]
 fn a_file_is_found_by_the_name_that_it_has_now() {
     let sandbox = Sandbox::new("seq 9 > a");
     sandbox.agent("one").turn(&["echo 10 >> a; touch other"]);
