@@ -4,6 +4,8 @@
 mod analyzer;
 mod calls;
 mod commands;
+mod data;
+mod git;
 mod peers;
 mod project;
 mod report;
@@ -20,7 +22,7 @@ use report::Report;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 5] = ["process", "calls", "scans", "mix", "growth"];
+const PARTS: [&str; 7] = ["process", "calls", "scans", "mix", "growth", "data", "git"];
 
 /// What the parts share. A project is made when it is first needed.
 struct Bench {
@@ -65,6 +67,8 @@ fn run() -> Result<ExitCode> {
             "calls" => calls::small_calls(&bench)?,
             "scans" => scans::scans(&bench)?,
             "mix" => calls::mix(&bench)?,
+            "data" => data::data(&bench)?,
+            "git" => git::commits(&bench)?,
             _ => analyzer::growth(&bench).and_then(|()| calls::long_history(&bench))?,
         }
     }

@@ -47,7 +47,7 @@ fn large_turn(bench: &Bench) -> Result {
     };
 
     let first_scan = hooks.start_turn()?;
-    let remove = || time(hooks.command("sh").args(["-c", "rm -r ./*"]), "").map(drop);
+    let remove = || time(hooks.command("sh").args(["-c", "rm -r src"]), "").map(drop);
     hooks.call("make", remove)?;
     hooks.send("Stop", json!({}))?;
 

@@ -18,6 +18,7 @@ mod layers;
 mod library;
 mod memory;
 mod neovim;
+mod power;
 mod property;
 mod recording;
 mod released;

@@ -5,7 +5,6 @@ use takeback::{ErrorKind, Recorder, Request};
 
 use super::begin;
 use crate::sandbox::{Reply, Sandbox, reply};
-use crate::store::journal;
 use crate::undoing::assert_says;
 
 fn as_agent(sandbox: &Sandbox, variable: (&str, &str), arguments: &[&str]) -> Reply {
