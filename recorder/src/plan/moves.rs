@@ -51,11 +51,19 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
         }
     }
 
-    let mut moves = Vec::new();
+    // An edit counts from when its file arrived. It may have come back to a name that the same step
+    // took away, and both would otherwise add up to a removal.
+    let (mut moves, mut arrivals) = (Vec::new(), HashMap::new());
     for (index, to) in destinations {
+        let last = edits[index].last_change();
+        let arrival = trail.next_at(&to, last).filter(|_| edits[index].after.exists());
+        arrivals.extend(arrival.map(|change| (last, change.id)));
         moves.push(Move { from: std::mem::replace(&mut edits[index].path, to.clone()), to });
     }
-    edits.sort_by(|a, b| (bytes(&a.path), &a.changes).cmp(&(bytes(&b.path), &b.changes)));
+    let time = |edit: &Edit| {
+        (arrivals.get(&edit.last_change()).or(edit.changes.first()).copied(), edit.last_change())
+    };
+    edits.sort_by(|a, b| (bytes(&a.path), time(a)).cmp(&(bytes(&b.path), time(b))));
     moves.dedup();
     Followed { moves, renamed_again }
 }
