@@ -61,6 +61,8 @@ impl Budget {
     pub(super) fn fit_to_disk(&self, store: &Path, wanted: u64) {
         if wanted > TRIFLE_BYTES
             && let Ok(disk) = rustix::fs::statvfs(store)
+            // Some disks that a program serves do not tell their size.
+            && disk.f_blocks > 0
         {
             let room = disk.f_bavail.saturating_mul(disk.f_frsize) / 2;
             self.bytes_left.fetch_min(room.max(TRIFLE_BYTES), Ordering::Relaxed);

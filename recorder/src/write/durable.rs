@@ -20,12 +20,14 @@ pub(super) fn sync(changes: &[Change]) -> io::Result<()> {
     #[cfg(target_os = "linux")]
     if changes.len() > 64 || files.clone().any(|path| open_regular(path).is_err()) {
         let mut disks = BTreeSet::new();
-        for folder in opened() {
-            if disks.insert(rustix::fs::fstat(&folder)?.st_dev) {
-                rustix::fs::syncfs(&folder)?;
-            }
+        let synced = opened().try_for_each(|folder| {
+            let is_new = disks.insert(rustix::fs::fstat(&folder)?.st_dev);
+            if is_new { rustix::fs::syncfs(&folder) } else { Ok(()) }
+        });
+        // It also fails for what other programs could not write.
+        if synced.is_ok() {
+            return Ok(());
         }
-        return Ok(());
     }
 
     for file in files.flat_map(open_regular).map(|(file, _)| file).chain(opened()) {
