@@ -120,7 +120,7 @@ impl Recorder {
         }
         turns.sort_by_key(|(turn, _)| std::cmp::Reverse(turn.id));
 
-        let paths = meant_paths(directory, &query.paths);
+        let paths = meant_paths(&self.store, directory, &query.paths)?;
         let mut steps: Vec<Step> = Vec::new();
         for (turn, session) in turns {
             let mut own = self.store.steps(workspace.id, Some(turn.id))?;

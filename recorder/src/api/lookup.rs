@@ -7,20 +7,25 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::base::text::{show, show_path};
 use crate::hosts::Caller;
-use crate::journal::Access;
+use crate::journal::{Access, Store};
 use crate::model::{Call, Id, Of, OpenCall, Session, Step, Verb, Workspace};
 use crate::observe::git;
 use crate::record::{RUN_HOST, WorkspaceLock};
 
 /// What a person may mean by these paths: a symlink itself, what it leads to, or what was there
-/// before a symlink took a directory's place.
-pub(crate) fn meant_paths(directory: &Path, paths: &[PathBuf]) -> Vec<PathBuf> {
+/// before a symlink took a directory's place. Each in all its spellings.
+pub(crate) fn meant_paths(
+    store: &Store,
+    directory: &Path,
+    paths: &[PathBuf],
+) -> Result<Vec<PathBuf>> {
     let readings = |given: &PathBuf| {
         let path = directory.join(given);
         let itself = physical_entry(&path);
         itself.into_iter().chain([physical(&path), physical(directory).join(given)])
     };
-    paths.iter().flat_map(readings).collect()
+    let spellings = paths.iter().flat_map(readings).map(|path| store.spellings_of(&path));
+    Ok(spellings.collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// Whether it may be the call that has started this very command.

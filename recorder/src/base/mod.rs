@@ -5,4 +5,5 @@ pub(crate) mod config;
 pub(crate) mod error;
 pub(crate) mod patterns;
 pub(crate) mod places;
+pub(crate) mod spelling;
 pub(crate) mod text;

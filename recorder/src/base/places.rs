@@ -3,9 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs, io};
 
+use crate::base::spelling::Spellings;
+
 const MAX_LINKS: usize = 40;
 
-/// The path without symlinks or `..`, whether or not all of it exists.
+/// The path without symlinks or `..`, as the disk spells it, whether or not all of it exists.
 pub(crate) fn physical(path: &Path) -> PathBuf {
     fn follow(resolved: &mut PathBuf, path: &Path, links_left: &mut usize) {
         for component in path.components() {
@@ -17,6 +19,8 @@ pub(crate) fn physical(path: &Path) -> PathBuf {
                     *links_left -= 1;
                     resolved.pop();
                     follow(resolved, &target, links_left);
+                } else if let Some(own) = Spellings::default().other(resolved) {
+                    *resolved = own;
                 }
             }
         }
@@ -26,7 +30,7 @@ pub(crate) fn physical(path: &Path) -> PathBuf {
     resolved
 }
 
-/// As [`physical`], but a symlink at the end is not followed.
+/// As [`physical`], but the last name stays as it is, even that of a symlink.
 pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
     Some(physical(path.parent()?).join(path.file_name()?))
 }

@@ -26,6 +26,7 @@ mod repair;
 mod repositories;
 mod reviewed;
 mod sessions;
+mod spellings;
 mod steps;
 mod verify;
 mod workspaces;

@@ -13,7 +13,7 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tempfile::NamedTempFile;
 
-use super::open_regular;
+use super::{cloud, open_regular};
 use crate::journal::Packer;
 use crate::model::{Counters, Hash, Stamp, bytes};
 
@@ -54,7 +54,8 @@ pub(crate) fn may_be_database(stamp: &Stamp) -> bool {
 }
 
 pub(crate) fn is_database(path: &Path) -> bool {
-    open_regular(path).is_ok_and(|(file, _)| counters_in(file).is_some())
+    !cloud::is_placeholder_at(path)
+        && open_regular(path).is_ok_and(|(file, _)| counters_in(file).is_some())
 }
 
 /// `None` if its write-ahead log is missing or empty.

@@ -37,7 +37,7 @@ pub(super) fn read(
             new.state = fs::read_link(path).map_or(State::Special, link);
         }
         FileType::RegularFile => {
-            let copied = match candidate.limit.refuses(stamp.size, config) {
+            let copied = match candidate.refusal(&stamp, config) {
                 Some(why) => Err(why),
                 None if !budget.take(stamp.size) => Err(Why::OverBudget),
                 None => copy(candidate, &mut new, packer, config, budget),
@@ -56,7 +56,7 @@ pub(super) fn read(
 /// For a file that is not read.
 fn watch(Candidate { path, old, .. }: &Candidate, new: &mut Known, why: Why) {
     let stamp = new.stamp;
-    if why != Why::InCloud && database::may_be_database(&stamp) && database::is_database(path) {
+    if database::may_be_database(&stamp) && database::is_database(path) {
         new.database =
             Some(Box::new(Database { log: database::log_print(path), ..Database::default() }));
     }

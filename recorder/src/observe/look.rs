@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{FileType, Mode, OFlags};
 
+use super::cloud;
+use crate::base::spelling::Spellings;
 use crate::model::{Identity, Stamp, Why};
 
 /// The system takes only paths that are shorter.
@@ -18,6 +18,7 @@ const PATH_MAX: usize = if cfg!(target_os = "linux") { 4096 } else { 1024 };
 #[derive(Default)]
 pub(crate) struct Looker {
     is_directory: HashMap<PathBuf, bool>,
+    spellings: Spellings,
 }
 
 impl Looker {
@@ -27,24 +28,39 @@ impl Looker {
         if !path.parent().map_or(Ok(true), |parent| self.is_directory(parent))? {
             return Ok(None);
         }
-        Ok(lstat(path)?.filter(|_| true_spelling(path).is_none()))
+        Ok(lstat(path)?.filter(|_| self.spellings.other(path).is_none()))
     }
 
     pub fn is_directory(&mut self, path: &Path) -> io::Result<bool> {
         if let Some(&known) = self.is_directory.get(path) {
             return Ok(known);
         }
-        let found = path.parent().map_or(Ok(true), |parent| self.is_directory(parent))?
-            && lstat(path)?.is_some_and(|stamp| stamp.is_dir());
+        let found = self.stamp(path)?.is_some_and(|stamp| stamp.is_dir());
         self.is_directory.insert(path.to_owned(), found);
         Ok(found)
+    }
+
+    /// Spares it a new list of the directory above.
+    pub fn note_directory(&mut self, made: &Path) {
+        self.is_directory.insert(made.into(), true);
+    }
+
+    /// The path as the disk spells it, as far as it exists, if that differs.
+    pub fn other_spelling(&mut self, path: &Path) -> Option<PathBuf> {
+        let parent = path.parent()?;
+        if self.is_directory(parent).ok()? {
+            return self.spellings.other(path);
+        }
+        let below = self.other_spelling(parent)?.join(path.file_name()?);
+        let is_reached = self.is_directory(below.parent()?).ok()?;
+        is_reached.then(|| self.spellings.other(&below)).flatten().or(Some(below))
     }
 }
 
 fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
     use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
     match rustix::fs::lstat(path).map_err(io::Error::from) {
-        Ok(stat) => Ok(Some(Stamp::of(&stat))),
+        Ok(stat) => Ok(Some(cloud::stamp_of(&stat))),
         Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
         // It has a name that no file can have.
         Err(error) if error.kind() == InvalidFilename && path.as_os_str().len() < PATH_MAX => {
@@ -62,26 +78,6 @@ pub(crate) fn identity_at(path: &Path) -> Option<Identity> {
 /// The reason to give for a path that could not be opened.
 pub(crate) fn why_closed(path: &Path) -> Why {
     if path.as_os_str().len() < PATH_MAX { Why::Unreadable } else { Why::PathTooLong }
-}
-
-/// On a file system that ignores letter case, the entry's own spelling if `path` has another.
-pub(crate) fn true_spelling(path: &Path) -> Option<PathBuf> {
-    let name = path.file_name()?.to_str()?;
-    let swapped = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|it| it != name)?;
-    let inode = fs::symlink_metadata(path.with_file_name(swapped)).ok()?.ino();
-    if fs::symlink_metadata(path).ok()?.ino() != inode {
-        return None;
-    }
-    let (lower, mut spelled) = (name.to_lowercase(), None);
-    for entry in fs::read_dir(path.parent()?).ok()?.flatten() {
-        let own = entry.file_name();
-        if own.as_bytes() == name.as_bytes() {
-            return None;
-        } else if own.to_str().is_some_and(|own| own.to_lowercase() == lower) {
-            spelled = Some(entry.path());
-        }
-    }
-    spelled
 }
 
 /// Never follows a symlink and never waits for a FIFO, whatever has taken the file's place.

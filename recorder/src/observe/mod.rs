@@ -1,15 +1,19 @@
 //! Finds where the disk differs from what is known, and copies those files. Nothing here writes to
 //! the user's files, or decides whose a change is.
 
+pub(crate) mod acl;
 mod arrivals;
 mod budget;
+mod cloud;
 pub(crate) mod database;
 mod entry;
 pub(crate) mod git;
+mod git_config;
 mod ignores;
 mod look;
 pub(crate) mod processes;
 mod read;
+mod respelled;
 mod secrets;
 mod survey;
 mod thrift;
@@ -25,7 +29,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use arrivals::Arrivals;
 pub(crate) use budget::{Budget, Limit};
 pub(crate) use ignores::Ignores;
-pub(crate) use look::{Looker, identity_at, open_regular, true_spelling, why_closed};
+pub(crate) use look::{Looker, identity_at, open_regular, why_closed};
+pub(crate) use respelled::Respelled;
 pub(crate) use survey::Candidate;
 pub(crate) use thrift::Imminent;
 pub(crate) use traits::traits_at;
@@ -64,10 +69,11 @@ impl Observer<'_> {
         watches: &[Watch],
         blind: &mut Blind,
         tops: &mut Vec<PathBuf>,
+        respelled: &mut Respelled,
     ) -> Result<(Vec<Candidate>, Vec<Blob>)> {
-        let (mut candidates, allowance) = self.survey(watches, blind, tops)?;
+        let (mut candidates, allowance) = self.survey(watches, blind, tops, respelled)?;
         self.withhold_secrets(&mut candidates)?;
-        self.save_effort(&mut candidates, allowance)?;
+        self.save_effort(&mut candidates, allowance, respelled)?;
         let blobs = self.read_all(&mut candidates)?;
         Ok((candidates, blobs))
     }

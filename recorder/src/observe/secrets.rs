@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Candidate, Limit, Observer, identity_at, open_regular};
+use super::{Candidate, Limit, Observer, cloud, identity_at, open_regular};
 use crate::base::error::Result;
 use crate::journal::Excluded;
 use crate::model::{Stamp, Why};
@@ -18,6 +19,8 @@ struct Secrets {
     by_path: HashMap<PathBuf, PathBuf>,
     by_mark: HashMap<u64, PathBuf>,
     by_size: HashMap<u64, Vec<Excluded>>,
+    /// Those that have just left their paths.
+    by_inode: HashMap<u64, PathBuf>,
 }
 
 impl Observer<'_> {
@@ -26,9 +29,16 @@ impl Observer<'_> {
             return Ok(());
         }
 
+        let gone = candidates.iter().filter(|it| it.new.is_none());
+        let gone: HashMap<&Path, Stamp> =
+            gone.filter_map(|it| Some((&*it.path, it.old.as_ref()?.stamp))).collect();
         let mut secrets = Secrets::default();
         for seen in self.store.excluded()? {
             if [false, true].iter().any(|&is_dir| self.excluded.has(&seen.origin, is_dir)) {
+                if let Some(old) = gone.get(&*seen.path) {
+                    let inode = if old.is_dir() { seen.mark } else { old.inode };
+                    secrets.by_inode.insert(inode, seen.origin.clone());
+                }
                 secrets.add(seen);
             }
         }
@@ -59,10 +69,14 @@ impl Observer<'_> {
     }
 }
 
-/// 0 if nothing tells it from others.
+/// Where the disk keeps no times of birth, that is a file's print or a folder's inode.
 fn mark(path: &Path, stamp: &Stamp) -> u64 {
-    let print = || if stamp.is_dir() { 0 } else { stamp.print() };
-    identity_at(path).map_or_else(print, |identity| identity.0.get())
+    let weak = || if stamp.is_dir() { inode_at(path).unwrap_or(0) } else { stamp.print() };
+    identity_at(path).map_or_else(weak, |identity| identity.0.get())
+}
+
+fn inode_at(path: &Path) -> Option<u64> {
+    Some(path.symlink_metadata().ok()?.ino())
 }
 
 impl Secrets {
@@ -72,6 +86,15 @@ impl Secrets {
         if (1..=MOST_COMPARED_BYTES).contains(&seen.size) {
             self.by_size.entry(seen.size).or_default().push(seen);
         }
+    }
+
+    fn renamed_from(&self, path: &Path, stamp: &Stamp) -> Option<&PathBuf> {
+        if let Some(identity) = identity_at(path) {
+            return self.by_mark.get(&identity.0.get());
+        }
+        // An inode's number is soon used again, so it counts only right after a name has gone.
+        let unchanged = self.by_mark.get(&stamp.print()).filter(|_| !stamp.is_dir());
+        unchanged.or_else(|| self.by_inode.get(&inode_at(path)?))
     }
 
     /// It is one if it was there before, lies in one, has been renamed, or has been copied.
@@ -86,12 +109,15 @@ impl Secrets {
             |seen: &&Excluded| start_of(&seen.path).is_some_and(|own| Some(own) == start_of(path));
 
         let origin = places.find_map(|place| self.by_path.get(place));
-        let origin = origin.or_else(|| self.by_mark.get(&mark(path, stamp)));
+        let origin = origin.or_else(|| self.renamed_from(path, stamp));
         origin.or_else(|| Some(&twins?.iter().find(is_original)?.origin)).cloned()
     }
 }
 
 fn start_of(path: &Path) -> Option<Vec<u8>> {
+    if cloud::is_placeholder_at(path) {
+        return None;
+    }
     let mut bytes = Vec::new();
     open_regular(path).ok()?.0.take(MOST_COMPARED_BYTES + 1).read_to_end(&mut bytes).ok()?;
     Some(bytes)

@@ -9,10 +9,12 @@ use std::{fs, io};
 use super::thrift::wish;
 use super::worth::is_in_rebuildable;
 use super::{
-    Blind, Ignores, Limit, Listing, Looker, Observer, Seen, Skip, Style, Tree, Walk, database,
-    true_spelling,
+    Blind, Ignores, Limit, Listing, Looker, Observer, Respelled, Seen, Skip, Style, Tree, Walk,
+    cloud, database,
 };
+use crate::base::config::Config;
 use crate::base::error::Result;
+use crate::base::spelling::{fold, is_folding};
 use crate::decide::Allowance;
 use crate::model::{Known, Reach, Stamp, State, Watch, Why, Worth, bytes};
 
@@ -42,6 +44,12 @@ impl Candidate {
         self.stamp().map_or(0, |stamp| stamp.size)
     }
 
+    /// Why it is not read, given its stamp.
+    pub(super) fn refusal(&self, stamp: &Stamp, config: &Config) -> Option<Why> {
+        let stays_away = self.limit < Limit::Named && cloud::is_placeholder(stamp);
+        stays_away.then_some(Why::InCloud).or(self.limit.refuses(stamp.size, config))
+    }
+
     /// Whether reading it would most likely only show that its copy still holds.
     pub(super) fn keeps_its_copy(&self) -> bool {
         let old = self.old.as_ref().filter(|old| old.state.hash().is_some());
@@ -58,6 +66,7 @@ struct Survey<'s> {
     allowance: Allowance,
     blind: &'s mut Blind,
     tops: &'s mut Vec<PathBuf>,
+    respelled: &'s mut Respelled,
 }
 
 impl Observer<'_> {
@@ -67,6 +76,7 @@ impl Observer<'_> {
         watches: &[Watch],
         blind: &mut Blind,
         tops: &mut Vec<PathBuf>,
+        respelled: &mut Respelled,
     ) -> Result<(Vec<Candidate>, Allowance)> {
         let mut established = HashSet::new();
         if watches.iter().any(|watch| watch.reach != Reach::Entry) {
@@ -75,10 +85,19 @@ impl Observer<'_> {
             established.extend(trees.map(|watch| (watch.path, watch.reach)));
         }
         let (looker, found, allowance) = (Looker::default(), Vec::new(), self.allowance());
-        let mut survey =
-            Survey { observer: self, established, looker, found, allowance, blind, tops };
+        let mut survey = Survey {
+            observer: self,
+            established,
+            looker,
+            found,
+            allowance,
+            blind,
+            tops,
+            respelled,
+        };
 
-        let mut watches: Vec<&Watch> = watches.iter().collect();
+        let others = survey.other_spellings(watches);
+        let mut watches: Vec<&Watch> = watches.iter().chain(&others).collect();
         // What is named comes first, in case time runs out.
         watches.sort_unstable_by_key(|watch| (watch.reach, &watch.path, &watch.pattern));
         watches
@@ -108,6 +127,18 @@ impl Observer<'_> {
 }
 
 impl Survey<'_> {
+    fn other_spellings(&mut self, watches: &[Watch]) -> Vec<Watch> {
+        let mut others = Vec::new();
+        for watch in watches.iter().filter(|watch| watch.reach != Reach::Blind) {
+            if let Some(path) = self.looker.other_spelling(&watch.path) {
+                let own = Watch { path, ..watch.clone() };
+                self.respelled.add(watch, own.clone());
+                others.push(own);
+            }
+        }
+        others
+    }
+
     fn children(&mut self, watch: &Watch) -> Result {
         let mut children: Vec<PathBuf> = match fs::read_dir(&watch.path) {
             Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
@@ -125,9 +156,23 @@ impl Survey<'_> {
                 children.push(child);
             }
         })?;
-        children.retain(|child| watch.matches(child));
         children.sort_unstable();
         children.dedup();
+
+        // A program that makes names of this pattern overwrites their other spellings.
+        let folded = is_folding(&watch.path)
+            .then(|| Watch { pattern: fold(&watch.pattern), ..watch.clone() });
+        children.retain(|child| {
+            if watch.matches(child) {
+                return true;
+            }
+            let is_alike = |folded: &Watch| folded.matches(fold(&child.to_string_lossy()).as_ref());
+            let is_meant = folded.as_ref().is_some_and(is_alike);
+            if is_meant {
+                self.respelled.add(watch, Watch::new(child, Reach::WholeTree));
+            }
+            is_meant
+        });
         children.iter().try_for_each(|child| self.tree(child, Reach::WholeTree))
     }
 
@@ -140,9 +185,6 @@ impl Survey<'_> {
             self.blind.insert(root.to_owned(), Skip::Unreadable);
             return Ok(());
         };
-        if let Some(spelled) = stamp.is_none().then(|| true_spelling(root)).flatten() {
-            self.tree(&spelled, reach)?;
-        }
         let old = store.known(root)?;
         if let Some(stamp) = stamp.filter(|it| it.is_dir() && reach != Reach::Entry) {
             return self.directory(root, stamp, old, reach);
@@ -219,6 +261,7 @@ impl Survey<'_> {
             excluded,
             rebuildable,
             store: &store.directory,
+            may_download: self.limit(reach, Worth::Source) == Limit::Named,
             deadline: budget.walking_deadline(),
         }
         .run(root, (ignores, is_rebuildable), insists, meanwhile)

@@ -6,7 +6,7 @@ use std::io;
 use std::path::Path;
 
 use super::usage::{Use, is_in_use};
-use super::{Candidate, Limit, Looker, Observer, database, open_regular};
+use super::{Candidate, Limit, Looker, Observer, Respelled, cloud, database, open_regular};
 use crate::base::error::Result;
 use crate::decide::{Allowance, Wish, looks_like_a_log};
 use crate::journal::Hold;
@@ -52,6 +52,7 @@ impl Observer<'_> {
         &self,
         candidates: &mut [Candidate],
         mut scanned: Allowance,
+        respelled: &Respelled,
     ) -> Result {
         let mut unread = HashMap::new();
         for old in candidates.iter().filter_map(|candidate| candidate.old.as_ref()) {
@@ -62,13 +63,17 @@ impl Observer<'_> {
         }
 
         let is_read = |it: &&mut Candidate| {
-            it.stamp().is_some_and(|new| {
-                new.is_file() && it.limit.refuses(new.size, self.config).is_none()
-            })
+            it.stamp().is_some_and(|new| new.is_file() && it.refusal(&new, self.config).is_none())
         };
         let mut files: Vec<&mut Candidate> = candidates.iter_mut().filter(is_read).collect();
         self.ration(&mut files, scanned, &unread);
+
+        // A clone or a link of a placeholder would go when its content leaves the cloud.
+        files.retain(|file| !file.stamp().is_some_and(|stamp| cloud::is_placeholder(&stamp)));
         self.hold_by_clones(&mut files)?;
+
+        // The call may write to a file under one spelling before it removes it under another.
+        files.retain(|file| !respelled.covers(&file.path));
         self.imminent.as_ref().map_or(Ok(()), |call| self.hold_by_links(&mut files, call))
     }
 

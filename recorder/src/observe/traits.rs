@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rustix::fs::{lgetxattr, lgetxattr_query, llistxattr, llistxattr_query, lstat};
 
+use super::acl;
 use crate::model::{Details, Traits};
 
 /// The system sets these by itself, and seldom lets anyone else.
@@ -32,7 +33,8 @@ pub(crate) fn traits_at(path: &Path) -> Traits {
 
 /// `None` if some cannot be read.
 fn attributes_at(path: &Path) -> Option<BTreeMap<Vec<u8>, Vec<u8>>> {
-    let mut attributes = BTreeMap::new();
+    let acl = acl::read(path).ok()?.map(|text| (acl::ATTRIBUTE.to_vec(), text));
+    let mut attributes = BTreeMap::from_iter(acl);
     let Ok(length @ 1..) = llistxattr_query(path) else { return Some(attributes) };
     let mut names = vec![0; length];
     let length = llistxattr(path, &mut names[..]).ok()?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{AtFlags, Dir, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::Ignores;
+use super::{Ignores, cloud};
 use crate::model::Stamp;
 
 /// Why a directory was not entered.
@@ -20,6 +20,7 @@ pub(crate) enum Skip {
     Foreign,
     Excluded,
     Unreadable,
+    InCloud,
     OverBudget,
     TooMany,
     /// A restore in another workspace is writing it.
@@ -73,7 +74,7 @@ impl Entries {
             }
             let look = |handle| rustix::fs::statat(handle, name, AtFlags::SYMLINK_NOFOLLOW);
             let stamp = match directory.fd().and_then(look) {
-                Ok(stat) => Stamp::of(&stat),
+                Ok(stat) => cloud::stamp_of(&stat),
                 Err(Errno::NOENT) => continue,
                 Err(_) => return Err(Skip::Unreadable),
             };
@@ -94,8 +95,14 @@ impl Entries {
         self.position(name.as_bytes()).is_some()
     }
 
-    pub fn directories(&self) -> impl Iterator<Item = &OsStr> {
-        self.list.iter().filter(|entry| entry.stamp.is_dir()).map(|entry| self.name(entry))
+    /// Whether a disk that folds case would find it.
+    pub fn may_have(&self, name: &str) -> bool {
+        self.list.iter().any(|entry| self.name(entry).eq_ignore_ascii_case(name))
+    }
+
+    pub fn directories(&self) -> impl Iterator<Item = (&OsStr, &Stamp)> {
+        let directories = self.list.iter().filter(|entry| entry.stamp.is_dir());
+        directories.map(|entry| (self.name(entry), &entry.stamp))
     }
 
     fn name(&self, entry: &Entry) -> &OsStr {

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use super::tree::{Directory, Entries};
 use super::worth::is_rebuildable;
-use super::{Ignores, Skip, Tree, git};
+use super::{Ignores, Skip, Tree, cloud, git};
 use crate::base::patterns::Matcher;
 use crate::journal::Flag;
 
@@ -32,6 +32,8 @@ pub(crate) struct Walk<'w> {
     pub excluded: &'w Matcher,
     pub rebuildable: &'w Matcher,
     pub store: &'w Path,
+    /// Folders that are only in the cloud are entered.
+    pub may_download: bool,
     pub deadline: Instant,
 }
 
@@ -47,6 +49,7 @@ struct Job {
     is_rebuildable: bool,
     /// It is in a folder of ignored data whose turn has come.
     is_data: bool,
+    is_placeholder: bool,
 }
 
 /// Why a directory is not entered now.
@@ -92,6 +95,7 @@ impl Walk<'_> {
             is_top,
             is_rebuildable,
             is_data: false,
+            is_placeholder: cloud::is_placeholder_at(root),
         };
         let queue = self.drain(Queue { waiting: vec![first], ..Queue::default() }, meanwhile);
         let mut queue = self.enter_skipped(queue, &mut insists);
@@ -232,7 +236,11 @@ impl Walk<'_> {
                 || !job.is_top && is_rebuildable(path, is_ignored, self.rebuildable, has)
         };
         let may_skip = !job.is_forced && self.style == Style::Scan;
-        if may_skip && !job.is_data && is_ignored {
+        if job.is_placeholder && !self.may_download {
+            // Even a look for one name in it would fetch its list.
+            let is_skipped_anyway = may_skip && is_made(&|_| false);
+            return Err(if is_skipped_anyway { Skip::ByRule } else { Skip::InCloud }.into());
+        } else if may_skip && !job.is_data && is_ignored {
             // A project of its own is ignored so that it is not committed twice.
             if !path.join(".git").exists() {
                 return Err(if is_made(&|name| path.join(name).exists()) {
@@ -268,14 +276,15 @@ impl Walk<'_> {
         } else if is_rebuildable {
             ignores = Ignores::Everything;
         }
-        if entries.has(".gitignore") {
-            ignores = ignores.with_file(path, path.join(".gitignore"));
+        if entries.may_have(".gitignore") {
+            ignores = ignores.with_file_in(path);
         }
-        below.extend(entries.directories().map(|name| Job {
+        below.extend(entries.directories().map(|(name, stamp)| Job {
             directory: path.join(name),
             ignores: ignores.clone(),
             is_rebuildable,
             is_data: job.is_data,
+            is_placeholder: cloud::is_placeholder(stamp),
             ..Job::default()
         }));
         Ok(Directory { entries, ignores, is_rebuildable })

@@ -6,6 +6,7 @@ mod moves;
 pub(crate) mod pieces;
 mod repository;
 mod revert;
+mod spelling;
 mod structure;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 pub(crate) use moves::{Followed, Move, carry_later_edits, follow_moves};
+pub(crate) use spelling::follow_spellings;
 
 use crate::base::error::Result;
 use crate::model::{Change, ChangeId, Edit, Hash, State, Why, bytes};
@@ -24,6 +26,10 @@ pub(crate) trait World {
     fn state(&self, path: &Path) -> Result<State>;
     /// For any path. `None` if nothing is there.
     fn is_directory(&self, path: &Path) -> Option<bool>;
+    /// The path as the disk spells it, as far as it exists, if that differs.
+    fn other_spelling(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
     fn entries(&self, directory: &Path) -> Vec<PathBuf>;
     /// Whether scans look into it.
     fn is_listed(&self, directory: &Path) -> Result<bool>;
@@ -108,6 +114,8 @@ pub(crate) enum Obstacle {
     Occupied(Box<Path>),
     /// This was a directory above it.
     NoDirectory(Box<Path>),
+    /// The disk takes this entry for the same, and it stays.
+    Respelled(Box<Path>),
     RepositoryUsed,
     RepositoryReplaced,
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::{Item, Obstacle, Verdict, World, find, repository};
+use super::{Item, Obstacle, Verdict, World, find, repository, spelling};
 use crate::base::error::Result;
 use crate::model::{State, Traits, bytes};
 
@@ -16,7 +16,10 @@ pub(super) fn fit(items: &mut Vec<Item>, world: &impl World, force: bool) -> Res
     if repository::spare_used(items, world) {
         keep_occupied_directories(items, world, force)?;
     }
-    provide_parents(items, world, force)
+    spelling::rename_occupied_folders(items, world);
+    provide_parents(items, world, force)?;
+    spelling::refuse_taken_names(items, world);
+    Ok(())
 }
 
 /// With `--force`, what still cannot be done is left out. Otherwise it stops everything.

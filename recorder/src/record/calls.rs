@@ -66,6 +66,7 @@ impl Recorder {
                 Some(turn) => (turn, false),
                 None => self.turn_for(&open)?,
             };
+            findings.respelled.extend(&mut open.watches);
             open.gaps.extend(findings.blind_spots(root, |_| true));
             open.watches.extend(findings.blind.keys().map(|path| Watch::new(path, Reach::Blind)));
             store.save_call(&open)?;

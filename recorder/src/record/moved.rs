@@ -35,8 +35,11 @@ impl Recorder {
             return Ok(None);
         }
 
+        let mut looker = Looker::default();
         for other in self.store.workspaces()? {
-            let has_moved = if identity.is_some() && other.identity == identity {
+            let has_moved = if looker.other_spelling(&other.root).is_some_and(|own| own == root) {
+                true
+            } else if identity.is_some() && other.identity == identity {
                 identity_at(&other.root) != identity
             } else {
                 self.has_its_files_at(&other, root)?

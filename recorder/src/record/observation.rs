@@ -11,7 +11,9 @@ use crate::base::places::is_scannable;
 use crate::decide::Moment;
 use crate::journal::Flag;
 use crate::model::{Gap, OpenCall, Reach, Sample, StepId, Watch, Why, Workspace, Worth};
-use crate::observe::{Blind, Budget, Candidate, Imminent, Observer, Skip, identity_at, why_closed};
+use crate::observe::{
+    Blind, Budget, Candidate, Imminent, Looker, Observer, Respelled, Skip, identity_at, why_closed,
+};
 use crate::words::{files_without_copy, gap_sentence, past_allowance};
 
 /// Why the disk is looked at.
@@ -25,6 +27,7 @@ pub(super) enum Occasion<'o> {
 #[derive(Debug, Default)]
 pub(super) struct Findings {
     pub blind: Blind,
+    pub respelled: Respelled,
     /// Files that were named, or that a scan had no time for, and of which there is no copy.
     pub uncopied: BTreeMap<PathBuf, Why>,
     /// Files that a call of the event's conversation changed, with no copy from before.
@@ -53,6 +56,7 @@ impl Findings {
             let why = match skip {
                 Skip::Excluded => Why::Excluded,
                 Skip::Unreadable => why_closed(path),
+                Skip::InCloud => Why::InCloud,
                 Skip::OverBudget => Why::OverBudget,
                 Skip::TooMany => Why::TooMany,
                 Skip::Restoring => Why::Changing,
@@ -70,6 +74,7 @@ impl Workspace {
     /// Whether its folder is still at its root.
     pub fn is_in_place(&self) -> bool {
         self.identity.map_or_else(|| self.root.exists(), |own| identity_at(&self.root) == Some(own))
+            && Looker::default().other_spelling(&self.root).is_none()
     }
 
     /// The watch for a scan of it. A root that is missing may only have moved.
@@ -119,7 +124,8 @@ impl Recorder {
 
         let mut findings = Findings::default();
         let mut tops = Vec::new();
-        let (candidates, blobs) = observer.look(watches, &mut findings.blind, &mut tops)?;
+        let (candidates, blobs) =
+            observer.look(watches, &mut findings.blind, &mut tops, &mut findings.respelled)?;
         let mut repositories = Repositories::read(&observer, watches, tops)?;
         if moment.session.is_some() {
             self.tell_of_allowance(&candidates, root);
@@ -127,6 +133,11 @@ impl Recorder {
         let result = store.write(|| {
             store.add_blobs(blobs)?;
             let mut calls = store.open_calls()?;
+            for open in &mut calls {
+                if findings.respelled.extend(&mut open.watches) {
+                    store.save_call(open)?;
+                }
+            }
             commit(&observer, candidates, workspace, watches, moment, &mut calls, &mut findings)?;
             repositories.commit(store, workspace, moment, &mut calls, &mut findings)?;
             finish(findings, &mut calls)

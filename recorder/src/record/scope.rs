@@ -77,7 +77,11 @@ impl Scope {
             unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
             opening: opening_paths(analysis),
             made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
-            unknown: analysis.unknown().iter().map(|part| part.cwd.clone()).collect(),
+            unknown: analysis
+                .unknown()
+                .iter()
+                .map(|part| part.cwd.as_deref().map(physical))
+                .collect(),
             gaps: Vec::new(),
         }
     }
@@ -194,7 +198,7 @@ fn watch_for(effect: &Effect) -> Watch {
     let (reach, pattern) = match &effect.scope {
         bashpaths::Scope::Entry => (Reach::Entry, ""),
         bashpaths::Scope::Children { pattern, .. } => (Reach::Children, pattern.as_str()),
-        bashpaths::Scope::Worktree => (Reach::Worktree, ""),
+        bashpaths::Scope::Worktree => return Watch::new(physical(&effect.path), Reach::Worktree),
         _ if effect.op == Op::Delete || repository_holding(&effect.path).is_some() => {
             (Reach::WholeTree, "")
         }

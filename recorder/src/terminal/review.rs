@@ -55,7 +55,10 @@ pub(super) fn run(
         ));
     }
     for path in paths {
-        recorder.check_exists(path, &meant_paths(directory, std::slice::from_ref(path)))?;
+        recorder.check_exists(
+            path,
+            &meant_paths(&recorder.store, directory, std::slice::from_ref(path))?,
+        )?;
     }
     let bounds = Bounds { session, paths: paths.clone(), until: options.until.map(ChangeId) };
     match recorder.review(directory, &bounds)? {

@@ -136,7 +136,7 @@ pub(super) fn forget(
     consent: &Consent,
     wants_json: bool,
 ) -> Result<u8> {
-    let roots = meant_paths(directory, std::slice::from_ref(&path));
+    let roots = meant_paths(&recorder.store, directory, std::slice::from_ref(&path))?;
     let mut paths = recorder.copied_paths(&roots)?;
     if paths.is_empty() && !recorder.store.is_forgetting()? {
         return Err(

@@ -4,6 +4,7 @@ mod contents;
 mod database;
 mod durable;
 pub(crate) mod repository;
+mod respelled;
 mod traits;
 mod uncopied;
 mod writer;

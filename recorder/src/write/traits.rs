@@ -64,16 +64,25 @@ fn set_attributes(path: &Path, mode: Option<u32>, wanted: &Details) -> Option<St
         set_mode(path, mode & 0o700 | 0o200).ok();
     }
 
-    let failures = changes.into_iter().filter_map(|(name, value)| {
-        let outcome = match value {
-            Some(value) => lsetxattr(path, &name[..], value, XattrFlags::empty()),
-            None => lremovexattr(path, &name[..]),
-        };
-        Some(format!(
-            "it is back, except for its attribute {}: {}",
-            show(name),
-            io::Error::from(outcome.err()?)
-        ))
-    });
-    failures.reduce(|first, _| first)
+    let mut flaw = None;
+    for (name, value) in changes {
+        if let Err(error) = set_attribute(path, name, value.map(Vec::as_slice)) {
+            flaw = Some(format!("it is back, except for its attribute {}: {error}", show(name)));
+        }
+    }
+    flaw
+}
+
+/// `None` removes it.
+fn set_attribute(path: &Path, name: &[u8], value: Option<&[u8]>) -> io::Result<()> {
+    #[cfg(target_os = "macos")]
+    if name == crate::observe::acl::ATTRIBUTE {
+        let entries = exacl::from_reader(value.unwrap_or_default())?;
+        return exacl::setfacl(&[path], &entries, exacl::AclOption::SYMLINK_ACL);
+    }
+
+    match value {
+        Some(value) => Ok(lsetxattr(path, name, value, XattrFlags::empty())?),
+        None => Ok(lremovexattr(path, name)?),
+    }
 }

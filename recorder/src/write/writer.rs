@@ -12,11 +12,12 @@ use rustix::process::geteuid;
 use super::contents::{self, copy_out, fill, make_draft, starts};
 use super::traits::{set_mode, set_traits};
 use super::uncopied::Uncopied;
-use super::{database, durable};
+use super::{database, durable, respelled};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Store;
 use crate::model::{Change, File, Stamp, State, StepId, Traits};
+use crate::observe::acl::denies_deletion;
 use crate::observe::database::{is_database, may_be_database};
 use crate::observe::{Looker, Progress, traits_at};
 
@@ -28,6 +29,8 @@ pub(super) struct Writer<'w> {
     is_resumed: bool,
     looker: Looker,
     uncopied: Uncopied<'w>,
+    /// The folders that only get another spelling, and where each waits for it.
+    respelled: HashMap<PathBuf, PathBuf>,
     /// By the inodes that they had at the step, where files with several links are now.
     links: HashMap<u64, Vec<PathBuf>>,
     pub left: BTreeMap<PathBuf, String>,
@@ -65,6 +68,7 @@ impl<'w> Writer<'w> {
             is_resumed,
             looker: Looker::default(),
             uncopied: Uncopied::new(store, step, changes)?,
+            respelled: respelled::folders(changes, &super::draft_name(step)),
             links: store.known_by_inode(&shared)?,
             left: BTreeMap::new(),
             flaws: BTreeMap::new(),
@@ -87,6 +91,7 @@ impl<'w> Writer<'w> {
         self.release_uncopied(changes)?;
 
         // Once a directory has its mode back, it may be closed to us.
+        self.looker = Looker::default();
         let mut stamps = vec![None; changes.len()];
         for (change, stamp) in changes.iter().zip(&mut stamps).rev() {
             let is_there =
@@ -181,7 +186,10 @@ impl<'w> Writer<'w> {
         }
 
         if stamp.is_dir() {
-            return Ok(fs::remove_dir(path)?);
+            return Ok(match self.respelled.get(path) {
+                Some(place) => fs::rename(path, place),
+                None => fs::remove_dir(path),
+            }?);
         }
         self.uncopied.secure(change, &stamp)?;
         if is_replaced {
@@ -195,14 +203,16 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn create(&mut self, Change { path, before, after, .. }: &Change) -> Result {
+    fn create(&mut self, change @ Change { path, before, after, .. }: &Change) -> Result {
         let (true, Some(parent)) = (after.exists(), path.parent()) else { return Ok(()) };
         if !self.looker.is_directory(parent)? {
             return Err(ErrorKind::Stale.error("the directory that held it is not there"));
         }
 
         let (stamp, draft) = (self.looker.stamp(path)?, parent.join(&self.draft_name));
-        if let Some(stamp) = &stamp
+        if let Some(other) = stamp.is_none().then(|| self.looker.other_spelling(path)).flatten() {
+            return Err(ErrorKind::Stale.error(format!("{} is in its place", show_path(&other))));
+        } else if let Some(stamp) = &stamp
             && !self.holds(path, stamp, before)?
         {
             if self.holds(path, stamp, after)? {
@@ -219,7 +229,7 @@ impl<'w> Writer<'w> {
 
         let written = match after {
             State::Dir { .. } if stamp.is_some() => return Ok(()),
-            State::Dir { .. } => return Ok(DirBuilder::new().mode(0o700).create(path)?),
+            State::Dir { .. } => return self.make_directory(change),
             State::Link(target, traits) => self.write_link(path, &draft, target, traits),
             State::File(file) => self.write_file(path, &draft, file, before, stamp),
             State::Absent | State::Special => {
@@ -230,6 +240,20 @@ impl<'w> Writer<'w> {
             fs::remove_file(&draft).ok();
         }
         written
+    }
+
+    fn make_directory(&mut self, change @ Change { path, .. }: &Change) -> Result {
+        let waiting = respelled::waiting_place(path, &self.draft_name, change);
+        if waiting.is_dir() {
+            let stranded = |error: io::Error| {
+                Error::from(error).during(format!("what it held is in {}", show_path(&waiting)))
+            };
+            fs::rename(&waiting, path).map_err(stranded)?;
+        } else {
+            DirBuilder::new().mode(0o700).create(path)?;
+        }
+        self.looker.note_directory(path);
+        Ok(())
     }
 
     fn write_link(&mut self, path: &Path, draft: &Path, target: &Path, traits: &Traits) -> Result {
@@ -260,12 +284,18 @@ impl<'w> Writer<'w> {
                 None if geteuid().is_root() => (file.mode & 0o1777, Traits::UNKNOWN),
                 None => (file.mode, Traits::UNKNOWN),
             };
-            self.set_traits(path, &entry, Some(mode), &traits)?;
+            let is_pinned = denies_deletion(&traits);
+            if !is_pinned {
+                self.set_traits(path, &entry, Some(mode), &traits)?;
+            }
 
             if is_database || database::is_database_content(self.store, file) {
                 database::clear_companions(path);
             }
             fs::rename(entry, path)?;
+            if is_pinned {
+                self.set_traits(path, path, Some(mode), &traits)?;
+            }
         } else {
             self.set_traits(path, path, Some(file.mode), &file.traits)?;
         }
@@ -317,7 +347,10 @@ impl<'w> Writer<'w> {
             return Ok(false);
         } else if keeps_content || database::restore_if_open(self.store, path, file)? {
             return Ok(true);
-        } else if !was_shared && (stamp.permissions() != file.mode || !is_only_writable(path)) {
+        } else if !was_shared
+            && !denies_deletion(before.traits())
+            && (stamp.permissions() != file.mode || !is_only_writable(path))
+        {
             return Ok(false);
         }
 

@@ -127,6 +127,9 @@ impl Recorder {
                     self.since(path)?
                 )
             }
+            Obstacle::Respelled(path) => {
+                format!("{} is in its place, and is the same name here", show_relative(path, root))
+            }
             Obstacle::RepositoryUsed => "git has used this repository since".into(),
             Obstacle::RepositoryReplaced => {
                 "something else is in its place; move that away first".into()

@@ -20,6 +20,7 @@ use crate::model::{
 use crate::observe::identity_at;
 use crate::plan::{
     self, Followed, Item, Items, Obstacle, Rules, World, carry_later_edits, follow_moves,
+    follow_spellings,
 };
 
 /// What a restore would do. Nothing is written until it is given to [`Recorder::apply`].
@@ -142,6 +143,7 @@ impl Recorder {
         let is_rewind = selection.verb == Verb::Rewind;
         let Followed { moves: followed, renamed_again } =
             if is_rewind { Followed::default() } else { self.follow(workspace, &mut edits)? };
+        follow_spellings(&mut edits, &Present::new(&self.store));
 
         self.copy_current(
             workspace,

@@ -34,6 +34,10 @@ impl World for Present<'_> {
         stamp.map_or(Some(true), |stamp| stamp.map(|stamp| stamp.is_dir()))
     }
 
+    fn other_spelling(&self, path: &Path) -> Option<PathBuf> {
+        self.looker.borrow_mut().other_spelling(path)
+    }
+
     fn entries(&self, directory: &Path) -> Vec<PathBuf> {
         let entries =
             fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path());

@@ -81,6 +81,7 @@ impl Plan {
         let (path, why) =
             (show_relative(&first.path, self.root()), self.reason(first).unwrap_or_default());
         let advice = match first.verdict {
+            Verdict::Conflict(Obstacle::Respelled(_)) => "move it away, or undo all of its rename",
             _ if self.is_forced || repository_holding(&first.path).is_some() => {
                 "even --force never overwrites a repository in use"
             }

@@ -137,7 +137,7 @@ impl Recorder {
             session: here.as_ref().map(|here| here.session.id),
             verb: request.verb,
             is_files_only: request.files_only,
-            paths: meant_paths(directory, &request.paths),
+            paths: meant_paths(&self.store, directory, &request.paths)?,
             ..Selection::new(workspace, lock)
         };
         self.select_changes(&mut selection, here.as_ref(), request)?;
@@ -156,7 +156,7 @@ impl Recorder {
         selection.running = related_calls(running, &selection, request.ids.is_empty());
 
         for path in &request.paths {
-            let mut meant = meant_paths(directory, std::slice::from_ref(path));
+            let mut meant = meant_paths(&self.store, directory, std::slice::from_ref(path))?;
             meant.extend(self.names_of_entries(&meant)?);
             if !selection.changes.iter().any(|change| is_under(&change.path, &meant)) {
                 self.check_exists(path, &meant)?;

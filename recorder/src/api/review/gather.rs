@@ -35,7 +35,7 @@ impl Recorder {
         };
         let session = here.session;
         let until = bounds.until.map_or_else(|| self.store.last_change(), Ok)?;
-        let paths = meant_paths(directory, &bounds.paths);
+        let paths = meant_paths(&self.store, directory, &bounds.paths)?;
         let read_changes = |session: &Session| -> Result<Vec<Change>> {
             let mut changes = self.store.unreviewed_changes(session, until)?;
             changes.retain(|change| is_under(&change.path, &paths));

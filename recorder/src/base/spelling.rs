@@ -1,0 +1,131 @@
+//! Names on a disk that folds letter case or Unicode normalisation, as every Mac's does.
+//!
+//! An entry is recorded as its directory spells it. The disk is always asked, since one system, and
+//! even one disk, can have directories of both kinds.
+
+use std::collections::HashMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use unicode_normalization::UnicodeNormalization;
+
+/// The same for all the spellings that such a disk may take for one.
+pub(crate) fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // By way of capitals, "ß" and "ss" meet.
+    let letters = text.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
+    letters.flat_map(char::to_lowercase).nfc().collect()
+}
+
+/// Remembers what directories hold, so use one for one moment only.
+#[derive(Default)]
+pub(crate) struct Spellings {
+    directories: HashMap<PathBuf, Directory>,
+}
+
+enum Directory {
+    HeedsCase,
+    /// Its names, by what they fold to.
+    MayFold(HashMap<String, Vec<String>>),
+}
+
+impl Spellings {
+    /// The entry that `path` leads to, if its directory spells the last name otherwise.
+    pub fn other(&mut self, path: &Path) -> Option<PathBuf> {
+        let (directory, name) = (path.parent()?, path.file_name()?.to_str()?);
+        let is_own = match self.directories.get(directory) {
+            Some(Directory::HeedsCase) => name.is_ascii(),
+            Some(listed) => listed.names_like(name).iter().any(|own| own == name),
+            None => false,
+        };
+        if is_own {
+            return None;
+        }
+
+        let inode_of =
+            |name: &str| fs::symlink_metadata(directory.join(name)).ok().map(|it| it.ino());
+        let inode = inode_of(name)?;
+        if !variants(name).any(|variant| inode_of(&variant).is_some()) {
+            if has_case(name) {
+                self.directories.insert(directory.into(), Directory::HeedsCase);
+            }
+            return None;
+        }
+
+        // An entry may be newer than the list.
+        if self.directories.get(directory).is_none_or(|known| known.names_like(name).is_empty()) {
+            self.directories.insert(directory.into(), Directory::list(directory)?);
+        }
+        let alike = self.directories[directory].names_like(name);
+        let own = match alike {
+            _ if alike.iter().any(|own| own == name) => None,
+            // Some disks give each spelling an inode number of its own.
+            [only] => Some(only),
+            _ => alike.iter().find(|own| inode_of(own) == Some(inode)),
+        };
+        own.map(|own| directory.join(own))
+    }
+}
+
+impl Directory {
+    fn list(directory: &Path) -> Option<Self> {
+        let mut names: HashMap<String, Vec<String>> = HashMap::new();
+        for name in names_in(directory)? {
+            names.entry(fold(&name)).or_default().push(name);
+        }
+        Some(Self::MayFold(names))
+    }
+
+    fn names_like(&self, name: &str) -> &[String] {
+        match self {
+            Self::HeedsCase => &[],
+            Self::MayFold(names) => names.get(&fold(name)).map_or(&[], Vec::as_slice),
+        }
+    }
+}
+
+/// Whether `directory` folds case. One that is missing, or has no name to try, is like its parent.
+pub(crate) fn is_folding(directory: &Path) -> bool {
+    let verdict = |above: &Path| {
+        let name = names_in(above)?.find(|name| has_case(name))?;
+        Some(Spellings::default().other(&above.join(other_case(&name))).is_some())
+    };
+    directory.ancestors().find_map(verdict).unwrap_or(false)
+}
+
+/// No disk folds a name that is not UTF-8.
+fn names_in(directory: &Path) -> Option<impl Iterator<Item = String>> {
+    let entries = fs::read_dir(directory).ok()?.flatten();
+    Some(entries.filter_map(|entry| entry.file_name().into_string().ok()))
+}
+
+fn has_case(name: &str) -> bool {
+    name.bytes().any(|byte| byte.is_ascii_alphabetic())
+}
+
+fn other_case(name: &str) -> String {
+    let upper = name.to_ascii_uppercase();
+    if upper == name { name.to_ascii_lowercase() } else { upper }
+}
+
+/// If none of these leads anywhere, the name has just one spelling.
+fn variants(name: &str) -> impl Iterator<Item = String> {
+    let mut variants = vec![other_case(name)];
+    if !name.is_ascii() {
+        variants.extend([name.to_uppercase(), name.to_lowercase()]);
+        variants.extend([name.nfc().collect(), name.nfd().collect()]);
+    }
+    variants.into_iter().filter(move |variant| variant != name)
+}
+
+#[test]
+fn spellings_fold_together() {
+    for (a, b) in [("README", "ReadMe"), ("É", "e\u{301}"), ("STRASSE", "straße"), ("ΟΣ", "οσ")]
+    {
+        assert_eq!(fold(a), fold(b));
+    }
+    assert_ne!(fold("é"), fold("e"));
+}
