@@ -25,7 +25,11 @@ const SECOND: i64 = 1_000_000_000;
 
 impl Stamp {
     // The fields' types differ between systems.
-    #[allow(clippy::unnecessary_cast, clippy::useless_conversion)]
+    #[allow(
+        clippy::unnecessary_cast,
+        clippy::useless_conversion,
+        clippy::unnecessary_fallible_conversions
+    )]
     pub fn of(stat: &Stat) -> Self {
         let nanos = |seconds: i64, rest: i64| seconds.wrapping_mul(SECOND).wrapping_add(rest);
         let ctime = nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64);

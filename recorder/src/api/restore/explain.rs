@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Plan;
-use super::select::Selection;
+use super::Selection;
 use crate::Recorder;
 use crate::api::lookup::runs_takeback;
 use crate::base::error::Result;

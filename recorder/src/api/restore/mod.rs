@@ -7,14 +7,16 @@ mod pieces;
 mod plan;
 mod present;
 mod report;
+mod rewind;
 mod select;
+mod selection;
 
 use std::path::PathBuf;
 
 pub use apply::Outcome;
 pub(crate) use pieces::keep_staged;
 pub use plan::Plan;
-pub(crate) use select::Selection;
+pub(crate) use selection::Selection;
 
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show;

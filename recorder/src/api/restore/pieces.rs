@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::select::Selection;
+use super::Selection;
 use super::{Plan, Request};
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};

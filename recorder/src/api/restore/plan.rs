@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Request;
+use super::Selection;
 use super::explain::Remarks;
 use super::pieces::PlannedPiece;
 use super::present::Present;
-use super::select::Selection;
 use crate::Recorder;
 use crate::base::error::Result;
 use crate::base::places::{is_scannable, project_of};

@@ -4,113 +4,20 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Request, keep_staged};
+use super::Request;
 use crate::Recorder;
 use crate::api::lookup::{Here, meant_paths, runs_takeback};
 use crate::base::error::{ErrorKind, Result};
-use crate::base::places::{is_scannable, physical};
+use crate::base::places::physical;
 use crate::git::Repository;
 use crate::journal::Access;
 use crate::model::{
-    Cause, Change, ChangeId, Gap, Id, Identity, Key, Of, OpenCall, PieceChange, Reach, SessionId,
-    Status, Step, StepId, Target, Turn, Verb, Watch, Workspace, comes_to_nothing, is_under,
-    net_pieces, repository_holding,
+    Cause, Change, Id, Identity, OpenCall, PieceChange, Status, Step, Target, Verb,
+    comes_to_nothing, is_under,
 };
 use crate::observe::identity_at;
-use crate::record::WorkspaceLock;
 
-pub(crate) struct Selection {
-    pub workspace: Workspace,
-    pub session: Option<SessionId>,
-    pub verb: Verb,
-    /// It has no ids if there is nothing to take back.
-    pub target: Target,
-    pub changes: Vec<Change>,
-    /// Oldest first.
-    pub pieces: Vec<PieceChange>,
-    /// Those that stay, since only files or some paths are asked for.
-    pub spared_pieces: Vec<PieceChange>,
-    /// The changes of which only some paths or hunks are taken back.
-    pub partial: HashSet<ChangeId>,
-    /// For a rewind: the last change that stays, and the repositories in which the user has been at work since.
-    pub since: Option<ChangeId>,
-    pub users_repositories: BTreeSet<PathBuf>,
-    pub is_files_only: bool,
-    /// All of the target's, oldest first.
-    pub steps: Vec<Step>,
-    /// Later turns that have nothing to take back, newest first.
-    pub passed_over: Vec<Turn>,
-    /// The calls that may still be running, and have to do with it.
-    pub running: Vec<OpenCall>,
-    pub paths: Vec<PathBuf>,
-    /// The paths that were asked for, and at which nothing is selected.
-    pub unmatched: Vec<PathBuf>,
-    /// It is not the workspace that the person is in.
-    pub is_elsewhere: bool,
-    _lock: WorkspaceLock,
-}
-
-impl Selection {
-    pub fn new(workspace: Workspace, lock: WorkspaceLock) -> Self {
-        Self {
-            workspace,
-            session: None,
-            verb: Verb::Undo,
-            target: Target::default(),
-            changes: Vec::new(),
-            pieces: Vec::new(),
-            spared_pieces: Vec::new(),
-            partial: HashSet::new(),
-            since: None,
-            users_repositories: BTreeSet::new(),
-            is_files_only: false,
-            steps: Vec::new(),
-            passed_over: Vec::new(),
-            running: Vec::new(),
-            paths: Vec::new(),
-            unmatched: Vec::new(),
-            is_elsewhere: false,
-            _lock: lock,
-        }
-    }
-
-    /// The steps' gaps that may lie in the paths that were asked for.
-    pub fn gaps(&self) -> impl Iterator<Item = (&Step, &Gap)> {
-        let is_wanted = |gap: &&Gap| {
-            let (places, may_be_anywhere) = gap.places();
-            let mut paths = places.iter().map(|place| self.workspace.root.join(&place.0));
-            let overlaps = |path: PathBuf| {
-                is_under(&path, &self.paths) || self.paths.iter().any(|own| own.starts_with(&path))
-            };
-            may_be_anywhere || paths.any(overlaps)
-        };
-
-        self.steps
-            .iter()
-            .flat_map(move |step| step.gaps.iter().filter(is_wanted).map(move |gap| (step, gap)))
-    }
-
-    fn has_work(&self) -> bool {
-        !comes_to_nothing(self.changes.iter().filter(|change| change.is_work()))
-            || !net_pieces(&self.pieces).is_empty()
-            || self.gaps().any(|(step, gap)| gap.is_loss() && !step.is_loss_told)
-    }
-
-    fn clear(&mut self) {
-        (self.target, self.steps, self.changes, self.pieces, self.spared_pieces) =
-            Default::default();
-    }
-
-    /// Takes as much of these as is asked for.
-    fn set_pieces(&mut self, all: Vec<PieceChange>) {
-        self.pieces = if self.is_files_only { Vec::new() } else { all.clone() };
-        self.spared_pieces = all;
-        if !self.paths.is_empty() {
-            self.partial = keep_staged(&mut self.pieces, &self.paths);
-        }
-        self.spared_pieces.retain(|change| self.pieces.iter().all(|own| own.id != change.id));
-    }
-}
+use super::selection::{Selection, keep_paths};
 
 impl Recorder {
     /// `None` if nothing has been recorded here.
@@ -336,100 +243,6 @@ impl Recorder {
         selection.clear();
         Ok(())
     }
-
-    fn select_since(&self, selection: &mut Selection, id: Id) -> Result {
-        let (store, workspace) = (&self.store, &selection.workspace);
-        let last = self.moment_after(id)?;
-        if last < workspace.horizon {
-            return Err(ErrorKind::Refused.error(format!(
-                "some of what came after {id} is no longer kept, so a rewind would not be exact"
-            )));
-        }
-
-        // A recorded file that is ignored, or outside the workspace, may have been edited unseen.
-        let scan = is_scannable(&workspace.root).then(|| Watch::new(&workspace.root, Reach::Scan));
-        self.copy_current(workspace, scan)?;
-        let recorded = store.changed_paths(workspace.id)?.into_iter();
-        let recorded = recorded.filter(|path| repository_holding(path).is_none());
-        self.copy_current(workspace, recorded.map(|path| Watch::new(path, Reach::Entry)))?;
-
-        let mut changes = store.changes_since(workspace, last)?;
-        let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
-        let until = self.last_step_before(id, &changing)?;
-        let mut steps = store.steps_after(workspace.id, until)?;
-        for &earlier in changing.range(..=until) {
-            steps.extend(store.step(earlier)?);
-        }
-        steps.sort_by_key(|step| step.id);
-
-        // A repository's own files go back only as its state.
-        let users = steps.iter().filter(|step| step.cause == Cause::User);
-        let users: BTreeSet<StepId> = users.map(|step| step.id).collect();
-        changes.retain(|change| {
-            !users.contains(&change.step) || repository_holding(&change.path).is_none()
-        });
-        keep_paths(&mut changes, &selection.paths);
-
-        // The user's commits, branches and stashes stay, and so does what is done in other work trees.
-        let mut pieces = store.pieces_of(&steps)?;
-        pieces.retain(|change| change.id > last);
-        let own = Repository::at(&workspace.root).map(|(_, tree)| tree).unwrap_or_default();
-        let stays = |PieceChange { step, piece, .. }: &mut PieceChange| {
-            users.contains(step)
-                && (piece.key.tree() != Some(&own) || matches!(piece.key, Key::Registration(_)))
-        };
-        let staying: Vec<PieceChange> = pieces.extract_if(.., stays).collect();
-        if !selection.is_files_only && selection.paths.is_empty() {
-            selection.users_repositories =
-                staying.into_iter().map(|change| change.repository).collect();
-        }
-        selection.set_pieces(pieces);
-        selection.since = Some(last);
-
-        (selection.target, selection.steps, selection.changes) =
-            (Target::Ids(vec![id]), steps, changes);
-        Ok(())
-    }
-
-    /// The last change before the end of a step, a turn, or a conversation's last turn.
-    fn moment_after(&self, id: Id) -> Result<ChangeId> {
-        let store = &self.store;
-        let turn = match id.0 {
-            Of::Step(step) => {
-                let why = || format!("{id} changed nothing, so it marks no moment");
-                return store.last_change_of(step)?.ok_or_else(|| ErrorKind::Input.error(why()));
-            }
-            Of::Turn(turn) => store.turn(turn)?,
-            Of::Session(session) => store.last_turn(session)?,
-        };
-
-        let turn = turn.ok_or_else(|| ErrorKind::Input.error(format!("{id} has no turns")))?;
-        match turn.end {
-            Some(end) => Ok(end),
-            None => {
-                let last = store.last_change_of_turn(self.workspace_of(id)?.id, turn.id)?;
-                Ok(last.unwrap_or(turn.start))
-            }
-        }
-    }
-
-    /// A step that only lost something has no change by which to date it, so it goes by its number.
-    fn last_step_before(&self, id: Id, changing: &BTreeSet<StepId>) -> Result<StepId> {
-        let own = self.steps_of(id)?.into_iter().filter(|step| !step.is_late()).map(|step| step.id);
-        if let Some(last) = own.max() {
-            return Ok(last);
-        }
-
-        let turn = match id.0 {
-            Of::Session(session) => self.store.last_turn(session)?.map(|turn| turn.id),
-            Of::Turn(turn) => Some(turn),
-            Of::Step(_) => None,
-        };
-        let steps = self.store.steps_after(self.workspace_of(id)?.id, StepId(0))?;
-        let of_later_turns = steps.iter().filter(|step| step.turn > turn).map(|step| step.id);
-        let first = of_later_turns.chain(changing.first().copied()).min();
-        Ok(StepId(first.map_or(i64::MAX, |first| first.0 - 1)))
-    }
 }
 
 /// Those of the selected turns, and the ones that a person may just have interrupted.
@@ -450,19 +263,4 @@ fn related_calls(
         _ => turns.contains(&open.turn),
     });
     calls
-}
-
-/// Keeps the changes at or below `paths`, and the removal of the directories that those were in.
-fn keep_paths(changes: &mut Vec<Change>, paths: &[PathBuf]) {
-    let held_one = |change: &Change| {
-        change.before.is_dir()
-            && !change.after.exists()
-            && paths.iter().any(|path| path.starts_with(&change.path))
-    };
-
-    if changes.iter().any(|change| is_under(&change.path, paths)) {
-        changes.retain(|change| is_under(&change.path, paths) || held_one(change));
-    } else {
-        changes.clear();
-    }
 }

@@ -3,7 +3,6 @@
 use rusqlite::Connection;
 use serde_json::json;
 
-use super::FILES;
 use crate::sandbox::Sandbox;
 use crate::undoing::assert_says;
 
@@ -86,5 +85,5 @@ fn rows_that_are_only_in_the_log_survive_a_removal() {
 fn a_closed_database_comes_back_byte_for_byte() {
     let sandbox = Sandbox::new("");
     drop(server(&sandbox, "DELETE"));
-    sandbox.comes_back(FILES, || turn(&sandbox, "VACUUM"));
+    sandbox.comes_back(super::FILES, || turn(&sandbox, "VACUUM"));
 }

@@ -1,216 +1,52 @@
-//! Works out what a repository's state should be once some changes to it are taken back.
+//! Holds back the pieces that others rely on, and those that depend on one that stays.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::error::Result;
-use crate::model::{
-    Bytes, ChangeId, IndexEntry, Key, Piece, PieceChange, Setting, Stash, Status, Tree, Value,
-};
+use crate::model::{ChangeId, Key, PieceChange, Status, Tree, Value};
 
-/// What a plan has to know of a repository.
-pub(crate) trait Repository {
-    /// Of every ref and every `HEAD`, and of the other pieces that the changes are about.
-    fn now(&self) -> &BTreeMap<Key, Value>;
-    /// Why the commits have to stay that a branch would lose. `older` are the other tips as they
-    /// were at the step, and `rivals` those that have been set since.
-    fn claim_on(
-        &self,
-        item: &PieceItem,
-        older: &[&str],
-        rivals: &[(&Key, &str)],
-    ) -> Result<Option<Hindrance>>;
-    /// Whether the folder that this registers will be a work tree after the restore.
-    fn will_have_folder(&self, tree: &Tree, registration: &Value) -> bool;
-}
+use super::revert::revert;
+use super::{Hindrance, PieceItem, PieceRules, Repository};
 
-/// What becomes of one piece.
-#[derive(Clone, Debug)]
-pub(crate) struct PieceItem {
-    pub key: Key,
-    pub now: Value,
-    pub want: Value,
-    /// Those that it takes back, oldest first.
-    pub changes: Vec<ChangeId>,
-    pub is_named: bool,
-    /// For a branch that comes back.
-    pub settings: Vec<Setting>,
-    pub hindrance: Option<Hindrance>,
-}
-
-/// Why a piece stays, or some of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Hindrance {
-    /// It no longer has the value that the step gave it.
-    Changed,
-    /// These paths stay, and the rest of the index goes back.
-    StagedSince(Vec<Bytes>),
-    Pushed(String),
-    BuiltOn(String),
-    CheckedOut,
-    /// It makes sense only together with this piece, which stays or has changed since.
-    TiedTo(Key),
-    /// The work tree's folder does not come or go with it.
-    Folder,
-    /// Another conversation may have changed it. Nothing at all is written.
-    Contested,
-    /// One branch's files would be written into another. Nothing at all is written.
-    OtherBranch,
-    RepositoryGone,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct PieceRules {
-    pub force: bool,
-    /// The changes are takeback's own, so no commit is at stake.
-    pub is_redo: bool,
-    /// Every file goes back, whoever has changed it.
-    pub is_rewind: bool,
-}
-
-impl PieceItem {
-    pub fn is_written(&self) -> bool {
-        self.now != self.want
-    }
-
-    pub fn is_conflict(&self) -> bool {
-        matches!(self.hindrance, Some(Hindrance::Contested | Hindrance::OtherBranch))
-    }
-
-    fn hold(&mut self, hindrance: Hindrance) {
-        (self.want, self.hindrance) = (self.now.clone(), Some(hindrance));
-    }
-}
-
-/// `selected` are taken back, and `others` are the rest from about then on. Both are oldest first.
-pub(crate) fn piece_items(
-    selected: &[&PieceChange],
-    others: &[PieceChange],
-    repository: &impl Repository,
-    rules: PieceRules,
-) -> Result<Vec<PieceItem>> {
-    let mut runs: BTreeMap<&Key, Vec<&PieceChange>> = BTreeMap::new();
-    for change in selected {
-        runs.entry(&change.piece.key).or_default().push(change);
-    }
-
-    let mut planner = Planner { items: BTreeMap::new(), runs, others, now: repository.now() };
-    for (key, run) in &planner.runs {
-        let mut item = revert(key, run, planner.value_now(key));
-        let is_twin = |other: &PieceChange| {
-            other.is_contested
-                && other.status == Status::Live
-                && run.iter().any(|own| own.is_contested && own.piece == other.piece)
-        };
-        let twins = others.iter().filter(|other| is_twin(other));
-        if rules.force {
-            item.changes.extend(twins.map(|twin| twin.id));
-        } else if item.is_written() && twins.count() > 0 {
-            item.hold(Hindrance::Contested);
-        }
-        planner.items.insert((*key).clone(), item);
-    }
-
-    if !rules.is_redo {
-        planner.hold_claimed_branches(repository)?;
-    }
-    planner.hold_heads(rules);
-    planner.hold_work_trees(repository);
-    planner.hold_checked_out_branches();
-    planner.hold_operations();
-    if rules.is_rewind {
-        planner.add_users_branches();
-    }
-    Ok(planner
-        .items
-        .into_values()
-        .filter(|item| !item.changes.is_empty() || item.hindrance.is_some())
-        .collect())
-}
-
-fn revert(key: &Key, run: &[&PieceChange], now: &Value) -> PieceItem {
-    let (mut want, mut hindrance) = (now.clone(), None);
-    for Piece { before, after, .. } in run.iter().rev().map(|change| &change.piece) {
-        match key {
-            Key::Stash => want = revert_stashes(before.stashes(), after.stashes(), want.stashes()),
-            Key::Index(_) => {}
-            _ if want == *after => want = before.clone(),
-            _ if want == *before => {}
-            _ => hindrance = Some(Hindrance::Changed),
-        }
-    }
-
-    if let Key::Index(_) = key {
-        let (entries, staying) = revert_entries(run, now);
-        (want, hindrance) =
-            (entries, (!staying.is_empty()).then_some(Hindrance::StagedSince(staying)));
-    } else if hindrance.is_some() {
-        want = now.clone();
-    }
-
-    let deletion = run.iter().find(|change| change.piece.after == Value::Absent);
-    PieceItem {
-        key: key.clone(),
-        now: now.clone(),
-        want,
-        changes: run.iter().map(|change| change.id).collect(),
-        is_named: run.iter().all(|change| change.is_named),
-        settings: deletion.map(|change| change.piece.note.settings.clone()).unwrap_or_default(),
-        hindrance,
-    }
-}
-
-/// What was stashed goes, and what was dropped gets its place back.
-fn revert_stashes(before: &[Stash], after: &[Stash], now: &[Stash]) -> Value {
-    if now == after {
-        return Value::of_stashes(before.to_vec());
-    }
-
-    let mut list = now.to_vec();
-    list.retain(|stash| before.contains(stash) || !after.contains(stash));
-    let mut place = 0;
-    for stash in before {
-        if let Some(own) = list.iter().position(|other| other == stash) {
-            place = own + 1;
-        } else if !after.contains(stash) {
-            list.insert(place, stash.clone());
-            place += 1;
-        }
-    }
-    Value::of_stashes(list)
-}
-
-/// With the paths that have been staged anew since.
-fn revert_entries(run: &[&PieceChange], now: &Value) -> (Value, Vec<Bytes>) {
-    let now: BTreeMap<&Bytes, &Vec<IndexEntry>> =
-        now.entries().iter().map(|(path, entries)| (path, entries)).collect();
-    let (mut want, mut staying) = (now.clone(), BTreeSet::new());
-    for Piece { before, after, .. } in run.iter().rev().map(|change| &change.piece) {
-        for ((path, old), (_, new)) in before.entries().iter().zip(after.entries()) {
-            match want.get_mut(path) {
-                Some(entries) if *entries == new => *entries = old,
-                Some(entries) if *entries != old => _ = staying.insert(path),
-                _ => {}
-            }
-        }
-    }
-
-    let end = |(path, entries): (&Bytes, &Vec<IndexEntry>)| {
-        (path.clone(), if staying.contains(path) { now[path] } else { entries }.clone())
-    };
-    (
-        Value::Entries(want.into_iter().map(end).collect()),
-        staying.iter().copied().cloned().collect(),
-    )
-}
-
-struct Planner<'p> {
-    items: BTreeMap<Key, PieceItem>,
+pub(super) struct Planner<'p> {
+    pub items: BTreeMap<Key, PieceItem>,
     runs: BTreeMap<&'p Key, Vec<&'p PieceChange>>,
     others: &'p [PieceChange],
     now: &'p BTreeMap<Key, Value>,
 }
 
 impl<'p> Planner<'p> {
+    /// With each piece reverted by itself.
+    pub fn new(
+        selected: &[&'p PieceChange],
+        others: &'p [PieceChange],
+        now: &'p BTreeMap<Key, Value>,
+        rules: PieceRules,
+    ) -> Self {
+        let mut runs: BTreeMap<&Key, Vec<&PieceChange>> = BTreeMap::new();
+        for change in selected {
+            runs.entry(&change.piece.key).or_default().push(change);
+        }
+
+        let mut planner = Self { items: BTreeMap::new(), runs, others, now };
+        for (key, run) in &planner.runs {
+            let mut item = revert(key, run, planner.value_now(key));
+            let is_twin = |other: &PieceChange| {
+                other.is_contested
+                    && other.status == Status::Live
+                    && run.iter().any(|own| own.is_contested && own.piece == other.piece)
+            };
+            let twins = others.iter().filter(|other| is_twin(other));
+            if rules.force {
+                item.changes.extend(twins.map(|twin| twin.id));
+            } else if item.is_written() && twins.count() > 0 {
+                item.hold(Hindrance::Contested);
+            }
+            planner.items.insert((*key).clone(), item);
+        }
+        planner
+    }
+
     fn value_now(&self, key: &Key) -> &'p Value {
         static ABSENT: Value = Value::Absent;
         self.now.get(key).unwrap_or(&ABSENT)
@@ -259,7 +95,7 @@ impl<'p> Planner<'p> {
         }
     }
 
-    fn hold_claimed_branches(&mut self, repository: &impl Repository) -> Result {
+    pub fn hold_claimed_branches(&mut self, repository: &impl Repository) -> Result {
         let is_tip = |key: &&Key| key.branch().is_some() || matches!(key, Key::Head(_));
         let changed: BTreeSet<&Key> = self.others.iter().map(|other| &other.piece.key).collect();
         let tips: BTreeSet<&Key> = self
@@ -291,7 +127,7 @@ impl<'p> Planner<'p> {
     }
 
     /// `HEAD` goes back only if the files that go back with it are then those of its branch.
-    fn hold_heads(&mut self, rules: PieceRules) {
+    pub fn hold_heads(&mut self, rules: PieceRules) {
         for key in self.heads() {
             let Some((item, first)) =
                 self.items.get(&key).zip(self.runs.get(&key).and_then(|run| run.first()))
@@ -347,7 +183,7 @@ impl<'p> Planner<'p> {
     }
 
     /// A work tree comes and goes as a whole, and with its folder.
-    fn hold_work_trees(&mut self, repository: &impl Repository) {
+    pub fn hold_work_trees(&mut self, repository: &impl Repository) {
         for (item, moment) in self.written(|key| matches!(key, Key::Registration(_))) {
             let Some(tree) = item.key.tree() else { continue };
             let head = Key::Head(tree.clone());
@@ -403,7 +239,7 @@ impl<'p> Planner<'p> {
     }
 
     /// A branch does not move under a work tree that has come to it since.
-    fn hold_checked_out_branches(&mut self) {
+    pub fn hold_checked_out_branches(&mut self) {
         for (item, moment) in self.written(|key| key.branch().is_some()) {
             let is_on_it = |head: &Key| {
                 self.value_at_end(head).target().as_ref() == Some(&item.key)
@@ -416,7 +252,7 @@ impl<'p> Planner<'p> {
     }
 
     /// A merge is in progress only on top of the commit at which it began.
-    fn hold_operations(&mut self) {
+    pub fn hold_operations(&mut self) {
         for (item, moment) in self.written(|key| matches!(key, Key::Operation(_))) {
             let tree = item.key.tree().cloned().unwrap_or_default();
             let head = Key::Head(tree.clone());
@@ -432,7 +268,7 @@ impl<'p> Planner<'p> {
     }
 
     /// A rewind leaves the user's commits, and so says it where their files go back without them.
-    fn add_users_branches(&mut self) {
+    pub fn add_users_branches(&mut self) {
         for branch in self
             .heads()
             .iter()

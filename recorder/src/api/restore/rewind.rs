@@ -1,0 +1,109 @@
+//! Selects all that came after a moment.
+
+use std::collections::BTreeSet;
+
+use crate::Recorder;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::places::is_scannable;
+use crate::git::Repository;
+use crate::model::{
+    Cause, ChangeId, Id, Key, Of, PieceChange, Reach, StepId, Target, Watch, repository_holding,
+};
+
+use super::selection::{Selection, keep_paths};
+
+impl Recorder {
+    pub(super) fn select_since(&self, selection: &mut Selection, id: Id) -> Result {
+        let (store, workspace) = (&self.store, &selection.workspace);
+        let last = self.moment_after(id)?;
+        if last < workspace.horizon {
+            return Err(ErrorKind::Refused.error(format!(
+                "some of what came after {id} is no longer kept, so a rewind would not be exact"
+            )));
+        }
+
+        // A recorded file that is ignored, or outside the workspace, may have been edited unseen.
+        let scan = is_scannable(&workspace.root).then(|| Watch::new(&workspace.root, Reach::Scan));
+        self.copy_current(workspace, scan)?;
+        let recorded = store.changed_paths(workspace.id)?.into_iter();
+        let recorded = recorded.filter(|path| repository_holding(path).is_none());
+        self.copy_current(workspace, recorded.map(|path| Watch::new(path, Reach::Entry)))?;
+
+        let mut changes = store.changes_since(workspace, last)?;
+        let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
+        let until = self.last_step_before(id, &changing)?;
+        let mut steps = store.steps_after(workspace.id, until)?;
+        for &earlier in changing.range(..=until) {
+            steps.extend(store.step(earlier)?);
+        }
+        steps.sort_by_key(|step| step.id);
+
+        // A repository's own files go back only as its state.
+        let users = steps.iter().filter(|step| step.cause == Cause::User);
+        let users: BTreeSet<StepId> = users.map(|step| step.id).collect();
+        changes.retain(|change| {
+            !users.contains(&change.step) || repository_holding(&change.path).is_none()
+        });
+        keep_paths(&mut changes, &selection.paths);
+
+        // The user's commits, branches and stashes stay, and so does what is done in other work trees.
+        let mut pieces = store.pieces_of(&steps)?;
+        pieces.retain(|change| change.id > last);
+        let own = Repository::at(&workspace.root).map(|(_, tree)| tree).unwrap_or_default();
+        let stays = |PieceChange { step, piece, .. }: &mut PieceChange| {
+            users.contains(step)
+                && (piece.key.tree() != Some(&own) || matches!(piece.key, Key::Registration(_)))
+        };
+        let staying: Vec<PieceChange> = pieces.extract_if(.., stays).collect();
+        if !selection.is_files_only && selection.paths.is_empty() {
+            selection.users_repositories =
+                staying.into_iter().map(|change| change.repository).collect();
+        }
+        selection.set_pieces(pieces);
+        selection.since = Some(last);
+
+        (selection.target, selection.steps, selection.changes) =
+            (Target::Ids(vec![id]), steps, changes);
+        Ok(())
+    }
+
+    /// The last change before the end of a step, a turn, or a conversation's last turn.
+    fn moment_after(&self, id: Id) -> Result<ChangeId> {
+        let store = &self.store;
+        let turn = match id.0 {
+            Of::Step(step) => {
+                let why = || format!("{id} changed nothing, so it marks no moment");
+                return store.last_change_of(step)?.ok_or_else(|| ErrorKind::Input.error(why()));
+            }
+            Of::Turn(turn) => store.turn(turn)?,
+            Of::Session(session) => store.last_turn(session)?,
+        };
+
+        let turn = turn.ok_or_else(|| ErrorKind::Input.error(format!("{id} has no turns")))?;
+        match turn.end {
+            Some(end) => Ok(end),
+            None => {
+                let last = store.last_change_of_turn(self.workspace_of(id)?.id, turn.id)?;
+                Ok(last.unwrap_or(turn.start))
+            }
+        }
+    }
+
+    /// A step that only lost something has no change by which to date it, so it goes by its number.
+    fn last_step_before(&self, id: Id, changing: &BTreeSet<StepId>) -> Result<StepId> {
+        let own = self.steps_of(id)?.into_iter().filter(|step| !step.is_late()).map(|step| step.id);
+        if let Some(last) = own.max() {
+            return Ok(last);
+        }
+
+        let turn = match id.0 {
+            Of::Session(session) => self.store.last_turn(session)?.map(|turn| turn.id),
+            Of::Turn(turn) => Some(turn),
+            Of::Step(_) => None,
+        };
+        let steps = self.store.steps_after(self.workspace_of(id)?.id, StepId(0))?;
+        let of_later_turns = steps.iter().filter(|step| step.turn > turn).map(|step| step.id);
+        let first = of_later_turns.chain(changing.first().copied()).min();
+        Ok(StepId(first.map_or(i64::MAX, |first| first.0 - 1)))
+    }
+}
