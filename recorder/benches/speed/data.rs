@@ -38,12 +38,13 @@ fn noise(seed: usize, size: u64) -> impl Read {
 }
 
 fn fill(folder: &Path, files: usize, size: u64) -> Result {
+    let mut bytes = Vec::new();
+    noise(0, size).read_to_end(&mut bytes)?;
     for number in 0..files {
         let part = folder.join((number / 1000).to_string());
         fs::create_dir_all(&part)?;
-        let mut bytes = Vec::new();
-        noise(number, size).read_to_end(&mut bytes)?;
-        fs::write(part.join(number.to_string()), bytes)?;
+        bytes[..size_of::<usize>()].copy_from_slice(&number.to_le_bytes());
+        fs::write(part.join(number.to_string()), &bytes)?;
     }
     rustix::fs::sync();
     Ok(())
