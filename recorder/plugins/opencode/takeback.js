@@ -1,7 +1,7 @@
 // takeback for opencode: records what each tool call changes, so that it can be reviewed and undone.
 
 /** @import { Hooks, Plugin } from "@opencode-ai/plugin" */
-/** @typedef {{ message?: string | null, note?: string | null }} Reply */
+/** @typedef {{ message?: string | null, note?: string | null, question?: string }} Reply */
 
 import { spawn } from "node:child_process";
 import { isAbsolute, resolve } from "node:path";
@@ -173,14 +173,16 @@ export const Takeback = async ({ client, directory }) => {
         // A prompt sent while a call runs joins the turn: a new one would count that call as over.
         if (conversation !== sessionID || [...open.values()].includes(sessionID)) return;
         const prompt = output.parts.flatMap((it) => (it.type === "text" && !it.synthetic ? [it.text] : [])).join("\n");
-        const { note } = await send(sessionID, "turn_start", { prompt });
+        const injected = output.parts.every((it) => it.type === "text" && it.synthetic);
+        const { note } = await send(sessionID, "turn_start", { prompt, injected });
         const messageID = output.message.id;
         const id = `${output.parts.at(-1)?.id ?? `prt_${messageID}`}takeback`;
         if (note) output.parts.push({ id, sessionID, messageID, type: "text", text: note, synthetic: true });
       }),
 
-    "tool.execute.before": (input, output) =>
-      inOrder(async () => {
+    "tool.execute.before": async (input, output) => {
+      let refusal = "";
+      await inOrder(async () => {
         const { tool, sessionID, callID } = input;
         const action = actionOf(tool, output.args ?? {}, directory);
         if (!action) return;
@@ -189,8 +191,15 @@ export const Takeback = async ({ client, directory }) => {
         if (!conversations.has(conversation)) await send(conversation, "session_start");
         const call = `${sessionID}/${callID}`;
         open.set(call, sessionID);
-        await send(conversation, "before", { call, tool, subagent: conversation !== sessionID, ...action });
-      }),
+        const fields = { call, tool, subagent: conversation !== sessionID, consent: "stop", ...action };
+        const { question, note } = await send(conversation, "before", fields);
+        if (!question) return;
+        open.delete(call);
+        refusal = `${question}. ${note}`;
+      });
+      // A plugin cannot ask, and this is its only way to stop a call.
+      if (refusal) throw new Error(refusal);
+    },
 
     "tool.execute.after": (input) => inOrder(() => endCall(`${input.sessionID}/${input.callID}`)),
 

@@ -38,7 +38,7 @@ export interface Registration {
 }
 
 type Action = { command: string; shell: "bash" | "user" } | { paths: string[] } | Record<string, never>;
-type Reply = { message?: string | null; note?: string | null };
+type Reply = { message?: string | null; note?: string | null; question?: string };
 type Tally = { files: number; added: number; removed: number };
 type Turn = Tally & { id: string; prompt: string; undone: string };
 type Review = { until: number; total: Tally; files: { id: string; path: string; change: string; external: boolean }[] };
@@ -241,6 +241,8 @@ export default function takeback(pi: ExtensionAPI): void {
   const rewritten = new Set<string>();
   const told = new Set<string>();
   let pausedUntil = 0;
+  /** The last input came from an extension, so it is no answer to a question. */
+  let injected = false;
   /** Set while this copy is the one that records: the package and the installed file may both be loaded. */
   let release: (() => void) | undefined;
   /** The review that opened by itself, until it is closed. */
@@ -275,8 +277,22 @@ export default function takeback(pi: ExtensionAPI): void {
     // Half of a surrogate pair is not valid in JSON, and reaches the disk as U+FFFD.
     const json = JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
     const reply = await run<Reply>(["hook", "generic"], json);
-    for (const line of reply.message?.split("\n") ?? []) tell(ctx, line, SUMMARY.test(line) ? "info" : "warning");
+    for (const line of reply.message?.split("\n") ?? []) {
+      if (line !== reply.question || !ctx.hasUI) tell(ctx, line, SUMMARY.test(line) ? "info" : "warning");
+    }
     return reply;
+  }
+
+  /** Has the call's snapshot taken. Gives the reason if it must not run. */
+  async function announce(ctx: Context, fields: object): Promise<string | undefined> {
+    const { question, note } = await send(ctx, "before", { ...fields, consent: ctx.hasUI ? "ask" : "stop" });
+    if (!question) return undefined;
+    if (!ctx.hasUI) return `${question}. ${note}`;
+    // A dialog that fails is no yes.
+    const isAgreed = await ctx.ui.confirm("Run this command?", plain(`${question}.`)).catch(() => false);
+    if (!isAgreed) return `${question}. The user said no, so the command was not run.`;
+    await send(ctx, "before", { ...fields, consent: "given" });
+    return undefined;
   }
 
   /** Draws the line above the editor from the store, and says whether anything is pending. */
@@ -361,11 +377,15 @@ export default function takeback(pi: ExtensionAPI): void {
     })(event, ctx);
   });
 
+  pi.on("input", ({ source }) => {
+    injected = source === "extension";
+  });
+
   pi.on(
     "before_agent_start",
     guarded(async (event, ctx) => {
       if (ctx.mode === "tui") await reviewing;
-      const { note } = await send(ctx, "turn_start", { prompt: "prompt" in event ? event.prompt : "" });
+      const { note } = await send(ctx, "turn_start", { prompt: "prompt" in event ? event.prompt : "", injected });
       if (!note) return undefined;
       await showPending(ctx);
       return { message: { customType: "takeback", content: note, display: true } };
@@ -376,12 +396,16 @@ export default function takeback(pi: ExtensionAPI): void {
     "tool_call",
     guarded(async (event, ctx) => {
       const action = await actionOf(event, ctx);
-      if (!action) return;
+      if (!action) return undefined;
       const { toolCallId: call, toolName: tool } = event;
       const calls = [{ call, tool, ...action }];
       if (rewritten.has(tool)) calls.push({ call: `${call}+scan`, tool });
       open.set(call, { input: JSON.stringify(event.input), ids: calls.map((it) => it.call) });
-      for (const fields of calls) await send(ctx, "before", fields);
+      for (const fields of calls) {
+        const refusal = await announce(ctx, fields);
+        if (refusal) return { block: true, reason: refusal };
+      }
+      return undefined;
     }),
   );
 

@@ -33,8 +33,24 @@ pub(crate) struct Config {
     pub max_step_seconds: u64,
     pub exclude: Patterns,
     pub rebuildable: Patterns,
+    pub when_unprotected: WhenUnprotected,
     /// Neovim's `undodir`, for when asking Neovim gives the wrong answer.
     pub neovim_undodir: Option<String>,
+}
+
+/// What happens before a command destroys something that could not be brought back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum WhenUnprotected {
+    Ask,
+    Warn,
+}
+
+impl WhenUnprotected {
+    /// A config file with an error turns nothing off.
+    pub fn of_user() -> Self {
+        Config::of_user().map_or(Self::Ask, |config| config.when_unprotected)
+    }
 }
 
 impl Default for Config {
@@ -50,6 +66,7 @@ impl Default for Config {
             max_step_seconds: 20,
             exclude: Patterns::default(),
             rebuildable: Patterns::default(),
+            when_unprotected: WhenUnprotected::Ask,
             neovim_undodir: None,
         }
     }

@@ -6,6 +6,7 @@ mod calendar;
 mod eviction;
 mod lifetime;
 mod logs;
+mod question;
 mod rebuildable;
 
 pub(crate) use allowance::{Allowance, Wish};
@@ -14,4 +15,7 @@ pub(crate) use calendar::{Calendar, READING_SECONDS, Reading};
 pub(crate) use eviction::{Circumstances, Lot, Room, evict, ranks};
 pub(crate) use lifetime::{Ending, Fate, fate};
 pub(crate) use logs::{is_named_as_a_log, looks_like_a_log};
+pub(crate) use question::{
+    Child, Danger, Excuses, Harm, Surroundings, Threat, Threats, Unkept, Vital, danger, loss,
+};
 pub(crate) use rebuildable::{MARKERS, is_named_as_rebuildable};

@@ -7,13 +7,13 @@ use std::path::Path;
 use bashpaths::Shell;
 use serde_json::Value;
 
-use super::{Host, Payload, cursor, hook_answer, is_writing_plugin};
+use super::{Host, Payload, cursor, hook_answer, is_tagged, is_writing_plugin};
 use crate::base::error::Result;
 use crate::base::places::physical;
 use crate::decide::Ending;
 use crate::git::Repository;
 use crate::model::Life;
-use crate::record::{Action, Event, Kind, NewCall, Reply, Tasks};
+use crate::record::{Action, Asking, Event, Kind, NewCall, Reply, Tasks};
 
 pub(super) const HOST: Host = Host { name: "claude", event, call_after: Some(call_after), answer };
 
@@ -22,9 +22,8 @@ const MAX_TAIL_BYTES: u64 = 1 << 20;
 
 const INTERRUPT: Kind = Kind::TurnEnd(Ending::Interrupt { commands_go_on: false });
 
-/// Cursor blocks a call on any output that is not of its own form.
 fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
-    hook_answer(payload, reply).filter(|_| !cursor::is_sender(payload))
+    if cursor::is_sender(payload) { cursor::answer(reply) } else { hook_answer(payload, reply) }
 }
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
@@ -99,7 +98,8 @@ fn prompt(payload: &Payload) -> Kind {
         // It joins the turn: a new one would give up on the call that is running.
         Kind::Over { calls: Vec::new() }
     } else {
-        Kind::TurnStart { prompt: text.into() }
+        let is_users = matches!(payload.text("/source"), None | Some("user" | "sdk"));
+        Kind::TurnStart { prompt: text.into(), is_injected: !is_users || is_tagged(text) }
     }
 }
 
@@ -135,6 +135,13 @@ fn goes_on(payload: &Payload) -> bool {
         || payload.text("/tool_name") == Some("Monitor")
 }
 
+/// Under `-p`, and in the mode `dontAsk`, it would turn the question into a denial that never ends.
+fn asking(payload: &Payload) -> Asking {
+    let is_headless = std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it == "sdk-cli");
+    let never_asks = payload.text("/permission_mode") == Some("dontAsk");
+    if is_headless || never_asks { Asking::Stop } else { Asking::ThenRun }
+}
+
 fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
     let tool = payload.required("/tool_name")?;
     let path = |field| {
@@ -156,6 +163,7 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
     let life = if payload.get("/agent_id").is_some() { Life::Subagent } else { Life::Foreground };
     Ok(Some(NewCall {
         life,
+        asking: asking(payload),
         ..NewCall::new(payload.required("/tool_use_id")?.into(), tool, &action, cwd)
     }))
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bashpaths::Shell;
 
-use super::{Host, Payload, hook_answer, is_writing_plugin};
+use super::{Host, Payload, hook_answer, is_tagged, is_writing_plugin};
 use crate::base::error::Result;
 use crate::decide::Ending;
 use crate::model::{Gap, Life};
@@ -24,7 +24,8 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
     let kind = match payload.required("/hook_event_name")? {
         "SessionStart" => Kind::SessionStart,
         "UserPromptSubmit" if subagent(payload).is_none() => {
-            Kind::TurnStart { prompt: payload.text("/prompt").unwrap_or_default().into() }
+            let prompt = payload.text("/prompt").unwrap_or_default();
+            Kind::TurnStart { prompt: prompt.into(), is_injected: is_tagged(prompt) }
         }
         "PreToolUse" => match before(payload, &cwd)? {
             Some(call) => Kind::Before(call),

@@ -3,14 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use bashpaths::Shell;
+use serde_json::{Value, json};
 
-use super::Payload;
+use super::{Payload, is_tagged};
 use crate::base::error::Result;
 use crate::decide::Ending;
-use crate::record::{Action, Event, Kind, NewCall};
+use crate::record::{Action, Event, Kind, NewCall, Reply};
 
 pub(super) fn is_sender(payload: &Payload) -> bool {
     payload.get("/cursor_version").is_some()
+}
+
+/// Cursor blocks a call on any output that is not of its own form, so only a stop is printed.
+pub(super) fn answer(reply: &Reply) -> Option<Value> {
+    let reason = reply.reason()?;
+    Some(json!({"permission": "deny", "user_message": reply.message(), "agent_message": reason}))
 }
 
 pub(super) fn event(payload: &Payload) -> Result<Option<Event>> {
@@ -19,7 +26,8 @@ pub(super) fn event(payload: &Payload) -> Result<Option<Event>> {
     let kind = match &*payload.required("/hook_event_name")?.to_ascii_lowercase() {
         "sessionstart" => Kind::SessionStart,
         "beforesubmitprompt" | "userpromptsubmit" => {
-            Kind::TurnStart { prompt: payload.text("/prompt").unwrap_or_default().into() }
+            let prompt = payload.text("/prompt").unwrap_or_default();
+            Kind::TurnStart { prompt: prompt.into(), is_injected: is_tagged(prompt) }
         }
         "pretooluse" => match before(payload, &cwd)? {
             Some(call) => Kind::Before(call),

@@ -3,22 +3,33 @@
 use std::path::{Component, Path, PathBuf};
 
 use bashpaths::Shell;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Host, Payload, hook_answer, is_writing_plugin};
+use super::{Host, Payload, hook_answer, is_tagged, is_writing_plugin};
 use crate::base::error::Result;
 use crate::base::places::physical;
 use crate::decide::Ending;
-use crate::record::{Action, Event, Kind, NewCall};
+use crate::record::{Action, Event, Kind, NewCall, Reply};
 
-pub(super) const HOST: Host = Host { name: "gemini", event, call_after: None, answer: hook_answer };
+pub(super) const HOST: Host = Host { name: "gemini", event, call_after: None, answer };
+
+/// Its own question would replace a denial by the user's policy, so a call is stopped instead.
+fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
+    match reply.reason() {
+        Some(reason) => {
+            Some(json!({"decision": "deny", "reason": reason, "systemMessage": reply.message()}))
+        }
+        None => hook_answer(payload, reply),
+    }
+}
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
     let kind = match payload.required("/hook_event_name")? {
         "SessionStart" => Kind::SessionStart,
         "BeforeAgent" => {
-            Kind::TurnStart { prompt: as_typed(payload.text("/prompt").unwrap_or_default()).into() }
+            let prompt = as_typed(payload.text("/prompt").unwrap_or_default());
+            Kind::TurnStart { prompt: prompt.into(), is_injected: is_injected(prompt) }
         }
         "BeforeTool" => match before(payload, &cwd)? {
             Some(call) => Kind::Before(call),
@@ -45,6 +56,12 @@ fn as_typed(mut prompt: &str) -> &str {
         prompt = rest.trim_start();
     }
     prompt
+}
+
+/// A hint that was typed during the last reply is no answer either.
+fn is_injected(prompt: &str) -> bool {
+    let starts = ["Background execution update:", "User steering update:", "System: "];
+    is_tagged(prompt) || starts.iter().any(|start| prompt.starts_with(start))
 }
 
 /// Calls have no ids, so they are paired by what they act on. The text of an edit is left out,

@@ -11,16 +11,29 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show;
 use crate::decide::Ending;
 use crate::model::Life;
-use crate::record::{Action, Event, Kind, NewCall, Reply, may_matter};
+use crate::record::{Action, Asking, Event, Kind, NewCall, Reply, may_matter};
 
 pub(super) const HOST: Host = Host { name: "generic", event, call_after: None, answer };
 
 impl Recorder {
     /// Takes one event, in the JSON that `takeback hook generic` reads.
     pub fn send(&self, json: &str) -> Result<Reply> {
-        let event = event(&Payload::parse(json.as_bytes())?)?;
-        let event = event.filter(|event| may_matter(event, &self.store.directory));
-        event.map_or(Ok(Reply::default()), |event| self.record(event))
+        let Some(mut event) = event(&Payload::parse(json.as_bytes())?)? else {
+            return Ok(Reply::default());
+        };
+        let store = &self.store.directory;
+        let screening = event.screen(Some(store), || self.config.when_unprotected);
+        if screening.holds_back() || !may_matter(&event, store) {
+            return Ok(screening);
+        }
+
+        match self.record(event) {
+            Ok(reply) => Ok(screening.and(reply)),
+            // The question matters more than the failure.
+            Err(error) if screening.question.is_some() => Ok(screening
+                .and(Reply { for_user: vec![show(error.to_string())], ..Reply::default() })),
+            Err(error) => Err(error),
+        }
     }
 }
 
@@ -28,9 +41,10 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
     let cwd = payload.directory("/cwd")?;
     let kind = match payload.required("/event")? {
         "session_start" => Kind::SessionStart,
-        "turn_start" => {
-            Kind::TurnStart { prompt: payload.text("/prompt").unwrap_or_default().into() }
-        }
+        "turn_start" => Kind::TurnStart {
+            prompt: payload.text("/prompt").unwrap_or_default().into(),
+            is_injected: payload.is_true("/injected"),
+        },
         "before" => Kind::Before(call(payload, &cwd)?),
         "after" => Kind::After {
             call: payload.required("/call")?.into(),
@@ -79,8 +93,18 @@ fn call(payload: &Payload, cwd: &Path) -> Result<NewCall> {
         _ => return Err(ErrorKind::Input.error("give only one of `command`, `patch` and `paths`")),
     };
     let life = if payload.is_true("/subagent") { Life::Subagent } else { Life::Foreground };
+    let asking = match payload.text("/consent") {
+        None => Asking::Unheeded,
+        Some("ask") => Asking::ThenRepeat,
+        Some("stop") => Asking::Stop,
+        Some("given") => Asking::Done,
+        Some(_) => {
+            return Err(ErrorKind::Input.error("`consent` must be \"ask\", \"stop\" or \"given\""));
+        }
+    };
     Ok(NewCall {
         life,
+        asking,
         ..NewCall::new(
             payload.required("/call")?.into(),
             payload.text("/tool").unwrap_or(tool),
@@ -91,5 +115,9 @@ fn call(payload: &Payload, cwd: &Path) -> Result<NewCall> {
 }
 
 fn answer(_: &Payload, reply: &Reply) -> Option<Value> {
-    Some(json!({"version": 1, "message": reply.message(), "note": reply.for_model}))
+    let mut answer = json!({"version": 1, "message": reply.message(), "note": reply.for_model});
+    if let Some(question) = &reply.question {
+        answer["question"] = format!("takeback: {question}").into();
+    }
+    Some(answer)
 }

@@ -13,7 +13,7 @@ pub(crate) use payload::Payload;
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::record::{Event, NewCall, Reply};
+use crate::record::{Asking, Event, NewCall, Reply};
 
 pub(crate) struct Host {
     /// As in `takeback hook NAME`.
@@ -22,7 +22,7 @@ pub(crate) struct Host {
     pub event: fn(&Payload) -> Result<Option<Event>>,
     /// The call that has returned, if the payload says what it was.
     pub call_after: Option<fn(&Payload) -> Option<NewCall>>,
-    /// What to print, if anything. It is never a decision.
+    /// What to print, if anything. It never approves a call.
     pub answer: fn(&Payload, &Reply) -> Option<Value>,
 }
 
@@ -43,7 +43,19 @@ fn is_writing_plugin(tool: &str) -> bool {
     tool.starts_with("mcp_") && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word))
 }
 
+/// Hosts wrap the prompts that they make up in a tag, such as `<task-notification>`.
+fn is_tagged(prompt: &str) -> bool {
+    let tag = prompt.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
+    tag.is_some_and(|name| name.contains(['-', '_']))
+}
+
 impl Reply {
+    /// The question, and for a call that is stopped, what the model should do.
+    fn reason(&self) -> Option<String> {
+        let advice = self.for_model.as_ref().map(|text| format!(" {text}")).unwrap_or_default();
+        Some(format!("takeback: {}.{advice}", self.question.as_ref()?))
+    }
+
     /// The lines for the user as one message.
     fn message(&self) -> Option<String> {
         (!self.for_user.is_empty())
@@ -55,7 +67,14 @@ impl Reply {
 pub(crate) fn hook_answer(payload: &Payload, reply: &Reply) -> Option<Value> {
     let mut answer = serde_json::Map::new();
     answer.extend(reply.message().map(|message| ("systemMessage".into(), message.into())));
-    if let Some(note) = &reply.for_model {
+    if let Some(reason) = reply.reason() {
+        let output = json!({
+            "hookEventName": payload.text("/hook_event_name"),
+            "permissionDecision": if reply.asking == Asking::ThenRun { "ask" } else { "deny" },
+            "permissionDecisionReason": reason,
+        });
+        answer.insert("hookSpecificOutput".into(), output);
+    } else if let Some(note) = &reply.for_model {
         let output =
             json!({"hookEventName": payload.text("/hook_event_name"), "additionalContext": note});
         answer.insert("hookSpecificOutput".into(), output);

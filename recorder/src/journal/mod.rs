@@ -28,6 +28,7 @@ mod reviewed;
 mod sessions;
 mod spellings;
 mod steps;
+mod stops;
 mod verify;
 mod workspaces;
 
@@ -53,6 +54,7 @@ pub(crate) use network::for_this_machine;
 pub(crate) use packer::{Packed, Packer};
 pub(crate) use repair::Salvaged;
 pub(crate) use repositories::{KnownPieces, KnownRepository};
+pub(crate) use stops::Stops;
 pub(crate) use verify::Health;
 
 use crate::base::error::{At, Result};

@@ -62,6 +62,12 @@ pub(crate) struct OpenCall {
     pub opening: Vec<Place>,
     /// The store has second links to files that it removes.
     pub has_links: bool,
+    /// The user is being asked whether it may run.
+    #[serde(default)]
+    pub is_in_question: bool,
+    /// Some of the paths that it may remove, and that nobody has tried to keep.
+    #[serde(default)]
+    pub given_up: Vec<Place>,
 
     /// Its newest step.
     #[serde(skip)]

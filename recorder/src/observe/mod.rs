@@ -11,6 +11,7 @@ pub(crate) mod git;
 mod git_config;
 mod ignores;
 mod look;
+pub(crate) mod measure;
 pub(crate) mod processes;
 mod read;
 mod respelled;
@@ -36,6 +37,7 @@ pub(crate) use thrift::Imminent;
 pub(crate) use traits::traits_at;
 pub(crate) use tree::{Listing, Seen, Skip, Tree};
 pub(crate) use walk::{Style, Walk};
+pub(crate) use worth::is_in_rebuildable;
 
 use crate::base::config::Config;
 use crate::base::error::Result;

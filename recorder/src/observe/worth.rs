@@ -27,7 +27,7 @@ pub(super) fn is_rebuildable(
 }
 
 /// Whether `folder` is such a one, or lies in one below the workspace's top.
-pub(super) fn is_in_rebuildable(folder: &Path, workspace: &Path, patterns: &Matcher) -> bool {
+pub(crate) fn is_in_rebuildable(folder: &Path, workspace: &Path, patterns: &Matcher) -> bool {
     folder.ancestors().take_while(|above| !workspace.starts_with(above)).any(|above| {
         let ignores =
             above.parent().map(|parent| Ignores::at(workspace, parent)).unwrap_or_default();

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::observation::{Findings, Occasion};
-use super::{NewCall, Recorder};
+use super::unkept::forfeited;
+use super::{Asking, NewCall, Recorder, Reply};
 use crate::base::clock::now;
 use crate::base::error::Result;
 use crate::decide::{Moment, is_named_as_a_log, names};
@@ -15,13 +16,13 @@ use crate::observe::{Imminent, git, processes};
 use crate::words::{files_without_copy, gap_sentence};
 
 impl Recorder {
-    /// Gives warnings. Without a `turn`, the call belongs to the conversation's last.
+    /// Gives warnings, or a question. Without a `turn`, the call belongs to the conversation's last.
     pub(super) fn begin_call(
         &self,
         session: &Session,
         turn: Option<TurnId>,
         new: NewCall,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Reply> {
         let (store, root) = (&self.store, &session.workspace.root);
         let flag = Flag::open_call(&store.directory, &session.host, &session.key, &new.key);
         if flag.is_set() && !new.may_have_twin {
@@ -35,7 +36,18 @@ impl Recorder {
         let (watches, gaps) = new.scope.watches(root);
         let moment = Moment { session: Some(session.id), ..Moment::default() };
         let occasion = Occasion::Call(Imminent { holder: flag.name(), unlinked: &unlinked });
-        self.observe_for(occasion, &session.workspace, &watches, moment, |findings, others| {
+        let copied: Vec<Watch> = watches.iter().chain(new.scope.at_risk()).cloned().collect();
+        self.observe_for(occasion, &session.workspace, &copied, moment, |findings, others| {
+            let mut reply = self.ask_about_unkept(session, &new, &findings).unwrap_or_default();
+            if reply.holds_back() {
+                if others.iter().all(|twin| twin.flag != flag.name()) {
+                    store.release_links(flag.name())?;
+                    flag.clear();
+                }
+                self.tell_once(session, findings.losses(root));
+                return Ok(reply);
+            }
+
             for scan in watches.iter().filter(|watch| watch.reach.is_scan()) {
                 store.use_workspace(&scan.path, None)?;
             }
@@ -60,6 +72,8 @@ impl Recorder {
                 job,
                 opening,
                 has_links: findings.has_held,
+                is_in_question: new.is_in_question || reply.asking == Asking::ThenRun,
+                given_up: new.scope.given_up(),
                 ..OpenCall::default()
             };
             (open.turn, open.is_late) = match turn {
@@ -73,7 +87,12 @@ impl Recorder {
 
             self.tell_once(session, findings.losses(root));
             self.tell_once(session, open.gaps.iter().map(gap_sentence));
-            Ok(files_without_copy(&findings.uncopied, "cannot be protected", root))
+            reply.for_user.extend(files_without_copy(
+                &findings.uncopied,
+                "cannot be protected",
+                root,
+            ));
+            Ok(reply)
         })
     }
 
@@ -186,6 +205,7 @@ impl Recorder {
             }
 
             let mut gaps = new_blind_spots(open, &findings, root);
+            gaps.extend(forfeited(open, root));
             gaps.extend(self.stray_write(open, stray, root)?);
             gaps.extend(self.shared_while_abandoned(open)?);
             self.add_gaps(open, &gaps)?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Asking;
 use super::scope::Scope;
 use crate::decide::Ending;
 use crate::journal::Flag;
@@ -23,6 +24,8 @@ pub(crate) enum Kind {
     SessionStart,
     TurnStart {
         prompt: String,
+        /// The host has made it up, so it is no answer to a question.
+        is_injected: bool,
     },
     Before(NewCall),
     /// A call has returned. If it `goes_on`, that is in the background.
@@ -85,6 +88,9 @@ pub(crate) struct NewCall {
     pub life: Life,
     /// Another call with the same id may be running, so neither proves the other over.
     pub may_have_twin: bool,
+    pub asking: Asking,
+    /// The host is about to ask whether it may run.
+    pub is_in_question: bool,
 }
 
 #[derive(Debug)]
@@ -113,7 +119,16 @@ impl NewCall {
         };
 
         let scope = Scope::of(action, cwd);
-        Self { key, tool: tool.into(), title, scope, life: Life::Foreground, may_have_twin: false }
+        Self {
+            key,
+            tool: tool.into(),
+            title,
+            scope,
+            life: Life::Foreground,
+            may_have_twin: false,
+            asking: Asking::default(),
+            is_in_question: false,
+        }
     }
 }
 
@@ -123,8 +138,12 @@ impl NewCall {
 pub struct Reply {
     /// Lines for the user: what could not be protected, and the summary when a turn ends.
     pub for_user: Vec<String>,
-    /// The note for the model, at the start of its first turn after an undo.
+    /// The note for the model, at the start of its first turn after an undo, and with a call that is stopped.
     pub for_model: Option<String>,
+    /// The call would destroy something that could not be brought back. This sentence says what, and
+    /// the user should agree before the call runs. It is in `for_user` too.
+    pub question: Option<String>,
+    pub(crate) asking: Asking,
 }
 
 /// False if the event needs no store: most calls only read, and should cost next to nothing.

@@ -7,14 +7,18 @@ mod events;
 mod moved;
 mod observation;
 mod pieces;
+mod question;
 mod recorder;
 mod runs;
 mod scope;
+mod threats;
 mod turns;
+mod unkept;
 mod upkeep;
 
 pub use events::Reply;
 pub(crate) use events::{Action, Event, Kind, NewCall, Tasks, may_matter};
+pub(crate) use question::Asking;
 pub use recorder::Recorder;
 pub(crate) use recorder::WorkspaceLock;
 pub(crate) use runs::{RUN_HOST, Run};

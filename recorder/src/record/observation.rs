@@ -53,20 +53,25 @@ impl Findings {
     pub fn blind_spots(&self, root: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<Gap> {
         let mut by_reason: BTreeMap<Why, Vec<&Path>> = BTreeMap::new();
         for (path, skip) in self.blind.iter().filter(|(path, _)| wanted(path)) {
-            let why = match skip {
-                Skip::Excluded => Why::Excluded,
-                Skip::Unreadable => why_closed(path),
-                Skip::InCloud => Why::InCloud,
-                Skip::OverBudget => Why::OverBudget,
-                Skip::TooMany => Why::TooMany,
-                Skip::Restoring => Why::Changing,
-                Skip::ByRule | Skip::Foreign => continue,
-            };
+            let Some(why) = why_blind(path, *skip) else { continue };
             by_reason.entry(why).or_default().push(path);
         }
 
         let gap = |(why, paths)| Some(Gap::Unwatched { paths: Sample::of(paths, root)?, why });
         by_reason.into_iter().filter_map(gap).collect()
+    }
+}
+
+/// `None` for a folder that is left out on purpose.
+pub(super) fn why_blind(path: &Path, skip: Skip) -> Option<Why> {
+    match skip {
+        Skip::Excluded => Some(Why::Excluded),
+        Skip::Unreadable => Some(why_closed(path)),
+        Skip::InCloud => Some(Why::InCloud),
+        Skip::OverBudget => Some(Why::OverBudget),
+        Skip::TooMany => Some(Why::TooMany),
+        Skip::Restoring => Some(Why::Changing),
+        Skip::ByRule | Skip::Foreign => None,
     }
 }
 

@@ -6,10 +6,11 @@ use std::process;
 use bashpaths::Shell;
 use rustix::process::{Pid, test_kill_process};
 
-use super::{Action, NewCall, Recorder};
+use super::{Action, Asking, NewCall, Recorder, Reply};
+use crate::base::config::WhenUnprotected;
 use crate::base::error::{ErrorKind, Result};
 use crate::decide::{Ending, Moment};
-use crate::journal::Access;
+use crate::journal::{Access, Stops};
 use crate::model::{OpenCall, Session, TurnId};
 
 /// All runs in a workspace are one conversation, of this host.
@@ -30,9 +31,32 @@ fn is_running(open: &OpenCall) -> bool {
     open.life.is_at_work() && process.is_some_and(|id| test_kill_process(id).is_ok())
 }
 
+impl NewCall {
+    /// For a command that starts in `directory`. The reply is that of [`Self::screen`].
+    pub fn of_run(
+        command: &[u8],
+        directory: &Path,
+        store: Option<&Path>,
+        is_agreed: bool,
+    ) -> (Self, Reply) {
+        let action = Action::Command(command.to_vec(), Shell::Bash);
+        let asking = if is_agreed { Asking::Done } else { Asking::ThenRepeat };
+        let mut call = Self { asking, ..Self::new(own_key(), RUN_HOST, &action, directory) };
+
+        let stops = Stops { store, host: RUN_HOST, session: "" };
+        let reply = call.screen(directory, &stops, WhenUnprotected::of_user);
+        (call, reply)
+    }
+}
+
 impl Recorder {
-    /// For a command that starts in `directory`, in the workspace at `root`. Warnings go to the notices.
-    pub(crate) fn begin_run(&self, root: &Path, directory: &Path, command: &[u8]) -> Result<Run> {
+    /// For a command in the workspace at `root`. If the reply has a question, the call is not begun.
+    pub(crate) fn begin_run(
+        &self,
+        root: &Path,
+        command: &[u8],
+        call: NewCall,
+    ) -> Result<(Run, Reply)> {
         let session = self.session_of_runs(root)?;
         let _lock = self.lock(session.workspace.id, Access::Shared)?;
 
@@ -47,13 +71,11 @@ impl Recorder {
             add_turn,
         )?;
 
-        let action = Action::Command(command.to_vec(), Shell::Bash);
-        let call = NewCall::new(own_key(), RUN_HOST, &action, directory);
+        let mut reply = Reply::default();
         if !call.scope.is_empty() {
-            let mut warnings = self.begin_call(&session, Some(turn), call)?;
-            self.notices.borrow_mut().append(&mut warnings);
+            reply = self.begin_call(&session, Some(turn), call)?;
         }
-        Ok(Run { session, turn })
+        Ok((Run { session, turn }, reply))
     }
 
     /// Gives the summary of what it changed.

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use bashpaths::{Analysis, Context, Effect, Op};
 
 use super::Action;
+use super::threats::Destruction;
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
+use crate::decide::{Harm, Threat};
 use crate::model::{Gap, Place, Reach, Watch, has_name, repository_holding};
 use crate::observe::{database, git};
 
@@ -25,15 +27,19 @@ pub(crate) struct Scope {
     unknown: Vec<Option<PathBuf>>,
     /// What the host leaves unsaid.
     gaps: Vec<Gap>,
+    destruction: Option<Destruction>,
+    /// Some of what it may remove, and of which no copy is to be made.
+    given_up: Vec<Place>,
 }
 
 impl Scope {
     pub fn of(action: &Action, cwd: &Path) -> Self {
         let mut scope = match action {
-            Action::Command(text, shell) => Self::from_analysis(&bashpaths::analyze(
-                text,
-                &Context::new(cwd).with_shell(*shell),
-            )),
+            Action::Command(text, shell) => {
+                let analysis = bashpaths::analyze(text, &Context::new(cwd).with_shell(*shell));
+                let destruction = Destruction::of(&analysis, text, cwd);
+                Self { destruction, ..Self::from_analysis(&analysis) }
+            }
             Action::Patch(text) => {
                 Self::from_analysis(&bashpaths::analyze_patch(text, &Context::new(cwd)))
             }
@@ -82,7 +88,7 @@ impl Scope {
                 .iter()
                 .map(|part| part.cwd.as_deref().map(physical))
                 .collect(),
-            gaps: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -100,6 +106,45 @@ impl Scope {
         let mut watches = self.unlinked.clone();
         watches.sort_unstable();
         watches
+    }
+
+    /// What stands for the command, if that destroys anything.
+    pub fn command(&self) -> Option<&blake3::Hash> {
+        self.destruction.as_ref().map(|it| &it.command)
+    }
+
+    pub fn threats(&self) -> &[Threat] {
+        self.destruction.as_ref().map_or(&[], |it| &it.threats)
+    }
+
+    pub fn may_gain_rights(&self) -> bool {
+        self.destruction.as_ref().is_some_and(|it| it.may_gain_rights)
+    }
+
+    /// What it destroys if a variable is empty.
+    pub fn at_risk(&self) -> impl Iterator<Item = &Watch> {
+        self.threats().iter().filter(|threat| threat.is_if_empty).map(|threat| &threat.target)
+    }
+
+    /// Leaves it to a scan from `cwd`, with no copy of what it names. If that is `only_if_empty`,
+    /// what it names for sure is still kept.
+    pub fn give_up(&mut self, only_if_empty: bool, cwd: &Path) {
+        const MOST: usize = 256;
+        let mut threats = self.destruction.take().map(|it| it.threats).unwrap_or_default();
+        threats.retain(|it| it.harm != Harm::Overwriting && (it.is_if_empty || !only_if_empty));
+        let spread = threats.iter().step_by(threats.len() / MOST + 1).map(|it| &it.target.path);
+        let present = spread.filter(|path| path.symlink_metadata().is_ok());
+        self.given_up = present.cloned().map(Place).collect();
+
+        if !only_if_empty {
+            (self.named, self.unlinked) = (Vec::new(), Vec::new());
+            self.job.iter_mut().for_each(Vec::clear);
+        }
+        self.add_unknown(cwd);
+    }
+
+    pub fn given_up(&self) -> Vec<Place> {
+        self.given_up.clone()
     }
 
     /// It may also change what it does not name, from `cwd`.
@@ -122,8 +167,12 @@ impl Scope {
     }
 
     /// The watches, sorted, and a gap for each place that cannot be scanned.
-    pub fn watches(self, workspace: &Path) -> (Vec<Watch>, Vec<Gap>) {
-        let (mut watches, own) = (self.named, workspace.join(".git"));
+    pub fn watches(&self, workspace: &Path) -> (Vec<Watch>, Vec<Gap>) {
+        let (mut watches, own) = (self.named.clone(), workspace.join(".git"));
+        // In the workspace, a scan finds it gone. A mere chance should not claim the user's saves.
+        let is_scanned =
+            |watch: &&Watch| watch.path.starts_with(workspace) && is_scannable(workspace);
+        watches.extend(self.at_risk().filter(|watch| !is_scanned(watch)).cloned());
         if self.made_by_git.contains(&own) {
             watches.retain(|watch| watch.path != own || own.exists());
         }
@@ -149,7 +198,7 @@ impl Scope {
         let unscannable =
             watches.extract_if(.., |watch| watch.reach.is_scan() && !is_scannable(&watch.path));
         let gap = |watch: Watch| Gap::NeverScanned(Place(watch.path));
-        let gaps = unscannable.map(gap).chain(self.gaps).collect();
+        let gaps = unscannable.map(gap).chain(self.gaps.iter().cloned()).collect();
         (watches, gaps)
     }
 }
@@ -194,7 +243,7 @@ fn reached_by(path: &Path) -> Vec<Watch> {
     watches
 }
 
-fn watch_for(effect: &Effect) -> Watch {
+pub(super) fn watch_for(effect: &Effect) -> Watch {
     let (reach, pattern) = match &effect.scope {
         bashpaths::Scope::Entry => (Reach::Entry, ""),
         bashpaths::Scope::Children { pattern, .. } => (Reach::Children, pattern.as_str()),

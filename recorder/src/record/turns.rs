@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::calls::new_blind_spots;
 use super::events::MAX_TITLE_BYTES;
+use super::unkept::forfeited;
 use super::{Event, Kind, Recorder, Reply};
 use crate::base::clock::DAY;
 use crate::base::error::{ErrorKind, Result};
@@ -64,8 +65,10 @@ impl Recorder {
         let mut reply = Reply::default();
         match kind {
             Kind::SessionStart => {}
-            Kind::TurnStart { prompt } => reply.for_model = self.start_turn(session, &prompt)?,
-            Kind::Before(call) => reply.for_user = self.begin_call(session, None, call)?,
+            Kind::TurnStart { prompt, .. } => {
+                reply.for_model = self.start_turn(session, &prompt)?
+            }
+            Kind::Before(call) => reply = self.begin_call(session, None, call)?,
             Kind::After { call, goes_on } => {
                 reply.for_user = self.end_call(session, &call, goes_on, None)?;
             }
@@ -73,6 +76,7 @@ impl Recorder {
                 reply.for_user = self.end_call(session, &call, false, Some(&path))?;
             }
             Kind::Returned { calls } => {
+                self.withdraw(session, |open| calls.contains(&open.key))?;
                 let denied = Moment { lacks_a_hook: true, ..Moment::default() };
                 self.settle(session, denied, |open| {
                     !open.life.is_job() && calls.contains(&open.key)
@@ -227,6 +231,9 @@ impl Recorder {
                     self.add_gaps(open, &gaps)?;
                     self.tell_once(session, gaps.iter().map(gap_sentence));
                 }
+
+                let lost = Vec::from_iter(forfeited(open, root));
+                self.add_gaps(open, &lost)?;
 
                 match fate {
                     Fate::Over => {

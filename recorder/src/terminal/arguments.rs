@@ -69,6 +69,9 @@ pub(super) enum Command {
     },
     /// Run one bash command and record it
     Run {
+        /// Do not ask, even if it would destroy something that cannot be brought back
+        #[arg(short, long)]
+        yes: bool,
         /// The command as one argument, or a program and its arguments
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         command: Vec<OsString>,

@@ -1,4 +1,4 @@
-//! `takeback hook`. Whatever happens, it exits 0 in time and prints no decision.
+//! `takeback hook`. Whatever happens, it exits 0 in time and approves nothing.
 
 use std::io::{self, Read, Write};
 use std::sync::{Arc, OnceLock};
@@ -6,14 +6,21 @@ use std::time::Duration;
 use std::{panic, process, thread};
 
 use crate::Recorder;
+use crate::base::config::WhenUnprotected;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::show;
 use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
 use crate::journal::{ErrorLog, Flag, store_directory};
-use crate::record::{Kind, Reply, may_matter};
+use crate::record::{Asking, Kind, Reply, may_matter};
 
 /// Past every budget of a step, and short of the timeout that the host is given.
 const DEADLINE: Duration = Duration::from_secs(50);
+
+/// A question that is ready does not wait for a store that is busy, or for a first scan.
+const QUESTION_DEADLINE: Duration = Duration::from_secs(3);
+
+/// What needed no store. It is said whatever becomes of the recording.
+static SCREENING: OnceLock<Reply> = OnceLock::new();
 
 /// For a panic and for the watchdog, which have to know whom they are telling.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
@@ -25,11 +32,7 @@ pub(super) fn run(name: &str) -> ! {
     }));
     // Under a limit on file sizes, a write should fail and not end the process.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
-    let watchdog = move || {
-        thread::sleep(DEADLINE);
-        give_up(host, &ErrorKind::System.error("the hook ran out of time"));
-    };
-    thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
+    give_up_after(DEADLINE, host);
     let mut input = Vec::new();
     let payload = io::stdin()
         .read_to_end(&mut input)
@@ -44,12 +47,29 @@ pub(super) fn run(name: &str) -> ! {
         ErrorKind::Input.error(format!("`takeback hook` does not know the host `{}`", show(name)))
     };
     let reply = host.ok_or_else(unknown).and_then(|host| record(host, payload));
-    finish(host, payload, &reply.unwrap_or_else(|error| failure(payload, &error)))
+    finish(host, payload, reply.unwrap_or_else(|error| failure(payload, &error)))
 }
 
-fn record(host: &Host, payload: &Payload) -> Result<Reply> {
+fn give_up_after(time: Duration, host: Option<&'static Host>) {
+    let watchdog = move || {
+        thread::sleep(time);
+        give_up(host, &ErrorKind::System.error("the hook ran out of time"));
+    };
+    thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
+}
+
+fn record(host: &'static Host, payload: &Payload) -> Result<Reply> {
     let Some(mut event) = (host.event)(payload)? else { return Ok(Reply::default()) };
-    let store = store_directory()?;
+    let store = store_directory();
+    let screening =
+        SCREENING.get_or_init(|| event.screen(store.as_deref().ok(), WhenUnprotected::of_user));
+    if screening.holds_back() {
+        return Ok(Reply::default());
+    } else if screening.asking == Asking::ThenRun {
+        give_up_after(QUESTION_DEADLINE, Some(host));
+    }
+
+    let store = store?;
     if !may_matter(&event, &store) {
         let call_after = host.call_after.filter(|_| matches!(event.kind, Kind::After { .. }));
         match call_after.and_then(|read| read(payload)).filter(|call| !call.scope.is_empty()) {
@@ -73,14 +93,17 @@ fn record(host: &Host, payload: &Payload) -> Result<Reply> {
 
 fn give_up(host: Option<&Host>, error: &Error) -> ! {
     let payload = PAYLOAD.get_or_init(Payload::default);
-    finish(host, payload, &failure(payload, error))
+    finish(host, payload, failure(payload, error))
 }
 
-fn finish(host: Option<&Host>, payload: &Payload, reply: &Reply) -> ! {
+fn finish(host: Option<&Host>, payload: &Payload, reply: Reply) -> ! {
+    // Held to the end, so that a watchdog cannot add a second answer.
+    let mut output = io::stdout().lock();
+    let reply = SCREENING.get().cloned().unwrap_or_default().and(reply);
     if let Some(answer) =
-        host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, reply)
+        host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, &reply)
     {
-        writeln!(io::stdout(), "{answer}").ok();
+        writeln!(output, "{answer}").ok();
     }
     process::exit(0)
 }
@@ -93,5 +116,5 @@ fn failure(payload: &Payload, error: &Error) -> Reply {
         let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
         Flag::told(&store, session, &message).set_first()
     });
-    Reply { for_user: Vec::from_iter(is_news.then_some(message)), for_model: None }
+    Reply { for_user: Vec::from_iter(is_news.then_some(message)), ..Reply::default() }
 }

@@ -107,7 +107,7 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
             let (recorder, own) = look()?;
             review::run(&recorder, directory, own, &options, json)
         }
-        Command::Run { command } => Ok(run::run(directory, &command)),
+        Command::Run { command, yes } => Ok(run::run(directory, &command, yes)),
         Command::Hook { host } => hook::run(&host),
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),
         Command::Install(options) => install::install(directory, &options, json),

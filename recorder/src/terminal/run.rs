@@ -14,21 +14,23 @@ use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::arguments::Consent;
 use super::output::{complain, open_recorder, pass_on_notices};
 use crate::Recorder;
-use crate::base::error::{At, Result};
+use crate::base::error::{At, Error, Result};
 use crate::base::places::{is_scannable, physical, project_of};
-use crate::record::Run;
+use crate::journal::store_directory;
+use crate::record::{NewCall, Run};
 
 /// As for `env` and `timeout`: the command was not run.
 const NOT_RUN: u8 = 125;
 
-pub(super) fn run(directory: &Path, words: &[OsString]) -> u8 {
+pub(super) fn run(directory: &Path, words: &[OsString], yes: bool) -> u8 {
     let command = script(words);
-    let (recorder, run) = match begin(directory, &command) {
+    let (recorder, run) = match begin(directory, &command, yes) {
         Ok(begun) => begun,
         Err(error) => {
-            complain(error.during("the command was not run, because it cannot be recorded"));
+            complain(error);
             return NOT_RUN;
         }
     };
@@ -104,14 +106,43 @@ fn script(words: &[OsString]) -> Vec<u8> {
     }
 }
 
-fn begin(directory: &Path, command: &[u8]) -> Result<(Recorder, Run)> {
-    std::fs::metadata(directory.join(".")).at(directory)?;
-    let recorder = open_recorder()?;
+/// Asks first if the command would destroy something for good, unless the user `is_agreed`.
+fn begin(directory: &Path, command: &[u8], is_agreed: bool) -> Result<(Recorder, Run)> {
+    let unrecorded =
+        |error: Error| error.during("the command was not run, because it cannot be recorded");
+    let begun = try_to_begin(directory, command, is_agreed).map_err(unrecorded)?;
+    if let Some(begun) = begun {
+        return Ok(begun);
+    }
 
+    Consent { yes: false, dry_run: false }.is_given()?;
+    begin(directory, command, true)
+}
+
+/// `None` if it has shown a question.
+fn try_to_begin(
+    directory: &Path,
+    command: &[u8],
+    is_agreed: bool,
+) -> Result<Option<(Recorder, Run)>> {
+    std::fs::metadata(directory.join(".")).at(directory)?;
+    let (call, reply) =
+        NewCall::of_run(command, directory, store_directory().ok().as_deref(), is_agreed);
+    reply.for_user.iter().for_each(complain);
+    if reply.holds_back() {
+        return Ok(None);
+    }
+
+    let recorder = open_recorder()?;
     let recorded = recorder.workspace_around(directory)?.map(|workspace| workspace.root);
     let root = recorded.filter(|root| is_scannable(root));
     let root = root.unwrap_or_else(|| project_of(&physical(directory)));
-    let run = recorder.begin_run(&root, directory, command)?;
+
+    let (run, reply) = recorder.begin_run(&root, command, call)?;
     pass_on_notices(&recorder);
-    Ok((recorder, run))
+    reply.for_user.iter().for_each(complain);
+    if reply.holds_back() {
+        return recorder.end_run(run).map(|_| None);
+    }
+    Ok(Some((recorder, run)))
 }

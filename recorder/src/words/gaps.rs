@@ -31,7 +31,7 @@ impl Why {
     }
 }
 
-fn listed(sample: &Sample) -> String {
+pub(super) fn listed(sample: &Sample) -> String {
     let shown = sample.first.iter().take(PATHS_SHOWN);
     let names: Vec<String> =
         shown.map(|place| abridged(show_path(&place.0), MAX_PATH_LETTERS)).collect();

@@ -5,10 +5,12 @@ mod gaps;
 mod labels;
 mod model_note;
 mod pieces;
+mod question;
 mod upkeep;
 
 pub(crate) use gaps::{files_without_copy, gap_sentence, past_allowance};
 pub(crate) use labels::LOST_PROMPT;
 pub(crate) use model_note::note_for_model;
 pub(crate) use pieces::{piece_name, piece_sentence, repository_sentences, whereabouts};
+pub(crate) use question::{AFTER_A_STOP, Loss};
 pub(crate) use upkeep::{what_was_dropped, why_past_limit};

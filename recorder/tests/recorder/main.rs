@@ -22,6 +22,7 @@ mod memory;
 mod neovim;
 mod power;
 mod property;
+mod question;
 mod recording;
 mod released;
 mod repair;

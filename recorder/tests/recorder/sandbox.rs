@@ -125,10 +125,12 @@ impl Sandbox {
         serde_json::from_str(&self.ok(&[&["--json"], arguments].concat())).unwrap()
     }
 
-    /// Sends a payload to a hook, which must exit 0 and decide nothing. Gives its answer, or null.
+    /// Sends a payload to a hook, which must exit 0 and decide nothing but the one question. Gives its answer, or null.
     pub fn hook(&self, host: &str, payload: impl AsRef<[u8]>) -> Value {
         let reply = reply(&mut self.takeback_command(&["hook", host]), payload.as_ref());
-        assert!(reply.status == 0 && !reply.stdout.contains("ecision\""), "{reply:?}");
+        let says = |text: &str| reply.stdout.contains(text);
+        let is_question = says("this command may") && (says("\"ask\"") || says("\"deny\""));
+        assert!(reply.status == 0 && (is_question || !says("ecision\"")), "{reply:?}");
         if reply.stdout.is_empty() {
             Value::Null
         } else {

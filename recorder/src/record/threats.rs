@@ -1,0 +1,46 @@
+//! What a command would destroy.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bashpaths::{Analysis, Effect, Op};
+
+use super::scope::watch_for;
+use crate::decide::{Harm, Threat};
+
+#[derive(Debug)]
+pub(super) struct Destruction {
+    /// Stands for the command's text and the place where it starts.
+    pub command: blake3::Hash,
+    pub threats: Vec<Threat>,
+    /// What is closed to us may not stay closed to it.
+    pub may_gain_rights: bool,
+}
+
+impl Destruction {
+    /// `None` for a command that destroys nothing.
+    pub fn of(analysis: &Analysis, text: &[u8], cwd: &Path) -> Option<Self> {
+        let sure = analysis.effects().iter().filter_map(|effect| threat(effect, false));
+        let exists = |effect: &&Effect| effect.path.symlink_metadata().is_ok();
+        let if_empty = analysis.effects_if_empty().iter().filter(exists);
+        let threats: Vec<Threat> = sure.chain(if_empty.filter_map(|it| threat(it, true))).collect();
+        if threats.is_empty() {
+            return None;
+        }
+
+        let mut words = text.split(|byte| !byte.is_ascii_alphanumeric());
+        let may_gain_rights = words.any(|word| matches!(word, b"sudo" | b"doas" | b"chmod"));
+        let command = blake3::hash(&[cwd.as_os_str().as_bytes(), text].join(&0));
+        Some(Self { command, threats, may_gain_rights })
+    }
+}
+
+fn threat(effect: &Effect, is_if_empty: bool) -> Option<Threat> {
+    let harm = match (effect.op, effect.destroys_content()) {
+        (Op::Delete, true) => Harm::Removal,
+        (Op::Delete, false) => Harm::Move,
+        (_, true) => Harm::Overwriting,
+        (_, false) => return None,
+    };
+    Some(Threat { target: watch_for(effect), harm, is_if_empty })
+}
