@@ -57,6 +57,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
         "Stop" => stop(payload.list("/background_tasks")),
         // It does not list the background tasks, which go on.
         "StopFailure" => Kind::TurnEnd(Ending::Stop { is_busy: true }),
+        "Interrupt" if payload.text("/reason") == Some("permission_denied") => Kind::Declined,
         "Interrupt" => INTERRUPT,
         "SessionEnd" => Kind::SessionEnd,
         _ => return Ok(None),

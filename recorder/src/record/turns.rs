@@ -82,6 +82,11 @@ impl Recorder {
                     !open.life.is_job() && calls.contains(&open.key)
                 })?;
             }
+            Kind::Declined => {
+                self.withdraw(session, |open| open.life == Life::Foreground)?;
+                let ending = Ending::Interrupt { commands_go_on: false };
+                return self.handle(session, Kind::TurnEnd(ending));
+            }
             Kind::Unannounced(call) => self.note_unannounced(session, call)?,
             Kind::TurnEndBeside(tasks) => {
                 self.settle(session, Moment::default(), |open| tasks.lack(open))?;

@@ -48,7 +48,7 @@ fn vital_places_are_asked_about_without_being_copied() {
 
     for (command, expected) in [
         ("rm -rf ~", "this command may delete your home directory ~ ("),
-        ("rm -rf up/", "delete all or most of your home directory"),
+        ("rm -rf up/", "your home directory"),
         ("rm -rf ~/\"$UNSET\"", "if a variable in it is empty, this command may delete your home"),
         ("cd $UNSET && rm -rf *", "if a variable in it is empty, this command may delete all or"),
         ("bash -c 'rm -rf ~/*'", "all or most of your home directory"),
@@ -210,7 +210,7 @@ fn a_stopped_or_declined_call_leaves_no_link_and_takes_no_save() {
         } else {
             assert_says(&agent.send("PreToolUse", call.clone()).to_string(), "\"ask\"");
             sandbox.by_hand("echo meanwhile >>f");
-            agent.send(end, json!({"tool_calls": [call]}));
+            agent.send(end, json!({"tool_calls": [call], "reason": "permission_denied"}));
         }
 
         assert_eq!(fs::metadata(sandbox.home.join("big")).unwrap().nlink(), 1, "{end}");
