@@ -67,13 +67,13 @@ export class FakePi {
     return this;
   }
 
-  /** Only a turn's start may have an answer: anything else would be a decision. */
-  async emit(type: string, event: object = {}): Promise<Loose> {
+  /** Only a turn's start may have an answer, and a call if the test `mayBlock`: it would be a decision. */
+  async emit(type: string, event: object = {}, mayBlock = false): Promise<Loose> {
     let answer: Loose;
     for (const [name, handler] of this.handlers) {
       if (name === type) answer = (await handler({ type, ...event }, this.ctx)) ?? answer;
     }
-    if (type !== "before_agent_start") assert.equal(answer, undefined);
+    if (type !== "before_agent_start" && !mayBlock) assert.equal(answer, undefined);
     return answer;
   }
 

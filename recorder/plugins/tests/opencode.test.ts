@@ -152,3 +152,17 @@ test("a binary that hangs is ended, and not waited for again", async (t) => {
   await host.idle();
   assert.match(host.toasts.join("\n"), /^[^\n]*no answer in 55 s. Recording pauses for 10 minutes.$/);
 });
+
+test("a stopped command passes after a person's prompt, not a subagent's or a synthetic one", async (t) => {
+  const host = await start(new Scratch(t));
+  const wipe = () => host.call("bash", { command: "rm -rf ~" }, () => {});
+  await assert.rejects(wipe, /your home directory.*ask the user/);
+
+  const parts = [{ id: "prt_1", type: "text", text: "continue", synthetic: true }];
+  await host.hooks["chat.message"]({ sessionID: "main" }, { message: { id: "msg_1" }, parts });
+  await host.prompt("child");
+  await assert.rejects(wipe, /your home directory/);
+
+  await host.prompt();
+  await assert.doesNotReject(wipe);
+});

@@ -217,3 +217,18 @@ test("a binary that hangs is ended, and tried again after a pause", async (t) =>
   await pi.turn("rm a.txt");
   assert.deepEqual(scratch.changes(), ["bash del a.txt"]);
 });
+
+test("without a screen, a stopped command passes after a person's prompt, not an extension's", async (t) => {
+  const { pi } = await start(t);
+  pi.ctx.hasUI = false;
+  t.mock.method(console, "error", () => {});
+  const isBlockedAfter = async (source: string) => {
+    await pi.emit("input", { source });
+    await pi.emit("before_agent_start", { prompt: "go" });
+    const call = { toolName: "bash", toolCallId: `call${pi.calls++}`, input: { command: "rm -rf ~" } };
+    return (await pi.emit("tool_call", call, true))?.block;
+  };
+  assert.equal(await isBlockedAfter("interactive"), true);
+  assert.equal(await isBlockedAfter("extension"), true);
+  assert.equal(await isBlockedAfter("interactive"), undefined);
+});

@@ -1,6 +1,7 @@
 """The one question in each agent: asked where it can be, and a stop where it cannot."""
 
 import json
+import time
 from pathlib import Path
 
 from agents import Agent, Claude, Codex, Gemini, Opencode, Pi
@@ -8,7 +9,7 @@ from scratch import TAKEBACK
 from terminal import TerminalTest
 
 # If the question fails to come, this takes only the scratch home's store.
-WIPE_STORE = "rm -rf ~/.local/state/takeback"
+WIPE_STORE = "rm -r ~/.local/state/takeback"
 OF_STORE = "may delete takeback's history"
 REMOVE_SECRET = "rm key.pem tool.sh"
 OF_SECRET = "may delete key.pem"
@@ -52,6 +53,7 @@ class Stopped(QuestionTest):
         self.check(Gemini)
 
     def test_opencode(self) -> None:
+        self.scratch.write("project/opencode.json", {"permission": {"external_directory": "allow"}})
         self.check(Opencode)
 
     def test_pi_headless(self) -> None:
@@ -64,12 +66,20 @@ class Asked(QuestionTest):
         path.write_text(f"{path.read_text()}; mine")
         return path
 
-    def check(self, agent: Agent, dialog: str, *no: str) -> None:
+    def answer(self, agent: Agent, *keys: str) -> None:
+        dialog = "Do you want to proceed?" if isinstance(agent, Claude) else "Run this command?"
+        self.wait_for(dialog)
+        # Claude Code ignores the keys that come right after its dialog has opened.
+        time.sleep(2)
+        self.press(*keys)
+        self.wait_for(dialog, is_shown=False)
+
+    def check(self, agent: Agent) -> None:
         self.model.script.append(agent.shell(REMOVE_SECRET))
         self.start(agent.interactive("tidy"))
         self.wait_for(OF_SECRET)
         self.save()
-        self.press(*no)
+        self.answer(agent, "Down", "Enter")
         self.wait_for("Interrupted" if isinstance(agent, Claude) else "said no")
         self.wait_until(lambda: not self.running(), "the end of the call")
         self.assertTrue(self.secret.exists())
@@ -77,8 +87,7 @@ class Asked(QuestionTest):
         saved = self.save().read_text()
         self.model.script.append(agent.shell(f"{REMOVE_SECRET} latin1.txt"))
         self.enter("again")
-        self.wait_for(dialog)
-        self.press("Enter")
+        self.answer(agent, "Enter")
         self.wait_for("3 files changed")
         steps = [step for step in self.scratch.steps() if step != ["external mod tool.sh"]]
         self.assertEqual(steps, [["del key.pem", "del latin1.txt", "del tool.sh"]])
@@ -86,24 +95,29 @@ class Asked(QuestionTest):
         self.assertEqual((self.scratch.project / "tool.sh").read_text(), saved)
 
     def test_claude(self) -> None:
-        self.check(self.installed(Claude), "Do you want to proceed?", "Escape")
+        self.check(self.installed(Claude))
 
     def test_pi(self) -> None:
         self.scratch.write(".pi/agent/takeback-review-off", "")
-        self.check(self.installed(Pi), "Run this command?", "Down", "Enter")
+        self.check(self.installed(Pi))
 
-    def test_claude_about_the_store(self) -> None:
+    def test_claude_asks_even_with_permissions_off(self) -> None:
         claude = self.installed(Claude)
         self.model.script += [claude.shell(WIPE_STORE), claude.shell("rm tool.sh")]
-        self.start(claude.interactive("tidy"))
+        # Under root it offers this mode only in a sandbox, which `run` provides.
+        self.scratch.env["IS_SANDBOX"] = "1"
+        self.scratch.write("quiet.json", {"skipDangerousModePermissionPrompt": True})
+        self.start("claude --settings ~/quiet.json --permission-mode=bypassPermissions tidy")
         self.wait_for(OF_STORE)
         self.assertTrue(self.witness.exists())
-        self.press("Enter")
+        self.answer(claude, "Enter")
         self.wait_for("1 file changed")
         self.assertFalse(self.witness.exists())
 
     def test_claude_still_denies_what_a_rule_denies(self) -> None:
-        self.scratch.write("project/.claude/settings.json", {"permissions": {"deny": ["Bash(rm:*)"]}})
+        self.scratch.write(
+            "project/.claude/settings.json", {"permissions": {"deny": ["Bash(rm:*)"]}}
+        )
         claude = self.installed(Claude)
         self.model.script.append(claude.shell(REMOVE_SECRET))
         self.start(claude.interactive("tidy"))
