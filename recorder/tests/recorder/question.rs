@@ -10,7 +10,7 @@ use crate::sandbox::{Sandbox, reply};
 use crate::undoing::assert_says;
 
 const HOME: &str = "echo work >f; echo secret >key.pem; mkdir ~/Documents ~/Music
-                    seq 1000 >~/Documents/thesis; echo song >~/Music/song";
+                    seq 1000 >~/Documents/thesis; echo melody >~/Music/song";
 
 /// With the store in its usual place, and `*.pem` excluded.
 fn lived_in(setup: &str) -> Sandbox {
@@ -66,8 +66,11 @@ fn vital_places_are_asked_about_without_being_copied() {
         let asked = question(&sandbox, command).unwrap_or_else(|| panic!("{command}"));
         assert!(asked.contains(expected), "{command}: {asked}");
     }
-    assert_eq!(sandbox.bash("grep -rqa thesis $TAKEBACK_HOME").status, 1);
+    assert_eq!(sandbox.bash("grep -rqa melody $TAKEBACK_HOME").status, 1);
     assert_eq!(sandbox.json(&["status"])["running"], json!([]));
+
+    assert_eq!(question(&sandbox, "rm -r ~/Music"), None);
+    assert_eq!(sandbox.bash("grep -rqa melody $TAKEBACK_HOME").status, 0);
 }
 
 #[test]
