@@ -22,7 +22,7 @@ pub(crate) struct Threat {
 }
 
 impl Threat {
-    /// A write to a tree, as by a formatter or a download, says only where some files may change.
+    /// A write to a tree, as by a download of unknown name, says only where some files may change.
     fn reaches(&self, path: &Path) -> bool {
         self.target.covers(path) && (self.harm != Harm::Overwriting || self.target.path == path)
     }
