@@ -1,11 +1,14 @@
 //! What a command would destroy.
 
+use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bashpaths::{Analysis, Effect, Op};
 
 use super::scope::watch_for;
+use crate::base::places::physical;
+use crate::base::spelling::Spellings;
 use crate::decide::{Harm, Threat};
 
 #[derive(Debug)]
@@ -23,15 +26,29 @@ impl Destruction {
         let sure = analysis.effects().iter().filter_map(|effect| threat(effect, false));
         let exists = |effect: &&Effect| effect.path.symlink_metadata().is_ok();
         let if_empty = analysis.effects_if_empty().iter().filter(exists);
-        let threats: Vec<Threat> = sure.chain(if_empty.filter_map(|it| threat(it, true))).collect();
+        let mut threats: Vec<Threat> =
+            sure.chain(if_empty.filter_map(|it| threat(it, true))).collect();
         if threats.is_empty() {
             return None;
         }
+        respell(&mut threats);
 
         let mut words = text.split(|byte| !byte.is_ascii_alphanumeric());
         let may_gain_rights = words.any(|word| matches!(word, b"sudo" | b"doas" | b"chmod"));
         let command = blake3::hash(&[cwd.as_os_str().as_bytes(), text].join(&0));
         Some(Self { command, threats, may_gain_rights })
+    }
+}
+
+/// On a disk that folds case, `rm -r ~/.LOCAL` takes the store too.
+fn respell(threats: &mut [Threat]) {
+    let (mut spellings, mut folders) = (Spellings::default(), HashMap::new());
+    for Threat { target, .. } in threats {
+        let Some((folder, name)) = target.path.parent().zip(target.path.file_name()) else {
+            continue;
+        };
+        let path = folders.entry(folder.to_owned()).or_insert_with(|| physical(folder)).join(name);
+        target.path = spellings.other(&path).unwrap_or(path);
     }
 }
 
