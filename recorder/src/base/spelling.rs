@@ -3,7 +3,8 @@
 //! An entry is recorded as its directory spells it. The disk is always asked, since one system, and
 //! even one disk, can have directories of both kinds.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -26,20 +27,22 @@ pub(crate) struct Spellings {
     directories: HashMap<PathBuf, Directory>,
 }
 
-enum Directory {
-    HeedsCase,
-    /// Its names, by what they fold to.
-    MayFold(HashMap<String, Vec<String>>),
+/// The names in one that may fold, by what they fold to.
+struct Directory(HashMap<String, Vec<String>>);
+
+thread_local! {
+    /// A hook resolves the same few directories again and again, and a directory keeps its kind.
+    static HEEDING_CASE: RefCell<HashSet<PathBuf>> = RefCell::default();
 }
+const MOST_REMEMBERED: usize = 4096;
 
 impl Spellings {
     /// The entry that `path` leads to, if its directory spells the last name otherwise.
     pub fn other(&mut self, path: &Path) -> Option<PathBuf> {
         let (directory, name) = (path.parent()?, path.file_name()?.to_str()?);
         let is_own = match self.directories.get(directory) {
-            Some(Directory::HeedsCase) => name.is_ascii(),
             Some(listed) => listed.names_like(name).iter().any(|own| own == name),
-            None => false,
+            None => name.is_ascii() && HEEDING_CASE.with_borrow(|known| known.contains(directory)),
         };
         if is_own {
             return None;
@@ -50,7 +53,12 @@ impl Spellings {
         let inode = inode_of(name)?;
         if !variants(name).any(|variant| inode_of(&variant).is_some()) {
             if has_case(name) {
-                self.directories.insert(directory.into(), Directory::HeedsCase);
+                HEEDING_CASE.with_borrow_mut(|known| {
+                    if known.len() > MOST_REMEMBERED {
+                        known.clear();
+                    }
+                    known.insert(directory.into());
+                });
             }
             return None;
         }
@@ -76,14 +84,11 @@ impl Directory {
         for name in names_in(directory)? {
             names.entry(fold(&name)).or_default().push(name);
         }
-        Some(Self::MayFold(names))
+        Some(Self(names))
     }
 
     fn names_like(&self, name: &str) -> &[String] {
-        match self {
-            Self::HeedsCase => &[],
-            Self::MayFold(names) => names.get(&fold(name)).map_or(&[], Vec::as_slice),
-        }
+        self.0.get(&fold(name)).map_or(&[], Vec::as_slice)
     }
 }
 
