@@ -32,7 +32,12 @@ impl Recorder {
         let mut changes = store.changes_since(workspace, last)?;
         let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
         let until = self.last_step_before(id, &changing)?;
-        let mut steps = store.steps_after(workspace.id, until)?;
+        let mut steps = Vec::new();
+        for step in store.steps_after(workspace.id, until)? {
+            if store.last_change_of(step.id)?.is_none_or(|own| own > last) {
+                steps.push(step);
+            }
+        }
         for &earlier in changing.range(..=until) {
             steps.extend(store.step(earlier)?);
         }

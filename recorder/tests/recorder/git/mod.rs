@@ -9,6 +9,7 @@ use crate::sandbox::Sandbox;
 
 /// `topic` has one commit of its own, and so has `main`. Both change the second line of `a`.
 pub const HISTORY: &str = "git config --global maintenance.auto false; git config --global core.editor true
+    git config --global advice.sparseIndexExpanded false
     seq 9 > a; mkdir d; echo b > d/b; git add .; git commit -qm one
     git switch -qc topic; echo t > t; sed -i.0 2s/.*/topic/ a; rm a.0; git add .; git commit -qm topic
     git switch -q main; sed -i.0 2s/.*/main/ a; rm a.0; git commit -qam two";

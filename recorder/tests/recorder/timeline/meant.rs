@@ -180,3 +180,17 @@ fn an_agent_may_send_the_undos_output_to_a_file() {
 
     assert_says(&sandbox.read("out"), "Done: 1 file went back");
 }
+
+#[test]
+fn a_rewind_to_a_turn_without_steps_leaves_an_undo_from_before_its_end() {
+    let sandbox = Sandbox::new("");
+    let idle = sandbox.agent("idle");
+    idle.prompt("think");
+    sandbox.agent("one").turn(&["touch a"]);
+    sandbox.ok(&["undo", "--yes"]);
+    idle.stop();
+    sandbox.by_hand("touch mine");
+
+    sandbox.ok(&["rewind", "t1", "--yes"]);
+    assert_eq!(sandbox.json(&["status", "--session", "one"])["turns"][0]["undone"], "yes");
+}
