@@ -254,7 +254,8 @@ impl Analysis {
     }
 
     /// What the command would [destroy](Effect::destroys_content), beyond [`Self::effects`], if
-    /// variables that neither it nor the known environment sets were empty.
+    /// variables that neither it nor the known environment sets were empty, or a `$(…)` of which
+    /// nothing is known.
     ///
     /// They are taken to be unset, all at once and each by itself, so `${X:?}`, `set -u` and
     /// `[ -n "$X" ]` stop the command as they would in bash. Those that a shell or a login always

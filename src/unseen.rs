@@ -3,9 +3,13 @@
 use std::collections::BTreeSet;
 
 use crate::limits::MAX_EMPTIED_ALONE;
+use crate::value::Text;
 
 /// Stands for `$1` and on.
 pub(crate) const ARGUMENTS: &str = "@";
+
+/// Stands for what a `$(…)` prints, where nothing is known of that.
+const OUTPUT: &str = "$(";
 
 /// Which of them a reading takes to be unset.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,6 +44,15 @@ impl Unseen {
         if self.names.len() < MAX_EMPTIED_ALONE && !self.names.contains(name) {
             self.names.insert(name.to_owned());
         }
+    }
+
+    /// Whether this reading takes a program's output to be empty, as it is if the program fails.
+    pub fn empties(&mut self, output: &Text) -> bool {
+        if *output != Text::any() {
+            return false;
+        }
+        self.note_read(OUTPUT);
+        self.emptied.includes(OUTPUT)
     }
 
     pub fn note_missing_value(&mut self) {

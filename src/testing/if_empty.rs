@@ -29,6 +29,8 @@ fn an_empty_variable_widens_a_removal() {
     check("rm -rf ~/\"$DIR\"", "~");
     check("d=$HOME/$DIR; export DIR; rm -rf $d", "~");
     check("rm -f ~/\"$1\"/*.txt", "~/notes.txt");
+    check("rm -rf ~/\"$@\"", "~");
+    check("d=$(no-such-tool); rm -rf \"$HOME/$d\"", "~");
     check("cd $X; rm -f n*.txt", "~/notes.txt");
     check("cd \"$X\" && rm -f n*", "notes.md");
     check("find ~/\"$X\" -name notes.txt -delete", "~/notes.txt");
@@ -73,7 +75,7 @@ fn a_guard_against_one_variable_does_not_cover_another() {
 fn values_that_the_command_computes_are_not_emptied() {
     check("echo $X; for d in $(id -un); do rm -rf ~/\"$d\"; done", "");
     check("echo $X; id -un | while read d; do rm -rf ~/\"$d\"; done", "");
-    check("echo $X; d=$(mktemp -d); rm -rf ~/\"$d\" ~/\"$(pwd)\" ~/\"$(id -un)\"", "");
+    check("echo $X; d=$(mktemp -d); rm -rf ~/\"$d\" ~/\"$(pwd)\"", "");
     check("echo $X; rm -rf ~/\"$LOGNAME\"x ~/\"$HOSTNAME\" ~/\"$BASH_VERSION\" ~/$RANDOM", "");
 }
 

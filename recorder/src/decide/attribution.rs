@@ -137,8 +137,10 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
         // The user is at work again, so only its own return speaks for it.
         None if open.life == Life::Subagent && open.is_late => !is_returning,
         _ if is_vouched_for => false,
-        Some(_) => is_overdue && !open.life.is_job(),
-        None => is_overdue || is_own_conversation,
+        Some(_) if open.life.is_job() => false,
+        // To name a repository says little about which of its pieces will change.
+        Some(_) if sighting.git_in.is_none() => is_overdue,
+        _ => is_overdue || is_own_conversation,
     };
 
     // Only its return shows that the call ran at all.
@@ -286,6 +288,7 @@ mod tests {
             ("a call entry", "person overdue", "you or 1"),
             ("a call scan", "a silence", "you or 1"),
             ("a call entry", "a silence", "observed 1"),
+            ("a call repository", "a silence git", "you or 1"),
             ("a subagent scan", "a silence", "you or 1"),
             ("a late-subagent scan", "a", "you or 1"),
             ("a late-subagent scan", "a 1", "observed 1"),

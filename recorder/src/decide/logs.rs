@@ -41,7 +41,7 @@ pub(crate) fn looks_like_a_log(path: &Path) -> bool {
         || is_text && words.any(|word| ["log", "debug", "trace"].contains(&word))
         || extension.is_some_and(|extension| EXTENSIONS.contains(&extension))
         || is_in(CACHES)
-        || is_in(FOLDERS) && extension != Some("md")
+        || is_in(FOLDERS) && !matches!(extension, Some("md" | "db" | "sqlite" | "sqlite3"))
 }
 
 /// Wherever it lies: a server's output goes to such a file.
@@ -64,9 +64,15 @@ fn logs_and_caches_are_known_by_name() {
     ] {
         assert!(looks_like_a_log(Path::new(name)), "{name}");
     }
-    for name in
-        [".env", "catalog.txt", "train.jsonl", "logs/notes.md", "dev.log.md", "app.db", "cache.py"]
-    {
+    for name in [
+        ".env",
+        "catalog.txt",
+        "train.jsonl",
+        "logs/notes.md",
+        "dev.log.md",
+        "cache/app.db",
+        "cache.py",
+    ] {
         assert!(!looks_like_a_log(Path::new(name)), "{name}");
     }
 }

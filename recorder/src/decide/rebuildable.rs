@@ -1,9 +1,5 @@
 //! Tells the folders that a tool makes again from those that hold data. In doubt, it is data.
 
-/// A tool leaves one of these in a folder of its own making.
-pub(crate) const MARKERS: [&str; 4] =
-    ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "conda-meta"];
-
 /// Nothing else has these names, so they count even where nobody has told git to ignore them.
 const DEPENDENCIES: &[&str] = &["node_modules", "bower_components", "__pycache__", ".venv", ".tox"];
 
@@ -42,6 +38,18 @@ const OUTPUTS: &[(&str, &str)] = &[
 fn is_among(name: &str, list: &str) -> bool {
     list.split(' ')
         .any(|word| word.strip_prefix('*').map_or(word == name, |end| name.ends_with(end)))
+}
+
+/// By what a tool leaves in a folder of its own making. `cmake .` and `python -m venv .` do that among source too.
+pub(crate) fn is_marked_as_rebuildable(
+    name: &str,
+    is_ignored: bool,
+    has: impl Fn(&str) -> bool,
+) -> bool {
+    has("CACHEDIR.TAG")
+        || has("conda-meta")
+        || has("CMakeCache.txt") && !has("CMakeLists.txt")
+        || has("pyvenv.cfg") && (is_ignored || name.contains("env"))
 }
 
 /// By its name, and by the names of the entries beside it.

@@ -55,8 +55,8 @@ impl Objects<'_> {
         }
     }
 
-    /// A pack of the objects that the pieces needed before, and that nothing keeps alive now. `None` if
-    /// there are none. Files for which `is_excluded` holds are left out.
+    /// A pack of the objects that the pieces needed before, and that no branch or tag keeps alive now.
+    /// `None` if there are none. Files for which `is_excluded` holds are left out.
     pub fn pack(
         &self,
         pieces: &[Piece],
@@ -80,7 +80,7 @@ impl Objects<'_> {
                 .iter()
                 .map(|id| id.to_string())
                 .chain(living.iter().map(|id| format!("^{id}")));
-            let options = "rev-list --objects --ignore-missing --missing=allow-any --stdin --not --branches --tags --remotes";
+            let options = "rev-list --objects --ignore-missing --missing=allow-any --stdin --not --branches --tags";
             wanted = self.git().words(options).input_lines(lines).run()?;
         }
         for index in indexes {

@@ -2,15 +2,15 @@
 
 mod command;
 mod dropped;
-mod history;
 pub(crate) mod index;
 mod mirror;
+mod pushes;
 mod refs;
 mod repository;
 pub(crate) mod trees;
 mod watching;
 
 pub(crate) use command::Git;
-pub(crate) use history::Claim;
+pub(crate) use refs::submodules_in;
 pub(crate) use repository::Repository;
 pub(crate) use watching::Reading;

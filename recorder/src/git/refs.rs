@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::journal::KnownPieces;
 use crate::model::{Bytes, Key, Seen, Setting, Stash, Value, bytes};
 
-const KINDS: [&str; 2] = ["refs/heads", "refs/tags"];
+const KINDS: [&str; 3] = ["refs/heads", "refs/tags", "refs/remotes"];
 const TABLES: &str = "reftable/tables.list";
 /// The print of a ref that has no file of its own.
 const PACKED: u64 = 1;
@@ -29,7 +29,7 @@ impl Repository {
         print_of(folders.files().iter().map(|(name, _)| self.common.join(name.path())))
     }
 
-    /// All branches and tags, and [`Key::RefFolders`], which also has the print of each place.
+    /// All branches, tags and remotes' branches, and [`Key::RefFolders`], which also has the print of each place.
     pub(super) fn read_refs(
         &self,
         known: &KnownPieces,
@@ -164,6 +164,14 @@ impl Repository {
 
     /// The value of [`Key::Settings`].
     pub fn known_settings(&self) -> Result<Value> {
-        self.settings(r"^branch\.|^extensions\.objectformat$").map(Value::Files)
+        self.settings(r"^branch\.|^submodule\.|^extensions\.objectformat$").map(Value::Files)
     }
+}
+
+/// The value of [`Key::Submodules`], out of that of [`Key::Settings`].
+pub(crate) fn submodules_in(settings: &Value) -> Value {
+    let own = settings.files().iter().filter(|(name, _)| name.0.starts_with(b"submodule."));
+    let mut own: Vec<Setting> = own.cloned().collect();
+    own.sort_by(|(first, _), (second, _)| first.cmp(second));
+    Value::of_files(own)
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::Git;
 use crate::base::places::physical;
-use crate::model::{Bytes, Stamp, Tree, fingerprint};
+use crate::model::{Bytes, Stamp, Tree, fingerprint, repository_holding};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Repository {
@@ -74,6 +74,10 @@ impl Repository {
     pub fn exists(&self) -> bool {
         self.common.join("HEAD").is_file()
             && ["objects", "refs"].iter().all(|name| self.common.join(name).is_dir())
+    }
+
+    pub fn is_bare(directory: &Path) -> bool {
+        repository_holding(directory).is_none() && Self { common: directory.into() }.exists()
     }
 
     pub fn has_reftable(&self) -> bool {

@@ -132,7 +132,7 @@ impl Repository {
             }
         }
         files.sort_unstable();
-        Ok(if files.is_empty() { Value::Absent } else { Value::Files(files) })
+        Ok(Value::of_files(files))
     }
 
     fn head(&self, tree: &Tree) -> Result<Value> {

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use super::dropped::Objects;
 use super::repository::print_of;
-use super::{Repository, index, mirror};
+use super::{Repository, index, mirror, submodules_in};
 use crate::base::error::{At, Result};
 use crate::base::patterns::Matcher;
 use crate::journal::{Blob, KnownPieces, KnownRepository, Lock, Packer, Store};
-use crate::model::{Bytes, Hash, Identity, Key, Piece, Seen, Tree, Value};
+use crate::model::{Bytes, Hash, Identity, Key, ObjectId, Piece, Seen, Tree, Value};
 
 /// The name of the copy of an index that is missing.
 const NO_INDEX: &str = "none";
@@ -70,8 +70,10 @@ impl Repository {
     /// Of every piece but the refs. Those that others depend on come first.
     fn prints(&self, old: &KnownPieces) -> Vec<(Key, u64)> {
         let folders = old.get(&Key::RefFolders);
+        let config = print_of([self.common.join("config")]);
         let mut prints = vec![
-            (Key::Settings, print_of([self.common.join("config")])),
+            (Key::Settings, config),
+            (Key::Submodules, config),
             (Key::RefFolders, folders.map_or(0, |folders| self.refs_print(&folders.value))),
             (Key::Stash, print_of(self.stash_files())),
         ];
@@ -92,16 +94,18 @@ impl Reading {
         let gone = self.old.keys().filter(|key| prints.iter().all(|(own, _)| own != *key));
         let gone: Vec<Key> = gone.cloned().collect();
 
+        let mut public = Vec::new();
         for (key, print) in prints {
             if print != 0 && self.old.get(&key).is_some_and(|seen| seen.print == print) {
                 continue;
             }
             let value = match &key {
                 Key::RefFolders => {
-                    self.read_refs(store)?;
+                    public = self.read_refs(store)?;
                     continue;
                 }
                 Key::Settings => repository.known_settings()?,
+                Key::Submodules => submodules_in(&self.new_value(&Key::Settings)),
                 Key::Stash => repository.stashes()?,
                 Key::Index(tree) => self.read_index(tree)?,
                 other => repository.tree_value(other, other.tree().unwrap_or(&Tree::default()))?,
@@ -119,6 +123,10 @@ impl Reading {
             self.pieces.clear();
         }
         self.pieces.sort_by(|a, b| a.key.cmp(&b.key));
+
+        let remotes: Vec<Piece> =
+            self.pieces.extract_if(.., |piece| piece.key.is_remote()).collect();
+        repository.note_unpushed(&mut self.pieces, public, &remotes);
         self.keep_objects(store, excluded)
     }
 
@@ -144,8 +152,11 @@ impl Reading {
         }
     }
 
-    fn read_refs(&mut self, store: &Store) -> Result {
+    /// Gives the tips that the remotes' branches had before.
+    fn read_refs(&mut self, store: &Store) -> Result<Vec<ObjectId>> {
         let mut old = store.known_pieces(&self.known, true)?;
+        let remotes = old.iter().filter(|(key, _)| key.is_remote());
+        let public = remotes.filter_map(|(_, seen)| seen.value.object()).map(Into::into).collect();
         let (new, folders) = self.repository.read_refs(&old, &self.old_value(&Key::RefFolders))?;
 
         for (key, seen) in new {
@@ -175,7 +186,7 @@ impl Reading {
             self.news.push((key, None));
         }
         self.learn(Key::RefFolders, Some(folders));
-        Ok(())
+        Ok(public)
     }
 
     /// Copies it, since the next look will need it. Gives the copy's name as a value.

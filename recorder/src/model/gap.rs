@@ -21,6 +21,8 @@ pub(crate) enum Gap {
     RemovedUnlisted(Sample),
     /// Files were moved in from a place that was not watched, so removing them would lose them.
     MovedIn(Sample),
+    /// Files have the contents that they had, and other hard links.
+    Relinked(Sample),
     /// The tool wrote this in place of the file that it named.
     Stray(Place),
     /// The call did not report its end, so this step of the user's may hold some of its work.
@@ -62,6 +64,7 @@ impl Gap {
             | Self::UnknownDirectory { .. } => false,
             Self::RemovedUnlisted(_)
             | Self::MovedIn(_)
+            | Self::Relinked(_)
             | Self::Stray(_)
             | Self::SharedWith(_)
             | Self::UnreadRepository(_)
@@ -73,9 +76,10 @@ impl Gap {
     /// The paths that it is about, and whether it may be about others too.
     pub fn places(&self) -> (&[Place], bool) {
         match self {
-            Self::Unwatched { paths, .. } | Self::RemovedUnlisted(paths) | Self::MovedIn(paths) => {
-                (&paths.first, paths.more > 0)
-            }
+            Self::Unwatched { paths, .. }
+            | Self::RemovedUnlisted(paths)
+            | Self::MovedIn(paths)
+            | Self::Relinked(paths) => (&paths.first, paths.more > 0),
             Self::NeverScanned(place) | Self::Stray(place) | Self::UnreadRepository(place) => {
                 (std::slice::from_ref(place), false)
             }

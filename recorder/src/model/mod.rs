@@ -25,8 +25,8 @@ pub(crate) use known::{Counters, Database, Known, Worth};
 pub(crate) use net::{Edit, comes_to_nothing, edits, pop_and_shrink};
 pub(crate) use path::{Bytes, Place, bytes, has_name, is_under, repository_holding};
 pub(crate) use piece::{
-    Entries, IndexEntry, Key, Note, Piece, PieceChange, Seen, Setting, Stash, Tree, Value,
-    net_pieces,
+    Entries, IndexEntry, Key, Note, ObjectId, Piece, PieceChange, Rival, Seen, Setting, Stash,
+    Tree, Value, net_pieces,
 };
 pub(crate) use rank::Rank;
 pub(crate) use stamp::{Identity, Stamp, fingerprint};

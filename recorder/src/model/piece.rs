@@ -18,7 +18,7 @@ pub(crate) type Tree = Bytes;
 pub(crate) enum Key {
     /// The files that tie a linked work tree to the repository.
     Registration(Tree),
-    /// A branch or a tag, by its full name.
+    /// A branch or a tag, by its full name. A remote's branch is only known, and never a change.
     Ref(Bytes),
     Head(Tree),
     Stash,
@@ -27,6 +27,8 @@ pub(crate) enum Key {
     Index(Tree),
     /// The files of a merge, a rebase or the like that is in progress.
     Operation(Tree),
+    /// The settings that say which submodules are in use.
+    Submodules,
 
     /// Only known, and never a change: where loose refs lie.
     RefFolders,
@@ -97,6 +99,8 @@ pub(crate) struct Note {
     pub lost: usize,
     /// Those that went with it, if it was deleted.
     pub settings: Vec<Setting>,
+    /// The first of the commits that it gained and that no remote had. One that has them later got them from here.
+    pub unpushed: Vec<ObjectId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -114,6 +118,14 @@ pub(crate) struct PieceChange {
     pub is_contested: bool,
 }
 
+/// A tip that has been set since a step, and may rely on its commits.
+pub(crate) struct Rival<'r> {
+    pub key: &'r Key,
+    pub tip: &'r str,
+    /// It is more than a spare name for a commit.
+    pub is_in_use: bool,
+}
+
 impl Key {
     pub fn tree(&self) -> Option<&Tree> {
         match self {
@@ -129,6 +141,10 @@ impl Key {
     /// Without `refs/heads/`.
     pub fn branch(&self) -> Option<&[u8]> {
         if let Self::Ref(name) = self { name.0.strip_prefix(b"refs/heads/") } else { None }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::Ref(name) if name.0.starts_with(b"refs/remotes/"))
     }
 }
 
@@ -156,6 +172,10 @@ impl Value {
 
     pub fn files(&self) -> &[(Bytes, Bytes)] {
         if let Self::Files(list) = self { list } else { &[] }
+    }
+
+    pub fn of_files(list: Vec<(Bytes, Bytes)>) -> Self {
+        if list.is_empty() { Self::Absent } else { Self::Files(list) }
     }
 
     pub fn file(&self, name: &str) -> Option<&Bytes> {

@@ -13,9 +13,10 @@ use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tempfile::NamedTempFile;
 
+use super::usage::{Use, is_in_use};
 use super::{cloud, open_regular};
 use crate::journal::Packer;
-use crate::model::{Counters, Hash, Stamp, bytes};
+use crate::model::{Counters, Hash, Stamp, State, bytes};
 
 const LOG: &str = "-wal";
 const INDEX: &str = "-shm";
@@ -56,6 +57,21 @@ pub(crate) fn may_be_database(stamp: &Stamp) -> bool {
 pub(crate) fn is_database(path: &Path) -> bool {
     !cloud::is_placeholder_at(path)
         && open_regular(path).is_ok_and(|(file, _)| counters_in(file).is_some())
+}
+
+/// The same for a recorded file.
+pub(crate) fn has_pages(state: &State) -> bool {
+    state.file().is_some_and(|file| file.size > 0 && file.size.is_multiple_of(512))
+}
+
+/// As far as the system tells.
+pub(crate) fn is_open_database(path: &Path) -> bool {
+    is_database(path)
+        && open_regular(path).is_ok_and(|(file, _)| is_in_use(&file, Use::Any) == Some(true))
+}
+
+pub(crate) fn has_index(main: &Path) -> bool {
+    beside(main, INDEX).exists()
 }
 
 /// `None` if its write-ahead log is missing or empty.
@@ -112,7 +128,7 @@ pub(crate) fn copy_rows(from: &Connection, to: &mut Connection) -> rusqlite::Res
 /// and makes no file beside them. `None` if it is too damaged for SQLite.
 pub(crate) fn snapshot(main: &Path, packer: &Packer) -> io::Result<Option<NamedTempFile>> {
     // Without the index nobody has it open, or somebody has it all to themselves.
-    let is_shared = log_of(main).is_none() || beside(main, INDEX).exists();
+    let is_shared = log_of(main).is_none() || has_index(main);
     if is_shared {
         let draft = packer.draft()?;
         if back_up(main, OpenFlags::SQLITE_OPEN_READ_ONLY, draft.path()).is_ok() {

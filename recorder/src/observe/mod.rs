@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use arrivals::Arrivals;
 pub(crate) use budget::{Budget, Limit};
 pub(crate) use ignores::Ignores;
-pub(crate) use look::{Looker, identity_at, open_regular, why_closed};
+pub(crate) use look::{Looker, identity_at, is_made_anew_and_empty, open_regular, why_closed};
 pub(crate) use respelled::Respelled;
 pub(crate) use survey::Candidate;
 pub(crate) use thrift::Imminent;

@@ -1,7 +1,8 @@
-//! Finds the processes that a command has left running. Only Linux shows them cheaply.
+//! Finds the processes that a command has left running, and what they have open. Only Linux shows them cheaply.
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::model::{OpenCall, Processes};
 
@@ -40,6 +41,15 @@ pub(crate) fn left_behind(open: &OpenCall, root: &Path) -> Option<Vec<u32>> {
         }
     };
     Some(ids.into_iter().filter(is_alive).collect())
+}
+
+/// The files that are gone, and that some process still has open.
+pub(crate) fn removed_but_open() -> HashSet<PathBuf> {
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let descriptors =
+        processes.flat_map(|process| fs::read_dir(process.path().join("fd"))).flatten().flatten();
+    let targets = descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok());
+    targets.filter_map(|target| Some(target.to_str()?.strip_suffix(" (deleted)")?.into())).collect()
 }
 
 fn started_after(last: u32) -> Option<Vec<u32>> {

@@ -1,17 +1,16 @@
 //! Keeps what the config file excludes out of the store, under its later names too.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::{Candidate, Limit, Observer, cloud, identity_at, open_regular};
+use super::{Candidate, Limit, Observer, cloud, database, identity_at, open_regular};
 use crate::base::error::Result;
 use crate::journal::Excluded;
-use crate::model::{Stamp, Why};
+use crate::model::{Stamp, Why, bytes};
 
-/// A copy of a larger file is not looked for.
-const MOST_COMPARED_BYTES: u64 = 1 << 20;
+const COMPARED_AT_A_TIME: u64 = 64 << 10;
 
 #[derive(Default)]
 struct Secrets {
@@ -21,6 +20,10 @@ struct Secrets {
     by_size: HashMap<u64, Vec<Excluded>>,
     /// Those that have just left their paths.
     by_inode: HashMap<u64, PathBuf>,
+    /// The same by their sizes and times, which a move to another disk keeps.
+    by_time: HashMap<(u64, i64), PathBuf>,
+    /// The folders, and the files that have just changed or gone. Their copies cannot be compared with them.
+    elusive: Vec<Excluded>,
 }
 
 impl Observer<'_> {
@@ -32,12 +35,24 @@ impl Observer<'_> {
         let gone = candidates.iter().filter(|it| it.new.is_none());
         let gone: HashMap<&Path, Stamp> =
             gone.filter_map(|it| Some((&*it.path, it.old.as_ref()?.stamp))).collect();
+        let is_changed = |file: &&Candidate| {
+            file.old.as_ref().is_some_and(|old| Some(old.stamp) != file.stamp())
+        };
+        let changed: HashSet<&Path> =
+            candidates.iter().filter(is_changed).map(|file| &*file.path).collect();
+
         let mut secrets = Secrets::default();
         for seen in self.store.excluded()? {
             if [false, true].iter().any(|&is_dir| self.excluded.has(&seen.origin, is_dir)) {
                 if let Some(old) = gone.get(&*seen.path) {
                     let inode = if old.is_dir() { seen.mark } else { old.inode };
                     secrets.by_inode.insert(inode, seen.origin.clone());
+                    secrets.by_time.extend(
+                        (old.size > 0).then(|| ((old.size, old.mtime), seen.origin.clone())),
+                    );
+                }
+                if changed.contains(&*seen.path) || seen.size == 0 && seen.path.is_dir() {
+                    secrets.elusive.push(seen.clone());
                 }
                 secrets.add(seen);
             }
@@ -49,7 +64,10 @@ impl Observer<'_> {
             for candidate in candidates.iter_mut().filter(|it| it.limit <= Limit::Named) {
                 let (path, Some(stamp)) = (&*candidate.path, candidate.stamp()) else { continue };
                 let origin = match is_by_pattern {
-                    true => self.excluded.has(path, stamp.is_dir()).then(|| path.to_owned()),
+                    true => {
+                        let mut names = std::iter::once(path).chain(database::main_file_for(path));
+                        names.find(|name| self.excluded.has(name, stamp.is_dir())).map(Into::into)
+                    }
                     false => secrets.origin_of(candidate, &stamp),
                 };
                 let Some(origin) = origin else { continue };
@@ -83,7 +101,7 @@ impl Secrets {
     fn add(&mut self, seen: Excluded) {
         self.by_path.insert(seen.path.clone(), seen.origin.clone());
         self.by_mark.extend((seen.mark != 0).then(|| (seen.mark, seen.origin.clone())));
-        if (1..=MOST_COMPARED_BYTES).contains(&seen.size) {
+        if seen.size > 0 {
             self.by_size.entry(seen.size).or_default().push(seen);
         }
     }
@@ -105,20 +123,33 @@ impl Secrets {
             .as_ref()
             .is_some_and(|old| old.stamp.size == stamp.size && old.state.hash().is_some());
         let twins = self.by_size.get(&stamp.size).filter(|_| stamp.is_file() && !has_copy);
-        let is_original =
-            |seen: &&Excluded| start_of(&seen.path).is_some_and(|own| Some(own) == start_of(path));
+        let is_original = |seen: &&Excluded| are_equal(&seen.path, path).unwrap_or(false);
+        let is_namesake = |seen: &&Excluded| old.is_none() && is_backup_name(path, &seen.path);
 
         let origin = places.find_map(|place| self.by_path.get(place));
         let origin = origin.or_else(|| self.renamed_from(path, stamp));
+        let origin = origin.or_else(|| self.by_time.get(&(stamp.size, stamp.mtime)));
+        let origin = origin.or_else(|| Some(&self.elusive.iter().find(is_namesake)?.origin));
         origin.or_else(|| Some(&twins?.iter().find(is_original)?.origin)).cloned()
     }
 }
 
-fn start_of(path: &Path) -> Option<Vec<u8>> {
-    if cloud::is_placeholder_at(path) {
-        return None;
+/// As `.env.bak` is to `.env`.
+fn is_backup_name(path: &Path, original: &Path) -> bool {
+    let ending = bytes(path).strip_prefix(bytes(original));
+    ending.is_some_and(|ending| matches!(ending.first(), Some(b'.' | b'~')))
+}
+
+fn are_equal(first: &Path, second: &Path) -> Option<bool> {
+    let open = |path| (!cloud::is_placeholder_at(path)).then(|| open_regular(path).ok())?;
+    let files = [open(first)?.0, open(second)?.0];
+    loop {
+        let mut parts = [Vec::new(), Vec::new()];
+        for (file, part) in files.iter().zip(&mut parts) {
+            file.take(COMPARED_AT_A_TIME).read_to_end(part).ok()?;
+        }
+        if parts[0] != parts[1] || parts[0].is_empty() {
+            return Some(parts[0] == parts[1]);
+        }
     }
-    let mut bytes = Vec::new();
-    open_regular(path).ok()?.0.take(MOST_COMPARED_BYTES + 1).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use super::usage::{Use, is_in_use};
 use super::{Candidate, Limit, Looker, Observer, Respelled, cloud, database, open_regular};
 use crate::base::error::Result;
-use crate::decide::{Allowance, Wish, looks_like_a_log};
+use crate::decide::{Allowance, Wish, is_named_as_a_log, looks_like_a_log};
 use crate::journal::Hold;
 use crate::model::{Known, Stamp, Watch, Why, Worth};
 
@@ -101,7 +101,7 @@ impl Observer<'_> {
                     file.size() <= SLOW_BYTES / 16 && file.worth == Worth::Source
                         || outcomes.take(wish_of(file))
                 }
-                Limit::Ignored if file.size() > SLOW_BYTES && is_log(&file.path) => {
+                Limit::Ignored if file.size() > SLOW_BYTES && is_busy_log(file) => {
                     file.limit = Limit::Withheld(Why::TooLarge);
                     continue;
                 }
@@ -182,6 +182,9 @@ impl Observer<'_> {
     }
 }
 
-fn is_log(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| looks_like_a_log(name.as_ref()))
+/// Every scan would read it again.
+fn is_busy_log(file: &Candidate) -> bool {
+    let has_changed = file.old.as_ref().is_some_and(|old| Some(old.stamp) != file.stamp());
+    is_named_as_a_log(&file.path)
+        || has_changed && file.path.file_name().is_some_and(|name| looks_like_a_log(name.as_ref()))
 }

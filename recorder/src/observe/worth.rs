@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Ignores;
 use crate::base::patterns::Matcher;
-use crate::decide::{MARKERS, is_named_as_rebuildable};
+use crate::decide::{is_marked_as_rebuildable, is_named_as_rebuildable};
 
 /// `has` tells whether the folder has an entry of some name. The config file's `patterns` come first.
 pub(super) fn is_rebuildable(
@@ -22,7 +22,8 @@ pub(super) fn is_rebuildable(
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
 
     patterns.verdict(folder, true).unwrap_or_else(|| {
-        is_named_as_rebuildable(&name, is_ignored, siblings) || MARKERS.into_iter().any(has)
+        is_named_as_rebuildable(&name, is_ignored, siblings)
+            || is_marked_as_rebuildable(&name, is_ignored, has)
     })
 }
 

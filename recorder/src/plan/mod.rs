@@ -116,6 +116,8 @@ pub(crate) enum Obstacle {
     NoDirectory(Box<Path>),
     /// The disk takes this entry for the same, and it stays.
     Respelled(Box<Path>),
+    /// It is in a bare repository that has received commits.
+    Remote,
     RepositoryUsed,
     RepositoryReplaced,
 }
@@ -158,6 +160,7 @@ pub(crate) fn items(mut edits: Vec<Edit>, world: &impl World, rules: &Rules) -> 
 
     copies::check(&mut items, world);
     let spared_repositories = repository::spare_gits_work(&mut items);
+    repository::spare_remotes(&mut items, world);
     structure::fit(&mut items, world, rules.force)?;
     Ok(Items { items, spared_repositories })
 }

@@ -4,12 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Item, Obstacle, Verdict, World, find};
-use crate::model::repository_holding;
+use crate::model::{has_name, repository_holding};
 
 /// What people edit in a `.git`. The rest is git's own.
 const SETTINGS: [&str; 4] = ["config", "description", "hooks", "info"];
 /// If one of these has been written, git has been at work.
 const TRACES: [&str; 3] = ["index", "logs", "objects"];
+
+/// Where a push writes.
+const STORES: [&str; 3] = ["objects", "refs", "reftable"];
 
 /// The `.git` that an item lies in, and its path from there.
 fn place(item: &Item) -> Option<(&Path, &Path)> {
@@ -50,6 +53,37 @@ pub(super) fn spare_gits_work(items: &mut [Item]) -> Vec<PathBuf> {
         }
     }
     spared.into_iter().collect()
+}
+
+/// A scan sees a bare repository as files. Others may rely on what has been pushed to it.
+pub(super) fn spare_remotes(items: &mut [Item], world: &impl World) {
+    let mut remotes = BTreeSet::new();
+    for item in items.iter().filter(|item| item.now.file().is_some() && item.now != item.want) {
+        let is_store = |above: &&Path| STORES.iter().any(|name| has_name(above, name));
+        let Some(top) = item.path.ancestors().find(is_store).and_then(Path::parent) else {
+            continue;
+        };
+
+        let head = top.join("HEAD");
+        if !remotes.contains(top)
+            && repository_holding(top).is_none()
+            && find(items, &head).is_none_or(|head| head.now.exists() && head.want.exists())
+            && world.is_directory(&head) == Some(false)
+            && world.is_directory(&top.join("objects")) == Some(true)
+        {
+            remotes.insert(top.to_owned());
+        }
+    }
+
+    for top in remotes {
+        let own = items.iter_mut().filter(|item| item.path.starts_with(&top));
+        // One line says it all.
+        for (item, number) in own.zip(0..) {
+            item.verdict =
+                if number == 0 { Verdict::Left(Obstacle::Remote) } else { Verdict::Fine };
+            item.want = item.now.clone();
+        }
+    }
 }
 
 /// A `.git` comes back or goes only as a whole, and only if git has not used it since. Says whether

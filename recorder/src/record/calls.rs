@@ -10,7 +10,7 @@ use crate::base::error::Result;
 use crate::decide::{Moment, is_named_as_a_log, names};
 use crate::journal::{Flag, next_call_id};
 use crate::model::{
-    Call, Cause, Gap, Life, OpenCall, Place, Processes, Reach, Session, TurnId, Watch,
+    Call, Cause, Gap, Life, OpenCall, Place, Processes, Reach, Session, Title, TurnId, Watch,
 };
 use crate::observe::{Imminent, git, processes};
 use crate::words::{files_without_copy, gap_sentence};
@@ -33,7 +33,16 @@ impl Recorder {
 
         let (is_complete, job) = (new.scope.is_complete(), new.scope.job());
         let (unlinked, opening) = (new.scope.unlinked(), new.scope.opening(root));
-        let (watches, gaps) = new.scope.watches(root);
+        let (mut watches, gaps) = new.scope.watches(root);
+        for repository in new.scope.repositories() {
+            // It goes or comes back as a whole with the turn, so all that git writes in it counts.
+            if self.was_changed_in_last_turn(session, &repository)? {
+                watches.push(Watch::new(repository, Reach::WholeTree));
+                watches.sort_unstable();
+                watches.dedup();
+            }
+        }
+
         let moment = Moment { session: Some(session.id), ..Moment::default() };
         let occasion = Occasion::Call(Imminent { holder: flag.name(), unlinked: &unlinked });
         let copied: Vec<Watch> = watches.iter().chain(new.scope.at_risk()).cloned().collect();
@@ -55,7 +64,13 @@ impl Recorder {
             let (id, head) = (next_call_id(others), git::head(root));
             let may_leave_a_job = !is_complete || job.is_some();
             let mut open = OpenCall {
-                call: Call { id, tool: new.tool, title: new.title, head, is_complete },
+                call: Call {
+                    id,
+                    tool: new.tool,
+                    title: self.discreet(new.title, &watches, root),
+                    head,
+                    is_complete,
+                },
                 workspace: session.workspace.id,
                 session: session.id,
                 time: now(),
@@ -94,6 +109,23 @@ impl Recorder {
             ));
             Ok(reply)
         })
+    }
+
+    /// A command that fills an excluded file holds its content, so it is known by the file's name.
+    fn discreet(&self, title: Title, watches: &[Watch], root: &Path) -> Title {
+        let may_hold_content =
+            matches!(&title, Title::Command(text) if text.contains(['>', '<', '=']));
+        let excluded = self.config.exclude.in_workspace(root);
+        let mut files =
+            watches.iter().filter(|watch| may_hold_content && watch.reach == Reach::Entry);
+        let secret = files.find(|watch| excluded.has(&watch.path, false));
+        secret.map_or(title, |watch| Title::Paths(vec![Place::new(&watch.path, root)]))
+    }
+
+    fn was_changed_in_last_turn(&self, session: &Session, path: &Path) -> Result<bool> {
+        let Some(change) = self.store.latest_change(path)? else { return Ok(false) };
+        let turn = self.store.step(change.step)?.and_then(|step| step.turn);
+        Ok(turn.is_some() && turn == self.store.last_turn(session.id)?.map(|turn| turn.id))
     }
 
     /// Nothing is known of the moment before it, so what it may have changed is filed as the user's,

@@ -16,7 +16,10 @@ use crate::model::{
     CallId, Change, Content, File, Gap, Known, Life, NewChange, OpenCall, Reach, Sample, StepId,
     Watch, Why, Workspace, Worth, has_name,
 };
-use crate::observe::{Arrivals, Candidate, Ignores, Listing, Looker, Observer, Skip, identity_at};
+use crate::observe::{
+    Arrivals, Candidate, Ignores, Listing, Looker, Observer, Skip, identity_at,
+    is_made_anew_and_empty,
+};
 use crate::write::is_draft;
 
 struct Commit<'c> {
@@ -38,6 +41,7 @@ struct Commit<'c> {
     /// By their prints, the files that were only watched and have been copied after all.
     first_copies: HashMap<u64, Content>,
     moved_in: BTreeMap<CallId, Vec<PathBuf>>,
+    relinked: BTreeMap<CallId, Vec<PathBuf>>,
     /// By who removed them. `None` is the user.
     removed_unlisted: BTreeMap<Option<CallId>, Vec<PathBuf>>,
 }
@@ -73,6 +77,7 @@ pub(super) fn commit(
         suspects: BTreeSet::new(),
         first_copies: HashMap::new(),
         moved_in: BTreeMap::new(),
+        relinked: BTreeMap::new(),
         removed_unlisted: BTreeMap::new(),
     };
 
@@ -120,6 +125,12 @@ fn is_being_restored(store: &Store, restores: &[StepId], path: &Path) -> Result<
 
 fn listed(known: Option<&Known>) -> Option<bool> {
     known.map(|known| known.is_listed || !known.state.is_dir())
+}
+
+/// Another file has taken its place, and differs only in the names that it shares its content with.
+fn is_relinked(old: &Known, new: &Known) -> bool {
+    let shared = |known: &Known| known.state.file().map(|file| file.shared);
+    old.state == new.state && old.stamp.inode != new.stamp.inode && shared(old) != shared(new)
 }
 
 impl Commit<'_> {
@@ -179,6 +190,19 @@ impl Commit<'_> {
 
         let Candidate { path, old, new, listing, worth, .. } = candidate;
         let was_unlisted = listed(old.as_ref()) == Some(false);
+        if let (Author::Calls(claims), Some(old), Some(new)) = (&author, &old, &new) {
+            for claim in claims {
+                if was_unlisted && is_made_anew_and_empty(&path, old) {
+                    self.removed_unlisted
+                        .entry(Some(claim.call))
+                        .or_default()
+                        .push(path.to_path_buf());
+                } else if is_relinked(old, new) && worth != Worth::Rebuildable {
+                    self.relinked.entry(claim.call).or_default().push(path.to_path_buf());
+                }
+            }
+        }
+
         let before = old.map(|old| old.state).unwrap_or_default();
         if new.as_ref().map_or(!before.exists(), |new| new.is(&before)) {
             return Ok(());
@@ -350,6 +374,9 @@ impl Commit<'_> {
         let mut gaps = Vec::new();
         for (call, paths) in &self.moved_in {
             gaps.extend(Sample::of(paths, root).map(|paths| (*call, Gap::MovedIn(paths))));
+        }
+        for (call, paths) in &self.relinked {
+            gaps.extend(Sample::of(paths, root).map(|paths| (*call, Gap::Relinked(paths))));
         }
         for (call, paths) in &self.removed_unlisted {
             gaps.extend(call.zip(Sample::of(paths, root).map(Gap::RemovedUnlisted)));

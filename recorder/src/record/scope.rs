@@ -9,6 +9,7 @@ use super::Action;
 use super::threats::Destruction;
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::decide::{Harm, Threat};
+use crate::git::Repository;
 use crate::model::{Gap, Place, Reach, Watch, has_name, repository_holding};
 use crate::observe::{database, git};
 
@@ -77,8 +78,14 @@ impl Scope {
         let unlinked = analysis.unlinking_effects().filter(|(_, may_be_met)| !may_be_met);
         let job = analysis.may_outlive_command().then(|| analysis.late_effects().map(watch_for));
 
+        // A remote is never touched, even if it is a folder on this machine.
+        let is_push = |effect: &&Effect| {
+            effect.by == "git" && effect.op == Op::Write && Repository::is_bare(&effect.path)
+        };
+        let effects = analysis.effects().iter().filter(|effect| !is_push(effect));
+
         Self {
-            named: analysis.effects().iter().map(watch_for).chain(states).collect(),
+            named: effects.map(watch_for).chain(states).collect(),
             job: job.map(Iterator::collect),
             unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
             opening: opening_paths(analysis),
@@ -99,6 +106,15 @@ impl Scope {
 
     pub fn opening(&self, workspace: &Path) -> Vec<Place> {
         self.opening.iter().map(|path| Place::new(path, workspace)).collect()
+    }
+
+    /// The `.git` of each repository that git may make or work on.
+    pub fn repositories(&self) -> impl Iterator<Item = PathBuf> {
+        let places = self.named.iter().filter(|watch| watch.reach == Reach::Repository);
+        let nearest = |watch: &Watch| {
+            watch.path.ancestors().map(|above| above.join(".git")).find(|own| own.exists())
+        };
+        places.filter_map(nearest).chain(self.made_by_git.iter().cloned())
     }
 
     /// Sorted.

@@ -1,6 +1,6 @@
 //! What a command would destroy.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -23,7 +23,12 @@ pub(super) struct Destruction {
 impl Destruction {
     /// `None` for a command that destroys nothing.
     pub fn of(analysis: &Analysis, text: &[u8], cwd: &Path) -> Option<Self> {
-        let sure = analysis.effects().iter().filter_map(|effect| threat(effect, false));
+        let doomed = doomed_moves(analysis.effects());
+        let sure = analysis.effects().iter().filter_map(|effect| {
+            let threat = threat(effect, false)?;
+            let is_lost = threat.harm == Harm::Move && doomed.contains(&effect.span.start);
+            Some(if is_lost { Threat { harm: Harm::Removal, ..threat } } else { threat })
+        });
         let exists = |effect: &&Effect| effect.path.symlink_metadata().is_ok();
         let if_empty = analysis.effects_if_empty().iter().filter(exists);
         let mut threats: Vec<Threat> =
@@ -38,6 +43,24 @@ impl Destruction {
         let command = blake3::hash(&[cwd.as_os_str().as_bytes(), text].join(&0));
         Some(Self { command, threats, may_gain_rights })
     }
+}
+
+/// Where the moves start whose destinations a later part removes, as in `mv data old; rm -r old`.
+fn doomed_moves(effects: &[Effect]) -> HashSet<usize> {
+    let removals =
+        effects.iter().filter(|effect| effect.op == Op::Delete && effect.destroys_content());
+    let removals: HashMap<&Path, usize> =
+        removals.map(|effect| (&*effect.path, effect.span.start)).collect();
+
+    let is_removed_later = |write: &&Effect| {
+        write
+            .path
+            .ancestors()
+            .filter_map(|above| removals.get(above))
+            .any(|&start| start >= write.span.end)
+    };
+    let writes = effects.iter().filter(|effect| effect.op == Op::Write && !removals.is_empty());
+    writes.filter(is_removed_later).map(|write| write.span.start).collect()
 }
 
 /// On a disk that folds case, `rm -r ~/.LOCAL` takes the store too.

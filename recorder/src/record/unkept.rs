@@ -16,7 +16,7 @@ use crate::base::places::{home, physical};
 use crate::decide::{Excuses, Harm, Threats, Unkept, looks_like_a_log, loss};
 use crate::journal::Stops;
 use crate::model::{Gap, OpenCall, Sample, Session, Worth};
-use crate::observe::{is_in_rebuildable, measure};
+use crate::observe::{Ignores, is_in_rebuildable, measure};
 
 impl Recorder {
     /// `None` unless the call would destroy some of what the `findings` lack.
@@ -111,11 +111,14 @@ impl<'j> Judge<'j> {
 
         let bases = [Some(self.root), self.home.as_deref(), Some(parent)];
         let name = bases.into_iter().flatten().find_map(|base| path.strip_prefix(base).ok());
+        let is_source =
+            || path.starts_with(self.root) && !Ignores::at(self.root, parent).has(path, is_folder);
+        let has_a_logs_name = path.file_name().is_some_and(|own| looks_like_a_log(own.as_ref()));
         // A folder that cannot be listed cannot be emptied either.
         let resists_removal = !self.may_gain_rights && (is_folder || !may_unlink(path, parent));
         Excuses {
             is_rebuildable: false,
-            is_log: name.is_some_and(looks_like_a_log),
+            is_log: has_a_logs_name || name.is_some_and(looks_like_a_log) && !is_source(),
             is_empty: measure::is_empty(path),
             resists_removal,
             // Another file can be renamed over it.

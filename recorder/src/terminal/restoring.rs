@@ -75,7 +75,8 @@ fn answer_in_text(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
         return Ok(if is_partial { PARTLY } else { 0 });
     };
     for (path, why) in &outcome.left {
-        complain(format!("{} was not taken back: {why}", show_path(path)));
+        let not = if path.join("HEAD").is_file() { "not all" } else { "not" };
+        complain(format!("{} was {not} taken back: {why}", show_path(path)));
     }
     match outcome.step {
         Some(step) if outcome.is_exact() => {

@@ -73,6 +73,9 @@ pub(crate) fn gap_sentence(gap: &Gap) -> String {
         Gap::MovedIn(paths) => {
             format!("{} came from a place that was not watched, and will stay", listed(paths))
         }
+        Gap::Relinked(paths) => {
+            format!("only the hard links of {} changed, and they will stay so", listed(paths))
+        }
         Gap::Stray(place) => format!(
             "{} was written in place of the file that the call named, and cannot be taken back",
             show_path(&place.0)

@@ -51,6 +51,7 @@ pub(crate) fn piece_name(key: &Key) -> String {
         Key::Registration(tree) => return format!("work tree {}", show(&tree.0)),
         Key::Head(_) => "HEAD",
         Key::Stash => "the stashes",
+        Key::Submodules => "the submodules in use",
         Key::Sparse(_) => "the sparse checkout",
         Key::Index(_) => "the index",
         Key::Operation(_) => "the work in progress",

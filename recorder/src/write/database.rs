@@ -9,10 +9,10 @@ use rusqlite::{Connection, OpenFlags};
 use super::contents::copy_out;
 use crate::base::error::{ErrorKind, Result};
 use crate::journal::{Packer, Store};
-use crate::model::{Content, Database, File, Hash};
+use crate::model::{Change, Content, Database, File, Hash};
 use crate::observe::database::{
-    companions, connect, copy_rows, counters_in, has_rows_of, is_damage, is_split, log_print,
-    snapshot,
+    companions, connect, copy_rows, counters_in, has_index, has_pages, has_rows_of, is_damage,
+    is_open_database, is_split, log_print, snapshot,
 };
 use crate::observe::open_regular;
 use crate::observe::usage::{Use, is_in_use};
@@ -68,4 +68,28 @@ pub(super) fn clear_companions(path: &Path) {
         connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).ok();
     }
     companions(path).iter().for_each(|companion| _ = fs::remove_file(companion));
+}
+
+/// Renames the databases that are open and only need their old names, so that their programs keep them.
+pub(super) fn move_back_open(store: &Store, changes: &[Change]) {
+    let is_going = |change: &&Change| {
+        change.before.hash().is_some() && !change.after.exists() && has_pages(&change.before)
+    };
+    for going in changes.iter().filter(is_going).filter(|change| is_open_database(&change.path)) {
+        // `mv` of the main file alone leaves the others at the old name.
+        let is_split_from = |path: &Path| has_index(path) && !has_index(&going.path);
+        let is_origin = |change: &&Change| {
+            !change.before.exists()
+                && change.after.file().is_some_and(|file| is_database_content(store, file))
+                && (change.after.has_content_of(&going.before) || is_split_from(&change.path))
+                && change.path.symlink_metadata().is_err()
+        };
+        let Some(origin) = changes.iter().find(is_origin) else { continue };
+
+        if fs::rename(&going.path, &origin.path).is_ok() {
+            for (from, to) in companions(&going.path).iter().zip(companions(&origin.path)) {
+                fs::rename(from, to).ok();
+            }
+        }
+    }
 }

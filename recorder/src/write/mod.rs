@@ -17,7 +17,9 @@ use writer::Writer;
 use crate::base::error::Result;
 use crate::base::patterns::Matcher;
 use crate::journal::Store;
-use crate::model::{Change, Content, Known, Stamp, State, StepId, Why, WorkspaceId, bytes};
+use crate::model::{
+    Change, Content, Known, Stamp, State, StepId, Why, WorkspaceId, bytes, has_name,
+};
 use crate::observe::database::may_be_database;
 use crate::observe::{Progress, identity_at, traits_at};
 
@@ -46,6 +48,14 @@ pub(crate) fn finish(
     let mut writer = Writer::new(store, step, &changes, is_resumed, progress)?;
     let stamps = writer.write_all(&changes)?;
     let (mut left, mut flaws) = (writer.left, writer.flaws);
+    let pointers = changes
+        .iter()
+        .filter(|change| has_name(&change.path, ".git") && change.after.file().is_some());
+    for top in pointers.filter_map(|change| change.path.parent()) {
+        flaws.extend(
+            repository::point_back_at(top).err().map(|error| (top.into(), error.to_string())),
+        );
+    }
     left.append(&mut repository::finish(store, step, is_resumed, excluded)?);
 
     store.write_durably(|| {

@@ -18,7 +18,7 @@ use crate::base::text::show_path;
 use crate::journal::Store;
 use crate::model::{Change, File, Stamp, State, StepId, Traits};
 use crate::observe::acl::denies_deletion;
-use crate::observe::database::{is_database, may_be_database};
+use crate::observe::database::{is_database, is_open_database, may_be_database};
 use crate::observe::{Looker, Progress, traits_at};
 
 pub(super) struct Writer<'w> {
@@ -85,6 +85,7 @@ impl<'w> Writer<'w> {
                 set_mode(&change.path, stamp.permissions() | 0o700).ok();
             }
         }
+        database::move_back_open(self.store, changes);
         self.pass("Removing", changes.iter().rev(), Self::remove)?;
         self.pass("Restoring", changes.iter(), Self::create)?;
         durable::sync(changes)?;
@@ -276,6 +277,10 @@ impl<'w> Writer<'w> {
         if !replaced.map_or(Ok(false), |stamp| self.update_in_place(path, &stamp, before, file))? {
             let is_database =
                 replaced.is_some_and(|old| may_be_database(&old) && is_database(path));
+            if is_database && is_open_database(path) {
+                let flaw = "a program has the newer one open, and must be restarted";
+                self.flaws.insert(path.into(), flaw.into());
+            }
             let entry = self.make_file(draft, file)?;
             let (mode, traits) = match file.traits.details() {
                 Some(_) => (file.mode, file.traits.clone()),

@@ -84,7 +84,13 @@ fn only_the_destruction_of_data_without_a_copy_is_asked_about() {
     let sentence = "takeback: this command may delete key.pem (7 B), of which no copy can be kept \
                     (excluded in the config file).";
     assert_eq!(question(&sandbox, "rm f key.pem").unwrap(), sentence);
-    for command in ["cp f key.pem", "rm -r private", "rm private/a", "rm -r ~/Music/$UNSET"] {
+    for command in [
+        "cp f key.pem",
+        "mv key.pem old && rm old",
+        "rm -r private",
+        "rm private/a",
+        "rm -r ~/Music/$UNSET",
+    ] {
         assert!(question(&sandbox, command).is_some(), "{command}");
     }
 

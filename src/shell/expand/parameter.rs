@@ -71,6 +71,11 @@ impl Shell<'_, '_> {
 
     fn find_by_name(&mut self, name: &str) -> Found {
         let arguments = self.state.arguments.clone();
+        let is_argument = name.starts_with(|first| matches!(first, '@' | '*' | '1'..='9'));
+        if is_argument && arguments.first() == Some(&Item::anything()) {
+            self.world.unseen.note_read(ARGUMENTS);
+        }
+
         match name {
             "@" | "*" => Found::Many { items: arguments.to_vec(), star: name == "*" },
             "#" => Found::One(count(&arguments)),
@@ -81,12 +86,7 @@ impl Shell<'_, '_> {
             "-" => Found::One(Text::any()),
             _ => match name.parse::<usize>() {
                 Ok(0) => Found::One(self.own_name()),
-                Ok(position) => {
-                    if arguments.first() == Some(&Item::anything()) {
-                        self.world.unseen.note_read(ARGUMENTS);
-                    }
-                    self.find_nth(&arguments, position - 1)
-                }
+                Ok(position) => self.find_nth(&arguments, position - 1),
                 Err(_) => match self.value(name) {
                     Value::Unset => Found::Unset,
                     Value::Scalar(text) => Found::One(Text::clone(&text)),

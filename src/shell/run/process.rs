@@ -77,7 +77,8 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn substitute_command(&mut self, list: &List) -> Attempt<Text> {
         let Some(file) = lone_input_file(list) else {
             let output = self.capture(list)?;
-            return Ok(self.substituted(&output));
+            let output = self.substituted(&output);
+            return Ok(if self.world.unseen.empties(&output) { Text::default() } else { output });
         };
         let earlier = Rc::clone(&self.state.variables);
         let paths = self.expand_words(std::slice::from_ref(file))?;

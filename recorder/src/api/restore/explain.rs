@@ -1,6 +1,6 @@
 //! Puts a plan's obstacles into words, and adds what its paths do not tell.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Plan;
@@ -10,7 +10,7 @@ use crate::api::lookup::runs_takeback;
 use crate::base::error::Result;
 use crate::base::text::{count, headline, show_path, show_relative, some_of};
 use crate::model::{Call, Change, ChangeId, Gap, Id, Key, Of, Status, StepId, Target, Turn};
-use crate::observe::git;
+use crate::observe::{database, git, processes};
 use crate::plan::{Item, Move, Obstacle, Verdict};
 use crate::words::{gap_sentence, repository_sentences};
 
@@ -60,6 +60,7 @@ impl Recorder {
             notices.push(format!("{} may still be running.{sequel}", open.call.quoted()));
         }
         notices.extend(selection.gap_notices());
+        notices.extend(restart_notice(&plan.items, root));
         notices.extend(moves_notice("This follows later renames", &remarks.followed, root));
         notices.extend(moves_notice(
             "Later edits go back with the files that were moved",
@@ -130,6 +131,7 @@ impl Recorder {
             Obstacle::Respelled(path) => {
                 format!("{} is in its place, and is the same name here", show_relative(path, root))
             }
+            Obstacle::Remote => "it was pushed to, and a remote is never touched".into(),
             Obstacle::RepositoryUsed => "git has used this repository since".into(),
             Obstacle::RepositoryReplaced => {
                 "something else is in its place; move that away first".into()
@@ -265,6 +267,31 @@ impl Selection {
         }
         notices
     }
+}
+
+/// A program goes on with a database that has been removed, and what it writes there is lost.
+fn restart_notice(items: &[Item], root: &Path) -> Option<String> {
+    let written = || items.iter().filter(|item| item.is_written());
+    let coming: Vec<&Item> = written().filter(|item| database::has_pages(&item.want)).collect();
+    let removed = if coming.is_empty() { HashSet::new() } else { processes::removed_but_open() };
+    let is_removed = |path: &Path| {
+        removed.contains(path)
+            || database::companions(path).iter().any(|other| removed.contains(other))
+    };
+    let detached = coming.iter().copied().filter(|item| is_removed(&item.path));
+
+    let has_place =
+        |item: &&Item| !item.now.exists() && item.path.parent().is_some_and(Path::is_dir);
+    let may_move_back = coming.iter().any(has_place);
+    let going = written()
+        .filter(|item| !may_move_back && !item.want.exists() && database::has_pages(&item.now));
+    let going = going.filter(|item| database::is_open_database(&item.path));
+
+    let names =
+        some_of(detached.chain(going).map(|item| show_relative(&item.path, root)), MOST_NAMES);
+    (!names.is_empty()).then(|| {
+        format!("Restart the program that has {names} open, or what it writes next is lost.")
+    })
 }
 
 fn moves_notice(what: &str, moves: &[Move], root: &Path) -> Option<String> {

@@ -8,10 +8,10 @@ use super::{Plan, Request};
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::{show, some_of};
-use crate::git::{Claim, Repository, index};
+use crate::git::{Repository, index, submodules_in};
 use crate::model::{
-    Bytes, ChangeId, Key, Piece, PieceChange, Reach, Status, StepId, Tree, Value, Verb, Watch,
-    is_under, net_pieces,
+    Bytes, ChangeId, Gap, Key, Piece, PieceChange, Reach, Rival, Status, StepId, Tree, Value, Verb,
+    Watch, is_under, net_pieces,
 };
 use crate::plan::Item;
 use crate::plan::pieces::{self, Hindrance, PieceItem, PieceRules, piece_items};
@@ -44,25 +44,19 @@ impl pieces::Repository for Live<'_> {
         &self.now
     }
 
-    fn claim_on(
-        &self,
-        item: &PieceItem,
-        older: &[&str],
-        rivals: &[(&Key, &str)],
-    ) -> Result<Option<Hindrance>> {
-        let (Key::Ref(name), true) = (&item.key, self.repository.exists()) else { return Ok(None) };
-        let rivals: Vec<(String, &str)> =
-            rivals.iter().map(|(key, tip)| (piece_name(key), *tip)).collect();
-        let claim = self.repository.claim_on(
-            name,
-            [item.now.object(), item.want.object()],
-            older,
-            &rivals,
-        )?;
-        Ok(claim.map(|claim| match claim {
-            Claim::Pushed(remote) => Hindrance::Pushed(show(remote)),
-            Claim::BuiltOn(name) => Hindrance::BuiltOn(name),
-        }))
+    fn pushed_to(&self, item: &PieceItem, commits: &[&str]) -> Option<String> {
+        let is_new_work = item.want == Value::Absent && !commits.is_empty();
+        let branch = item.key.branch().filter(|_| is_new_work);
+        let remote = self.repository.remote_with(commits);
+        remote.or_else(|| self.repository.untracked_upstream(branch?)).map(show)
+    }
+
+    fn built_on(&self, now: &str, older: &[&str], rivals: &[Rival]) -> Result<Option<Key>> {
+        if self.repository.exists() {
+            self.repository.built_on(now, older, rivals)
+        } else {
+            Ok(None)
+        }
     }
 
     fn will_have_folder(&self, tree: &Tree, registration: &Value) -> bool {
@@ -78,13 +72,17 @@ fn will_exist(files: &[Item], path: &Path) -> bool {
     written.map_or_else(|| path.exists(), |item| item.want.exists())
 }
 
-/// The values of these pieces, of all refs and of all heads.
+/// The values of these pieces, of all refs, and of each work tree's `HEAD` and work in progress.
 fn values_now<'p>(
     repository: &Repository,
     pieces: impl Iterator<Item = (&'p Key, &'p Value)>,
 ) -> Result<BTreeMap<Key, Value>> {
+    let own = repository
+        .trees()
+        .into_iter()
+        .flat_map(|tree| [Key::Head(tree.clone()), Key::Operation(tree)]);
     let mut wanted: BTreeMap<Key, BTreeSet<&Bytes>> =
-        repository.trees().into_iter().map(|tree| (Key::Head(tree), BTreeSet::new())).collect();
+        own.map(|key| (key, BTreeSet::new())).collect();
     for (key, value) in pieces.filter(|(key, _)| !matches!(key, Key::Ref(_))) {
         wanted.entry(key.clone()).or_default().extend(value.entries().iter().map(|(path, _)| path));
     }
@@ -98,6 +96,7 @@ fn values_now<'p>(
                 index::entries_at(&index::open(&repository.own(tree).join("index"), kind)?, paths)
             }
             (_, Some(tree)) => repository.tree_value(&key, tree)?,
+            (Key::Submodules, _) => submodules_in(&repository.known_settings()?),
             _ => repository.stashes()?,
         };
         now.insert(key, value);
@@ -143,6 +142,10 @@ impl Recorder {
 
         let restores: HashSet<StepId> =
             selection.steps.iter().filter(|step| step.is_restore()).map(|step| step.id).collect();
+        let is_missing = |gap: &Gap| gap.is_loss() || matches!(gap, Gap::Unwatched { .. });
+        let leaves_files =
+            files.iter().any(Item::falls_short) || selection.gaps().any(|(_, gap)| is_missing(gap));
+
         let mut planned = Vec::new();
         for (common, selected) in by_repository {
             let is_redo = selected.iter().all(|change| restores.contains(&change.step));
@@ -150,6 +153,7 @@ impl Recorder {
                 force: request.force,
                 is_redo,
                 is_rewind: selection.verb == Verb::Rewind,
+                leaves_files,
             };
             let first =
                 selected.first().map_or(ChangeId(0), |change| ChangeId(change.id.0 - MOST_TWINS));
@@ -233,12 +237,17 @@ fn items_in(
     rules: PieceRules,
 ) -> Result<Vec<PieceItem>> {
     let repository = Repository { common: common.into() };
+    // One that comes back with the files is as it was last seen, and what was done in its successor goes with that.
+    let objects = common.join("objects");
+    let lost = files
+        .iter()
+        .filter(|item| item.is_written() && item.path.starts_with(&objects) && !item.now.exists());
+    let removal = lost.filter_map(|item| item.changes.last()).min();
+    let (selected, later) = selected
+        .split_at(selected.partition_point(|change| removal.is_none_or(|id| change.id < *id)));
+
     let pieces = || selected.iter().map(|change| (&change.piece.key, &change.piece.after));
-    // One that comes back with the files is as it was last seen.
-    let is_replaced = files.iter().any(|item| {
-        item.is_written() && item.path.starts_with(common.join("objects")) && !item.now.exists()
-    });
-    let now = match repository.exists() && !is_replaced {
+    let now = match repository.exists() && removal.is_none() {
         true => values_now(&repository, pieces())?,
         false => {
             let nets = net_pieces(selected.iter().copied()).into_values().flatten();
@@ -257,6 +266,7 @@ fn items_in(
                 (item.now.clone(), (!is_removed_now).then_some(Hindrance::RepositoryGone));
         }
     }
+    items.extend(later.iter().copied().map(PieceItem::moot));
     Ok(items)
 }
 
@@ -267,7 +277,9 @@ fn reason(hindrance: &Hindrance) -> String {
             format!("what has been staged since for {} stays", some_of(paths.iter().map(|path| show(&path.0)), 3))
         }
         Hindrance::Pushed(remote) => format!("its commits have been pushed, to {remote}"),
-        Hindrance::BuiltOn(name) => format!("{name} has been built on its commits"),
+        Hindrance::BuiltOn(key) => format!("{} has been built on its commits", piece_name(key)),
+        Hindrance::InProgress => "a merge or the like has begun on it; finish or abort that first".into(),
+        Hindrance::HasFiles => "what was stashed may hold files that do not come back".into(),
         Hindrance::CheckedOut => "it is checked out".into(),
         Hindrance::TiedTo(key) => format!("it goes with {}, which has changed since or stays", piece_name(key)),
         Hindrance::Folder => "its folder does not come or go with it".into(),

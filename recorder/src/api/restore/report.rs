@@ -9,7 +9,7 @@ use serde_json::json;
 use super::Plan;
 use super::pieces::PlannedPiece;
 use crate::base::text::{count, show_relative};
-use crate::model::{State, Value, Verb, repository_holding};
+use crate::model::{Key, State, Value, Verb, repository_holding};
 use crate::plan::{Item, Obstacle, Verdict};
 
 /// Paths that a section lists, unless all are asked for with `{:#}`.
@@ -35,6 +35,7 @@ fn piece_action(PlannedPiece { item, .. }: &PlannedPiece) -> Option<&'static str
     Some(match (&item.now, &item.want) {
         _ if item.is_conflict() => "conflict",
         _ if !item.is_written() => item.hindrance.as_ref().map(|_| "skip")?,
+        _ if matches!(item.key, Key::Stash | Key::Submodules) => "revert",
         (_, Value::Absent) => "remove",
         (Value::Absent, _) => "restore",
         _ => "revert",

@@ -1,5 +1,6 @@
 //! Works out what a repository's state should be once some changes to it are taken back.
 
+mod branches;
 mod revert;
 #[cfg(test)]
 mod tests;
@@ -9,20 +10,16 @@ use std::collections::BTreeMap;
 use ties::Planner;
 
 use crate::base::error::Result;
-use crate::model::{Bytes, ChangeId, Key, PieceChange, Setting, Tree, Value};
+use crate::model::{Bytes, ChangeId, Key, PieceChange, Rival, Setting, Tree, Value};
 
 /// What a plan has to know of a repository.
 pub(crate) trait Repository {
     /// Of every ref and every `HEAD`, and of the other pieces that the changes are about.
     fn now(&self) -> &BTreeMap<Key, Value>;
-    /// Why the commits have to stay that a branch would lose. `older` are the other tips as they
-    /// were at the step, and `rivals` those that have been set since.
-    fn claim_on(
-        &self,
-        item: &PieceItem,
-        older: &[&str],
-        rivals: &[(&Key, &str)],
-    ) -> Result<Option<Hindrance>>;
+    /// The remote's branch that the item's branch was pushed to, with one of these commits.
+    fn pushed_to(&self, item: &PieceItem, commits: &[&str]) -> Option<String>;
+    /// The first of the `rivals` that relies on a commit which `now` has, and none of the `older` tips.
+    fn built_on(&self, now: &str, older: &[&str], rivals: &[Rival]) -> Result<Option<Key>>;
     /// Whether the folder that this registers will be a work tree after the restore.
     fn will_have_folder(&self, tree: &Tree, registration: &Value) -> bool;
 }
@@ -49,7 +46,7 @@ pub(crate) enum Hindrance {
     /// These paths stay, and the rest of the index goes back.
     StagedSince(Vec<Bytes>),
     Pushed(String),
-    BuiltOn(String),
+    BuiltOn(Key),
     CheckedOut,
     /// It makes sense only together with this piece, which stays or has changed since.
     TiedTo(Key),
@@ -59,25 +56,40 @@ pub(crate) enum Hindrance {
     Contested,
     /// One branch's files would be written into another. Nothing at all is written.
     OtherBranch,
+    /// A merge or the like has begun on it since. Nothing at all is written.
+    InProgress,
+    /// A stash that was to go may have the only copy of a file that does not come back.
+    HasFiles,
     RepositoryGone,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PieceRules {
     pub force: bool,
-    /// The changes are takeback's own, so no commit is at stake.
+    /// The changes are takeback's own, so nobody's commits were made by them.
     pub is_redo: bool,
     /// Every file goes back, whoever has changed it.
     pub is_rewind: bool,
+    /// Some files do not come back.
+    pub leaves_files: bool,
 }
 
 impl PieceItem {
+    /// For a change that goes with nothing to write.
+    pub fn moot(change: &PieceChange) -> Self {
+        let item = revert::revert(&change.piece.key, &[change], &change.piece.after);
+        Self { want: item.now.clone(), ..item }
+    }
+
     pub fn is_written(&self) -> bool {
         self.now != self.want
     }
 
     pub fn is_conflict(&self) -> bool {
-        matches!(self.hindrance, Some(Hindrance::Contested | Hindrance::OtherBranch))
+        matches!(
+            self.hindrance,
+            Some(Hindrance::Contested | Hindrance::OtherBranch | Hindrance::InProgress)
+        )
     }
 
     fn hold(&mut self, hindrance: Hindrance) {
@@ -93,13 +105,19 @@ pub(crate) fn piece_items(
     rules: PieceRules,
 ) -> Result<Vec<PieceItem>> {
     let mut planner = Planner::new(selected, others, repository.now(), rules);
+    planner.hold_branches_in_progress(rules);
     if !rules.is_redo {
-        planner.hold_claimed_branches(repository)?;
+        planner.hold_branches_built_on(repository)?;
     }
+    planner.hold_pushed_branches(repository);
+    planner.hold_indexes_of_other_branches(rules);
     planner.hold_heads(rules);
     planner.hold_work_trees(repository);
     planner.hold_checked_out_branches();
     planner.hold_operations();
+    if rules.leaves_files {
+        planner.keep_stashes();
+    }
     if rules.is_rewind {
         planner.add_users_branches();
     }

@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use super::{Hindrance, PieceItem, PieceRules, Repository, piece_items};
+use super::{PieceItem, PieceRules, Repository, piece_items};
 use crate::base::error::Result;
 use crate::model::{
-    Bytes, ChangeId, IndexEntry, Key, Piece, PieceChange, Stash, Status, StepId, Tree, Value,
+    Bytes, ChangeId, IndexEntry, Key, Piece, PieceChange, Rival, Stash, Status, StepId, Tree, Value,
 };
 
 /// A commit called "pushed" has been.
@@ -14,13 +14,13 @@ impl Repository for Table {
         &self.0
     }
 
-    fn claim_on(
-        &self,
-        item: &PieceItem,
-        _: &[&str],
-        _: &[(&Key, &str)],
-    ) -> Result<Option<Hindrance>> {
-        Ok((item.now.object() == Some("pushed")).then(|| Hindrance::Pushed(String::new())))
+    fn pushed_to(&self, item: &PieceItem, _: &[&str]) -> Option<String> {
+        (item.now.object() == Some("pushed")).then(String::new)
+    }
+
+    fn built_on(&self, now: &str, _: &[&str], rivals: &[Rival]) -> Result<Option<Key>> {
+        let rival = rivals.iter().find(|rival| rival.is_in_use && rival.tip == now);
+        Ok(rival.map(|rival| rival.key.clone()))
     }
 
     fn will_have_folder(&self, _: &Tree, _: &Value) -> bool {
@@ -99,7 +99,12 @@ fn each_piece_goes_back_or_is_held() {
         ("*new - 1, *HEAD main new, new 1 2", "", "Changed TiedTo"),
         ("*new - 0, HEAD main new", "", "CheckedOut"),
         ("*main 0 1, HEAD main topic, HEAD topic main", "main 0", ""),
-        // A merge that was concluded.
+        ("*main 0 1, *index a b, HEAD main topic", "main 0", "OtherBranch"),
+        ("*main 0 1, spare - 1", "main 0", ""),
+        ("*main 0 1, topic t 1", "", "BuiltOn"),
+        ("*main 0 1, *index a b, new - 1, HEAD main new", "index a", "BuiltOn"),
+        // A merge that was begun, or concluded.
+        ("*main 0 1, merge - m", "", "InProgress"),
         ("*main 0 1, *index a b, *merge m -", "main 0, index a, merge m", ""),
         ("*main 0 pushed, *index a b, *merge m -", "", "Pushed TiedTo TiedTo"),
         // Stashes, oldest first.

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::error::Result;
 use crate::model::{ChangeId, Key, PieceChange, Status, Tree, Value};
 
 use super::revert::revert;
@@ -10,9 +9,9 @@ use super::{Hindrance, PieceItem, PieceRules, Repository};
 
 pub(super) struct Planner<'p> {
     pub items: BTreeMap<Key, PieceItem>,
-    runs: BTreeMap<&'p Key, Vec<&'p PieceChange>>,
-    others: &'p [PieceChange],
-    now: &'p BTreeMap<Key, Value>,
+    pub runs: BTreeMap<&'p Key, Vec<&'p PieceChange>>,
+    pub others: &'p [PieceChange],
+    pub now: &'p BTreeMap<Key, Value>,
 }
 
 impl<'p> Planner<'p> {
@@ -47,30 +46,30 @@ impl<'p> Planner<'p> {
         planner
     }
 
-    fn value_now(&self, key: &Key) -> &'p Value {
+    pub fn value_now(&self, key: &Key) -> &'p Value {
         static ABSENT: Value = Value::Absent;
         self.now.get(key).unwrap_or(&ABSENT)
     }
 
     /// Just after the change `moment`, as far as others have changed it.
-    fn value_at(&self, key: &Key, moment: ChangeId) -> &'p Value {
+    pub fn value_at(&self, key: &Key, moment: ChangeId) -> &'p Value {
         let next = self.others.iter().find(|other| other.id > moment && other.piece.key == *key);
         next.map_or(self.value_now(key), |other| &other.piece.before)
     }
 
-    fn value_at_end(&self, key: &Key) -> &Value {
+    pub fn value_at_end(&self, key: &Key) -> &Value {
         self.items.get(key).map_or(self.value_now(key), |item| &item.want)
     }
 
-    fn has_changed_since(&self, key: &Key, moment: ChangeId) -> bool {
+    pub fn has_changed_since(&self, key: &Key, moment: ChangeId) -> bool {
         !self.runs.contains_key(key) && self.value_at(key, moment) != self.value_now(key)
     }
 
-    fn is_held(&self, key: &Key) -> bool {
+    pub fn is_held(&self, key: &Key) -> bool {
         self.items.get(key).is_some_and(|item| item.hindrance.is_some())
     }
 
-    fn heads(&self) -> BTreeSet<Key> {
+    pub fn heads(&self) -> BTreeSet<Key> {
         self.now
             .keys()
             .chain(self.items.keys())
@@ -80,50 +79,19 @@ impl<'p> Planner<'p> {
     }
 
     /// Each with its first change.
-    fn written(&self, is_meant: impl Fn(&Key) -> bool) -> Vec<(PieceItem, ChangeId)> {
+    pub fn written(&self, is_meant: impl Fn(&Key) -> bool) -> Vec<(PieceItem, ChangeId)> {
         let items = self.items.values().filter(|item| item.is_written() && is_meant(&item.key));
         items
             .map(|item| (item.clone(), item.changes.first().copied().unwrap_or_default()))
             .collect()
     }
 
-    fn hold(&mut self, key: &Key, hindrance: Hindrance) {
+    pub fn hold(&mut self, key: &Key, hindrance: Hindrance) {
         if let Some(item) =
             self.items.get_mut(key).filter(|item| item.is_written() || item.hindrance.is_some())
         {
             item.hold(hindrance);
         }
-    }
-
-    pub fn hold_claimed_branches(&mut self, repository: &impl Repository) -> Result {
-        let is_tip = |key: &&Key| key.branch().is_some() || matches!(key, Key::Head(_));
-        let changed: BTreeSet<&Key> = self.others.iter().map(|other| &other.piece.key).collect();
-        let tips: BTreeSet<&Key> = self
-            .now
-            .keys()
-            .chain(self.runs.keys().copied())
-            .chain(changed.iter().copied())
-            .filter(is_tip)
-            .collect();
-
-        for (item, moment) in self.written(|key| key.branch().is_some()) {
-            let at_the_step = |key: &Key| match self.runs.get(key).and_then(|run| run.first()) {
-                Some(first) => &first.piece.before,
-                None if changed.contains(key) => self.value_at(key, moment),
-                None => self.value_now(key),
-            };
-            let others = || tips.iter().copied().filter(|key| **key != item.key);
-            let older: Vec<&str> = others().filter_map(|key| at_the_step(key).object()).collect();
-            let set_since = others()
-                .filter(|key| changed.contains(key) && self.value_at_end(key) != at_the_step(key));
-            let rivals: Vec<(&Key, &str)> =
-                set_since.filter_map(|key| Some((key, self.value_at_end(key).object()?))).collect();
-
-            if let Some(hindrance) = repository.claim_on(&item, &older, &rivals)? {
-                self.hold(&item.key, hindrance);
-            }
-        }
-        Ok(())
     }
 
     /// `HEAD` goes back only if the files that go back with it are then those of its branch.
@@ -149,7 +117,8 @@ impl<'p> Planner<'p> {
             };
             let is_lost = |branch: &Key| {
                 *self.value_at_end(branch) == Value::Absent
-                    && self.has_changed_since(branch, first.id)
+                    && !self.runs.contains_key(branch)
+                    && self.others.iter().any(|other| other.piece.key == *branch)
             };
             let is_taken = |_: &Key| {
                 self.heads()
@@ -238,16 +207,16 @@ impl<'p> Planner<'p> {
         }
     }
 
-    /// A branch does not move under a work tree that has come to it since.
-    pub fn hold_checked_out_branches(&mut self) {
-        for (item, moment) in self.written(|key| key.branch().is_some()) {
-            let is_on_it = |head: &Key| {
-                self.value_at_end(head).target().as_ref() == Some(&item.key)
-                    && (self.has_changed_since(head, moment) || self.is_held(head))
-            };
-            if item.now != Value::Absent && self.heads().iter().any(is_on_it) {
-                self.hold(&item.key, Hindrance::CheckedOut);
-            }
+    /// Stashes that were dropped still come back.
+    pub fn keep_stashes(&mut self) {
+        let Some(item) = self.items.get_mut(&Key::Stash) else { return };
+        let mut stashes = item.want.stashes().to_vec();
+        stashes.extend(
+            item.now.stashes().iter().filter(|stash| !item.want.stashes().contains(stash)).cloned(),
+        );
+
+        if stashes.len() > item.want.stashes().len() {
+            (item.want, item.hindrance) = (Value::Stashes(stashes), Some(Hindrance::HasFiles));
         }
     }
 

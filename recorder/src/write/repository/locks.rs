@@ -37,7 +37,10 @@ fn waits_for(mut is_done: impl FnMut() -> bool) -> bool {
 fn locks_for(repository: &Repository, key: &Key) -> Vec<PathBuf> {
     let own = key.tree().map_or(repository.common.clone(), |tree| repository.own(tree));
     let names = match key {
-        Key::Ref(name) => vec![name.path(), "packed-refs".as_ref(), "HEAD".as_ref()],
+        Key::Ref(name) => {
+            vec![name.path(), "packed-refs".as_ref(), "HEAD".as_ref(), "config".as_ref()]
+        }
+        Key::Submodules => vec!["config".as_ref()],
         Key::Stash => vec!["refs/stash".as_ref(), "packed-refs".as_ref()],
         Key::Head(_) => vec!["HEAD".as_ref()],
         _ => return Vec::new(),

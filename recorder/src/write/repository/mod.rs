@@ -5,11 +5,13 @@ mod index;
 mod locks;
 mod objects;
 mod refs;
+mod submodules;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use locks::check_unlocked;
+pub(super) use submodules::point_back_at;
 
 use crate::base::error::{ErrorKind, Result};
 use crate::base::patterns::Matcher;
@@ -68,6 +70,7 @@ impl Restore<'_> {
         for piece in &self.pieces {
             match &piece.key {
                 Key::Stash => self.write_stashes(piece)?,
+                Key::Submodules => self.write_submodules(piece)?,
                 _ if self.is_in_removed_tree(piece) => {}
                 Key::Index(tree) => self.write_index(tree, piece)?,
                 Key::Sparse(tree) | Key::Operation(tree) => self.write_files(tree, piece)?,

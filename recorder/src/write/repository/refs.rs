@@ -1,6 +1,7 @@
 //! Writes branches, tags, `HEAD` and the stashes, through git.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 use super::Restore;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -17,6 +18,7 @@ impl Restore<'_> {
     pub(super) fn write_refs(&self) -> Result {
         let mut pending: Vec<(&Bytes, &Piece)> = Vec::new();
         if self.pieces.iter().any(|piece| matches!(piece.key, Key::Ref(_))) {
+            self.carry_logs();
             let now = self.repository.refs()?;
             for &piece in &self.pieces {
                 let value = now.get(&piece.key).map(|seen| seen.value.clone()).unwrap_or_default();
@@ -48,6 +50,35 @@ impl Restore<'_> {
         }
         self.update(&last)?;
         self.write_settings()
+    }
+
+    /// A branch that gets its old name back keeps its reflog, which a copy carries along.
+    fn carry_logs(&self) {
+        let branches = || {
+            self.pieces
+                .iter()
+                .filter_map(|piece| Some((OsStr::from_bytes(piece.key.branch()?), piece)))
+        };
+        for (going, removal) in branches().filter(|(_, piece)| piece.after == Value::Absent) {
+            let is_heir =
+                |piece: &Piece| piece.before == Value::Absent && piece.after == removal.before;
+            let Some((coming, _)) = branches().find(|(_, piece)| is_heir(piece)) else { continue };
+
+            let log = self
+                .repository
+                .git()
+                .words("log --walk-reflogs -n1 --format=%gs")
+                .args([going, "--".as_ref()]);
+            if log.run().is_ok_and(|last| last.starts_with(b"Branch: ")) {
+                self.repository
+                    .git()
+                    .writing()
+                    .words("branch --copy --")
+                    .args([going, coming])
+                    .run()
+                    .ok();
+            }
+        }
     }
 
     fn logged(&self, git: Git, verb: &str) -> Git {

@@ -47,6 +47,49 @@ fn each_ref_goes_back_only_if_nothing_relies_on_it() {
             "",
             "backup agent main two *topic topic\n",
         ),
+        (COMMIT, "git tag v1", 3, "tag v1 has been built", "*main agent topic topic\nD c"),
+        (
+            COMMIT,
+            "git switch -qc mine",
+            3,
+            "branch mine has been built",
+            "main agent *mine agent topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git push -q ../origin main; git fetch -q; git reflog expire --expire=now --all",
+            3,
+            "pushed",
+            "*main agent topic topic\nD c",
+        ),
+        (
+            COMMIT,
+            "git merge topic; true",
+            1,
+            "finish or abort",
+            "*main agent topic topic\nUU a A t",
+        ),
+        (
+            COMMIT,
+            "git rebase -q topic; true",
+            1,
+            "finish or abort",
+            "*(no branch, rebasing main) topic main agent topic topic\nUU a",
+        ),
+        (
+            "git rm -q d/b; git commit -qm agent",
+            "git switch -q topic; git rm -q d/b; git commit -qm mine",
+            1,
+            "written into another",
+            "main agent *topic mine",
+        ),
+        (
+            "git switch -qc new; git commit -q --allow-empty -m agent",
+            "git config remote.origin.fetch +refs/heads/main:refs/remotes/origin/main; git push -qu origin new",
+            3,
+            "pushed, to origin/new",
+            "*main two new agent topic topic",
+        ),
         (COMMIT, "echo mine > m; git add m", 0, "", "*main two topic topic\nA m"),
         (
             "git branch new",
@@ -158,4 +201,74 @@ fn a_commit_in_another_work_tree_is_not_blamed_on_code_here() {
 
     sandbox.ok(&["undo", "--yes"]);
     assert_eq!(sandbox.by_hand("git log -1 --format=%s topic"), "mine\n");
+}
+
+#[test]
+fn a_remote_on_this_machine_is_never_touched() {
+    for remote in ["../origin", "origin"] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand(&format!("git clone -q --bare . {remote}; git remote add origin {remote}"));
+        sandbox.agent("one").turn(&[COMMIT, "git push -q origin main"]);
+
+        assert_eq!(sandbox.takeback(&["undo", "--yes"]).status, 3);
+        let subject =
+            sandbox.by_hand(&format!("cd {remote}; git fsck; git log -1 --format=%s main"));
+        assert_eq!(subject, "agent\n");
+    }
+}
+
+#[test]
+fn what_was_pushed_before_the_step_may_go_and_comes_back_after_pruning() {
+    for calls in [
+        &["git pull -q origin main"][..],
+        &["git switch -q far"],
+        &[
+            "git branch -qD topic",
+            "git push -q origin --delete topic",
+            "git reflog expire --expire=now --all; git gc -q --prune=now",
+        ],
+    ] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand(REMOTE);
+        sandbox.by_hand(&format!(
+            "{COMMIT}; git push -q origin main main:far; git reset -q --hard HEAD~"
+        ));
+        let before = sandbox.state();
+        sandbox.agent("one").turn(calls);
+
+        sandbox.ok(&["undo", "--yes"]);
+        assert_eq!(sandbox.state(), before);
+    }
+}
+
+#[test]
+fn a_redo_does_not_take_back_what_has_been_pushed() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    sandbox.by_hand(&format!("{REMOTE}; {COMMIT}"));
+    sandbox.agent("one").turn(&["git reset -q --hard HEAD~"]);
+    sandbox.ok(&["undo", "--yes"]);
+    sandbox.by_hand("git push -q origin main");
+
+    assert_says(&sandbox.takeback(&["redo", "--yes"]).stdout, "pushed, to origin/main");
+}
+
+#[test]
+fn a_stash_stays_if_its_files_do_not_come_back() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    sandbox.by_hand("echo node_modules > .git/info/exclude; mkdir node_modules; touch package.json node_modules/patched");
+    sandbox.agent("one").hidden_turn("git stash -qa");
+
+    assert_says(&sandbox.takeback(&["undo", "--yes"]).stdout, "files that do not come back");
+    sandbox.by_hand("git cat-file -e stash^3:node_modules/patched");
+}
+
+#[test]
+fn a_rewind_never_leaves_head_on_a_branch_that_is_gone() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    let agent = sandbox.agent("one");
+    agent.turn(&[&format!("git switch -qc fix; {COMMIT}")]);
+    sandbox.by_hand("git switch -q main; git merge -q fix; git branch -qd fix");
+    agent.turn(&["echo 0 >> a"]);
+
+    assert_says(&sandbox.writes_nothing(&["rewind", "t1", "--yes"], 1).stderr, "--files-only");
 }

@@ -16,7 +16,7 @@ pub const HISTORY: &str = "git config --global maintenance.auto false; git confi
 
 /// All that git shows of each work tree, and the files in it.
 const STATE: &str = r#"
-    git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git config --get-regexp '^branch' | sort
+    git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git config --get-regexp '^branch|^submodule' | sort
     git worktree list --porcelain | tee "$TAKEBACK_HOME.trees"
     for top in . $(sed -n '2,$s/^worktree //p' "$TAKEBACK_HOME.trees") $ALSO; do (
         cd "$top" 2>/dev/null || exit 0

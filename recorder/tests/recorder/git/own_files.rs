@@ -97,3 +97,26 @@ fn a_hook_that_the_agent_wrote_is_taken_back() {
     let Some(sandbox) = repository() else { return };
     sandbox.goes_there_and_back(&["mkdir -p .git/hooks; echo false > .git/hooks/pre-push"]);
 }
+
+#[test]
+fn a_repository_that_one_turn_made_and_used_goes_with_it() {
+    for calls in [
+        &["git clone -q . new", "cd new; git commit -q --allow-empty -m more"][..],
+        &["rm -rf .git", "git init -q", "git add .; git commit -qm anew"],
+    ] {
+        let Some(sandbox) = repository() else { return };
+        let (agent, before) = (sandbox.agent("one"), sandbox.tree());
+        agent.turn(calls);
+        let said = sandbox.ok(&["undo", "--yes"]);
+        assert!(sandbox.tree() == before, "{calls:?}: {said}");
+    }
+}
+
+#[test]
+fn a_branch_keeps_its_log_when_it_gets_its_name_back() {
+    let Some(sandbox) = repository() else { return };
+    sandbox.by_hand("git branch -m main; git commit -q --allow-empty -m lost; git reset -q HEAD~");
+    sandbox.agent("one").turn(&["git branch -m trunk"]);
+    sandbox.ok(&["undo", "--yes"]);
+    assert_says(&sandbox.by_hand("git reflog main"), "commit: lost");
+}

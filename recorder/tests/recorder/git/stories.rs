@@ -121,6 +121,8 @@ fn split_and_sparse_indexes_submodules_and_nested_repositories_go_back() {
             "git -C sub switch -qc topic HEAD~; git commit -qam bump",
             "switched from main to topic (in ",
         ),
+        (submodule, "git mv sub moved", "what is staged for"),
+        (submodule, "git submodule -q deinit -f sub", "the submodules in use"),
     ] {
         let Some(sandbox) = Sandbox::with_repository("") else { return };
         sandbox.by_hand(setup);

@@ -87,3 +87,28 @@ fn a_closed_database_comes_back_byte_for_byte() {
     drop(server(&sandbox, "DELETE"));
     sandbox.comes_back(super::FILES, || turn(&sandbox, "VACUUM"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_keeps_a_database_that_is_moved_back() {
+    for (mode, command) in
+        [("WAL", "mv app.db app.bak"), ("WAL", "mv app.db* old"), ("DELETE", "mv app.db app.bak")]
+    {
+        let sandbox = Sandbox::new("mkdir old");
+        let db = server(&sandbox, mode);
+        sandbox.agent("one").turn(&[command]);
+
+        sandbox.ok(&["undo", "--yes"]);
+        db.execute_batch("INSERT INTO t VALUES (4)").unwrap();
+        assert_eq!(rows(&connect(&sandbox)), "ok:1,2,3,4", "{mode}: {command}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_server_whose_database_was_removed_has_to_be_restarted() {
+    let sandbox = Sandbox::new("");
+    let _db = server(&sandbox, "WAL");
+    sandbox.agent("one").turn(&["rm app.db*"]);
+    assert_says(&sandbox.ok(&["undo", "--yes"]), "Restart the program that has app.db open");
+}

@@ -66,3 +66,25 @@ fn files_past_the_allowance_are_moved_back_and_kept_for_a_redo() {
         sandbox.comes_back(FILES, || drop(sandbox.agent("one").hidden_turn(script)));
     }
 }
+
+#[test]
+fn a_tools_marker_among_source_hides_nothing() {
+    let sandbox = Sandbox::new(
+        "mkdir c py; touch c/CMakeLists.txt c/CMakeCache.txt py/pyvenv.cfg; seq 9 | tee c/main.c py/app.py",
+    );
+    sandbox.comes_back(FILES, || drop(sandbox.agent("one").hidden_turn("rm c/main.c py/app.py")));
+}
+
+#[test]
+fn changes_that_leave_the_same_states_are_said() {
+    for (script, words) in [
+        ("rm -r dist; sleep 0.05; mkdir dist", "dist was removed"),
+        ("ln -f a b", "only the hard links of b"),
+    ] {
+        let sandbox = Sandbox::new(
+            "mkdir dist; echo dist > .gitignore; touch package.json dist/a; seq 3 | tee a b",
+        );
+        sandbox.agent("one").hidden_turn(script);
+        assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 3).stdout, words);
+    }
+}

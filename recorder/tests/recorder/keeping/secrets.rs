@@ -11,6 +11,10 @@ fn an_excluded_file_is_not_stored_under_a_later_name() {
             "sed -i.bak s/more/less/ k.older",
         ][..],
         &["cp .env env.backup"],
+        &["cp .env .env.bak; echo more >> .env"],
+        &["mv .env .env.local; sed -i.0 s/2/33/ .env.local"],
+        &["cp -p k.pem other; echo more >> .env; rm k.pem"],
+        &["cp -r private private.bak"],
         &["mv private public", "echo more >> public/key"],
     ] {
         for is_named in [true, false] {
@@ -25,6 +29,14 @@ fn an_excluded_file_is_not_stored_under_a_later_name() {
             assert_eq!(sandbox.bash(r#"grep -rl HUSH "$TAKEBACK_HOME""#).stdout, "", "{scripts:?}");
         }
     }
+}
+
+#[test]
+fn nor_is_the_command_that_fills_it() {
+    let sandbox = Sandbox::new("");
+    sandbox.configure("exclude = ['/.env']");
+    sandbox.agent("one").turn(&["echo KEY=HUSH > .env"]);
+    assert_eq!(sandbox.bash(r#"grep -rl HUSH "$TAKEBACK_HOME""#).stdout, "");
 }
 
 #[test]
