@@ -10,8 +10,8 @@ use super::encoding::{below, path_in};
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::model::{
-    Change, ChangeId, Content, Identity, NewChange, SessionId, Status, StepId, TurnId, Workspace,
-    WorkspaceId, bytes,
+    Change, ChangeId, Content, Identity, NewChange, SessionId, State, Status, StepId, TurnId,
+    Workspace, WorkspaceId, bytes,
 };
 
 pub(super) const NAMED: u8 = 1;
@@ -150,8 +150,8 @@ impl Store {
 
     /// The names that one file or directory has had.
     pub fn paths_of(&self, identity: Identity) -> Result<Vec<PathBuf>> {
-        let sql = "SELECT DISTINCT path FROM changes WHERE identity = ?";
-        self.all(sql, [identity], |row| Ok(path_in(row, 0)?.into()))
+        let sql = "SELECT DISTINCT path FROM changes WHERE identity = ? AND after IS NOT ?";
+        self.all(sql, (identity, State::Absent), |row| Ok(path_in(row, 0)?.into()))
     }
 
     pub fn latest_change(&self, path: &Path) -> Result<Option<Change>> {
@@ -198,6 +198,14 @@ impl Store {
 
     pub fn set_status(&self, change: ChangeId, status: Status) -> Result {
         self.run("UPDATE changes SET status = ? WHERE id = ?", (status, change)).map(drop)
+    }
+
+    /// Up to `last`, those that an undo took back without having to write anything, so that no step tells of it.
+    pub fn quietly_undone(&self, last: ChangeId) -> Result<Vec<Change>> {
+        let sql = format!(
+            "{CHANGES} AND id <= ? AND status = ? AND id NOT IN (SELECT change FROM marks)"
+        );
+        self.all(&sql, (last, Status::Undone), change)
     }
 
     /// The changes that a step marked at the `wanted` paths, with the statuses that they had before.

@@ -14,7 +14,7 @@ pub(crate) struct Change {
     pub path: PathBuf,
     pub before: State,
     pub after: State,
-    /// Of what is there afterwards.
+    /// Of what is there afterwards. If nothing is, of its folder.
     pub identity: Option<Identity>,
     pub status: Status,
     /// The call said so. Otherwise it was observed, and could be the user's own save.

@@ -11,7 +11,7 @@ pub(crate) struct Edit {
     pub path: PathBuf,
     pub before: State,
     pub after: State,
-    /// Of what is there afterwards.
+    /// Of what is there afterwards. If nothing is, of its folder.
     pub identity: Option<Identity>,
     /// Oldest first.
     pub changes: Vec<ChangeId>,

@@ -36,7 +36,7 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
         let to = if edit.after.exists() {
             trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before)
         } else {
-            trail.follow_folder_of(&edit.path, edit.last_change())
+            trail.follow_folder_of(&edit.path, edit.identity, edit.last_change())
         };
         destinations.extend(to.filter(|to| *to != edit.path).map(|to| (index, to)));
     }
@@ -45,7 +45,7 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     let may_be_renamed_again = destinations.keys().any(|&index| !edits[index].before.exists());
     for (_, target) in if may_be_renamed_again { own_moves(edits, world) } else { Vec::new() } {
         let with_its_folder =
-            trail.follow_folder_of(&edits[target].path, edits[target].last_change());
+            trail.follow_folder_of(&edits[target].path, None, edits[target].last_change());
         if destinations.get(&target).is_some_and(|to| Some(to) != with_its_folder.as_ref()) {
             renamed_again.push(edits[target].last_change());
         }
@@ -83,7 +83,7 @@ impl<'t, W: World> Trail<'t, W> {
         for change in later {
             trail.by_path.entry(&change.path).or_default().push(change);
             trail.by_step.entry(change.step).or_default().push(change);
-            if let Some(identity) = change.identity {
+            if let Some(identity) = change.identity.filter(|_| change.after.exists()) {
                 trail.by_identity.entry(identity).or_default().push(change);
             }
         }
@@ -141,12 +141,16 @@ impl<'t, W: World> Trail<'t, W> {
     }
 
     /// For a path at which there is nothing: where it would be, had it gone along with its folder.
-    fn follow_folder_of(&mut self, path: &Path, since: ChangeId) -> Option<PathBuf> {
+    /// `identity` is that of the nearest.
+    fn follow_folder_of(
+        &mut self,
+        path: &Path,
+        mut identity: Option<Identity>,
+        since: ChangeId,
+    ) -> Option<PathBuf> {
         path.ancestors().skip(1).find_map(|folder| {
-            Some(
-                self.follow(folder, None, since, &State::Absent)?
-                    .join(path.strip_prefix(folder).ok()?),
-            )
+            let moved = self.follow(folder, identity.take(), since, &State::Absent)?;
+            Some(moved.join(path.strip_prefix(folder).ok()?))
         })
     }
 
@@ -218,18 +222,29 @@ impl<'t, W: World> Trail<'t, W> {
 /// The files that the edits themselves moved, as the places of both ends among them.
 fn own_moves(edits: &[Edit], world: &impl World) -> Vec<(usize, usize)> {
     let has_text = |state: &State| state.file().is_some_and(|file| file.size > 0);
-    let as_one_end = |run: &[Edit]| {
-        let [Edit { path, before, after, is_log: false, .. }] = run else { return None };
-        let is_one_end = has_text(before) && !after.exists() || has_text(after) && !before.exists();
-        let (path, before, after) = (path.clone(), before.clone(), after.clone());
-        is_one_end.then(|| Change { path, before, after, ..Change::default() })
-    };
-    let ends = edits.chunk_by(|a, b| a.path == b.path).filter_map(as_one_end);
+    let (mut ends, mut places, mut start) = (Vec::new(), HashMap::new(), 0);
+    for run in edits.chunk_by(|a, b| a.path == b.path) {
+        let (first, last) = (start, start + run.len() - 1);
+        start += run.len();
+        let place = match (edits[first].before.exists(), edits[last].after.exists()) {
+            (true, false) => last,
+            (false, true) => first,
+            _ => continue,
+        };
 
-    let place =
-        |path: &Path| edits.binary_search_by(|edit| bytes(&edit.path).cmp(bytes(path))).ok();
-    let moves = world.renames(ends.collect());
-    moves.iter().filter_map(|Move { from, to }| place(from).zip(place(to))).collect()
+        let Edit { path, before, after, is_log, .. } = &edits[place];
+        if !is_log && (has_text(before) || has_text(after)) {
+            places.insert(path, place);
+            let (path, before, after) = (path.clone(), before.clone(), after.clone());
+            ends.push(Change { path, before, after, ..Change::default() });
+        }
+    }
+
+    let moves = world.renames(ends);
+    moves
+        .iter()
+        .filter_map(|Move { from, to }| Some((*places.get(from)?, *places.get(to)?)))
+        .collect()
 }
 
 /// Where the edits moved a file that has been changed since, those changes go back with it. Gives
@@ -237,7 +252,15 @@ fn own_moves(edits: &[Edit], world: &impl World) -> Vec<(usize, usize)> {
 pub(crate) fn carry_later_edits(edits: &mut [Edit], world: &impl World) -> Result<Vec<Move>> {
     let mut changed_since = HashMap::new();
     for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.before.exists()) {
-        let now = world.state(&edit.path)?;
+        let mut now = world.state(&edit.path)?;
+        // What the same steps went on to do is taken back first.
+        let own = edits[index + 1..].iter().take_while(|later| later.path == edit.path).count();
+        for later in edits[index + 1..][..own].iter().rev() {
+            if let Reverted::Cleanly(state) = revert(later, &now, true, world)? {
+                now = state;
+            }
+        }
+
         let has_changed = if now.exists() {
             now.file().is_some() && now != edit.after
         } else {

@@ -414,7 +414,7 @@ impl Commit<'_> {
 
 fn as_new(change: &Change) -> NewChange<'_> {
     let Change { path, before, after, is_log, is_rebuildable, .. } = change;
-    let identity = after.exists().then(|| identity_at(path)).flatten();
+    let identity = if after.exists() { Some(&**path) } else { path.parent() }.and_then(identity_at);
     NewChange {
         path,
         before,

@@ -159,6 +159,8 @@ impl Recorder {
         let repositories = held.chain(&plan.spared_repositories).map(|path| &**path);
         let staying: HashSet<&Path> = staying.map(|item| &*item.path).chain(repositories).collect();
 
+        plan.revived.iter().try_for_each(|&change| mark(change, Status::Live, None))?;
+
         // Taking back a restore brings back what that had taken.
         let is_reached = |path: &Path| is_under(path, &plan.paths) && !staying.contains(path);
         for &restore in plan.restores.iter().rev() {

@@ -44,6 +44,8 @@ pub struct Plan {
     pub(super) interrupted: Vec<CallId>,
     /// The earlier restores among what is taken back, oldest first.
     pub(super) restores: Vec<StepId>,
+    /// The changes that count as undone, and whose results a rewind brings back.
+    pub(super) revived: Vec<ChangeId>,
     /// The workspace's last step when it was made.
     pub(super) last_step: StepId,
     /// What the request was limited to.
@@ -187,6 +189,7 @@ impl Recorder {
                 .map(|change| change.repository.clone())
                 .collect(),
             partial: selection.partial.clone(),
+            revived: selection.since.map_or(Ok(Vec::new()), |last| self.revived(&items, last))?,
             items,
             losing_steps: losses.map(|(step, _)| step.id).collect(),
             interrupted: interrupted.map(|open| open.call.id).collect(),
@@ -207,6 +210,20 @@ impl Recorder {
         let remarks = Remarks { followed, carried, spared_repositories, rivals };
         self.explain(&mut plan, selection, &remarks)?;
         Ok(plan)
+    }
+
+    fn revived(&self, items: &[Item], last: ChangeId) -> Result<Vec<ChangeId>> {
+        let comes_back = |change: &Change| {
+            plan::find(items, &change.path)
+                .is_some_and(|item| item.is_written() && item.now == change.before)
+        };
+        Ok(self
+            .store
+            .quietly_undone(last)?
+            .into_iter()
+            .filter(comes_back)
+            .map(|change| change.id)
+            .collect())
     }
 
     /// Has the edits follow later renames. The rest of the history is read only if one may have moved.

@@ -73,7 +73,9 @@ impl Selection {
             let overlaps = |path: PathBuf| {
                 is_under(&path, &self.paths) || self.paths.iter().any(|own| own.starts_with(&path))
             };
-            may_be_anywhere || paths.any(overlaps)
+            let goes_too = |shared| self.steps.binary_search_by_key(shared, |step| step.id).is_ok();
+            !matches!(gap, Gap::SharedWith(shared) if goes_too(shared))
+                && (may_be_anywhere || paths.any(overlaps))
         };
 
         self.steps

@@ -6,21 +6,34 @@
 mod day;
 mod reference;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use day::{Day, Score};
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
+/// Each once led to a wrong undo.
+#[test]
+fn hard_days_do() {
+    for seed in [1896, 2758, 5716, 11318, 20716, 30467, 45002] {
+        Day::new(seed).live(&mut Score::default());
+    }
+}
+
 #[test]
 fn every_undo_and_rewind_agrees_with_the_reference() {
     let (first, days) = (setting("TAKEBACK_SEED", 0), setting("TAKEBACK_DAYS", 300));
     let mut score = Score::default();
+    let mut wrong = Vec::new();
     for seed in first..first + days {
-        Day::new(seed).live(&mut score);
+        let lived = catch_unwind(AssertUnwindSafe(|| Day::new(seed).live(&mut score)));
+        wrong.extend(lived.err().map(|_| seed));
     }
 
     println!("{days} days: {score:?}");
+    assert!(wrong.is_empty(), "wrong with the seeds {wrong:?}");
     // Refusing everything would agree with the reference too.
     assert!(days < 100 || score.exact > 2 * (score.conflicts + score.partial), "{score:?}");
     assert!(
