@@ -10,8 +10,8 @@ use super::encoding::{below, path_in};
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::model::{
-    Change, ChangeId, Content, Identity, NewChange, SessionId, State, Status, StepId, TurnId,
-    Workspace, WorkspaceId, bytes,
+    Change, ChangeId, Content, Identity, NewChange, SessionId, State, Status, StepId, StepKind,
+    TurnId, Workspace, WorkspaceId, bytes,
 };
 
 pub(super) const NAMED: u8 = 1;
@@ -200,12 +200,17 @@ impl Store {
         self.run("UPDATE changes SET status = ? WHERE id = ?", (status, change)).map(drop)
     }
 
-    /// Up to `last`, those that an undo took back without having to write anything, so that no step tells of it.
-    pub fn quietly_undone(&self, last: ChangeId) -> Result<Vec<Change>> {
+    /// What had happened to `path` before the change `first`, newest first, back to when a restore
+    /// wrote it or it was made. Nothing, unless some of that counts as undone.
+    pub fn undone_past(&self, path: &Path, first: ChangeId) -> Result<Vec<Change>> {
         let sql = format!(
-            "{CHANGES} AND id <= ? AND status = ? AND id NOT IN (SELECT change FROM marks)"
+            "{CHANGES} AND path = ?1 AND id < ?2
+             AND EXISTS (SELECT 1 FROM changes WHERE path = ?1 AND id < ?2 AND +status = ?3)
+             AND id > ifnull((SELECT max(c.id) FROM changes c CROSS JOIN steps s ON s.id = step
+                              WHERE path = ?1 AND c.id < ?2 AND (kind >= ?4 OR after = ?5)), 0)
+             ORDER BY id DESC"
         );
-        self.all(&sql, (last, Status::Undone), change)
+        self.all(&sql, (bytes(path), first, Status::Undone, StepKind::Undo, State::Absent), change)
     }
 
     /// The changes that a step marked at the `wanted` paths, with the statuses that they had before.

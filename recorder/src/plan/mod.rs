@@ -165,6 +165,6 @@ pub(crate) fn items(mut edits: Vec<Edit>, world: &impl World, rules: &Rules) -> 
     Ok(Items { items, spared_repositories })
 }
 
-pub(crate) fn find<'i>(items: &'i [Item], path: &Path) -> Option<&'i Item> {
+fn find<'i>(items: &'i [Item], path: &Path) -> Option<&'i Item> {
     items.get(items.binary_search_by(|item| bytes(&item.path).cmp(bytes(path))).ok()?)
 }

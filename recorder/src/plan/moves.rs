@@ -105,8 +105,14 @@ impl<'t, W: World> Trail<'t, W> {
         original: &State,
     ) -> Option<PathBuf> {
         let (mut moved_to, mut arrived): (Option<&Path>, _) = (None, since);
+        let mut former = vec![path];
         while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
             if !change.before.exists() {
+                // Two conversations may share its arrival.
+                if change.is_contested && change.identity == identity {
+                    since = change.id;
+                    continue;
+                }
                 break;
             }
 
@@ -127,13 +133,16 @@ impl<'t, W: World> Trail<'t, W> {
 
             if let Some(next) = arrival {
                 (change, arrived, moved_to) = (next, next.id, Some(&*next.path));
+                former.push(&next.path);
             } else if !change.after.exists() {
-                let Some(next) =
-                    successor.filter(|next| self.are_alike(&change.before, &next.after))
-                else {
+                // It may be put back under any name that it has had.
+                let returns = former.iter().rev().filter_map(|path| self.next_at(path, change.id));
+                let is_alike = |next: &&Change| self.are_alike(&change.before, &next.after);
+                let Some(next) = returns.filter(|next| !next.before.exists()).find(is_alike) else {
                     break;
                 };
                 (change, arrived) = (next, next.id);
+                moved_to = moved_to.and(Some(&*next.path));
             }
             (identity, since) = (change.identity, change.id);
         }

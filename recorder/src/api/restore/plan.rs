@@ -44,7 +44,7 @@ pub struct Plan {
     pub(super) interrupted: Vec<CallId>,
     /// The earlier restores among what is taken back, oldest first.
     pub(super) restores: Vec<StepId>,
-    /// The changes that count as undone, and whose results a rewind brings back.
+    /// The changes that count as undone, and whose results it brings back.
     pub(super) revived: Vec<ChangeId>,
     /// The workspace's last step when it was made.
     pub(super) last_step: StepId,
@@ -189,7 +189,7 @@ impl Recorder {
                 .map(|change| change.repository.clone())
                 .collect(),
             partial: selection.partial.clone(),
-            revived: selection.since.map_or(Ok(Vec::new()), |last| self.revived(&items, last))?,
+            revived: self.revived(&items)?,
             items,
             losing_steps: losses.map(|(step, _)| step.id).collect(),
             interrupted: interrupted.map(|open| open.call.id).collect(),
@@ -212,18 +212,20 @@ impl Recorder {
         Ok(plan)
     }
 
-    fn revived(&self, items: &[Item], last: ChangeId) -> Result<Vec<ChangeId>> {
-        let comes_back = |change: &Change| {
-            plan::find(items, &change.path)
-                .is_some_and(|item| item.is_written() && item.now == change.before)
-        };
-        Ok(self
-            .store
-            .quietly_undone(last)?
-            .into_iter()
-            .filter(comes_back)
-            .map(|change| change.id)
-            .collect())
+    /// A change is undone with nothing written if a later one has cancelled it. It stands again
+    /// when that one goes.
+    fn revived(&self, items: &[Item]) -> Result<Vec<ChangeId>> {
+        let mut revived = Vec::new();
+        for item in items.iter().filter(|item| item.is_written()) {
+            let Some(&first) = item.changes.first() else { continue };
+            let past = self.store.undone_past(&item.path, first)?;
+            if past.first().is_some_and(|last| last.after == item.want) {
+                let cancelled = past.iter().take_while(|change| change.after != item.now);
+                let undone = cancelled.filter(|change| change.status == Status::Undone);
+                revived.extend(undone.map(|change| change.id));
+            }
+        }
+        Ok(revived)
     }
 
     /// Has the edits follow later renames. The rest of the history is read only if one may have moved.

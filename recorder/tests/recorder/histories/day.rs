@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use takeback::{Recorder, Request};
 use tempfile::TempDir;
 
-use super::reference::{Deed, Entry, FIRST_FILES, FOLDERS, LINES, Project};
+use super::reference::{Deed, Entry, FIRST_FILES, FOLDERS, LINES, Project, take_back};
 use crate::property::Random;
 
 const MOVES: usize = 36;
@@ -387,15 +387,11 @@ impl Day {
         }
 
         score.exact += 1;
-        self.entries.iter_mut().for_each(|entry| entry.stands &= entry.turn != Some(turn));
+        take_back(&mut self.entries, turn);
         let expected = Project::after(&self.entries).map(|project| project.tree());
-        // Edits in a file that is gone anyway cannot be missed, but the reference cannot go on.
-        let is_moot = expected.is_none() && self.on_disk() == before.tree();
-        self.expect(is_moot || expected == Some(self.on_disk()), "the undo was silently wrong");
-        if !is_moot {
-            self.stop_jobs_without_a_file(&before);
-        }
-        !is_moot
+        self.expect(expected == Some(self.on_disk()), "the undo was silently wrong");
+        self.stop_jobs_without_a_file(&before);
+        true
     }
 
     /// Whether something later has touched the same line, or the file as a whole.

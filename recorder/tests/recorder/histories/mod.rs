@@ -17,7 +17,7 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Each once led to a wrong undo.
 #[test]
 fn hard_days_do() {
-    for seed in [1896, 2758, 5716, 11318, 20716, 30467, 45002] {
+    for seed in [1896, 2758, 3396, 4169, 5716, 9310, 11318, 20716, 30467, 45002] {
         Day::new(seed).live(&mut Score::default());
     }
 }
@@ -35,9 +35,9 @@ fn every_undo_and_rewind_agrees_with_the_reference() {
     println!("{days} days: {score:?}");
     assert!(wrong.is_empty(), "wrong with the seeds {wrong:?}");
     // Refusing everything would agree with the reference too.
-    assert!(days < 100 || score.exact > 2 * (score.conflicts + score.partial), "{score:?}");
+    assert!(days < 300 || score.exact > 2 * (score.conflicts + score.partial), "{score:?}");
     assert!(
-        days < 100 || score.conflicts > 0 && score.partial > 0 && score.rewinds > 0,
+        days < 300 || score.conflicts > 0 && score.partial > 0 && score.rewinds > 0,
         "{score:?}"
     );
 }

@@ -48,14 +48,20 @@ pub struct Project {
 }
 
 impl Project {
-    /// `None` if an edit would have no file, because what made that is taken back.
+    /// `None` if an edit would be lost, because what made its file is taken back.
     pub fn after(entries: &[Entry]) -> Option<Self> {
         let folders = (0..FOLDERS).map(|folder| format!("folder-{folder}")).collect();
         let mut project = Self { folders, files: BTreeMap::new() };
 
         let first = (0..FIRST_FILES).map(|file| Deed::Create { file, folder: file % FOLDERS });
         let standing = entries.iter().filter(|entry| entry.stands).map(|entry| entry.deed);
-        first.chain(standing).try_for_each(|deed| project.apply(deed))?;
+        for deed in first.chain(standing.clone()) {
+            let deletes =
+                |other| matches!(other, Deed::Delete { file } if Some(file) == deed.file());
+            if project.apply(deed).is_none() && !standing.clone().any(deletes) {
+                return None;
+            }
+        }
         Some(project)
     }
 
@@ -92,5 +98,22 @@ impl Project {
     pub fn tree(&self) -> BTreeMap<String, String> {
         let files = self.files.keys().map(|&file| (self.path(file).unwrap(), self.text(file)));
         files.chain(self.folders.iter().map(|name| (name.clone(), String::new()))).collect()
+    }
+}
+
+/// A file that the turn deleted comes back, even if the turn that made it was undone meanwhile.
+pub fn take_back(entries: &mut [Entry], turn: usize) {
+    let mut deleted = Vec::new();
+    for entry in entries.iter_mut().filter(|entry| entry.stands && entry.turn == Some(turn)) {
+        entry.stands = false;
+        deleted.extend(entry.deed.file().filter(|_| matches!(entry.deed, Deed::Delete { .. })));
+    }
+
+    for file in deleted {
+        let mut own = entries.iter_mut().filter(|entry| entry.deed.file() == Some(file)).peekable();
+        if let Some(Entry { deed: Deed::Create { .. }, stands: false, turn: maker }) = own.peek() {
+            let maker = *maker;
+            own.filter(|entry| entry.turn == maker).for_each(|entry| entry.stands = true);
+        }
     }
 }
