@@ -123,6 +123,12 @@ impl Store {
         self.all("SELECT * FROM turns WHERE session = ? ORDER BY id DESC", [session], turn)
     }
 
+    /// The last change before each of the workspace's turns, in order.
+    pub fn turn_starts(&self, workspace: WorkspaceId) -> Result<Vec<ChangeId>> {
+        let sql = "SELECT start FROM turns JOIN sessions s ON s.id = session WHERE workspace = ? ORDER BY start";
+        self.all(sql, [workspace], |row| row.get(0))
+    }
+
     /// Those that were made when `last` was the turn's last change, unless they are out of date.
     pub fn counts(&self, turn: TurnId, last: ChangeId) -> Result<Option<Counts>> {
         let sql = "SELECT counts FROM turns WHERE id = ? AND counted = ?";

@@ -263,19 +263,23 @@ impl Recorder {
         let mut later = self.store.changes_since(workspace, since)?;
         later.retain(|change| !selected.contains(&change.id));
         later.dedup_by(|next, last| next.is_twin_of(last));
-        self.join_steps_of_turns(&mut later)?;
+        self.join_steps(workspace, &mut later)?;
         Ok(follow_moves(edits, &later, &present))
     }
 
-    /// An agent may copy a file in one call and remove the original in the next.
-    fn join_steps_of_turns(&self, changes: &mut [Change]) -> Result {
-        let (mut joined, mut first_of_turn) = (HashMap::new(), HashMap::new());
+    /// An agent may copy a file in one call and remove the original in the next. One end of the
+    /// user's rename may be seen by a call that names it, and the other only when a turn begins.
+    fn join_steps(&self, workspace: &Workspace, changes: &mut [Change]) -> Result {
+        let starts = self.store.turn_starts(workspace.id)?;
+        let (mut joined, mut firsts) = (HashMap::new(), HashMap::new());
         for change in changes {
             change.step = match joined.entry(change.step) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(new) => {
-                    let turn = self.store.step(change.step)?.and_then(|step| step.turn);
-                    let first = turn.map(|turn| *first_of_turn.entry(turn).or_insert(change.step));
+                    let step = self.store.step(change.step)?.filter(|step| !step.is_restore());
+                    let stretch = starts.partition_point(|&start| start < change.id);
+                    let group = step.map(|step| step.turn.ok_or(stretch));
+                    let first = group.map(|group| *firsts.entry(group).or_insert(change.step));
                     *new.insert(first.unwrap_or(change.step))
                 }
             };
