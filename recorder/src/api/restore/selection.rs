@@ -73,8 +73,12 @@ impl Selection {
             let overlaps = |path: PathBuf| {
                 is_under(&path, &self.paths) || self.paths.iter().any(|own| own.starts_with(&path))
             };
-            let goes_too = |shared| self.steps.binary_search_by_key(shared, |step| step.id).is_ok();
-            !matches!(gap, Gap::SharedWith(shared) if goes_too(shared))
+            // To a rewind it makes no difference whose a change is.
+            let is_settled = |shared| {
+                self.verb == Verb::Rewind
+                    || self.steps.binary_search_by_key(shared, |step| step.id).is_ok()
+            };
+            !matches!(gap, Gap::SharedWith(shared) if is_settled(shared))
                 && (may_be_anywhere || paths.any(overlaps))
         };
 

@@ -387,9 +387,10 @@ impl Day {
         }
 
         score.exact += 1;
-        take_back(&mut self.entries, turn);
+        let on_disk = self.on_disk();
+        take_back(&mut self.entries, turn, &on_disk);
         let expected = Project::after(&self.entries).map(|project| project.tree());
-        self.expect(expected == Some(self.on_disk()), "the undo was silently wrong");
+        self.expect(expected == Some(on_disk), "the undo was silently wrong");
         self.stop_jobs_without_a_file(&before);
         true
     }

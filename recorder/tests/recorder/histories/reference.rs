@@ -101,14 +101,16 @@ impl Project {
     }
 }
 
-/// A file that the turn deleted comes back, even if the turn that made it was undone meanwhile.
-pub fn take_back(entries: &mut [Entry], turn: usize) {
+/// A file that the turn deleted may come back, even if the turn that made it was undone meanwhile.
+/// Only in that is `on_disk` believed.
+pub fn take_back(entries: &mut [Entry], turn: usize, on_disk: &BTreeMap<String, String>) {
     let mut deleted = Vec::new();
     for entry in entries.iter_mut().filter(|entry| entry.stands && entry.turn == Some(turn)) {
         entry.stands = false;
         deleted.extend(entry.deed.file().filter(|_| matches!(entry.deed, Deed::Delete { .. })));
     }
 
+    deleted.retain(|file| on_disk.values().any(|text| text.contains(&format!("file {file},"))));
     for file in deleted {
         let mut own = entries.iter_mut().filter(|entry| entry.deed.file() == Some(file)).peekable();
         if let Some(Entry { deed: Deed::Create { .. }, stands: false, turn: maker }) = own.peek() {
