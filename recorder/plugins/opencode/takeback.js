@@ -144,11 +144,14 @@ export const Takeback = async ({ client, directory }) => {
     return parent ? conversationOf(parent) : session;
   };
 
-  /** @param {string} call */
-  async function endCall(call) {
+  /**
+   * @param {string} call
+   * @param {number} [exit]
+   */
+  async function endCall(call, exit) {
     const session = open.get(call);
     open.delete(call);
-    if (session) await send(await conversationOf(session), "after", { call });
+    if (session) await send(await conversationOf(session), "after", { call, exit });
   }
 
   /** @param {string} session */
@@ -201,7 +204,8 @@ export const Takeback = async ({ client, directory }) => {
       if (refusal) throw new Error(refusal);
     },
 
-    "tool.execute.after": (input) => inOrder(() => endCall(`${input.sessionID}/${input.callID}`)),
+    "tool.execute.after": (input, output) =>
+      inOrder(() => endCall(`${input.sessionID}/${input.callID}`, output?.metadata?.exit)),
 
     // opencode does not tell a command its session, and `takeback undo` has to know whose it is.
     "shell.env": ({ sessionID }, output) =>

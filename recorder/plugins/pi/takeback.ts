@@ -422,10 +422,11 @@ export default function takeback(pi: ExtensionAPI): void {
   // Unlike tool_result, this comes for blocked and aborted calls too, and after other extensions' formatters.
   pi.on(
     "tool_execution_end",
-    guarded(async ({ toolCallId }, ctx) => {
+    guarded(async ({ toolCallId, result }, ctx) => {
+      const exit = result?.structuredContent?.exit_code;
       const ids = open.get(toolCallId)?.ids ?? [];
       open.delete(toolCallId);
-      for (const call of ids) await send(ctx, "after", { call });
+      for (const call of ids) await send(ctx, "after", { call, exit });
     }),
   );
 

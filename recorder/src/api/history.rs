@@ -1,16 +1,19 @@
 //! What has been recorded, as `status` and `log` show it. The field names are those of their JSON.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
-use super::lookup::meant_paths;
+use super::changeset::Changeset;
+use super::past::{Span, Subjects};
 use crate::Recorder;
 use crate::base::error::Result;
 use crate::compare::{change_word, counts_of_turn};
+use crate::journal::Readers;
 use crate::model::{
-    CallId, Change, Counts, Edit, Id, Of, Session, Status, Step, StepId, StepKind, Tally, Turn,
-    Undone, Verb, Workspace, edits, is_under,
+    Call, CallId, Change, ChangeId, Counts, Edit, Id, Of, Session, Status, Step, StepId, StepKind,
+    Tally, Turn, TurnId, Undone, Verb, Workspace, edits,
 };
 use crate::words::{gap_sentence, repository_sentences};
 
@@ -20,9 +23,14 @@ pub(crate) struct Query {
     /// All conversations of the workspace, not only one.
     pub all_sessions: bool,
     pub paths: Vec<PathBuf>,
+    /// Only these, or only what lies in the span.
+    pub ids: Vec<Id>,
+    pub span: Option<Span>,
     /// The most turns to give, counted from the newest.
     pub most: usize,
     pub with_steps: bool,
+    /// Also the calls that left no step, and their turns.
+    pub with_calls: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -36,6 +44,11 @@ pub(crate) struct History {
     /// Oldest first: those of the turns, and the user's and the restoring ones among them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub steps: Option<Vec<StepEntry>>,
+    /// Oldest first: those that left no step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Vec<CallEntry>>,
+    /// How many conversations have changed something here, and are left out.
+    pub other_conversations: usize,
     /// The commands of calls that are not known to be over.
     pub running: Vec<String>,
 }
@@ -68,11 +81,32 @@ pub(crate) struct StepEntry {
     pub call: Option<CallId>,
     /// Its call had returned, or its turn had ended.
     pub later: bool,
+    pub exit: Option<i64>,
     pub undone: Undone,
     pub changes: Vec<ChangeEntry>,
     /// What it did to a repository besides.
     pub repository: Vec<String>,
     pub gaps: Vec<String>,
+    /// What `changes` are made from.
+    #[serde(skip)]
+    pub recorded: Vec<ChangeId>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct CallEntry {
+    pub call: CallId,
+    pub turn: Id,
+    pub tool: String,
+    pub title: String,
+    pub time: i64,
+    pub exit: Option<i64>,
+}
+
+/// The part of the history that ids or a span stand for.
+#[derive(Default)]
+struct Extract {
+    steps: BTreeSet<StepId>,
+    turns: BTreeSet<TurnId>,
 }
 
 #[derive(Serialize)]
@@ -87,7 +121,10 @@ pub(crate) struct ChangeEntry {
     pub unprotected: Option<&'static str>,
 }
 
-fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+pub(super) fn lossy_path<S: Serializer>(
+    path: &Path,
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
     path.to_string_lossy().serialize(serializer)
 }
 
@@ -100,31 +137,39 @@ fn optional_path<S: Serializer>(
 
 impl Recorder {
     pub(crate) fn history(&self, directory: &Path, query: &Query) -> Result<History> {
-        let mut history = History { steps: query.with_steps.then(Vec::new), ..History::default() };
-        let Some((here, running, _lock)) =
-            self.enter(directory, query.session.as_deref(), Verb::Undo)?
+        let (steps, calls) = (query.with_steps.then(Vec::new), query.with_calls.then(Vec::new));
+        let mut history = History { steps, calls, ..History::default() };
+        let session = self.session_asked_for(query)?;
+        let Some((here, running, _lock)) = self.enter(directory, session.as_deref(), Verb::Undo)?
         else {
             return Ok(history);
         };
         history.running = running.iter().map(|open| open.call.label()).collect();
 
-        let workspace = here.session.workspace.clone();
-        let sessions = if query.all_sessions {
-            self.store.sessions(workspace.id)?
-        } else {
-            vec![here.session]
-        };
+        let workspace = &here.session.workspace;
+        let extract = self.extract(workspace, query)?;
+        let sessions = self.store.sessions(workspace.id)?;
         let mut turns = Vec::new();
         for session in &sessions {
-            turns.extend(self.store.turns(session.id)?.into_iter().map(|turn| (turn, session)));
+            if query.all_sessions || extract.is_some() || session.id == here.session.id {
+                turns.extend(self.store.turns(session.id)?.into_iter().map(|turn| (turn, session)));
+            } else {
+                history.other_conversations += usize::from(self.store.has_steps(session)?);
+            }
         }
+        turns.retain(|(turn, _)| extract.as_ref().is_none_or(|it| it.turns.contains(&turn.id)));
         turns.sort_by_key(|(turn, _)| std::cmp::Reverse(turn.id));
 
-        let paths = meant_paths(&self.store, directory, &query.paths)?;
-        let mut steps: Vec<Step> = Vec::new();
+        let subjects = self.subjects(directory, &query.paths)?;
+        let (mut steps, mut calls) = (Vec::new(), Vec::new());
         for (turn, session) in turns {
             let mut own = self.store.steps(workspace.id, Some(turn.id))?;
-            let Some(entry) = self.turn_entry(turn, session, &own, &paths, query.with_steps)?
+            let mut quiet =
+                if query.with_calls { self.quiet_entries(session, turn.id)? } else { Vec::new() };
+            if own.is_empty() && quiet.is_empty() {
+                continue;
+            }
+            let Some(entry) = self.turn_entry(turn, session, &own, &subjects, query.with_steps)?
             else {
                 continue;
             };
@@ -134,20 +179,76 @@ impl Recorder {
             }
             history.turns.push(entry);
             steps.append(&mut own);
+            calls.append(&mut quiet);
         }
         history.turns.reverse();
+        calls.sort_by_key(|entry| entry.call);
+        history.calls = query.with_calls.then_some(calls);
 
         if let Some(entries) = &mut history.steps {
             let first = steps.iter().map(|step| step.id).min().unwrap_or(StepId(i64::MAX));
             let others = self.store.steps(workspace.id, None)?.into_iter();
             steps.extend(others.filter(|step| !history.more || step.id >= first));
+            steps.retain(|step| extract.as_ref().is_none_or(|it| it.steps.contains(&step.id)));
             steps.sort_by_key(|step| step.id);
             for step in steps {
-                entries.extend(self.step_entry(&step, &paths, &workspace.root)?);
+                entries.extend(self.step_entry(&step, &subjects, &workspace.root)?);
             }
         }
-        history.workspace = Some(workspace.root);
+        history.workspace = Some(workspace.root.clone());
         Ok(history)
+    }
+
+    /// An id leads to its workspace from anywhere.
+    fn session_asked_for(&self, query: &Query) -> Result<Option<String>> {
+        let in_span = query.span.and_then(|span| span.from.or(span.to));
+        let Some(id) = query.ids.first().copied().or(in_span) else {
+            return Ok(query.session.clone());
+        };
+        let sessions = self.store.sessions(self.workspace_of(id)?.id)?;
+        Ok(sessions.first().map(|session| Id::session(session.id).to_string()))
+    }
+
+    /// `None` if the query is not limited so.
+    fn extract(&self, workspace: &Workspace, query: &Query) -> Result<Option<Extract>> {
+        let (store, mut extract, mut steps) = (&self.store, Extract::default(), Vec::new());
+        for &id in &query.ids {
+            steps.append(&mut self.steps_of(id)?);
+            match id.0 {
+                Of::Turn(turn) => extract.turns.extend([turn]),
+                Of::Session(id) => extract.turns.extend(store.turns(id)?.iter().map(|it| it.id)),
+                Of::Step(_) => {}
+            }
+        }
+        if let Some(span) = query.span {
+            let mut ends = self.ends_of(workspace, span)?;
+            ends.sort_unstable();
+            for id in store.steps_between(workspace.id, ends)? {
+                steps.extend(store.step(id)?);
+            }
+        }
+
+        extract.turns.extend(steps.iter().filter_map(|step| step.turn));
+        extract.steps.extend(steps.iter().map(|step| step.id));
+        Ok((query.span.is_some() || !query.ids.is_empty()).then_some(extract))
+    }
+
+    fn quiet_entries(&self, session: &Session, turn: TurnId) -> Result<Vec<CallEntry>> {
+        let store = &self.store;
+        let mut calls = Vec::from_iter(store.quiet_calls(turn)?.into_iter().map(|it| it.call));
+        if store.last_turn(session.id)?.is_some_and(|last| last.id == turn) {
+            calls.append(&mut Readers::of(&store.directory, &session.host, &session.key).calls());
+        }
+
+        let entry = |call: Call| CallEntry {
+            call: call.id,
+            turn: Id::turn(turn),
+            title: call.label(),
+            tool: call.tool,
+            time: call.id.time(),
+            exit: call.exit,
+        };
+        Ok(calls.into_iter().map(entry).collect())
     }
 
     /// `None` if it has nothing to show. One that only wrote to logs is shown if `shows_logs`.
@@ -156,19 +257,15 @@ impl Recorder {
         turn: Turn,
         session: &Session,
         steps: &[Step],
-        paths: &[PathBuf],
+        subjects: &Subjects,
         shows_logs: bool,
     ) -> Result<Option<TurnEntry>> {
-        let (store, workspace) = (&self.store, session.workspace.id);
-        if steps.is_empty() {
-            return Ok(None);
-        }
-
+        let (store, workspace, paths) = (&self.store, session.workspace.id, &subjects.paths);
         let counts = if paths.is_empty() {
             counts_of_turn(store, workspace, turn.id)?
         } else {
             let mut changes = store.changes_of_turn(workspace, turn.id)?;
-            changes.retain(|change| is_under(&change.path, paths));
+            changes.retain(|change| subjects.has(change));
             if changes.is_empty() {
                 return Ok(None);
             }
@@ -203,16 +300,22 @@ impl Recorder {
         }))
     }
 
-    fn step_entry(&self, step: &Step, paths: &[PathBuf], root: &Path) -> Result<Option<StepEntry>> {
+    fn step_entry(
+        &self,
+        step: &Step,
+        subjects: &Subjects,
+        root: &Path,
+    ) -> Result<Option<StepEntry>> {
         let mut changes = self.store.changes(step.id)?;
-        changes.retain(|change| is_under(&change.path, paths));
-        if changes.is_empty() && !paths.is_empty() {
+        changes.retain(|change| subjects.has(change));
+        if changes.is_empty() && !subjects.paths.is_empty() {
             return Ok(None);
         }
 
         let pieces = self.store.pieces(step.id)?;
         let undone =
             Undone::with_pieces((!changes.is_empty()).then(|| Undone::of(&changes)), &pieces);
+        let recorded = changes.iter().map(|change| change.id).collect();
         let edits = edits(changes).into_iter().filter(|edit| edit.before != edit.after);
         Ok(Some(StepEntry {
             id: Id::step(step.id),
@@ -224,11 +327,25 @@ impl Recorder {
             complete: step.call().is_none_or(|call| call.is_complete),
             call: step.call().map(|call| call.id),
             later: step.is_late(),
+            exit: step.call().and_then(|call| call.exit),
+            recorded,
             undone,
             changes: edits.map(ChangeEntry::of).collect(),
             repository: repository_sentences(&pieces, root),
             gaps: step.gaps.iter().map(gap_sentence).collect(),
         }))
+    }
+
+    /// The lines that a step of a history has changed.
+    pub(crate) fn changeset_of_entry(
+        &self,
+        root: &Path,
+        entry: &StepEntry,
+    ) -> Result<Changeset<'_>> {
+        let Of::Step(step) = entry.id.0 else { return self.changeset_of(root, Vec::new()) };
+        let mut changes = self.store.changes(step)?;
+        changes.retain(|change| entry.recorded.binary_search(&change.id).is_ok());
+        self.changeset_of(root, changes)
     }
 
     /// All that a turn or a step has changed, whether or not it was taken back.

@@ -260,17 +260,24 @@ impl Recorder {
         Ok(steps)
     }
 
-    /// A path that is not there, and never was, is mistyped.
-    pub(crate) fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
+    /// Whether one of them is there, or ever was.
+    pub(super) fn knows_of(&self, meant: &[PathBuf]) -> Result<bool> {
         for path in meant {
             if path.symlink_metadata().is_ok()
                 || self.store.latest_change(path)?.is_some()
                 || self.store.workspace_at(path)?.is_some()
             {
-                return Ok(());
+                return Ok(true);
             }
         }
+        Ok(false)
+    }
 
+    /// A path that is not there, and never was, is mistyped.
+    pub(crate) fn check_exists(&self, given: &Path, meant: &[PathBuf]) -> Result {
+        if self.knows_of(meant)? {
+            return Ok(());
+        }
         let why = format!("{} does not exist, and no change to it is recorded", show_path(given));
         Err(ErrorKind::NotFound.error(why))
     }

@@ -27,8 +27,12 @@ impl Recorder {
     }
 
     fn quote(&self, target: &Target, depth: usize) -> Result<String> {
-        let (Target::Ids(ids), 1..) = (target, depth) else { return Ok(String::new()) };
-        let text = match ids[..] {
+        let ids = match (target, depth) {
+            (Target::Ids(ids), 1..) => ids,
+            (Target::Before(id), 1..) => std::slice::from_ref(id),
+            _ => &[],
+        };
+        let text = match *ids {
             [Id(Of::Session(id))] => self
                 .store
                 .session(id)?

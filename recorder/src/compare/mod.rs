@@ -17,6 +17,7 @@ pub(crate) use counts::counts_of_turn;
 pub(crate) use files::{FileEdit, by_path, file_edits};
 pub(crate) use hunks::{Comparison, Hunk, Sign};
 pub(crate) use lines::{Lines, text_of, why_no_text};
+pub(crate) use runs::{Run, runs};
 pub(crate) use standing::standing;
 
 use crate::journal::Store;

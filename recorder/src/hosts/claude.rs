@@ -47,7 +47,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             INTERRUPT
         }
         "PostToolUse" | "PostToolUseFailure" => {
-            Kind::After { call: call()?, goes_on: goes_on(payload) }
+            Kind::After { call: call()?, goes_on: goes_on(payload), exit: exit(payload) }
         }
         "PostToolBatch" => {
             let ids =
@@ -134,6 +134,18 @@ fn removal_of_work_tree(inside: &Path) -> Option<Action> {
 fn goes_on(payload: &Payload) -> bool {
     payload.get("/tool_response/backgroundTaskId").is_some()
         || payload.text("/tool_name") == Some("Monitor")
+}
+
+/// It takes some statuses for success, such as grep's 1, and then does not say which it was.
+fn exit(payload: &Payload) -> Option<i64> {
+    if let Some(error) = payload.text("/error") {
+        return error.lines().next()?.strip_prefix("Exit code ")?.parse().ok();
+    }
+    let is_success = payload.get("/tool_response/stdout").is_some()
+        && payload.get("/tool_response/returnCodeInterpretation").is_none()
+        && !payload.is_true("/tool_response/interrupted")
+        && !goes_on(payload);
+    is_success.then_some(0)
 }
 
 /// Under `-p`, and in the mode `dontAsk`, it would turn the question into a denial that never ends.

@@ -31,7 +31,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
         },
-        "PostToolUse" => Kind::After { call: call_id(payload)?, goes_on: false },
+        "PostToolUse" => Kind::After { call: call_id(payload)?, goes_on: false, exit: None },
         "SubagentStop" => match subagent(payload) {
             Some(prefix) => Kind::SubagentEnd { prefix },
             None => return Ok(None),

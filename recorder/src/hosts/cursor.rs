@@ -33,9 +33,11 @@ pub(super) fn event(payload: &Payload) -> Result<Option<Event>> {
             Some(call) => Kind::Before(call),
             None => return Ok(None),
         },
-        "posttooluse" | "posttoolusefailure" => {
-            Kind::After { call: payload.required("/tool_use_id")?.into(), goes_on: false }
-        }
+        "posttooluse" | "posttoolusefailure" => Kind::After {
+            call: payload.required("/tool_use_id")?.into(),
+            goes_on: false,
+            exit: None,
+        },
         "stop" => Kind::TurnEnd(Ending::Stop { is_busy: false }),
         "sessionend" => Kind::SessionEnd,
         _ => return Ok(None),

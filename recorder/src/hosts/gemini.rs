@@ -37,7 +37,11 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
         },
         "AfterTool" => match stray(payload, &cwd) {
             Some(path) => Kind::Strayed { call: call_id(payload), path },
-            None => Kind::After { call: call_id(payload), goes_on: goes_on(payload) },
+            None => Kind::After {
+                call: call_id(payload),
+                goes_on: goes_on(payload),
+                exit: exit(payload),
+            },
         },
         // The end of a background command is never reported, so its call ends with the turn.
         "AfterAgent" => Kind::TurnEnd(Ending::Stop { is_busy: false }),
@@ -77,6 +81,17 @@ fn call_id(payload: &Payload) -> String {
 fn goes_on(payload: &Payload) -> bool {
     let shown = payload.text("/tool_response/returnDisplay").unwrap_or_default();
     payload.is_true("/tool_input/is_background") || shown.starts_with("Command moved to background")
+}
+
+/// It stands between the output and the process group, unless it is 0.
+fn exit(payload: &Payload) -> Option<i64> {
+    let text = payload.text("/tool_response/llmContent").filter(|_| !goes_on(payload))?;
+    let (before, _) = text.rsplit_once("\nProcess Group PGID: ")?;
+    let last = before.lines().rfind(|line| !line.starts_with("Background PIDs: "))?;
+    match last.strip_prefix("Exit Code: ") {
+        Some(number) => number.parse().ok(),
+        None => (!last.starts_with("Signal: ")).then_some(0),
+    }
 }
 
 /// The file that an edit has changed, if that is not one that it named.

@@ -11,7 +11,7 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show;
 use crate::decide::Ending;
 use crate::model::Life;
-use crate::record::{Action, Asking, Event, Kind, NewCall, Reply, may_matter};
+use crate::record::{Action, Asking, Event, Kind, NewCall, Reply, may_matter, note_in_passing};
 
 pub(super) const HOST: Host = Host { name: "generic", event, call_after: None, answer };
 
@@ -23,7 +23,10 @@ impl Recorder {
         };
         let store = &self.store.directory;
         let screening = event.screen(Some(store), || self.config.when_unprotected);
-        if screening.holds_back() || !may_matter(&event, store) {
+        if screening.holds_back() {
+            return Ok(screening);
+        } else if !may_matter(&event, store) {
+            note_in_passing(&event, store);
             return Ok(screening);
         }
 
@@ -49,6 +52,7 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
         "after" => Kind::After {
             call: payload.required("/call")?.into(),
             goes_on: payload.is_true("/background"),
+            exit: payload.get("/exit").and_then(Value::as_i64),
         },
         "turn_end" => Kind::TurnEnd(Ending::Stop { is_busy: payload.is_true("/busy") }),
         "interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),

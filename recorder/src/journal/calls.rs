@@ -10,7 +10,7 @@ use crate::base::clock::now;
 use crate::base::error::Result;
 use crate::model::{Call, CallId, Cause, Gap, OpenCall, Step, StepId, TurnId};
 
-/// A call that was watched, and changed nothing that was seen.
+/// A call that changed nothing that was seen.
 pub(crate) struct QuietCall {
     pub call: Call,
     pub gaps: Vec<Gap>,
@@ -74,11 +74,24 @@ impl Store {
     pub fn close_call(&self, open: &OpenCall) -> Result {
         self.run("DELETE FROM calls WHERE id = ?", [open.call.id])?;
         if open.step.is_none() {
-            let values = (open.turn, Json(&open.call), Json(&open.gaps));
-            self.run("INSERT INTO quiet_calls VALUES (NULL, ?, ?, ?)", values)?;
+            self.add_quiet_call(open.turn, &open.call, &open.gaps)?;
         }
         Flag::with_name(&self.directory, &open.flag).clear();
         Ok(())
+    }
+
+    pub fn add_quiet_call(&self, turn: TurnId, call: &Call, gaps: &[Gap]) -> Result {
+        let values = (turn, Json(call), Json(&gaps));
+        self.run("INSERT INTO quiet_calls VALUES (NULL, ?, ?, ?)", values).map(drop)
+    }
+
+    /// Has a step tell what has been learnt of its call since it was made.
+    pub fn update_call(&self, step: StepId, new: &Call) -> Result {
+        let Some(mut step) = self.step(step)? else { return Ok(()) };
+        if let Cause::Call { call, .. } = &mut step.cause {
+            call.clone_from(new);
+        }
+        self.put_step(Some(step.id), &step).map(drop)
     }
 
     /// Oldest first.

@@ -17,7 +17,7 @@ use crate::model::{
 pub(super) const NAMED: u8 = 1;
 const LOG: u8 = 2;
 pub(super) const CONTESTED: u8 = 4;
-const REBUILDABLE: u8 = 8;
+pub(super) const REBUILDABLE: u8 = 8;
 
 /// Those to paths. A query goes on with `AND`.
 pub(super) const CHANGES: &str = "SELECT * FROM changes WHERE piece IS NULL";

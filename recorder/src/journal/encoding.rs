@@ -309,4 +309,4 @@ macro_rules! stored_as_number {
 }
 
 stored_as_number!(Status: Live, Undone, Skipped, Partial);
-stored_as_number!(StepKind: Call, User, Undo, Redo, Rewind);
+stored_as_number!(StepKind: Call, User, Undo, Redo, Rewind, Bookmark);

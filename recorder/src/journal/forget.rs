@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Store;
 use super::calls::quiet_call;
 use super::copies::CopyId;
 use super::encoding::Json;
+use super::{Readers, Store};
 use crate::base::error::{At, ErrorKind, Result};
 use crate::model::{Call, Cause, ChangeId, Title, TurnId, Why};
 
@@ -21,6 +21,7 @@ impl Store {
         repositories: &BTreeSet<PathBuf>,
     ) -> Result<BTreeSet<PathBuf>> {
         self.write(|| self.adopt_held())?;
+        Readers::files(&self.directory).try_for_each(|file| fs::remove_file(&file).at(&file))?;
         let mut erased = self.copies_of(|path| paths.contains(path))?;
         self.write(|| {
             self.erase_commands(paths)?;

@@ -176,7 +176,14 @@ fn old_facts(row: &Row, id: CallId) -> rusqlite::Result<Call> {
         }
         _ => Title::Command(text),
     };
-    Ok(Call { id, tool, title, head: old_head(row, 8)?, is_complete: row.get(9)? })
+    Ok(Call {
+        id,
+        tool,
+        title,
+        head: old_head(row, 8)?,
+        is_complete: row.get(9)?,
+        ..Call::default()
+    })
 }
 
 pub(super) fn old_call(row: &Row) -> rusqlite::Result<OpenCall> {

@@ -1,5 +1,6 @@
 //! The store: a journal in SQLite, and contents by their hash. One serves all workspaces.
 
+mod bookmarks;
 mod calls;
 mod changes;
 mod contents;
@@ -21,6 +22,8 @@ mod network;
 mod opening;
 mod packer;
 mod pieces;
+mod purge;
+mod readers;
 mod readings;
 mod repair;
 mod repositories;
@@ -30,6 +33,7 @@ mod spellings;
 mod steps;
 mod stops;
 mod verify;
+mod versions;
 mod workspaces;
 
 use std::cell::Cell;
@@ -52,6 +56,8 @@ pub(crate) use location::{check_place, journal_in, store_directory};
 pub(crate) use lock::{Access, Lock};
 pub(crate) use network::for_this_machine;
 pub(crate) use packer::{Packed, Packer};
+pub(crate) use purge::purge;
+pub(crate) use readers::{Readers, reading_call};
 pub(crate) use repair::Salvaged;
 pub(crate) use repositories::{KnownPieces, KnownRepository};
 pub(crate) use stops::Stops;

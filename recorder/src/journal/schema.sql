@@ -42,7 +42,7 @@ CREATE TABLE notes (session INTEGER NOT NULL, step INTEGER NOT NULL, PRIMARY KEY
 -- Changes that a person has looked at in a review.
 CREATE TABLE reviewed (change INTEGER PRIMARY KEY);
 
--- Calls that were watched and left no step. JSON: call, gaps.
+-- Calls that left no step. JSON: call, gaps.
 CREATE TABLE quiet_calls (id INTEGER PRIMARY KEY, turn INTEGER NOT NULL, call TEXT NOT NULL, gaps TEXT NOT NULL) STRICT;
 
 -- The files in held/. While `holder` is set, that call or restore may leave the file its own name too.

@@ -80,6 +80,12 @@ impl Store {
         self.value(sql, (own, start, end, for_redo))?.map_or(Ok(None), |id| self.session(id))
     }
 
+    pub fn has_steps(&self, session: &Session) -> Result<bool> {
+        let sql = "SELECT 1 FROM turns t WHERE session = ?
+                   AND EXISTS (SELECT 1 FROM steps WHERE workspace = ? AND turn = t.id)";
+        Ok(self.value(sql, (session.id, session.workspace.id))?.unwrap_or(false))
+    }
+
     /// When a host last began a conversation or a turn, or made a step in one.
     pub fn last_heard(&self, host: &str) -> Result<Option<i64>> {
         let sql = "WITH own AS (SELECT id, time FROM sessions WHERE host = ?)

@@ -16,6 +16,12 @@ pub(crate) struct Call {
     pub head: Option<Head>,
     /// It named all that it could change.
     pub is_complete: bool,
+    /// It could change nothing, and so was not watched.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_reads: bool,
+    /// Its command's status, if the host gave that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i64>,
 }
 
 /// What a call is known by.
@@ -32,6 +38,13 @@ pub(crate) enum Title {
     Erased,
     /// A repair has made up the call.
     Lost,
+}
+
+impl CallId {
+    /// When the call began.
+    pub fn time(self) -> i64 {
+        self.0 / 1_000_000
+    }
 }
 
 impl Call {

@@ -63,10 +63,10 @@ impl FromStr for Id {
             Some(("c", Ok(number))) => Ok(Self::session(SessionId(number))),
             Some(("t", Ok(number))) => Ok(Self::turn(TurnId(number))),
             Some(("s", Ok(number))) => Ok(Self::step(StepId(number))),
-            _ => Err(ErrorKind::Input.error(format!(
-                "{} is not an id such as t12 or s40; paths go after `--`",
-                show(text)
-            ))),
+            _ => {
+                Err(ErrorKind::Input
+                    .error(format!("{} is not an id such as t12 or s40", show(text))))
+            }
         }
     }
 }

@@ -15,6 +15,8 @@ pub(crate) enum Rank {
     JustCleared,
     /// The only copy of what was removed in the last day.
     JustRemoved,
+    /// A rewind to a bookmark needs it.
+    Bookmarked,
     /// A copy of a file in a workspace that is in use. The next scan would only make it again.
     Present,
     /// An open call has named its file. What that is worth shows only when the call is over.

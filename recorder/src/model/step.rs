@@ -71,6 +71,11 @@ pub(crate) enum Cause {
         verb: Verb,
         target: Target,
     },
+    /// A name for the moment after the change `last`. Its step has no changes.
+    Bookmark {
+        name: String,
+        last: ChangeId,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,6 +90,8 @@ pub(crate) enum Verb {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Target {
     Ids(Vec<Id>),
+    /// The moment before it began.
+    Before(Id),
     /// What a review did not keep.
     Review,
 }
@@ -105,6 +112,8 @@ pub(crate) enum StepKind {
     Undo = 2,
     Redo = 3,
     Rewind = 4,
+    #[serde(rename = "mark")]
+    Bookmark = 5,
 }
 
 impl Step {
@@ -115,11 +124,17 @@ impl Step {
             Cause::Restore { verb: Verb::Undo, .. } => StepKind::Undo,
             Cause::Restore { verb: Verb::Redo, .. } => StepKind::Redo,
             Cause::Restore { verb: Verb::Rewind, .. } => StepKind::Rewind,
+            Cause::Bookmark { .. } => StepKind::Bookmark,
         }
     }
 
     pub fn call(&self) -> Option<&Call> {
         if let Cause::Call { call, .. } = &self.cause { Some(call) } else { None }
+    }
+
+    /// If it is one: its name, and the last change before it.
+    pub fn bookmark(&self) -> Option<(&str, ChangeId)> {
+        if let Cause::Bookmark { name, last } = &self.cause { Some((name, *last)) } else { None }
     }
 
     pub fn is_late(&self) -> bool {

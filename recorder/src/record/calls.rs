@@ -70,6 +70,7 @@ impl Recorder {
                     title: self.discreet(new.title, &watches, root),
                     head,
                     is_complete,
+                    ..Call::default()
                 },
                 workspace: session.workspace.id,
                 session: session.id,
@@ -147,8 +148,8 @@ impl Recorder {
                 id: next_call_id(&store.open_calls()?),
                 tool: new.tool,
                 title: new.title,
-                head: None,
                 is_complete,
+                ..Call::default()
             };
             let (workspace, session, flag) = (session.workspace.id, session.id, flag.name().into());
             let open = OpenCall {
@@ -206,6 +207,7 @@ impl Recorder {
         session: &Session,
         key: &str,
         goes_on: bool,
+        exit: Option<i64>,
         stray: Option<&Path>,
     ) -> Result<Vec<String>> {
         let (store, root) = (&self.store, &session.workspace.root);
@@ -228,10 +230,14 @@ impl Recorder {
 
         let id = returning.call.id;
         let moment = Moment { session: Some(session.id), returning: Some(id), ..Moment::default() };
-        self.observe(&session.workspace, &returning.watches, moment, |findings, calls| {
+        let (occasion, watches) = (Occasion::Return { exit }, &returning.watches);
+        self.observe_for(occasion, &session.workspace, watches, moment, |findings, calls| {
             let Some(open) = calls.iter_mut().find(|open| open.call.id == id) else {
                 return Ok(Vec::new());
             };
+            if let Some(step) = returning.step.filter(|_| exit.is_some()) {
+                store.update_call(step, &open.call)?;
+            }
             if returning.step.is_some() && open.life.is_at_work() || goes_on {
                 self.confirm_named_changes(open, goes_on)?;
             }

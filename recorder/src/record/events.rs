@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Asking;
 use super::scope::Scope;
 use crate::decide::Ending;
-use crate::journal::Flag;
+use crate::journal::{Flag, Readers};
 use crate::model::{Life, OpenCall, Place, Title};
 
 /// Of a prompt or a command, the start is enough to know it by.
@@ -32,6 +32,7 @@ pub(crate) enum Kind {
     After {
         call: String,
         goes_on: bool,
+        exit: Option<i64>,
     },
     /// A call has returned, and has written to `path`, which it did not name.
     Strayed {
@@ -157,5 +158,15 @@ pub(crate) fn may_matter(event: &Event, store: &Path) -> bool {
         Kind::After { call, .. } | Kind::Strayed { call, .. } => is_open(call),
         Kind::Returned { calls } => calls.iter().any(is_open),
         _ => true,
+    }
+}
+
+/// For an event that needs no store, and that `log --calls` still tells of.
+pub(crate) fn note_in_passing(event: &Event, store: &Path) {
+    let readers = || Readers::of(store, &event.host, &event.session);
+    match &event.kind {
+        Kind::Before(call) => readers().begin(&call.key, &call.tool, &call.title),
+        Kind::After { call, exit: Some(exit), .. } => readers().end(call, *exit),
+        _ => {}
     }
 }

@@ -17,7 +17,7 @@ mod unkept;
 mod upkeep;
 
 pub use events::Reply;
-pub(crate) use events::{Action, Event, Kind, NewCall, Tasks, may_matter};
+pub(crate) use events::{Action, Event, Kind, NewCall, Tasks, may_matter, note_in_passing};
 pub(crate) use question::Asking;
 pub use recorder::Recorder;
 pub(crate) use recorder::WorkspaceLock;

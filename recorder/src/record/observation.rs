@@ -19,6 +19,10 @@ use crate::words::{files_without_copy, gap_sentence, past_allowance};
 /// Why the disk is looked at.
 pub(super) enum Occasion<'o> {
     Call(Imminent<'o>),
+    /// Of the moment's call.
+    Return {
+        exit: Option<i64>,
+    },
     Event,
     Restore,
 }
@@ -111,10 +115,11 @@ impl Recorder {
         finish: impl FnOnce(Findings, &mut [OpenCall]) -> Result<T>,
     ) -> Result<T> {
         let (store, config, root) = (&self.store, &self.config, &workspace.root);
-        let (budget, imminent) = match occasion {
-            Occasion::Call(call) => (Budget::of_a_step(config), Some(call)),
-            Occasion::Event => (Budget::of_a_step(config), None),
-            Occasion::Restore => (Budget::endless(), None),
+        let (budget, imminent, exit) = match occasion {
+            Occasion::Call(call) => (Budget::of_a_step(config), Some(call), None),
+            Occasion::Return { exit } => (Budget::of_a_step(config), None, exit),
+            Occasion::Event => (Budget::of_a_step(config), None, None),
+            Occasion::Restore => (Budget::endless(), None, None),
         };
         let observer = Observer {
             store,
@@ -139,6 +144,9 @@ impl Recorder {
             store.add_blobs(blobs)?;
             let mut calls = store.open_calls()?;
             for open in &mut calls {
+                if Some(open.call.id) == moment.returning {
+                    open.call.exit = exit;
+                }
                 if findings.respelled.extend(&mut open.watches) {
                     store.save_call(open)?;
                 }

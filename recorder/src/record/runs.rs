@@ -10,8 +10,8 @@ use super::{Action, Asking, NewCall, Recorder, Reply};
 use crate::base::config::WhenUnprotected;
 use crate::base::error::{ErrorKind, Result};
 use crate::decide::{Ending, Moment};
-use crate::journal::{Access, Stops};
-use crate::model::{OpenCall, Session, TurnId};
+use crate::journal::{Access, Stops, reading_call};
+use crate::model::{Call, OpenCall, Session, TurnId};
 
 /// All runs in a workspace are one conversation, of this host.
 pub(crate) const RUN_HOST: &str = "run";
@@ -19,6 +19,8 @@ pub(crate) const RUN_HOST: &str = "run";
 pub(crate) struct Run {
     session: Session,
     turn: TurnId,
+    /// If it only reads.
+    unwatched: Option<Call>,
 }
 
 /// A call's id is its process, so that one which was killed can be told from one that runs beside us.
@@ -71,17 +73,22 @@ impl Recorder {
             add_turn,
         )?;
 
-        let mut reply = Reply::default();
-        if !call.scope.is_empty() {
-            reply = self.begin_call(&session, Some(turn), call)?;
+        if call.scope.is_empty() {
+            let unwatched = Some(reading_call(&call.tool, &call.title));
+            return Ok((Run { session, turn, unwatched }, Reply::default()));
         }
-        Ok((Run { session, turn }, reply))
+        let reply = self.begin_call(&session, Some(turn), call)?;
+        Ok((Run { session, turn, unwatched: None }, reply))
     }
 
     /// Gives the summary of what it changed.
-    pub(crate) fn end_run(&self, Run { session, turn }: Run) -> Result<Option<String>> {
+    pub(crate) fn end_run(&self, run: Run, exit: Option<i64>) -> Result<Option<String>> {
+        let Run { session, turn, unwatched } = run;
         let lock = self.lock(session.workspace.id, Access::Shared)?;
-        let mut warnings = self.end_call(&session, &own_key(), false, None)?;
+        if let Some(call) = unwatched {
+            self.store.add_quiet_call(turn, &Call { exit, ..call }, &[])?;
+        }
+        let mut warnings = self.end_call(&session, &own_key(), false, exit, None)?;
         self.notices.borrow_mut().append(&mut warnings);
 
         let ending = Ending::Stop { is_busy: false };
@@ -93,7 +100,7 @@ impl Recorder {
         Ok(summary)
     }
 
-    fn session_of_runs(&self, root: &Path) -> Result<Session> {
+    pub(crate) fn session_of_runs(&self, root: &Path) -> Result<Session> {
         let workspace = self.workspace_to_record(root)?;
         let find = || -> Result<Option<Session>> {
             Ok(self.store.sessions(workspace)?.into_iter().find(|own| own.host == RUN_HOST))

@@ -12,7 +12,7 @@ use crate::base::places::{physical, project_of};
 use crate::base::text::some_of;
 use crate::compare::counts_of_turn;
 use crate::decide::{Ending, Fate, Moment, fate};
-use crate::journal::Access;
+use crate::journal::{Access, Readers};
 use crate::model::{
     CallId, Life, OpenCall, Session, Status, StepKind, Turn, TurnId, Undone, Watch,
 };
@@ -34,6 +34,9 @@ impl Recorder {
         let session = self.session_for(&event)?;
 
         let lock = self.lock(session.workspace.id, Access::Shared)?;
+        if ends_something || matches!(event.kind, Kind::SessionEnd) {
+            self.fetch_readers(&session, ends_something)?;
+        }
         let mut reply = self.handle(&session, event.kind)?;
         drop(lock);
 
@@ -42,6 +45,24 @@ impl Recorder {
         }
         reply.for_user.append(&mut self.notices.borrow_mut());
         Ok(reply)
+    }
+
+    /// Moves the calls that only read into the journal.
+    fn fetch_readers(&self, session: &Session, more_may_come: bool) -> Result {
+        let store = &self.store;
+        let readers = Readers::of(&store.directory, &session.host, &session.key);
+        let calls = readers.calls();
+        if !calls.is_empty() || !more_may_come {
+            readers.clear();
+        }
+        if more_may_come {
+            readers.listen();
+        }
+
+        let Some(turn) = store.last_turn(session.id)?.filter(|_| !calls.is_empty()) else {
+            return Ok(());
+        };
+        store.write(|| calls.iter().try_for_each(|call| store.add_quiet_call(turn.id, call, &[])))
     }
 
     fn session_for(&self, event: &Event) -> Result<Session> {
@@ -69,11 +90,11 @@ impl Recorder {
                 reply.for_model = self.start_turn(session, &prompt)?
             }
             Kind::Before(call) => reply = self.begin_call(session, None, call)?,
-            Kind::After { call, goes_on } => {
-                reply.for_user = self.end_call(session, &call, goes_on, None)?;
+            Kind::After { call, goes_on, exit } => {
+                reply.for_user = self.end_call(session, &call, goes_on, exit, None)?;
             }
             Kind::Strayed { call, path } => {
-                reply.for_user = self.end_call(session, &call, false, Some(&path))?;
+                reply.for_user = self.end_call(session, &call, false, None, Some(&path))?;
             }
             Kind::Returned { calls } => {
                 self.withdraw(session, |open| calls.contains(&open.key))?;

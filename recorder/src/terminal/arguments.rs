@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::Request;
 use crate::api::history::Query;
-use crate::{Id, Request};
 
 /// Shows what a coding agent's replies changed, and takes any of it back.
 #[derive(Debug, Parser)]
@@ -33,22 +33,38 @@ pub(super) enum Command {
     /// Show what each turn changed (the default)
     Status(Range),
     /// Show turns and their steps, with the prompt or command behind each
-    Log {
-        #[command(flatten)]
-        range: Range,
-        /// Only what changed at or below these
-        #[arg(value_name = "PATH")]
-        paths: Vec<PathBuf>,
-    },
+    Log(super::log::Options),
     /// Show the lines that the last turn changed, or the given turns and steps
     Diff(super::diff::Options),
+    /// Print a file as it was just after a turn, a step or a mark
+    Show {
+        /// Such as t12:src/main.rs
+        #[arg(value_name = "ID:PATH", required = true)]
+        words: Vec<OsString>,
+    },
+    /// Show, for each line of a file, the turn and prompt that last changed it
+    Blame {
+        /// The file, and perhaps an id to look at it as it was then
+        #[arg(value_name = "PATH", required = true)]
+        words: Vec<OsString>,
+    },
+    /// Give this moment a name that works as an id, or list those names
+    Mark {
+        /// Its files are kept past the store's limits, until it is removed
+        name: Option<String>,
+        /// Remove the mark
+        #[arg(short = 'd', long, visible_alias = "delete", requires = "name")]
+        remove: bool,
+    },
+    /// List every workspace, with its conversations and its share of the store
+    Projects,
     /// Keep or revert what has not been reviewed yet, by file, step or hunk
     Review(super::review::Options),
     /// Take back the last turn that changed something, or the given turns and steps
     Undo {
-        /// Turns (t12), steps (s40) or conversations (c3)
+        /// Turns (t12), steps (s40), conversations (c3), or paths
         #[arg(value_name = "ID")]
-        ids: Vec<Id>,
+        words: Vec<OsString>,
         /// Leave out changes that were only observed, and so could be your own
         #[arg(long)]
         named_only: bool,
@@ -57,13 +73,20 @@ pub(super) enum Command {
     },
     /// Take back the last undo or rewind
     Redo {
+        /// Only what is at or below these
+        #[arg(value_name = "PATH")]
+        only: Vec<PathBuf>,
         #[command(flatten)]
         options: Restoring,
     },
-    /// Put every recorded file as it was just after a turn or a step
+    /// Put every recorded file as it was just after a turn, a step or a mark
     Rewind {
-        /// A turn (t12) or a step (s40)
-        id: Id,
+        /// A turn (t12), a step (s40) or a mark, and perhaps paths
+        #[arg(value_name = "ID", required = true)]
+        words: Vec<OsString>,
+        /// As it was just before
+        #[arg(long)]
+        before: bool,
         #[command(flatten)]
         options: Restoring,
     },
@@ -79,7 +102,13 @@ pub(super) enum Command {
     /// Add takeback's hooks to the agents on this machine
     Install(super::install::Options),
     /// Take out what `install` added
-    Uninstall(super::install::Options),
+    Uninstall {
+        #[command(flatten)]
+        options: super::install::Options,
+        /// Also remove the store, with all that was recorded
+        #[arg(long, conflicts_with_all = ["agents", "project"])]
+        purge: bool,
+    },
     /// Check that each agent is being recorded, and say what to do if not
     Doctor,
     /// Take one event from an agent on standard input

@@ -1,32 +1,28 @@
 //! `takeback diff`: a patch for a pipe, a coloured view for a terminal, or a page.
 
-use std::env;
+use std::ffi::OsString;
 use std::fs;
-use std::io::{self, BufWriter, IsTerminal, Read, Seek, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::Arc;
 
 use clap::Args;
 use tempfile::SpooledTempFile;
 
 use super::output::{complain, write_json};
+use super::pager::{page, print, spool, terminal_colours};
 use crate::api::changeset::{Changeset, Colours};
+use crate::api::operands::{Operands, Prefer};
+use crate::api::past::Span;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::base::places::physical;
 use crate::base::text::{count, show_path, some_of};
-use crate::{Id, Recorder, Request};
+use crate::{Recorder, Request};
 
-/// The status with which a shell says that there is no such program.
-const NOT_FOUND: i32 = 127;
-/// Longer output waits in a file.
-const MAX_SPOOLED_BYTES: usize = 4 << 20;
-
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub(super) struct Options {
-    /// Turns (t12), steps (s40) or conversations (c3)
+    /// Turns (t12), steps (s40), conversations (c3), a range (t3..t7), a mark, or paths
     #[arg(value_name = "ID")]
-    ids: Vec<Id>,
+    words: Vec<OsString>,
     /// Only list the files, with their counts of lines
     #[arg(long)]
     stat: bool,
@@ -38,8 +34,13 @@ pub(super) struct Options {
     paths: Vec<PathBuf>,
 }
 
-/// All that the command has to say. It is made in full before any of it is shown, because the
-/// store is locked meanwhile, and a pager or a pipe can stay open for hours.
+impl Options {
+    pub fn of(words: Vec<OsString>) -> Self {
+        Self { words, ..Self::default() }
+    }
+}
+
+/// All that the command has to say.
 struct Answer {
     text: SpooledTempFile,
     is_paged: bool,
@@ -53,9 +54,20 @@ pub(super) fn run(
     options: Options,
     wants_json: bool,
 ) -> Result<u8> {
-    let request = Request::undo().with_ids(options.ids.clone()).with_paths(&options.paths);
-    let changeset =
-        recorder.changeset(directory, &session.iter().fold(request, Request::with_session))?;
+    let Operands { ids, span, paths } =
+        recorder.operands(directory, &options.words, &options.paths, Prefer::Id)?;
+    // A mark has changed nothing itself, so what has changed since is meant.
+    let since_mark = match ids[..] {
+        [id] if recorder.is_bookmark(id)? => Some(Span { from: Some(id), to: None }),
+        _ => None,
+    };
+    let changeset = match span.or(since_mark) {
+        Some(span) => recorder.changeset_between(directory, span, &paths)?,
+        None => {
+            let request = Request::undo().with_ids(ids).with_paths(paths);
+            recorder.changeset(directory, &session.iter().fold(request, Request::with_session))?
+        }
+    };
     let Answer { mut text, is_paged, complaint } =
         answer(&changeset, &recorder.store.directory, directory, &options, wants_json)?;
     drop(changeset);
@@ -90,10 +102,7 @@ fn answer(
             })
         }
         None if wants_json => spool(store, |text| write_json(text, &changeset.json(!stat, None))),
-        None if io::stdout().is_terminal() => {
-            let is_plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-                || env::var_os("TERM").is_some_and(|term| term == "dumb");
-            let colours = if is_plain { Colours::Off } else { Colours::On };
+        None if let Some(colours) = terminal_colours() => {
             is_paged = true;
             spool(store, |text| match stat {
                 true => changeset.write_stat(text, colours),
@@ -113,23 +122,6 @@ fn answer(
     Ok(Answer { text: text?, is_paged, complaint })
 }
 
-/// What `write` writes, ready to be read. If it needs a file, that has no name, and is in the
-/// store's directory: it holds the same secrets, and /tmp may be memory.
-fn spool(
-    store: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<SpooledTempFile> {
-    let mut text = BufWriter::new(tempfile::spooled_tempfile_in(MAX_SPOOLED_BYTES, store));
-    write(&mut text).and_then(|()| text.rewind()).at(store)?;
-    Ok(text.into_parts().0)
-}
-
-fn print(text: &mut impl Read) -> Result {
-    let mut output = io::stdout().lock();
-    io::copy(text, &mut output)?;
-    Ok(output.flush()?)
-}
-
 /// Only the owner can read the page at any moment, since it may hold an ignored file's secrets.
 fn write_privately(path: &Path, mut page: impl Read) -> io::Result<()> {
     if path.metadata().is_ok_and(|it| !it.is_file()) {
@@ -141,32 +133,4 @@ fn write_privately(path: &Path, mut page: impl Read) -> io::Result<()> {
     let mut draft = tempfile::NamedTempFile::new_in(directory).map_err(|it| it.kind())?;
     io::copy(&mut page, &mut draft)?;
     Ok(draft.persist(&path).map(drop)?)
-}
-
-fn page(text: &mut SpooledTempFile) -> Result {
-    let pager = env::var_os("PAGER").unwrap_or("less".into());
-    if pager.to_string_lossy().trim().is_empty() {
-        return print(text);
-    }
-    let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(pager).stdin(Stdio::piped());
-    // Whatever else the user wants of less, it has to let colours through.
-    let mut options = std::ffi::OsString::from("-R ");
-    options.push(env::var_os("LESS").unwrap_or("-FX".into()));
-    if env::var_os("PAGER").is_none() {
-        command.stderr(Stdio::null());
-    }
-    let Ok(mut child) = command.env("LESS", options).spawn() else {
-        return print(text);
-    };
-    // Ctrl-C is the pager's. If it ended us, the shell and the pager would share the terminal.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;
-    // The reader may quit before the end.
-    child.stdin.take().map(|mut input| io::copy(text, &mut input));
-    if child.wait()?.code() != Some(NOT_FOUND) {
-        return Ok(());
-    }
-
-    text.rewind()?;
-    print(text)
 }

@@ -11,7 +11,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::show;
 use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
 use crate::journal::{ErrorLog, Flag, store_directory};
-use crate::record::{Asking, Kind, Reply, may_matter};
+use crate::record::{Asking, Kind, Reply, may_matter, note_in_passing};
 
 /// Past every budget of a step, and short of the timeout that the host is given.
 const DEADLINE: Duration = Duration::from_secs(50);
@@ -74,7 +74,10 @@ fn record(host: &'static Host, payload: &Payload) -> Result<Reply> {
         let call_after = host.call_after.filter(|_| matches!(event.kind, Kind::After { .. }));
         match call_after.and_then(|read| read(payload)).filter(|call| !call.scope.is_empty()) {
             Some(call) => event.kind = Kind::Unannounced(call),
-            None => return Ok(Reply::default()),
+            None => {
+                note_in_passing(&event, &store);
+                return Ok(Reply::default());
+            }
         }
     }
     // A failure is told only once. The flag has a later hook say which call it left unprotected.

@@ -11,6 +11,7 @@ use super::output::{json, say};
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::places::{physical, project_of};
 use crate::base::text::show_path;
+use crate::journal::{purge, store_directory};
 use crate::setup::install::{AGENTS, Agent, Level, Setup};
 use crate::setup::neovim::{self, Switch};
 
@@ -80,20 +81,30 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
         next.push("Codex and Pi read a project's settings only once you trust the project.");
     }
     next.push("`takeback doctor` checks that it all works.");
-    carry_out(&setup, sync, options, &next, wants_json)
+    carry_out(&setup, sync, None, options, &next, wants_json)
 }
 
-pub(super) fn uninstall(directory: &Path, options: &Options, wants_json: bool) -> Result<u8> {
+pub(super) fn uninstall(
+    directory: &Path,
+    options: &Options,
+    purges: bool,
+    wants_json: bool,
+) -> Result<u8> {
     let (mut setup, agents) = (options.setup(directory)?, options.chosen(|_| true));
     agents.into_iter().try_for_each(|agent| setup.plan_uninstall(agent)).map_err(untouched)?;
-    let next = ["Restart any agent that is running. What was recorded stays in the store."];
+    let next = [match purges {
+        true => "Restart any agent that is running, or it goes on recording.",
+        false => "Restart any agent that is running. What was recorded stays in the store.",
+    }];
+    let store = purges.then(store_directory).transpose()?.filter(|store| store.exists());
     let sync = (options.names_neovim() || options.implies_neovim()).then(Switch::off).flatten();
-    carry_out(&setup, sync, options, &next, wants_json)
+    carry_out(&setup, sync, store.as_deref(), options, &next, wants_json)
 }
 
 fn carry_out(
     setup: &Setup,
     sync: Option<Switch>,
+    purged: Option<&Path>,
     options: &Options,
     next: &[&str],
     wants_json: bool,
@@ -101,12 +112,19 @@ fn carry_out(
     if !wants_json {
         show_plan(setup)?;
         sync.iter().try_for_each(|it| say(format!("Neovim: {}", it.describe())))?;
+        if let Some(store) = purged {
+            say(format!(
+                "The store: remove {}. No undo is possible afterwards.",
+                show_path(store)
+            ))?;
+        }
     }
-    let has_work = setup.changes().next().is_some() || sync.is_some();
+    let has_work = setup.changes().next().is_some() || sync.is_some() || purged.is_some();
     let is_applied = has_work && options.consent.is_given()?;
     if is_applied {
         setup.apply()?;
         sync.iter().try_for_each(Switch::apply)?;
+        purged.into_iter().try_for_each(purge)?;
     }
     if wants_json {
         let files = Vec::from_iter(setup.edits.iter().map(|edit| {
@@ -118,6 +136,7 @@ fn carry_out(
         json(&json!({
             "level": options.level(), "files": files, "warnings": setup.warnings,
             "neovim": sync.map(|it| if it.is_on() { "on" } else { "off" }),
+            "purge": purged.map(Path::to_string_lossy),
             "applied": is_applied, "next": if is_applied { next } else { &[] },
         }))?;
     } else if is_applied {

@@ -1,13 +1,17 @@
 //! The `takeback` command. This module is not part of the library's interface.
 
 mod arguments;
+mod bookmarks;
 mod diff;
 mod doctor;
 mod hook;
 mod install;
 mod listing;
+mod log;
 mod manuals;
 mod output;
+mod pager;
+mod past;
 mod progress;
 mod restoring;
 mod review;
@@ -16,6 +20,7 @@ mod screen;
 mod sync;
 mod upkeep;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -23,14 +28,18 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use output::{complain, open_recorder, open_recorder_at};
 
-use crate::api::history::Query;
-use crate::base::error::{At, Result};
+use crate::api::operands::{Operands, Prefer};
+use crate::base::error::{At, ErrorKind, Result};
 use crate::base::places::{absolute, physical};
+use crate::base::text::{show_path, some_of};
 use crate::hosts::Caller;
-use crate::{Recorder, Request};
+use crate::{Id, Recorder, Request};
 
 /// Some of what was asked for could not be taken back, and the rest was.
 const PARTLY: u8 = 3;
+
+/// Makes the request for the ids that were given.
+type Requester<'r> = &'r dyn Fn(Vec<Id>) -> Result<Request>;
 
 /// Runs the command that the process's arguments give.
 pub fn main() -> ExitCode {
@@ -64,12 +73,16 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
     let given = directory.clone();
     let directory = directory.unwrap_or(".".into());
     let directory = &absolute(&directory).at(&directory)?;
-    let restore = |request: Request, options: arguments::Restoring| {
+    let restore = |request: Requester, words: &[OsString], mut options: arguments::Restoring| {
         let recorder = open_recorder_at(directory)?;
         // A mistyped directory would mean the workspace above it.
         given.iter().try_for_each(|given| recorder.check_exists(given, &[physical(directory)]))?;
 
-        let mut request = session.iter().fold(request, Request::with_session);
+        let Operands { ids, paths, .. } =
+            recorder.operands(directory, words, &options.paths, Prefer::Id)?.without_span()?;
+        options.paths = paths;
+
+        let mut request = session.iter().fold(request(ids)?, Request::with_session);
         if request.is_open_ended() {
             request = agents_own(&recorder, directory)?.iter().fold(request, Request::with_session);
         }
@@ -87,31 +100,52 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
             let (recorder, own) = look()?;
             listing::status(&recorder, directory, range.query(session.is_some(), own), json)
         }
-        Command::Log { range, paths } => {
+        Command::Log(options) => {
             let (recorder, own) = look()?;
-            let mut query = range.query(session.is_some(), own);
-            // A file's history is all that any conversation did to it.
-            query.all_sessions |= !paths.is_empty() && session.is_none();
-            listing::log(&recorder, directory, Query { paths, with_steps: true, ..query }, json)
+            log::run(
+                recorder,
+                directory,
+                options.range.query(session.is_some(), own),
+                &options,
+                session.is_some(),
+                json,
+            )
         }
+        Command::Show { words } => past::show(open_recorder_at(directory)?, directory, words, json),
+        Command::Blame { words } => {
+            past::blame(open_recorder_at(directory)?, directory, &words, json)
+        }
+        Command::Mark { name, remove } => {
+            bookmarks::run(&open_recorder_at(directory)?, directory, name, remove, json)
+        }
+        Command::Projects => listing::projects(&open_recorder()?, json),
         Command::Diff(options) => {
             let (recorder, own) = look()?;
             diff::run(recorder, directory, own, options, json)
         }
-        Command::Undo { ids, named_only, options } => {
-            restore(Request::undo().with_ids(ids).with_named_only(named_only), options)
+        Command::Undo { words, named_only, options } => {
+            let undo = |ids| Ok(Request::undo().with_ids(ids).with_named_only(named_only));
+            restore(&undo, &words, options)
         }
-        Command::Redo { options } => restore(Request::redo(), options),
-        Command::Rewind { id, options } => restore(Request::rewind(id), options),
-        Command::Review(options) => {
+        Command::Redo { mut only, mut options } => {
+            options.paths.append(&mut only);
+            restore(&|_| Ok(Request::redo()), &[], options)
+        }
+        Command::Rewind { words, before, options } => {
+            restore(&|ids| rewind(&ids, &words, before), &words, options)
+        }
+        Command::Review(mut options) => {
             let (recorder, own) = look()?;
+            options.restoring.paths.append(&mut options.only);
             review::run(&recorder, directory, own, &options, json)
         }
         Command::Run { command, yes } => Ok(run::run(directory, &command, yes)),
         Command::Hook { host } => hook::run(&host),
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),
         Command::Install(options) => install::install(directory, &options, json),
-        Command::Uninstall(options) => install::uninstall(directory, &options, json),
+        Command::Uninstall { options, purge } => {
+            install::uninstall(directory, &options, purge, json)
+        }
         Command::Doctor => doctor::run(directory, json),
         Command::Completions { shell } => manuals::completions(shell),
         Command::Man { into } => manuals::man(&directory.join(into)),
@@ -120,6 +154,17 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Forget { path, consent } => {
             upkeep::forget(&open_recorder()?, directory, path, &consent, json)
         }
+    }
+}
+
+fn rewind(ids: &[Id], words: &[OsString], is_before: bool) -> Result<Request> {
+    match *ids {
+        [id] => Ok(if is_before { Request::rewind_before(id) } else { Request::rewind(id) }),
+        [] => Err(ErrorKind::Input.error(format!(
+            "{} is neither an id such as t12 or s40 nor a mark",
+            some_of(words.iter().map(|word| show_path(word.as_ref())), 3)
+        ))),
+        _ => Err(ErrorKind::Input.error("give only one turn, step or mark to go back to")),
     }
 }
 

@@ -1,6 +1,6 @@
 //! `takeback review`: the screen, or the same review by ids for another program.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
@@ -18,6 +18,9 @@ use crate::{Id, Plan, Recorder, Request};
 
 #[derive(Debug, Args)]
 pub(super) struct Options {
+    /// Only what is at or below these
+    #[arg(value_name = "PATH")]
+    pub only: Vec<PathBuf>,
     /// Without the screen: revert these ids from --json (or `all`), and keep the rest
     #[arg(long, value_name = "ID", num_args = 1.., value_delimiter = ',')]
     revert: Vec<String>,
@@ -34,7 +37,7 @@ pub(super) struct Options {
     #[arg(long, conflicts_with_all = ["revert", "keep_all"])]
     history: bool,
     #[command(flatten)]
-    restoring: Restoring,
+    pub restoring: Restoring,
 }
 
 pub(super) fn run(

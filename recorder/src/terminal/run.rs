@@ -38,7 +38,8 @@ pub(super) fn run(directory: &Path, words: &[OsString], yes: bool) -> u8 {
     bash.args(["-c", "--"]).arg(OsString::from_vec(command)).current_dir(directory);
     let status = outlive(&mut bash);
 
-    let summary = recorder.end_run(run);
+    let summary =
+        recorder.end_run(run, status.as_ref().ok().and_then(ExitStatus::code).map(i64::from));
     pass_on_notices(&recorder);
     match summary {
         Ok(summary) => summary.iter().filter(|_| io::stderr().is_terminal()).for_each(complain),
@@ -142,7 +143,7 @@ fn try_to_begin(
     pass_on_notices(&recorder);
     reply.for_user.iter().for_each(complain);
     if reply.holds_back() {
-        return recorder.end_run(run).map(|_| None);
+        return recorder.end_run(run, None).map(|_| None);
     }
     Ok(Some((recorder, run)))
 }

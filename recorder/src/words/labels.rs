@@ -38,6 +38,7 @@ impl Step {
             Cause::Restore { verb: Verb::Undo, target } => format!("undo {target}"),
             Cause::Restore { verb: Verb::Redo, target } => format!("redo of {target}"),
             Cause::Restore { verb: Verb::Rewind, target } => format!("rewind to {target}"),
+            Cause::Bookmark { name, .. } => format!("mark {name}"),
         }
     }
 
@@ -46,7 +47,7 @@ impl Step {
         match &self.cause {
             Cause::Call { call, .. } => call.quoted(),
             Cause::User => "you".into(),
-            Cause::Restore { .. } => format!("the {}", self.label()),
+            Cause::Restore { .. } | Cause::Bookmark { .. } => format!("the {}", self.label()),
         }
     }
 }
@@ -57,6 +58,7 @@ impl fmt::Display for Target {
             Self::Ids(ids) => {
                 f.write_str(&Vec::from_iter(ids.iter().map(Id::to_string)).join(", "))
             }
+            Self::Before(id) => write!(f, "before {id}"),
             Self::Review => f.write_str("what a review did not keep"),
         }
     }

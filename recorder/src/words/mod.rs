@@ -2,6 +2,7 @@
 //! which JSON gives whole.
 
 mod gaps;
+mod installs;
 mod labels;
 mod model_note;
 mod pieces;
@@ -9,6 +10,7 @@ mod question;
 mod upkeep;
 
 pub(crate) use gaps::{files_without_copy, gap_sentence, past_allowance};
+pub(crate) use installs::install_notices;
 pub(crate) use labels::LOST_PROMPT;
 pub(crate) use model_note::note_for_model;
 pub(crate) use pieces::{piece_name, piece_sentence, repository_sentences, whereabouts};

@@ -16,12 +16,13 @@ use std::sync::Arc;
 
 pub(crate) use terminal::Colours;
 
+use super::past::Span;
 use crate::base::error::Result;
 use crate::base::text::{headline, show_relative};
 use crate::compare::{Comparison, FileEdit, Lines, change_word, file_edits, standing, why_no_text};
 use crate::journal::{Access, Lock, Store};
-use crate::model::{Change, State, Status, Tally, bytes, edits, is_under};
-use crate::words::repository_sentences;
+use crate::model::{Change, Gap, Id, PieceChange, State, Status, Tally, bytes, edits, is_under};
+use crate::words::{gap_sentence, repository_sentences};
 use crate::{Recorder, Request};
 
 /// The most memory for comparisons that wait to be shown.
@@ -54,15 +55,7 @@ pub(crate) struct File {
 impl Recorder {
     /// What `request` would take back. If its ids have been taken back already, what they did.
     pub(crate) fn changeset(&self, directory: &Path, request: &Request) -> Result<Changeset<'_>> {
-        let mut changeset = Changeset {
-            store: &self.store,
-            _lock: self.store.lock(Access::Shared)?,
-            workspace: None,
-            title: String::new(),
-            files: Vec::new(),
-            repository: Vec::new(),
-            notices: Vec::new(),
-        };
+        let changeset = self.empty_changeset()?;
         let Some(mut selection) = self.select(directory, request)? else { return Ok(changeset) };
 
         let (root, mut changes) =
@@ -98,28 +91,59 @@ impl Recorder {
 
         let running = selection.running.iter().map(|open| headline(&open.call.label(), 56));
         notices.extend(running.map(|title| format!("May still be running: {title}")));
-        changeset.repository = repository_sentences(&pieces, &root);
-        notices.extend(changeset.repository.iter().map(|sentence| format!("In git: {sentence}")));
-        notices.extend(directory_notices(&changes, &root));
 
-        // To git, a file that moves out of the workspace is deleted.
-        let outside = changes.extract_if(.., |change| !change.path.starts_with(&root)).collect();
-        let mut room = MAX_HELD_BYTES;
-        for changes in [changes, outside] {
-            let mut edits = file_edits(&self.store, changes);
-            edits.retain(|edit| edit.from.is_some() || edit.before != edit.after);
-            let files =
-                edits.into_iter().map(|edit| File::new(&self.store, edit, &root, &mut room));
-            changeset.files.extend(files);
+        let title = self.title_of(&selection.target)?;
+        Ok(Changeset { title, notices, ..changeset }.with(root, changes, &pieces))
+    }
+
+    /// What everybody has changed between two moments.
+    pub(crate) fn changeset_between(
+        &self,
+        directory: &Path,
+        span: Span,
+        paths: &[PathBuf],
+    ) -> Result<Changeset<'_>> {
+        let workspace = self.workspace_of_span(span)?;
+        let _lock = self.lock(workspace.id, Access::Shared)?;
+        let [from, to] = self.ends_of(&workspace, span)?;
+        let [first, last] = [from.min(to), from.max(to)];
+
+        let subjects = self.subjects(directory, paths)?;
+        paths.iter().try_for_each(|path| self.check_exists(path, &subjects.paths))?;
+        let mut changes = self.store.changes_since(&workspace, first)?;
+        changes.retain(|change| {
+            change.id <= last && subjects.has(change) && (change.is_work() || !paths.is_empty())
+        });
+
+        let (mut pieces, mut notices) = (Vec::new(), Vec::new());
+        for id in self.store.steps_between(workspace.id, [first, last])? {
+            pieces.append(&mut self.store.pieces(id)?);
+            let gaps = self.store.step(id)?.into_iter().flat_map(|step| step.gaps);
+            let losses = gaps.filter(|gap| gap.is_loss() && !matches!(gap, Gap::SharedWith(_)));
+            notices
+                .extend(losses.map(|gap| format!("In {}, {}.", Id::step(id), gap_sentence(&gap))));
         }
-        set_aside_dependents(&mut changeset.files);
+        pieces.retain(|piece| paths.is_empty() && from < piece.id && piece.id <= to);
 
-        Ok(Changeset {
-            workspace: Some(root),
-            title: self.title_of(&selection.target)?,
-            notices,
-            ..changeset
-        })
+        if to < from {
+            for change in &mut changes {
+                std::mem::swap(&mut change.before, &mut change.after);
+                change.id.0 = -change.id.0;
+            }
+        }
+        let changeset = Changeset { title: span.to_string(), notices, ..self.empty_changeset()? };
+        Ok(changeset.with(workspace.root, changes, &pieces))
+    }
+
+    /// Just these, whether or not they were taken back.
+    pub(crate) fn changeset_of(&self, root: &Path, changes: Vec<Change>) -> Result<Changeset<'_>> {
+        Ok(self.empty_changeset()?.with(root.into(), changes, &[]))
+    }
+
+    fn empty_changeset(&self) -> Result<Changeset<'_>> {
+        let (workspace, title, files, repository, notices) = Default::default();
+        let (store, _lock) = (&self.store, self.store.lock(Access::Shared)?);
+        Ok(Changeset { store, _lock, workspace, title, files, repository, notices })
     }
 }
 
@@ -185,6 +209,24 @@ fn set_aside_dependents(files: &mut [File]) {
 }
 
 impl Changeset<'_> {
+    fn with(mut self, root: PathBuf, mut changes: Vec<Change>, pieces: &[PieceChange]) -> Self {
+        self.repository = repository_sentences(pieces, &root);
+        self.notices.extend(self.repository.iter().map(|sentence| format!("In git: {sentence}")));
+        self.notices.extend(directory_notices(&changes, &root));
+
+        // To git, a file that moves out of the workspace is deleted.
+        let outside = changes.extract_if(.., |change| !change.path.starts_with(&root)).collect();
+        let (store, mut room) = (self.store, MAX_HELD_BYTES);
+        for changes in [changes, outside] {
+            let mut edits = file_edits(store, changes);
+            edits.retain(|edit| edit.from.is_some() || edit.before != edit.after);
+            self.files.extend(edits.into_iter().map(|it| File::new(store, it, &root, &mut room)));
+        }
+        set_aside_dependents(&mut self.files);
+
+        Self { workspace: Some(root), ..self }
+    }
+
     pub fn tally(&self) -> Tally {
         self.files.iter().map(|file| file.lines().unwrap_or_default()).collect()
     }

@@ -41,6 +41,11 @@ impl Changeset<'_> {
 
     pub fn write_for_terminal(&self, output: &mut dyn Write, colours: Colours) -> io::Result<()> {
         write!(output, "{}", self.summary(colours))?;
+        self.write_files(output, colours)
+    }
+
+    /// Without the summary.
+    pub fn write_files(&self, output: &mut dyn Write, colours: Colours) -> io::Result<()> {
         for file in &self.files {
             write!(output, "\n{}", self.file_line(file, [0, 0], colours))?;
             let Some(comparison) = self.comparison(file)? else { continue };

@@ -12,7 +12,7 @@ use crate::base::text::{count, headline, show_path, show_relative, some_of};
 use crate::model::{Call, Change, ChangeId, Gap, Id, Key, Of, Status, StepId, Target, Turn};
 use crate::observe::{database, git, processes};
 use crate::plan::{Item, Move, Obstacle, Verdict};
-use crate::words::{gap_sentence, repository_sentences};
+use crate::words::{gap_sentence, install_notices, repository_sentences};
 
 const MOST_NAMES: usize = 3;
 const MOST_COMMANDS: usize = 5;
@@ -61,6 +61,8 @@ impl Recorder {
         }
         notices.extend(selection.gap_notices());
         notices.extend(restart_notice(&plan.items, root));
+        let files = plan.items.iter().filter(|item| item.is_written() && item.want.exists());
+        notices.extend(install_notices(files.map(|item| &*item.path), root));
         notices.extend(moves_notice("This follows later renames", &remarks.followed, root));
         notices.extend(moves_notice(
             "Later edits go back with the files that were moved",
@@ -187,8 +189,9 @@ impl Recorder {
         for turn in selection.passed_over.iter().take(MOST_TURNS) {
             let (calls, gaps) = self.calls_of(selection, turn)?;
             // With nothing to undo, only what may have gone unseen is news.
-            let is_news = !selection.steps.is_empty() || !calls.is_empty();
-            let is_asking = calls.is_empty() && turn.end.is_none();
+            let was_watched = calls.iter().any(|call| !call.only_reads);
+            let is_news = !selection.steps.is_empty() || was_watched;
+            let is_asking = !was_watched && turn.end.is_none();
             if !is_news || is_asking {
                 continue;
             }
@@ -211,7 +214,7 @@ impl Recorder {
         Ok(notices)
     }
 
-    /// Those that were watched, oldest first, and their gaps.
+    /// Oldest first, and their gaps. Those that only read count if there are no others.
     fn calls_of(&self, selection: &Selection, turn: &Turn) -> Result<(Vec<Call>, Vec<Gap>)> {
         let (mut calls, mut gaps) = (Vec::new(), Vec::new());
         for step in self.store.steps(selection.workspace.id, Some(turn.id))? {
@@ -226,6 +229,9 @@ impl Recorder {
         calls.extend(open.map(|open| open.call));
 
         calls.retain(|call| !runs_takeback(call));
+        if calls.iter().any(|call| !call.only_reads) {
+            calls.retain(|call| !call.only_reads);
+        }
         calls.sort_by_key(|call| call.id);
         calls.dedup_by_key(|call| call.id);
         gaps.dedup();
@@ -240,7 +246,7 @@ impl Recorder {
 
         let has_whole_turns = match &selection.target {
             Target::Ids(ids) => !ids.iter().any(|id| matches!(id.0, Of::Step(_))),
-            Target::Review => false,
+            Target::Before(_) | Target::Review => false,
         };
         let turn = first.turn.filter(|_| has_whole_turns && !first.is_late());
         let at_its_start =

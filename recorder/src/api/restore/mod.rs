@@ -28,6 +28,7 @@ pub struct Request {
     verb: Verb,
     /// For a rewind, the one to go back to.
     ids: Vec<Id>,
+    is_before: bool,
     paths: Vec<PathBuf>,
     session: Option<String>,
     force: bool,
@@ -51,6 +52,11 @@ impl Request {
     /// Puts every recorded file as it was just after a step or a turn.
     pub fn rewind(to: Id) -> Self {
         Self { verb: Verb::Rewind, ids: vec![to], ..Self::default() }
+    }
+
+    /// Puts every recorded file as it was just before a step, a turn or a conversation.
+    pub fn rewind_before(id: Id) -> Self {
+        Self { is_before: true, ..Self::rewind(id) }
     }
 
     /// Has an undo take back these steps, turns or conversations.

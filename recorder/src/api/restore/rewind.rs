@@ -4,34 +4,30 @@ use std::collections::BTreeSet;
 
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
-use crate::base::places::is_scannable;
 use crate::git::Repository;
-use crate::model::{
-    Cause, ChangeId, Id, Key, Of, PieceChange, Reach, StepId, Target, Watch, repository_holding,
-};
+use crate::model::{Cause, Id, Key, Of, PieceChange, StepId, Target, repository_holding};
 
 use super::selection::{Selection, keep_paths};
 
 impl Recorder {
-    pub(super) fn select_since(&self, selection: &mut Selection, id: Id) -> Result {
+    pub(super) fn select_since(
+        &self,
+        selection: &mut Selection,
+        id: Id,
+        is_before: bool,
+    ) -> Result {
         let (store, workspace) = (&self.store, &selection.workspace);
-        let last = self.moment_after(id)?;
+        let last = if is_before { self.moment_before(id) } else { self.moment_after(id) }?;
         if last < workspace.horizon {
             return Err(ErrorKind::Refused.error(format!(
                 "some of what came after {id} is no longer kept, so a rewind would not be exact"
             )));
         }
-
-        // A recorded file that is ignored, or outside the workspace, may have been edited unseen.
-        let scan = is_scannable(&workspace.root).then(|| Watch::new(&workspace.root, Reach::Scan));
-        self.copy_current(workspace, scan)?;
-        let recorded = store.changed_paths(workspace.id)?.into_iter();
-        let recorded = recorded.filter(|path| repository_holding(path).is_none());
-        self.copy_current(workspace, recorded.map(|path| Watch::new(path, Reach::Entry)))?;
+        self.catch_up(workspace)?;
 
         let mut changes = store.changes_since(workspace, last)?;
         let changing: BTreeSet<StepId> = changes.iter().map(|change| change.step).collect();
-        let until = self.last_step_before(id, &changing)?;
+        let until = self.last_staying_step(id, is_before, &changing)?;
         let mut steps = Vec::new();
         for step in store.steps_after(workspace.id, until)? {
             if store.last_change_of(step.id)?.is_none_or(|own| own > last) {
@@ -67,37 +63,21 @@ impl Recorder {
         selection.set_pieces(pieces);
         selection.since = Some(last);
 
-        (selection.target, selection.steps, selection.changes) =
-            (Target::Ids(vec![id]), steps, changes);
+        selection.target = if is_before { Target::Before(id) } else { Target::Ids(vec![id]) };
+        (selection.steps, selection.changes) = (steps, changes);
         Ok(())
     }
 
-    /// The last change before the end of a step, a turn, or a conversation's last turn.
-    fn moment_after(&self, id: Id) -> Result<ChangeId> {
-        let store = &self.store;
-        let turn = match id.0 {
-            Of::Step(step) => {
-                let why = || format!("{id} changed nothing, so it marks no moment");
-                return store.last_change_of(step)?.ok_or_else(|| ErrorKind::Input.error(why()));
-            }
-            Of::Turn(turn) => store.turn(turn)?,
-            Of::Session(session) => store.last_turn(session)?,
-        };
-
-        let turn = turn.ok_or_else(|| ErrorKind::Input.error(format!("{id} has no turns")))?;
-        match turn.end {
-            Some(end) => Ok(end),
-            None => {
-                let last = store.last_change_of_turn(self.workspace_of(id)?.id, turn.id)?;
-                Ok(last.unwrap_or(turn.start))
-            }
-        }
-    }
-
     /// A step that only lost something has no change by which to date it, so it goes by its number.
-    fn last_step_before(&self, id: Id, changing: &BTreeSet<StepId>) -> Result<StepId> {
+    fn last_staying_step(
+        &self,
+        id: Id,
+        is_before: bool,
+        changing: &BTreeSet<StepId>,
+    ) -> Result<StepId> {
         let own = self.steps_of(id)?.into_iter().filter(|step| !step.is_late()).map(|step| step.id);
-        if let Some(last) = own.max() {
+        let last = if is_before { own.min().map(|first| StepId(first.0 - 1)) } else { own.max() };
+        if let Some(last) = last {
             return Ok(last);
         }
 

@@ -9,6 +9,7 @@ use crate::Recorder;
 use crate::api::lookup::{Here, meant_paths, runs_takeback};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::physical;
+use crate::base::text::show;
 use crate::git::Repository;
 use crate::journal::Access;
 use crate::model::{
@@ -80,7 +81,7 @@ impl Recorder {
         request: &Request,
     ) -> Result {
         match (request.verb, &request.ids[..], here) {
-            (Verb::Rewind, &[id], _) => self.select_since(selection, id),
+            (Verb::Rewind, &[id], _) => self.select_since(selection, id, request.is_before),
             (Verb::Redo, ..) => self.select_last_undo(selection, request),
             (_, [], Some(here)) => {
                 self.select_last_turn(selection, here)?;
@@ -129,7 +130,7 @@ impl Recorder {
             for turn in self.store.turns(other.id)?.into_iter().take_while(|turn| turn.id > chosen)
             {
                 if self.store.steps(workspace, Some(turn.id))?.is_empty()
-                    && !self.store.quiet_calls(turn.id)?.is_empty()
+                    && self.store.quiet_calls(turn.id)?.iter().any(|quiet| !quiet.call.only_reads)
                 {
                     selection.passed_over.push(turn);
                 }
@@ -148,6 +149,11 @@ impl Recorder {
                 return Err(ErrorKind::Input.error(why));
             }
             steps.append(&mut self.steps_of(id)?);
+        }
+        if let Some((name, _)) = steps.iter().find_map(Step::bookmark) {
+            let name = show(name);
+            let why = format!("{name} is a mark; `takeback rewind {name}` goes back to it");
+            return Err(ErrorKind::Input.error(why));
         }
         steps.sort_by_key(|step| step.id);
         steps.dedup_by_key(|step| step.id);

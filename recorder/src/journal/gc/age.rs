@@ -11,8 +11,8 @@ use crate::base::clock::DAY;
 use crate::base::config::Config;
 use crate::base::error::{At, Result};
 use crate::decide::{READING_SECONDS, Reading};
-use crate::journal::Store;
 use crate::journal::encoding::path_in;
+use crate::journal::{Readers, Store};
 use crate::model::OpenCall;
 
 /// What may still be in use gets a day, however short the history is.
@@ -35,7 +35,7 @@ impl Store {
         let calendar = self.calendar()?;
         if let Some(then) = calendar.older_than(i64::from(config.keep_days) * DAY) {
             for unit in self.units()? {
-                if unit.last_step() <= then.step && !unit.is_open {
+                if unit.last_step() <= then.step && !unit.must_stay {
                     self.drop_unit(&unit, collected)?;
                 }
             }
@@ -55,7 +55,10 @@ impl Store {
                 "DELETE FROM turns WHERE id <= ? AND id NOT IN (SELECT turn FROM steps WHERE turn NOT NULL UNION SELECT turn FROM calls)",
                 then.turn.0,
             ),
-            ("DELETE FROM sessions WHERE time < ? AND id NOT IN (SELECT session FROM turns)", end),
+            (
+                "DELETE FROM sessions WHERE time < ? AND id NOT IN (SELECT session FROM turns UNION SELECT session FROM steps WHERE kind = 5)",
+                end,
+            ),
             (
                 "DELETE FROM workspaces WHERE used < ? AND id NOT IN (SELECT workspace FROM sessions UNION SELECT workspace FROM steps)",
                 end,
@@ -69,10 +72,11 @@ impl Store {
         self.run("DELETE FROM notes WHERE session NOT IN (SELECT id FROM sessions)", []).map(drop)
     }
 
-    /// Of the workspaces that may have been used since `then`.
+    /// Of the workspaces that may have been used since `then`, or that have a bookmark.
     pub(super) fn roots_in_use(&self, then: Option<Reading>) -> Result<HashSet<PathBuf>> {
         let sql = "SELECT root FROM workspaces WHERE used >= ? OR id IN
-                   (SELECT workspace FROM turns t JOIN sessions s ON s.id = session WHERE t.id > ?)";
+                   (SELECT workspace FROM turns t JOIN sessions s ON s.id = session WHERE t.id > ?
+                    UNION SELECT workspace FROM steps WHERE kind = 5)";
         let since = then.map_or((i64::MIN, 0), |then| (then.time + READING_SECONDS, then.turn.0));
         Ok(self.all(sql, since, |row| Ok(path_in(row, 0)?.into()))?.into_iter().collect())
     }
@@ -101,7 +105,7 @@ impl Store {
         self.write(|| self.drop_repositories(|common| common.exists() && is_in_use(common)))
     }
 
-    /// Flags and damaged journals, which have only their own times.
+    /// Flags, calls that no hook has fetched, and damaged journals, which have only their own times.
     pub(super) fn drop_old_files(&self, config: &Config) -> Result {
         let end = self.calendar()?.present - idle_seconds(config);
         let last_end = self.setting("swept")?.unwrap_or(i64::MAX);
@@ -113,7 +117,7 @@ impl Store {
         };
         let flags = files_in(&self.directory.join("flags")).filter(is_spent_flag);
 
-        for path in flags.chain(self.damaged_journals()) {
+        for path in flags.chain(Readers::files(&self.directory)).chain(self.damaged_journals()) {
             match fs::metadata(&path).ok().map(|own| own.mtime()).filter(|&time| time < end) {
                 // The last sweep would have taken it, so it was made since, by a clock that was behind.
                 Some(time) if time < last_end => {

@@ -8,7 +8,7 @@ use crate::base::clock::DAY;
 use crate::base::error::Result;
 use crate::decide::{Circumstances, Lot, Reading, ranks};
 use crate::journal::Store;
-use crate::journal::changes::change;
+use crate::journal::changes::{REBUILDABLE, change};
 use crate::journal::copies::CopyId;
 use crate::model::{Rank, Reach, StepId, StepKind, Worth};
 
@@ -45,6 +45,7 @@ impl Store {
         };
 
         let mut claims = self.claims_of_changes(units, circumstances)?;
+        self.add_claims_of_bookmarks(&mut claims)?;
         self.add_claims_of_known(&mut claims, yesterday)?;
         for (delta, parts) in self.parts_of_deltas()? {
             if let Some(&claim) = claims.0.get(&CopyId::Content(delta)) {
@@ -62,7 +63,7 @@ impl Store {
         }
         for (index, unit) in units.iter().enumerate() {
             let Circumstances { is_recent, is_newest, .. } = circumstances(index);
-            if !(is_recent || is_newest || unit.is_open) {
+            if !(is_recent || is_newest || unit.must_stay) {
                 lots.insert((Rank::Old, Some(index), true), (self.size_of_rows(unit)?, Vec::new()));
             }
         }
@@ -109,6 +110,22 @@ impl Store {
         Ok(claims)
     }
 
+    /// For each path, what its first change since has replaced.
+    fn add_claims_of_bookmarks(&self, claims: &mut Claims) -> Result {
+        let held = self.held_prints()?;
+        let sql = "SELECT before, min(c.id) FROM changes c CROSS JOIN steps s ON s.id = step
+                   WHERE c.id > ? AND workspace = ? AND flags & ? = 0
+                   GROUP BY path, iif(piece IS NULL, 0, c.id)";
+        for step in self.all_bookmarks()? {
+            let last = step.bookmark().map(|(_, last)| last);
+            for before in self.all(sql, (last, step.workspace, REBUILDABLE), |row| row.get(0))? {
+                let copy = CopyId::of(&before, &held);
+                copy.into_iter().for_each(|copy| claims.add(copy, (Rank::Bookmarked, None)));
+            }
+        }
+        Ok(())
+    }
+
     fn add_claims_of_known(&self, claims: &mut Claims, yesterday: Option<Reading>) -> Result {
         let (mut scanned, mut named) = (self.roots_in_use(yesterday)?, HashSet::new());
         for watch in self.open_calls()?.into_iter().flat_map(|open| open.watches) {
@@ -138,7 +155,7 @@ impl Store {
         })
     }
 
-    fn sizes_of_copies(&self) -> Result<Vec<(CopyId, u64)>> {
+    pub(super) fn sizes_of_copies(&self) -> Result<Vec<(CopyId, u64)>> {
         let mut sizes = self.all("SELECT hash, stored FROM contents", [], |row| {
             Ok((CopyId::Content(row.get(0)?), row.get::<_, i64>(1)?.cast_unsigned()))
         })?;

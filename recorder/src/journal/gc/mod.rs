@@ -3,6 +3,7 @@
 mod age;
 mod held;
 mod lots;
+mod shares;
 mod size;
 mod sweep;
 mod units;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Collected;
 use crate::base::error::Result;
 use crate::journal::Store;
-use crate::model::{StepId, TurnId, WorkspaceId};
+use crate::model::{Step, StepId, TurnId, WorkspaceId};
 
 /// A whole turn, or one step that belongs to none.
 pub(super) struct Unit {
@@ -13,8 +13,8 @@ pub(super) struct Unit {
     pub turn: Option<TurnId>,
     /// Oldest first.
     pub steps: Vec<StepId>,
-    /// It has an open call, or is an unfinished restore.
-    pub is_open: bool,
+    /// It has an open call, is an unfinished restore, or a rewind to a bookmark would take it back.
+    pub must_stay: bool,
 }
 
 impl Unit {
@@ -32,13 +32,22 @@ impl Store {
         let mut units = HashMap::new();
         self.all(sql, [], |row| {
             let (step, turn): (StepId, Option<TurnId>) = (row.get(0)?, row.get(2)?);
-            let unit = Unit { workspace: row.get(1)?, turn, steps: vec![], is_open: row.get(3)? };
+            let unit = Unit { workspace: row.get(1)?, turn, steps: vec![], must_stay: row.get(3)? };
             units.entry(turn.ok_or(step)).or_insert(unit).steps.push(step);
             Ok(())
         })?;
 
         let mut units: Vec<Unit> = units.into_values().collect();
         units.sort_unstable_by_key(Unit::last_step);
+
+        let bookmarks = self.all_bookmarks()?;
+        for unit in &mut units {
+            let oldest = bookmarks.iter().find(|step| step.workspace == unit.workspace);
+            if let Some((step, (_, last))) = oldest.zip(oldest.and_then(Step::bookmark)) {
+                unit.must_stay |= unit.last_step() >= step.id
+                    || self.last_change_of(unit.last_step())? > Some(last);
+            }
+        }
         Ok(units)
     }
 

@@ -11,7 +11,7 @@ use crate::journal::held::print_in_name;
 use crate::journal::opening::{JOURNAL, LOG};
 use crate::journal::{Store, create_private_directory};
 
-const DAMAGED: &str = "damaged-";
+pub(in crate::journal) const DAMAGED: &str = "damaged-";
 
 /// Gives the folder of the copy. The journal itself stays until its successor is ready.
 pub(super) fn put_aside(directory: &Path) -> Result<PathBuf> {

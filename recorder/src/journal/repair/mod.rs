@@ -5,6 +5,8 @@ mod layout;
 mod mend;
 mod rows;
 
+pub(super) use aside::DAMAGED;
+
 use std::path::{Path, PathBuf};
 
 use rows::Copier;
