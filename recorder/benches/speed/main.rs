@@ -6,6 +6,7 @@ mod calls;
 mod commands;
 mod data;
 mod git;
+mod past;
 mod peers;
 mod project;
 mod report;
@@ -22,7 +23,7 @@ use report::Report;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 7] = ["process", "calls", "scans", "mix", "growth", "data", "git"];
+const PARTS: [&str; 8] = ["process", "calls", "scans", "mix", "growth", "data", "git", "past"];
 
 /// What the parts share. A project is made when it is first needed.
 struct Bench {
@@ -68,6 +69,7 @@ fn run() -> Result<ExitCode> {
             "scans" => scans::scans(&bench)?,
             "mix" => calls::mix(&bench)?,
             "data" => data::data(&bench)?,
+            "past" => past::questions(&bench)?,
             "git" => git::commits(&bench)?,
             _ => analyzer::growth(&bench).and_then(|()| calls::long_history(&bench))?,
         }

@@ -10,7 +10,7 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{is_scannable, physical, project_of};
 use crate::base::text::{show, show_path};
 use crate::journal::Access;
-use crate::model::{Cause, Id, Step, Verb};
+use crate::model::{Cause, Id, Session, Step};
 
 const MAX_NAME_BYTES: usize = 100;
 
@@ -52,18 +52,7 @@ impl Recorder {
                 show(name)
             )));
         }
-        let session = match self.here(directory, None, Verb::Undo)? {
-            Some(here) => here.session,
-            None => {
-                let project = project_of(&physical(directory));
-                if !is_scannable(&project) {
-                    let why = format!("{} is no project, so it is not copied", show_path(&project));
-                    return Err(ErrorKind::Refused.error(why));
-                }
-                self.session_of_runs(&project)?
-            }
-        };
-
+        let session = self.session_to_bookmark(directory)?;
         let (store, workspace) = (&self.store, &session.workspace);
         let _lock = self.lock(workspace.id, Access::Shared)?;
         self.catch_up(workspace)?;
@@ -100,7 +89,22 @@ impl Recorder {
     }
 
     fn bookmark_steps(&self, directory: &Path) -> Result<Vec<Step>> {
-        let here = self.here(directory, None, Verb::Undo)?;
-        here.map_or(Ok(Vec::new()), |here| self.store.bookmarks(here.session.workspace.id))
+        let workspace = self.workspace_for(&physical(directory))?;
+        workspace.map_or(Ok(Vec::new()), |workspace| self.store.bookmarks(workspace.id))
+    }
+
+    /// A workspace is found only while it has a conversation.
+    fn session_to_bookmark(&self, directory: &Path) -> Result<Session> {
+        let around = self.workspace_around(directory)?.filter(|it| is_scannable(&it.root));
+        if let Some(session) = around.map_or(Ok(None), |it| self.store.latest_session(it.id))? {
+            return Ok(session);
+        }
+
+        let project = project_of(&physical(directory));
+        if !is_scannable(&project) {
+            let why = format!("{} is no project, so it is not copied", show_path(&project));
+            return Err(ErrorKind::Refused.error(why));
+        }
+        self.session_of_runs(&project)
     }
 }

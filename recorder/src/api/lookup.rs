@@ -62,7 +62,7 @@ impl Recorder {
     }
 
     /// As [`Self::workspace_around`], or else one that was deleted from `directory`, if that came later.
-    fn workspace_for(&self, directory: &Path) -> Result<Option<Workspace>> {
+    pub(super) fn workspace_for(&self, directory: &Path) -> Result<Option<Workspace>> {
         let (store, around) = (&self.store, self.workspace_around(directory)?);
         let mut candidates = Vec::from_iter(around.clone());
 

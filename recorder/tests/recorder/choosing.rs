@@ -169,7 +169,7 @@ fn errors_name_their_cause() {
         (&["rewind", "s9", "--yes"], 1, "there is no s9"),
         (&["undo", "--session", "nobody", "--yes"], 1, "there is no conversation nobody"),
         (&["-C", "typo", "undo", "--yes"], 1, "typo does not exist"),
-        (&["undo", "d/x", "--yes"], 2, "paths go after `--`"),
+        (&["undo", "x12", "--yes"], 1, "x12 does not exist"),
     ] {
         assert_says(&sandbox.writes_nothing(arguments, status).stderr, cause);
     }

@@ -20,6 +20,7 @@ mod layers;
 mod library;
 mod memory;
 mod neovim;
+mod past;
 mod power;
 mod property;
 mod question;
