@@ -1,47 +1,18 @@
-//! What each known program does to the tree. One family a file.
+//! What each known program does to the tree.
 
-mod archives;
-mod awk;
-mod call;
-mod common;
-mod daemons;
-mod data;
-mod described;
-mod ed;
-mod files;
-mod find;
-mod formatters;
-mod getopt;
-mod gh;
-mod git;
-#[cfg(test)]
-mod help_check;
-mod index;
-mod launch;
-mod link_counts;
-#[cfg(test)]
-mod listing;
-mod network;
-mod node;
-mod output;
-mod patch;
-mod perl;
-mod python;
-mod readers;
-mod rsync;
-mod runners;
-mod sed;
-mod services;
-#[cfg(test)]
-pub(crate) mod tables;
-mod text;
-mod toolchains;
+mod commands;
+mod framework;
+mod languages;
 
-pub(crate) use call::{Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop, Unlinking};
-pub(crate) use getopt::{Options, Parsed};
-use index::find;
-pub(crate) use launch::launch;
-pub(crate) use patch::{apply_any_patch, with_literal_body};
+pub(crate) use commands::patch::{apply_any_patch, with_literal_body};
+pub(crate) use framework::call::{
+    Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop, Unlinking,
+};
+pub(crate) use framework::getopt::{Options, Parsed};
+use framework::index::find;
+pub(crate) use framework::launch::launch;
+#[cfg(test)]
+pub(crate) use framework::tables;
 
 /// A program that is understood.
 pub(crate) struct Program {
@@ -57,26 +28,26 @@ pub(crate) struct Program {
 
 /// Every family's programs, under its heading in the docs.
 const FAMILIES: &[(&str, &[Program])] = &[
-    ("Files", files::PROGRAMS),
-    ("Shells and wrappers", runners::PROGRAMS),
-    ("Finding files", find::PROGRAMS),
-    ("sed", sed::PROGRAMS),
-    ("awk", awk::PROGRAMS),
-    ("Perl", perl::PROGRAMS),
-    ("Python", python::PROGRAMS),
-    ("Node", node::PROGRAMS),
-    ("Formatters", formatters::PROGRAMS),
-    ("ed", ed::PROGRAMS),
-    ("Archives and compressors", archives::PROGRAMS),
-    ("rsync", rsync::PROGRAMS),
-    ("Patches", patch::PROGRAMS),
-    ("git", git::PROGRAMS),
-    ("GitHub", gh::PROGRAMS),
-    ("Readers", readers::PROGRAMS),
-    ("Producers and filters", output::PROGRAMS),
-    ("Text and reports", text::PROGRAMS),
-    ("Network", network::PROGRAMS),
-    ("Data", data::PROGRAMS),
-    ("Toolchains", toolchains::PROGRAMS),
-    ("Services and the system", services::PROGRAMS),
+    ("Files", commands::files::PROGRAMS),
+    ("Shells and wrappers", commands::runners::PROGRAMS),
+    ("Finding files", commands::find::PROGRAMS),
+    ("sed", languages::sed::PROGRAMS),
+    ("awk", languages::awk::PROGRAMS),
+    ("Perl", languages::perl::PROGRAMS),
+    ("Python", languages::python::PROGRAMS),
+    ("Node", languages::node::PROGRAMS),
+    ("Formatters", commands::formatters::PROGRAMS),
+    ("ed", languages::ed::PROGRAMS),
+    ("Archives and compressors", commands::archives::PROGRAMS),
+    ("rsync", commands::rsync::PROGRAMS),
+    ("Patches", commands::patch::PROGRAMS),
+    ("git", commands::git::PROGRAMS),
+    ("GitHub", commands::gh::PROGRAMS),
+    ("Readers", commands::readers::PROGRAMS),
+    ("Producers and filters", commands::output::PROGRAMS),
+    ("Text and reports", commands::text::PROGRAMS),
+    ("Network", commands::network::PROGRAMS),
+    ("Data", commands::data::PROGRAMS),
+    ("Toolchains", commands::toolchains::PROGRAMS),
+    ("Services and the system", commands::services::PROGRAMS),
 ];

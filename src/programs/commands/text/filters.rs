@@ -1,0 +1,233 @@
+//! Filters that can send their output to a file.
+
+use crate::programs::commands::output::{filter_files, look_up, order};
+use crate::programs::framework::common::input::read_input;
+use crate::programs::framework::common::options::{refuse, write_outputs, write_values};
+use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::value::Arg;
+
+pub(super) const SORT: Program = Program {
+    names: &["sort", "gsort"],
+    about: "the file after `-o`",
+    options: Some(&SORT_OPTIONS),
+    run: sort,
+};
+
+const SORT_OPTIONS: Options = Options::anywhere(
+    "-b --ignore-leading-blanks, -d --dictionary-order, -f --ignore-case,
+     -g --general-numeric-sort, -i --ignore-nonprinting, -M --month-sort, -h --human-numeric-sort,
+     -n --numeric-sort, -R --random-sort, --random-source=, -r --reverse, --sort=,
+     -V --version-sort, --batch-size=, -c, -C, --check[=], --compress-program=, --debug,
+     --files0-from=, -k --key=, -m --merge, -o --output=, -s --stable, -S --buffer-size=,
+     -t --field-separator=, -T --temporary-directory=, --parallel=, -u --unique,
+     -z --zero-terminated, --radixsort, --mergesort, --qsort, --heapsort, --mmap, --help, --version",
+);
+
+fn sort(call: &mut Call) -> Outcome {
+    let parsed = SORT_OPTIONS.parse(call)?;
+    refuse(call, &parsed, "--compress-program", "runs another program");
+    filter_files(call, &parsed.operands, |call, input| order::sort(call, &parsed, input))?;
+    write_values(call, &parsed, "-o");
+    Ok(())
+}
+
+pub(super) const UNIQ: Program = Program {
+    names: &["uniq"],
+    about: "its second operand",
+    options: Some(&UNIQ_OPTIONS),
+    run: uniq,
+};
+
+const UNIQ_OPTIONS: Options = Options::standard(
+    "-c --count, -d --repeated, -D, --all-repeated[=], -f --skip-fields=, --group[=],
+     -i --ignore-case, -s --skip-chars=, -u --unique, -z --zero-terminated, -w --check-chars=, -NUM",
+);
+
+fn uniq(call: &mut Call) -> Outcome {
+    let parsed = UNIQ_OPTIONS.parse(call)?;
+    if parsed.operands.len() <= 1 {
+        filter_files(call, &parsed.operands, |_, input| order::uniq(&parsed, input))?;
+    }
+    input_then_output(call, &parsed.operands);
+    Ok(())
+}
+
+/// For the operands `[INPUT [OUTPUT]]`.
+fn input_then_output(call: &mut Call, operands: &[Arg]) {
+    read_input(call, operands.get(..1).unwrap_or_default());
+    let inputs = usize::from(operands.first().is_some_and(|first| !first.loose));
+    for output in operands[inputs..].iter().filter(|output| !output.is("-")) {
+        call.write(output);
+    }
+}
+
+pub(super) const SHUF: Program = Program {
+    names: &["shuf", "gshuf"],
+    about: "the file after `-o`",
+    options: Some(&SHUF_OPTIONS),
+    run: shuf,
+};
+
+const SHUF_OPTIONS: Options = Options::anywhere(
+    "-e --echo, -i --input-range=, -n --head-count=, -o --output=, --random-source=, -r --repeat,
+     -z --zero-terminated, --help, --version",
+);
+
+fn shuf(call: &mut Call) -> Outcome {
+    let parsed = SHUF_OPTIONS.parse(call)?;
+    if parsed.has("-e -i") {
+        look_up(call, |call| order::shuf(call, &parsed, None))?;
+    } else {
+        filter_files(call, &parsed.operands, |call, input| {
+            order::shuf(call, &parsed, Some(input))
+        })?;
+    }
+    if parsed.has("--random-source") {
+        read_input(call, &parsed.operands);
+    }
+    write_values(call, &parsed, "-o");
+    Ok(())
+}
+
+pub(super) const XXD: Program =
+    Program { names: &["xxd"], about: "its second operand", options: Some(&XXD_OPTIONS), run: xxd };
+
+const XXD_OPTIONS: Options = Options::leading(
+    "-a -autoskip, -b -bits, -C -capitalize, -c -cols=, -d, -E -EBCDIC, -e, -g -groupsize=,
+     -h -help --help, -i -include, -l -len=, -n -name=, -o -offset=, -p -ps -postscript -plain,
+     -r -revert, -R=, -s -seek -skip=, -u, -v -version --version",
+);
+
+fn xxd(call: &mut Call) -> Outcome {
+    let parsed = XXD_OPTIONS.parse(call)?;
+    // It has no bundles: all after an option's first letter is ignored, so no value follows `-pc`.
+    let is_bundle = |word: &[u8]| match word {
+        [b'-', first, .., last] if XXD_OPTIONS.find(word).is_none() => {
+            !b"cglnoRs".contains(first) && b"cglnoRs".contains(last)
+        }
+        _ => false,
+    };
+    if let Some(bundle) = call.args.iter().find(|arg| arg.known().is_some_and(is_bundle)) {
+        call.report(Stop::program(format!("xxd: the option {bundle} is not known")));
+    }
+    input_then_output(call, &parsed.operands);
+    Ok(())
+}
+
+pub(super) const BASE64: Program = Program {
+    names: &["base64"],
+    about: "on macOS, the file after `-o`",
+    options: Some(&GNU_BASE64_OPTIONS),
+    run: base64,
+};
+
+const GNU_BASE64_OPTIONS: Options =
+    Options::standard("-d --decode, -i --ignore-garbage, -w --wrap=");
+const BSD_BASE64_OPTIONS: Options = Options::anywhere(
+    "-b --break=, -d -D --decode, -h --help, -i --input=, -o --output=, -w --wrap=",
+);
+
+fn base64(call: &mut Call) -> Outcome {
+    if call.is_bsd() {
+        let parsed = BSD_BASE64_OPTIONS.parse(call)?;
+        write_outputs(call, &parsed, "-o");
+        call.stdin();
+    } else {
+        let files = GNU_BASE64_OPTIONS.try_parse(call).map(|parsed| parsed.operands);
+        read_input(call, &files.unwrap_or_default());
+    }
+    Ok(())
+}
+
+pub(super) const ICONV: Program = Program {
+    names: &["iconv"],
+    about: "the file after `-o`",
+    options: Some(&ICONV_OPTIONS),
+    run: iconv,
+};
+
+const ICONV_OPTIONS: Options = Options::standard(
+    "-f --from-code=, -t --to-code=, -l --list, -c, -o --output=, -s --silent, --verbose, -?,
+     --usage, -V, --unicode-subst=, --byte-subst=, --widechar-subst=",
+);
+
+fn iconv(call: &mut Call) -> Outcome {
+    let parsed = ICONV_OPTIONS.parse(call)?;
+    read_input(call, &parsed.operands);
+    write_outputs(call, &parsed, "-o");
+    Ok(())
+}
+
+pub(super) const DIFF3: Program = Program {
+    names: &["diff3"],
+    about: "read-only, unless it is given a program to run",
+    options: Some(&DIFF3_OPTIONS),
+    run: diff3,
+};
+
+const DIFF3_OPTIONS: Options = Options::anywhere(
+    "-A --show-all, -e --ed, -E --show-overlap, -3 --easy-only, -x --overlap-only, -X, -i,
+     -m --merge, -a --text, --strip-trailing-cr, -T --initial-tab, --diff-program=, -L --label=,
+     --help, -v --version",
+);
+
+fn diff3(call: &mut Call) -> Outcome {
+    let parsed = DIFF3_OPTIONS.parse(call)?;
+    refuse(call, &parsed, "--diff-program", "runs another program");
+    read_input(call, &parsed.operands);
+    Ok(())
+}
+
+pub(super) const SDIFF: Program = Program {
+    names: &["sdiff"],
+    about: "read-only, unless it merges or is given a program to run",
+    options: Some(&SDIFF_OPTIONS),
+    run: sdiff,
+};
+
+const SDIFF_OPTIONS: Options = Options::anywhere(
+    "-o --output=, -i --ignore-case, -E --ignore-tab-expansion, -Z --ignore-trailing-space,
+     -b --ignore-space-change, -W --ignore-all-space, -B --ignore-blank-lines,
+     -I --ignore-matching-lines=, --strip-trailing-cr, -a --text, -w --width=, -l --left-column,
+     -s --suppress-common-lines, -t --expand-tabs, --tabsize=, -d --minimal,
+     -H --speed-large-files, --diff-program=, --help, -v --version",
+);
+
+fn sdiff(call: &mut Call) -> Outcome {
+    let parsed = SDIFF_OPTIONS.parse(call)?;
+    refuse(call, &parsed, "-o --diff-program", "may run another program");
+    read_input(call, if parsed.has("-o") { &[] } else { &parsed.operands });
+    write_values(call, &parsed, "-o");
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Userland;
+    use crate::testing::{case, check};
+
+    #[test]
+    fn an_option_names_the_output() {
+        check("sort -t, -k2 data.csv -ro data.csv", "data.csv");
+        check("shuf -n 1 --output=link.lnk b.txt", "a.txt");
+        check("iconv -f utf-8 -t latin1 -o new a.txt; iconv -o - a.txt", "new");
+        case("base64 -i a.txt -o new").userland(Userland::Bsd).check("new");
+        check("base64 $(uname -v)", "");
+    }
+
+    #[test]
+    fn the_second_operand_is_the_output() {
+        check("uniq -f 1 a.txt; uniq a.txt -", "");
+        check("uniq -c a.txt new", "new");
+        case("xxd -cols 8 -ps a.txt new").analysis_only().check("new");
+        check("xxd -pc 8 a.txt", "?program");
+    }
+
+    #[test]
+    fn what_may_run_code_or_be_an_option_is_unknown() {
+        check("sort --compress-program=./x a.txt", "?program");
+        check("sort \"$(uname -v)\"", "?value");
+        check("sdiff -o new a.txt b.txt", "new ?program");
+        check("diff3 -m a.txt b.txt c.txt", "");
+    }
+}

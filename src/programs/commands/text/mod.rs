@@ -1,0 +1,36 @@
+//! Programs that mostly read and print, but are more than [`super::readers`]: an option or an
+//! operand makes them write or run code, or what they print is followed.
+
+mod filters;
+mod printers;
+mod system;
+mod viewers;
+
+use crate::programs::Program;
+
+pub(in crate::programs) const PROGRAMS: &[Program] = &[
+    printers::CAT,
+    printers::ECHO,
+    printers::PRINTF,
+    printers::TRUE,
+    filters::SORT,
+    filters::UNIQ,
+    filters::SHUF,
+    filters::XXD,
+    filters::BASE64,
+    filters::ICONV,
+    filters::DIFF3,
+    filters::SDIFF,
+    viewers::TREE,
+    viewers::LESS,
+    viewers::FILE,
+    viewers::RG,
+    viewers::ZGREP,
+    viewers::NM,
+    system::DATE,
+    system::HOSTNAME,
+    system::ARCH,
+    system::SS,
+    system::LSOF,
+    system::TOP,
+];

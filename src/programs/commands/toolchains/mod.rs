@@ -1,0 +1,82 @@
+//! Compilers, package managers and task runners. Their queries are known. Builds, tests and
+//! installs run the project's code, and never are.
+
+mod go;
+mod javascript;
+mod packages;
+mod rust;
+#[cfg(test)]
+mod tests;
+
+use crate::programs::framework::common::subcommands::{Form, dispatch};
+use crate::programs::framework::common::surroundings::refuse_assigned;
+use crate::programs::{Call, Outcome, Program, Stop};
+
+pub(in crate::programs) const PROGRAMS: &[Program] = &[
+    go::GO,
+    rust::CARGO,
+    rust::RUSTC,
+    rust::RUSTUP,
+    javascript::NPM,
+    javascript::PNPM,
+    javascript::BUN,
+    javascript::YARN,
+    javascript::NPX,
+    packages::PIP,
+    packages::BREW,
+    packages::APT,
+    packages::DPKG,
+    Program {
+        names: &["make", "gmake", "cmake", "ninja"],
+        about: "only `--version`: they run project code",
+        options: None,
+        run: |call| match call.args {
+            [only] if only.is("--version") && !only.loose => version(call),
+            _ => runs_project_code(call),
+        },
+    },
+    Program {
+        names: &["gcc", "g++", "cc", "clang", "clang++", "java", "javac"],
+        about: "only `--version`",
+        options: None,
+        run: version,
+    },
+    Program {
+        names: &[
+            "bazel",
+            "bundle",
+            "ctest",
+            "gradle",
+            "jest",
+            "just",
+            "meson",
+            "mise",
+            "mocha",
+            "mvn",
+            "nox",
+            "playwright",
+            "pre-commit",
+            "pytest",
+            "rake",
+            "rspec",
+            "tox",
+            "tsx",
+            "turbo",
+            "vite",
+            "vitest",
+            "xcodebuild",
+        ],
+        about: "always unknown: they run project code",
+        options: None,
+        run: runs_project_code,
+    },
+];
+
+fn runs_project_code(call: &mut Call) -> Outcome {
+    Err(Stop::program(format!("{} runs project code", call.name)))
+}
+
+fn version(call: &mut Call) -> Outcome {
+    refuse_assigned(call, &[]);
+    dispatch(call, call.args, &[("-version, --version", Form::ReadsAlone)])
+}

@@ -1,0 +1,16 @@
+//! What the code for any program stands on: finding it, reading its options, and recording its effects.
+
+pub(super) mod call;
+pub(super) mod common;
+mod daemons;
+mod described;
+pub(super) mod getopt;
+#[cfg(test)]
+mod help_check;
+pub(super) mod index;
+pub(super) mod launch;
+mod link_counts;
+#[cfg(test)]
+mod listing;
+#[cfg(test)]
+pub(crate) mod tables;

@@ -1,0 +1,158 @@
+//! awk, in its usual implementations.
+
+mod effects;
+mod output;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+use crate::programs::framework::common::editing::{edit_in_place, filter_input, script_file};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::value::{Arg, Text};
+use crate::view::{Follow, Kinds};
+use effects::Assignments;
+use tokens::{Token, tokenize, unescape};
+
+pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
+    names: &["awk", "gawk", "mawk", "nawk"],
+    about: "`-i inplace`, and output to files with fixed names; running a command is unknown",
+    options: Some(&OPTIONS),
+    run: awk,
+}];
+
+const OPTIONS: Options = Options::leading(
+    "-F --field-separator=, -v --assign=, -f --file=, -e --source=, -i --include=, \
+    -b --characters-as-bytes, -c --traditional, -g --gen-pot, -k --csv, -L --lint[=], -M --bignum, \
+    -n --non-decimal-data, -N --use-lc-numeric, -O --optimize, -P --posix, -r --re-interval, \
+    -s --no-optimize, -S --sandbox, -t --lint-old, -I --trace, -C --copyright, -h --help, \
+    -V --version, -version, -E --exec=, -l --load=, -D --debug[=], -W=, -d --dump-variables[=], \
+    -o --pretty-print[=], -p --profile[=]",
+);
+
+/// gawk's options that write a report, each with the file that it takes by default.
+const REPORTS: [(&str, &str); 3] =
+    [("-d", "awkvars.out"), ("-o", "awkprof.out"), ("-p", "awkprof.out")];
+
+fn awk(call: &mut Call) -> Outcome {
+    let name = call.name;
+    let mut parsed = OPTIONS.parse(call)?;
+    let is_harmless = |value: &Arg| value.is("version") || value.is("interactive");
+    if parsed.has("-E -l -D") || !parsed.values("-W").all(is_harmless) {
+        return Err(Stop::code(format!("{name} gets an option that may load other code")));
+    }
+    for (option, default) in REPORTS {
+        for given in parsed.given(option) {
+            call.write(given.value.as_deref().unwrap_or(&default.into()));
+        }
+    }
+    let is_in_place = is_in_place(call, &parsed);
+    let source = source(call, &mut parsed)?;
+    let (assignments, files) = assignments(&parsed);
+    let tokens = tokenize(&source);
+    match &tokens {
+        Some(tokens) => {
+            effects::list(call, tokens, assignments.as_ref().unwrap_or(&Assignments::new()))
+        }
+        None if source.known().is_some() => {
+            call.report(Stop::code(format!("{name}: the program is not understood")))
+        }
+        None => {
+            call.report(Stop::value(format!("part of {name}'s program is only known at run time")))
+        }
+    }
+    let tokens = tokens.unwrap_or_default();
+    if is_in_place {
+        edit(call, &tokens, assignments.as_ref(), &files);
+    }
+    if tokens.iter().any(|token| token.is("getline ARGV ARGC")) && call.stdin_matters() {
+        call.stdin();
+    }
+    let is_plain = parsed.options.iter().all(|given| given.option.is("-F"))
+        && parsed.understood
+        && !tokens.is_empty()
+        && files.len() == parsed.operands.len();
+    if let Some(input) = filter_input(call, &files).filter(|_| is_plain) {
+        let separator = parsed.value("-F").map(|value| unescape(value));
+        call.print(output::printed(&tokens, separator.as_ref(), &input).unwrap_or_else(Text::any));
+    }
+    Ok(())
+}
+
+/// gawk looks for a library in the working directory before its own.
+fn is_in_place(call: &mut Call, parsed: &Parsed) -> bool {
+    let is_the_library = |value: &Arg| value.is("inplace") || value.is("inplace.awk");
+    if !parsed.has("-i") {
+        return false;
+    }
+    let is_local =
+        |file: &str| !call.kinds(&file.into(), Follow::Yes).must_be(Kinds::MISSING | Kinds::DIR);
+    if ["inplace", "inplace.awk"].into_iter().any(is_local)
+        || !parsed.values("-i").all(is_the_library)
+        || call.assigned_env().iter().any(|name| name == "AWKPATH" || name == "AWKLIBPATH")
+    {
+        call.report(Stop::code(format!("{} includes code that is not read", call.name)));
+    }
+    parsed.values("-i").any(is_the_library)
+}
+
+fn source(call: &mut Call, parsed: &mut Parsed) -> Outcome<Text> {
+    if !parsed.has("-e -f") {
+        return call.take_first(&mut parsed.operands).map(|arg| arg.text).ok_or(Stop::Done);
+    }
+    let mut pieces = Vec::new();
+    for given in parsed.given("-e -f") {
+        let Some(value) = &given.value else { continue };
+        let is_searched = !value.outline().contains(&b'/') && call.setting("AWKPATH").is_some();
+        pieces.push(match given.option.is("-e") {
+            true => value.text.clone(),
+            false if is_searched => Text::any(),
+            false => script_file(call, value),
+        });
+    }
+    Ok(Text::joined(&pieces, b"\n"))
+}
+
+/// Tells assignments from files. There are no assignments to go by if an argument may be one to
+/// any variable.
+fn assignments(parsed: &Parsed) -> (Option<Assignments>, Vec<Arg>) {
+    let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_:".contains(byte);
+    let (mut assignments, mut files, mut are_known) = (Assignments::new(), Vec::new(), true);
+    let options = parsed.values("-v").map(|arg| (arg, false));
+    for (arg, is_operand) in options.chain(parsed.operands.iter().map(|arg| (arg, true))) {
+        let known = arg.prefix();
+        let (name, rest) = known.split_at(known.iter().take_while(is_name_byte).count());
+        let is_name =
+            name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_');
+        are_known &= !rest.is_empty() || arg.known().is_some();
+        if is_name && rest.starts_with(b"=") {
+            let values = assignments
+                .entry(name.strip_prefix(b"awk::").unwrap_or(name).to_vec())
+                .or_default();
+            // Before an operand takes effect, the variable is empty.
+            values.extend((is_operand && values.is_empty()).then(Text::default));
+            values.push(unescape(&arg.slice(name.len() + 1..arg.len())));
+        }
+        // With a colon it is an assignment only to an awk that has namespaces.
+        if is_operand && !(is_name && rest.starts_with(b"=") && !name.contains(&b':')) {
+            files.push(arg.clone());
+        }
+    }
+    (are_known.then_some(assignments), files)
+}
+
+fn edit(call: &mut Call, tokens: &[Token], assignments: Option<&Assignments>, files: &[Arg]) {
+    let name = call.name;
+    if tokens.iter().any(|token| token.is("ARGV SYMTAB INPLACE_SUFFIX inplace")) {
+        call.report(Stop::code(format!("{name}'s program may choose which files are edited")));
+    }
+    if assignments.is_none() {
+        call.report(Stop::value(format!("{name} gets an argument that may set a backup suffix")));
+    }
+    let suffixes = [&b"INPLACE_SUFFIX"[..], b"inplace::suffix"].map(|name| assignments?.get(name));
+    for file in files {
+        for suffix in suffixes.iter().flatten().copied().flatten() {
+            edit_in_place(call, file, Some(file.plus(suffix)));
+        }
+        edit_in_place(call, file, None);
+    }
+}

@@ -1,0 +1,173 @@
+//! Python: inline code, scripts and a few modules, followed through what is known to be safe.
+
+mod library;
+mod machine;
+mod shadowing;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use crate::programs::framework::common::words::is_among;
+use crate::programs::{Call, Outcome, Program, Stop};
+use crate::value::{Arg, Item, Text};
+use crate::view::Follow;
+use machine::Launch;
+
+#[rustfmt::skip]
+pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
+    names: &[
+        "python", "python3", "python3.8", "python3.9", "python3.10", "python3.11", "python3.12",
+        "python3.13", "python3.14",
+    ],
+    about: "`-c`, standard input and scripts that keep to the common standard library; `-m json.tool`",
+    options: None,
+    run: python,
+}];
+
+const HARMLESS_VARIABLES: &str = "PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING
+    PYTHONNOUSERSITE PYTHONSAFEPATH PYTHONUNBUFFERED PYTHONUTF8 PYTHONPATH";
+
+enum Source {
+    Code(Text),
+    Module(Text),
+    File(Text),
+    Stdin(&'static str),
+}
+
+struct Invocation<'a> {
+    source: Source,
+    rest: &'a [Arg],
+    /// With `-I` or `-P`, modules are not looked for beside the code.
+    has_safe_path: bool,
+}
+
+fn python(call: &mut Call) -> Outcome {
+    let Invocation { source, rest, has_safe_path } = read_options(call)?;
+    let mut searched = check_environment(call);
+    let beside = match &source {
+        Source::File(file) => match call.physical(file, Follow::Yes) {
+            Some(files) => files.iter().map(Text::dirname).collect(),
+            None => vec![Text::any()],
+        },
+        _ => vec![".".into()],
+    };
+    searched.extend(beside.into_iter().filter(|_| !has_safe_path));
+    let outcome = run(call, source, rest);
+    call.may_read_stdin();
+    searched.extend(outcome?);
+    // Done last, so that files which the code itself writes are seen.
+    searched.iter().for_each(|directory| shadowing::check(call, directory));
+    Ok(())
+}
+
+/// Gives the other directories that modules may be imported from.
+fn run(call: &mut Call, source: Source, rest: &[Arg]) -> Outcome<Vec<Text>> {
+    let (code, name, file) = match source {
+        Source::Module(module) => return run_module(call, &module, rest).map(|()| Vec::new()),
+        Source::Code(code) => (code, "-c".into(), None),
+        Source::Stdin(name) => (call.stdin(), name.into(), None),
+        Source::File(file) => (call.read_code(&file)?.into(), file.clone(), Some(file)),
+    };
+    let script = match code.known() {
+        Some(source) => call.parse_once(source, || syntax::parse(&code)),
+        None => syntax::parse(&code).into(),
+    };
+    let script = (*script).as_ref().map_err(|why| Stop::code(format!("Python's code {why}")))?;
+    let argv = [Item::sure(name)].into_iter().chain(rest.iter().map(Arg::item)).collect();
+    let may_be_python2 = call.name == "python";
+    // `__file__` is absolute since 3.9, which shows after a change of directory.
+    let file = file.map(|file| match call.physical(&".".into(), Follow::Yes).as_deref() {
+        Some([cwd]) => library::paths::join(cwd, &file),
+        _ => Text::any(),
+    });
+    Ok(machine::run(call, script, &Launch { argv, file, may_be_python2 }))
+}
+
+fn read_options<'a>(call: &mut Call<'a, '_>) -> Outcome<Invocation<'a>> {
+    let name = call.name;
+    let unsure = || Stop::value(format!("an argument of {name} is only known at run time"));
+    let mut args = call.args.iter();
+    let mut has_safe_path = false;
+    let source = 'options: loop {
+        let Some(arg) = args.next() else { break Source::Stdin("") };
+        if arg.loose || arg.may_start_with_dash() && arg.known().is_none() {
+            return Err(unsure());
+        }
+        let letters = match arg.as_str() {
+            Some("-") => break Source::Stdin("-"),
+            Some("--version" | "--help" | "-V" | "-VV" | "-h") => return Err(Stop::Done),
+            Some(option) if option.starts_with('-') => option.split_at(1).1,
+            _ => break Source::File(arg.text.clone()),
+        };
+        for (at, letter) in letters.char_indices() {
+            has_safe_path |= "IP".contains(letter);
+            if "bBEIOPqsSu".contains(letter) {
+                continue;
+            }
+            let refuse = || Stop::program(format!("{name} {arg} is not known to be safe"));
+            let attached =
+                letters.get(at + 1..).filter(|_| "cmWX".contains(letter)).ok_or_else(refuse)?;
+            let value = match attached {
+                "" => args.next().filter(|it| !it.loose).ok_or_else(unsure)?.text.clone(),
+                _ => attached.into(),
+            };
+            match (letter, value.as_str()) {
+                ('c', _) => break 'options Source::Code(value),
+                ('m', _) => break 'options Source::Module(value),
+                ('W', Some("ignore" | "error" | "default")) | ('X', Some("utf8")) => break,
+                _ => return Err(refuse()),
+            }
+        }
+    };
+    Ok(Invocation { source, rest: args.as_slice(), has_safe_path })
+}
+
+/// Reports variables that may load other code, and gives the directories of `PYTHONPATH`.
+fn check_environment(call: &mut Call) -> Vec<Text> {
+    let mut assigned = call.assigned_env().into_iter();
+    let loads_code = |name: &String| {
+        name == "HOME" || name.starts_with("PYTHON") && !is_among(name, HARMLESS_VARIABLES)
+    };
+    if let Some(variable) = assigned.find(loads_code) {
+        call.report(Stop::code(format!("{variable} may load other code into {}", call.name)));
+    }
+    let directories = call.setting("PYTHONPATH").filter(|it| !it.is_empty());
+    let directories = directories.iter().flat_map(|it| it.split(b':'));
+    directories.map(|it| if it.is_empty() { ".".into() } else { it }).collect()
+}
+
+fn run_module(call: &mut Call, module: &Text, args: &[Arg]) -> Outcome {
+    match module.as_str() {
+        Some("json.tool") => json_tool(call, args),
+        // Python 3 compiles into `__pycache__`, and Python 2 beside the source.
+        Some("py_compile") if call.name != "python" => Ok(()),
+        Some("py_compile") if !args.iter().any(|it| it.may_start_with_dash()) => {
+            for ending in ["c", "o"] {
+                args.iter().for_each(|file| call.write(&file.plus(ending)));
+            }
+            Ok(())
+        }
+        Some("ast" | "base64" | "calendar" | "platform" | "tokenize") => Ok(()),
+        _ => Err(Stop::program(format!("{} -m {module} runs code that is not known", call.name))),
+    }
+}
+
+fn json_tool(call: &mut Call, args: &[Arg]) -> Outcome {
+    const FLAGS: &str = "--compact --json-lines --no-ensure-ascii --no-indent --sort-keys --tab";
+    let mut files = Vec::new();
+    let mut args = args.iter();
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            Some("--indent") if args.next().is_some_and(|it| !it.loose) => {}
+            Some(flag) if is_among(flag, FLAGS) || flag.starts_with("--indent=") => {}
+            // The last word of all cannot be both a file to read and one to write.
+            _ if files.is_empty() && !arg.loose && args.len() == 0 => {}
+            _ if arg.is("-") || !arg.may_start_with_dash() => files.push(arg),
+            _ => return Err(Stop::program(format!("json.tool's option {arg} is not known"))),
+        }
+    }
+    let skipped = usize::from(files.first().is_some_and(|it| !it.loose));
+    files.iter().skip(skipped).for_each(|file| call.write(file));
+    Ok(())
+}
