@@ -11,6 +11,7 @@ pub(crate) use framework::call::{
 pub(crate) use framework::getopt::{Options, Parsed};
 use framework::index::find;
 pub(crate) use framework::launch::launch;
+pub(crate) use framework::roles::{Common, meanings, roles};
 #[cfg(test)]
 pub(crate) use framework::tables;
 

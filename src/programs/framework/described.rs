@@ -35,7 +35,7 @@ pub(super) fn run_or(call: &mut Call, word: &Arg, stop: Stop) -> Outcome {
 fn follow(call: &mut Call, rule: &Rule, args: &[Arg]) -> Outcome {
     let mut parsed = table_of(rule).parse_args(call, args)?;
     for (options, is_tree) in [(&rule.writes, false), (&rule.writes_tree, true)] {
-        for path in options.iter().flat_map(|option| parsed.values(option.get_ref())) {
+        for path in options.iter().flat_map(|option| parsed.values(option.get_ref().as_str())) {
             write(call, path, is_tree);
         }
     }

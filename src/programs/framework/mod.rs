@@ -12,5 +12,6 @@ pub(super) mod launch;
 mod link_counts;
 #[cfg(test)]
 mod listing;
+pub(super) mod roles;
 #[cfg(test)]
 pub(crate) mod tables;

@@ -7,7 +7,7 @@ use crate::programs::Options;
 use crate::{Context, Userland, analyze};
 
 thread_local! {
-    pub(super) static LAST_READ: Cell<Option<&'static Options>> = const { Cell::new(None) };
+    pub(super) static LAST_READ: Cell<Option<Options>> = const { Cell::new(None) };
 }
 
 /// The options of a program such as `cp`, or of a subcommand such as `git rm`.

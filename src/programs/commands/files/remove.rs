@@ -1,21 +1,23 @@
 //! `rm`, `rmdir` and `unlink`.
 
-use super::{prompts_with, silent_unless};
-use crate::programs::{Call, Options, Outcome, Program, Unlinking};
+use Role::*;
+
+use crate::programs::Common::{Prints, Prompts};
+use crate::programs::{Call, Options, Outcome, Program, Unlinking, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const RM: Program = Program {
     names: &["rm"],
     about: "its operands, and with `-r` the trees below them",
-    options: Some(&RM_OPTIONS),
+    options: Some(&RM_OPTIONS.untyped()),
     run: rm,
 };
 
 pub(super) const RMDIR: Program = Program {
     names: &["rmdir"],
     about: "its operands, and with `-p` the parents that may become empty",
-    options: Some(&RMDIR_OPTIONS),
+    options: Some(&RMDIR_OPTIONS.untyped()),
     run: rmdir,
 };
 
@@ -26,27 +28,44 @@ pub(super) const UNLINK: Program = Program {
     run: unlink,
 };
 
-const RM_OPTIONS: Options = Options::standard(
-    "-f --force, -i, -I, --interactive[=], -x --one-file-system, --no-preserve-root,
-     --preserve-root[=], -r -R --recursive, -d --dir, -v --verbose, -P, -W",
-);
-const RMDIR_OPTIONS: Options =
-    Options::standard("--ignore-fail-on-non-empty, -p --parents, -v --verbose");
+roles! {
+    enum Role {
+        Recursive,
+        Directories,
+        Parents,
+        /// `rm` may succeed and leave the file: the answer is no, or it is told to bring files back.
+        MayKeep,
+        /// It overwrites the file first.
+        Shreds,
+    }
+}
+
+const RM_OPTIONS: Options<Role> =
+    Options::standard("-f --force, -x --one-file-system, --no-preserve-root, --preserve-root[=]")
+        .with(meanings! {
+            "-r -R --recursive" => Recursive,
+            "-d --dir" => Directories,
+            "-i, -I, --interactive[=]" => Prompts | MayKeep,
+            "-W" => MayKeep,
+            "-P" => Shreds,
+            "-v --verbose" => Prints,
+        });
+const RMDIR_OPTIONS: Options<Role> =
+    Options::standard("--ignore-fail-on-non-empty").with(meanings! {
+        "-p --parents" => Parents,
+        "-v --verbose" => Prints,
+    });
 const UNLINK_OPTIONS: Options = Options::standard("");
 
 fn rm(call: &mut Call) -> Outcome {
     let parsed = RM_OPTIONS.parse(call).inspect_err(|_| call.clears(&[]))?;
-    // It also succeeds if the answer to a prompt is no, or if it is told to bring files back.
-    let may_keep = parsed.has("-i -I --interactive -W");
-    call.clears(if may_keep { &[] } else { &parsed.operands });
-    // BSD's `-P` overwrites the file first.
-    if !parsed.has("-P") {
+    call.clears(if parsed.has(MayKeep) { &[] } else { &parsed.operands });
+    if !parsed.has(Shreds) {
         call.set_unlinking(Unlinking::Plain);
     }
+    call.print("");
 
-    silent_unless(call, &parsed, "-v");
-    prompts_with(call, &parsed, "-i -I --interactive");
-    let (recursive, takes_directories) = (parsed.has("-r"), parsed.has("-d"));
+    let (recursive, takes_directories) = (parsed.has(Recursive), parsed.has(Directories));
     for path in parsed.operands.iter().filter(|path| !ends_in_dots(path)) {
         if recursive {
             call.remove_tree(path);
@@ -62,7 +81,8 @@ fn rm(call: &mut Call) -> Outcome {
 fn rmdir(call: &mut Call) -> Outcome {
     let parsed = RMDIR_OPTIONS.parse(call)?;
     call.set_unlinking(Unlinking::Plain);
-    silent_unless(call, &parsed, "-v");
+    call.print("");
+
     for operand in &parsed.operands {
         let mut path = operand.text.clone();
         while !ends_in_dots(&path)
@@ -70,7 +90,7 @@ fn rmdir(call: &mut Call) -> Outcome {
         {
             call.remove(&path);
             let parent = path.dirname();
-            if !parsed.has("-p") || parent.len() >= path.len() || stays_occupied(call, &parent) {
+            if !parsed.has(Parents) || parent.len() >= path.len() || stays_occupied(call, &parent) {
                 break;
             }
             path = parent;

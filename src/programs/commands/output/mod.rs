@@ -106,7 +106,7 @@ fn spend_on(call: &mut Call, text: &Text) -> bool {
 }
 
 /// The stream's records, if it is known where each of them ends.
-fn records(stream: &Text, end: u8) -> Option<Vec<Item>> {
+pub(super) fn records(stream: &Text, end: u8) -> Option<Vec<Item>> {
     Some(stream.records(end)).filter(|items| items.iter().all(|item| item.text.is_tame()))
 }
 
@@ -128,7 +128,7 @@ fn line(text: impl Into<Text>) -> Text {
     text.into().plus("\n")
 }
 
-fn number<T: std::str::FromStr>(text: &Text) -> Option<T> {
+pub(super) fn number<T: std::str::FromStr>(text: &Text) -> Option<T> {
     text.as_str().filter(|_| text.is_number())?.parse().ok()
 }
 
@@ -138,7 +138,7 @@ fn may_be_unreadable(call: &mut Call, file: &Text) -> bool {
 }
 
 /// Sorts the items as the program's locale does. If that order is not sure, they become loose.
-fn collate(call: &mut Call, mut items: Vec<Item>) -> Vec<Item> {
+pub(super) fn collate(call: &mut Call, mut items: Vec<Item>) -> Vec<Item> {
     let mut settings = ["LC_ALL", "LC_COLLATE", "LANG"].iter().filter_map(|name| call.env(name));
     let by_bytes = settings.find(|locale| !locale.is_empty()).is_none_or(|it| is_c_locale(&it));
     items.sort_unstable();

@@ -1,6 +1,6 @@
-//! Filters that reorder or drop whole lines: `sort`, `uniq`, `shuf` and `tac`.
+//! Filters that reorder or drop whole lines: `uniq`, `shuf` and `tac`.
 
-use super::{collate, is_terminated, number, record_end, records};
+use super::{is_terminated, record_end, records};
 use crate::limits::MAX_PICKED_LINES;
 use crate::programs::{Call, Parsed};
 use crate::value::{Hole, Item, Text};
@@ -11,31 +11,6 @@ fn has_only(parsed: &Parsed, names: &str) -> bool {
 
 fn is_exact(items: &[Item]) -> bool {
     items.iter().all(|item| !item.loose && item.text.known().is_some())
-}
-
-pub(in crate::programs) fn sort(call: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
-    if !parsed.understood || parsed.has("-o -c -C --check --debug --files0-from --help --version") {
-        return None;
-    }
-    let end = record_end(parsed, "-z");
-    let mut items = records(input, end)?;
-    let value = |item: &Item| number::<u64>(&item.text).filter(|_| !item.text.starts_with("0"));
-    if has_only(parsed, "-r -u -z") {
-        items = collate(call, items);
-    } else if has_only(parsed, "-r -u -z -n -V")
-        && items.iter().all(|item| !item.loose && value(item).is_some())
-    {
-        items.sort_by_cached_key(value);
-    } else if items.len() > 1 {
-        items = Item::all_loose(items);
-    }
-    if parsed.has("-u") {
-        items.dedup();
-    }
-    if parsed.has("-r") {
-        items.reverse();
-    }
-    Some(Text::from_records(items, end))
 }
 
 pub(in crate::programs) fn uniq(parsed: &Parsed, input: &Text) -> Option<Text> {

@@ -6,31 +6,6 @@ use crate::programs::framework::common::options::{refuse, write_outputs, write_v
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Arg;
 
-pub(super) const SORT: Program = Program {
-    names: &["sort", "gsort"],
-    about: "the file after `-o`",
-    options: Some(&SORT_OPTIONS),
-    run: sort,
-};
-
-const SORT_OPTIONS: Options = Options::anywhere(
-    "-b --ignore-leading-blanks, -d --dictionary-order, -f --ignore-case,
-     -g --general-numeric-sort, -i --ignore-nonprinting, -M --month-sort, -h --human-numeric-sort,
-     -n --numeric-sort, -R --random-sort, --random-source=, -r --reverse, --sort=,
-     -V --version-sort, --batch-size=, -c, -C, --check[=], --compress-program=, --debug,
-     --files0-from=, -k --key=, -m --merge, -o --output=, -s --stable, -S --buffer-size=,
-     -t --field-separator=, -T --temporary-directory=, --parallel=, -u --unique,
-     -z --zero-terminated, --radixsort, --mergesort, --qsort, --heapsort, --mmap, --help, --version",
-);
-
-fn sort(call: &mut Call) -> Outcome {
-    let parsed = SORT_OPTIONS.parse(call)?;
-    refuse(call, &parsed, "--compress-program", "runs another program");
-    filter_files(call, &parsed.operands, |call, input| order::sort(call, &parsed, input))?;
-    write_values(call, &parsed, "-o");
-    Ok(())
-}
-
 pub(super) const UNIQ: Program = Program {
     names: &["uniq"],
     about: "its second operand",

@@ -3,6 +3,7 @@
 
 mod filters;
 mod printers;
+mod sort;
 mod system;
 mod viewers;
 
@@ -13,7 +14,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     printers::ECHO,
     printers::PRINTF,
     printers::TRUE,
-    filters::SORT,
+    sort::SORT,
     filters::UNIQ,
     filters::SHUF,
     filters::XXD,
