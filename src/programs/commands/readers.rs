@@ -29,7 +29,7 @@ const fn reader(
 const INSPECTORS: &[&str] = &[
     // Files and paths.
     "dir", "vdir", "stat", "gstat", "df", "pathchk", "namei", "lsattr", "mountpoint", "findmnt",
-    "whereis", "test", "[", "mdls", "mdfind", "sync",
+    "whereis", "test", "[", "mdfind", "sync",
     // Numbers and time.
     "jot", "yes", "sleep", "gsleep", "usleep", "cal", "ncal", "getopt", "zdump",
     // Users.

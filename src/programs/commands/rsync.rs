@@ -1,9 +1,12 @@
 //! `rsync`.
 
+use Role::*;
+
 use super::network::ssh_config;
 use crate::analysis::Scope;
 use crate::limits::MAX_TREE_DEPTH;
-use crate::programs::{Call, Copying, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::Common::Overwrites;
+use crate::programs::{Call, Copying, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
@@ -14,50 +17,80 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
     run: rsync,
 }];
 
+roles! {
+    enum Role {
+        Recursive,
+        Relative,
+        FollowsLinks,
+        DryRun,
+        NamesFrom,
+        RemovesSources,
+        MakesPath,
+        InPlace,
+        Deletes,
+        /// An entry that the source has may count as absent.
+        Hides,
+        BacksUp,
+        BackupDirectory,
+        Suffix,
+        RemoteShell,
+    }
+}
+
 /// Leaves out what follows symlinks at the destination, links to other trees, or keeps batches.
-const OPTIONS: Options = Options::anywhere(
-    "-a --archive, -r --recursive, -d --dirs, -R --relative, -l --links, -L --copy-links,
-     -H --hard-links, -p --perms, -E --executability, -A --acls, -X --xattrs, -o --owner,
-     -g --group, -D --devices --specials, -t --times, -O --omit-dir-times, -J --omit-link-times,
-     --no-perms --no-p --no-owner --no-o --no-group --no-g --no-times --no-t --no-links,
-     --chmod=, --chown=, --numeric-ids, --safe-links, -S --sparse, -W --whole-file, -c --checksum,
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-l --links, -H --hard-links, -p --perms, -E --executability, -A --acls, -X --xattrs,
+     -o --owner, -g --group, -D --devices --specials, -t --times, -O --omit-dir-times,
+     -J --omit-link-times,
+     --no-perms --no-p --no-owner --no-o --no-group --no-g --no-times --no-t --no-links, --chmod=,
+     --chown=, --numeric-ids, --safe-links, -S --sparse, -W --whole-file, -c --checksum,
      -u --update, -I --ignore-times, --size-only, --existing, --ignore-existing, --max-size=,
-     --min-size=, --modify-window=, --inplace, --append --append-verify, --partial, -P --progress,
-     -v --verbose, -q --quiet, -h --human-readable, -i --itemize-changes, --stats, --info=,
-     --out-format=, -8, -z --compress, --compress-level=, --bwlimit=, --timeout=, --port=,
-     -4 -6, -s --protect-args, -n --dry-run, --list-only, --help -V --version, --exclude=,
-     --include=, --exclude-from=, --include-from=, -f --filter=, -F, -C --cvs-exclude,
-     -m --prune-empty-dirs, -x --one-file-system, --files-from=, -0 --from0,
-     --delete --del --delete-before --delete-during --delete-delay --delete-after,
-     --delete-excluded, --force, --ignore-errors, --max-delete=, --mkpath,
-     --remove-source-files --remove-sent-files, -b --backup, --backup-dir=, --suffix=,
-     --log-file=, --log-file-format=, -e --rsh=, --rsync-path=, --password-file=",
-);
+     --min-size=, --modify-window=, --partial, -P --progress, -v --verbose, -q --quiet,
+     -h --human-readable, -i --itemize-changes, --stats, --info=, --out-format=, -8,
+     -z --compress, --compress-level=, --bwlimit=, --timeout=, --port=, -4 -6, -s --protect-args,
+     --exclude=, --include=, --exclude-from=, --include-from=, -0 --from0, --force,
+     --ignore-errors, --max-delete=, --log-file-format=, --rsync-path=, --password-file=",
+)
+.with(meanings! {
+    "-a --archive, -r --recursive, -d --dirs" => Recursive,
+    "-R --relative" => Relative,
+    "-L --copy-links" => FollowsLinks | Hides,
+    "-n --dry-run, --list-only, --help -V --version" => DryRun,
+    "--files-from=" => NamesFrom,
+    "--remove-source-files --remove-sent-files" => RemovesSources,
+    "--mkpath" => MakesPath,
+    "--inplace, --append --append-verify" => InPlace,
+    "--delete --del --delete-before --delete-during --delete-delay --delete-after" => Deletes,
+    "--delete-excluded" => Deletes | Hides,
+    "-f --filter=, -F, -m --prune-empty-dirs, -x --one-file-system, -C --cvs-exclude" => Hides,
+    "-b --backup" => BacksUp,
+    "--backup-dir=" => BackupDirectory,
+    "--suffix=" => Suffix,
+    "-e --rsh=" => RemoteShell,
+    "--log-file=" => Overwrites,
+});
 
 fn rsync(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
     call.stdin();
-    if let Some(log) = parsed.value("--log-file") {
-        call.write(log);
-    }
     if parsed.operands.iter().any(|operand| host_of(operand).is_some()) {
         connect(call, &parsed);
     }
     let mut sources = parsed.operands.clone();
     let Some(target) = call.take_last(&mut sources) else { return Ok(()) };
-    if parsed.has("-n --list-only --help") || sources.is_empty() {
+    if parsed.has(DryRun) || sources.is_empty() {
         return Ok(());
     }
     let is_upload = host_of(&target).is_some();
-    if parsed.has("--files-from") && (!is_upload || parsed.has("--remove-source-files")) {
+    if parsed.has(NamesFrom) && (!is_upload || parsed.has(RemovesSources)) {
         return Err(Stop::value("rsync takes the names of its files from a list"));
     }
     if !is_upload {
         let target = if target.is_empty() { ".".into() } else { target.text };
         receive(call, &parsed, &sources, &target)?;
     }
-    if parsed.has("--remove-source-files") {
-        if parsed.has("-L") {
+    if parsed.has(RemovesSources) {
+        if parsed.has(FollowsLinks) {
             call.report(Stop::value("rsync -L may remove files through symlinks"));
         }
         sources.iter().filter(|it| host_of(it).is_none()).for_each(|it| call.remove_tree(it));
@@ -74,8 +107,8 @@ fn host_of(operand: &Text) -> Option<Text> {
     (operand.outline()[end] == b':' && host.is_tame()).then(|| host.split(b'@').last())?
 }
 
-fn connect(call: &mut Call, parsed: &Parsed) {
-    let shell = parsed.value("-e").map(Text::from).or_else(|| call.setting("RSYNC_RSH"));
+fn connect(call: &mut Call, parsed: &Parsed<Role>) {
+    let shell = parsed.value(RemoteShell).map(Text::from).or_else(|| call.setting("RSYNC_RSH"));
     let is_plain = |word: &str| !word.starts_with('-') || ["-p", "-i", "-l", "-q"].contains(&word);
     let is_ssh = |shell: &str| {
         let mut words = shell.split_whitespace();
@@ -91,10 +124,10 @@ fn connect(call: &mut Call, parsed: &Parsed) {
     }
 }
 
-fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> Outcome {
+fn receive(call: &mut Call, parsed: &Parsed<Role>, sources: &[Arg], target: &Text) -> Outcome {
     let there = call.kinds(target, Follow::Yes);
-    let recurses = parsed.has("-a -r -d");
-    if parsed.has("--mkpath") {
+    let recurses = parsed.has(Recursive);
+    if parsed.has(MakesPath) {
         call.create_dirs(&target.dirname());
     }
     let inside = target.child(".");
@@ -109,7 +142,7 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
             places.push(target.clone());
         }
         // With `-R`, the directories above a source are sent along.
-        let is_several = sources.len() > 1 || parsed.has("-R");
+        let is_several = sources.len() > 1 || parsed.has(Relative);
         if !may_rename || there.may_be(Kinds::DIR) || kinds.may_be(Kinds::DIR) || is_several {
             call.create_dir(target);
             // An empty directory, sent alone, takes the place of a dangling link.
@@ -127,7 +160,7 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
             }
             let from = if means_contents(source) { source.child(".") } else { source.text.clone() };
             sync.clear_way(call, &from, &to, 0)?;
-            let follows = parsed.has("-L");
+            let follows = parsed.has(FollowsLinks);
             let how = Copying {
                 recursive: recurses,
                 keep_named_link: !follows,
@@ -136,7 +169,7 @@ fn receive(call: &mut Call, parsed: &Parsed, sources: &[Arg], target: &Text) -> 
                 preserve: true,
             };
             call.copy(&from, &to, how);
-            if parsed.has("--inplace --append") && !kinds.may_be(Kinds::DIR) {
+            if parsed.has(InPlace) && !kinds.may_be(Kinds::DIR) {
                 call.write(&to);
             }
         }
@@ -149,17 +182,22 @@ fn means_contents(source: &Text) -> bool {
 }
 
 /// The path that a source gets in the directory `inside`.
-fn place_inside(call: &mut Call, parsed: &Parsed, source: &Text, inside: &Text) -> Outcome<Text> {
+fn place_inside(
+    call: &mut Call,
+    parsed: &Parsed<Role>,
+    source: &Text,
+    inside: &Text,
+) -> Outcome<Text> {
     if host_of(source).is_some() {
         let name = source.basename();
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"._-".contains(byte);
         let is_named = name.known().is_some_and(|name| name.iter().all(is_plain))
             && !source.outline().iter().any(|byte| b" {".contains(byte))
             && !source.starts_with("rsync://");
-        let is_one = is_named && !means_contents(source) && !parsed.has("-R");
+        let is_one = is_named && !means_contents(source) && !parsed.has(Relative);
         return Ok(if is_one { inside.child(name) } else { inside.clone() });
     }
-    if !parsed.has("-R") {
+    if !parsed.has(Relative) {
         return Ok(if means_contents(source) {
             inside.clone()
         } else {
@@ -169,7 +207,7 @@ fn place_inside(call: &mut Call, parsed: &Parsed, source: &Text, inside: &Text) 
     let kept = memchr::memmem::find(source.outline(), b"/./").map_or(0, |at| at + 3);
     let mut path = inside.clone();
     for name in source.slice(kept..source.len()).split(b'/').filter(|name| !name.is_empty()) {
-        if name.is("..") || parsed.has("-b --backup-dir") {
+        if name.is("..") || parsed.has([BacksUp, BackupDirectory]) {
             return Err(Stop::value(format!("where rsync -R puts {source} is not known")));
         }
         call.put_dir(&path);
@@ -189,18 +227,18 @@ struct Sync {
 }
 
 impl Sync {
-    fn new(parsed: &Parsed, root: Text) -> Self {
-        let deletes = parsed.has("--delete --delete-excluded");
-        let backup_dir = parsed.value("--backup-dir").map(|it| match it.starts_with("/") {
+    fn new(parsed: &Parsed<Role>, root: Text) -> Self {
+        let deletes = parsed.has(Deletes);
+        let backup_dir = parsed.value(BackupDirectory).map(|it| match it.starts_with("/") {
             true => it.text.clone(),
             false => root.child(it),
         });
-        let suffix = parsed.value("--suffix").map_or_else(|| "~".into(), Text::from);
+        let suffix = parsed.value(Suffix).map_or_else(|| "~".into(), Text::from);
         Self {
             deletes,
-            hides: deletes && parsed.has("--delete-excluded -f -F -m -x -C -L"),
-            follow: if parsed.has("-L") { Follow::Yes } else { Follow::No },
-            suffix: (parsed.has("-b") && backup_dir.is_none()).then_some(suffix),
+            hides: deletes && parsed.has(Hides),
+            follow: if parsed.has(FollowsLinks) { Follow::Yes } else { Follow::No },
+            suffix: (parsed.has(BacksUp) && backup_dir.is_none()).then_some(suffix),
             backup_dir,
         }
     }

@@ -35,7 +35,9 @@ pub(super) fn run_or(call: &mut Call, word: &Arg, stop: Stop) -> Outcome {
 fn follow(call: &mut Call, rule: &Rule, args: &[Arg]) -> Outcome {
     let mut parsed = table_of(rule).parse_args(call, args)?;
     for (options, is_tree) in [(&rule.writes, false), (&rule.writes_tree, true)] {
-        for path in options.iter().flat_map(|option| parsed.values(option.get_ref().as_str())) {
+        let is_named = |name| options.iter().any(|option| option.get_ref() == name);
+        let given = parsed.options.iter().filter(|given| is_named(given.option.name()));
+        for path in given.filter_map(|given| given.value.as_ref()) {
             write(call, path, is_tree);
         }
     }

@@ -94,6 +94,10 @@ impl<R> Given<R> {
     pub fn is(&self, role: impl Query<R>) -> bool {
         role.fits(self.option)
     }
+
+    pub fn has_role(&self) -> bool {
+        self.option.roles != 0
+    }
 }
 
 #[derive(Debug)]
@@ -109,7 +113,7 @@ pub(crate) struct Parsed<R = NoRole> {
 
 impl Options {
     /// For the base system's programs. The GNU ones take options among the operands, shortened
-    /// long options, `--help` and `--version`. For the BSD ones, options end at the first operand.
+    /// long options, `--help` and `--version`. For the BSD ones, options may end at the first operand.
     pub const fn standard(table: &'static str) -> Self {
         Self::new(table, Style::Standard)
     }
@@ -190,6 +194,16 @@ impl<R> Options<R> {
         Options { plain, rows, roles_of_rows, style, own: PhantomData }
     }
 
+    /// The same table, for a version whose options end at the first operand.
+    pub const fn as_leading(&self) -> Self {
+        Self { style: Style::Leading, ..*self }
+    }
+
+    /// The same table, for a version that takes options among its operands on every system.
+    pub const fn as_anywhere(&self) -> Self {
+        Self { style: Style::Anywhere, ..*self }
+    }
+
     pub fn find(&self, spelling: &[u8]) -> Option<Entry> {
         let (usual, bsds) = self.untyped().readings(spelling);
         usual.or(bsds)
@@ -205,14 +219,25 @@ impl<R> Options<R> {
     pub fn parse_args(&self, call: &mut Call, args: &[Arg]) -> Outcome<Parsed<R>> {
         let parsed = Reader::new(self.untyped(), call, args, true).read()?;
         roles::act(call, &parsed);
+        if !parsed.understood {
+            call.print(crate::value::Text::any());
+        }
         Ok(parsed.typed())
     }
 
     /// For programs that write nothing whatever their options, and whose options only decide what
-    /// they print: `None` if any is not understood. Nothing is reported or acted on.
+    /// they print: `None` if any is not understood. Nothing is reported, and of the common
+    /// roles only [`Common::NotOnBsd`] is acted on.
     pub fn try_parse(&self, call: &mut Call) -> Option<Parsed<R>> {
         let parsed = Reader::new(self.untyped(), call, call.args, false).read().ok()?;
-        parsed.understood.then(|| parsed.typed())
+
+        // Few of the base system's programs have long options on macOS.
+        let is_long = |arg: &Arg| arg.starts_with("--") && arg.len() > 2;
+        let has_long = self.style != Style::Anywhere && call.args.iter().any(is_long);
+        let is_refused = parsed.understood
+            && (has_long || parsed.has(Common::NotOnBsd))
+            && call.may_fail_on_bsd();
+        (parsed.understood && !is_refused).then(|| parsed.typed())
     }
 }
 
@@ -277,6 +302,8 @@ struct Reader<'r, 'a, 'c> {
     rest: &'r [Arg],
     parsed: Parsed,
     reports: bool,
+    /// Decided once, when an option first follows an operand.
+    ends_at_operand: Option<bool>,
 }
 
 impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
@@ -285,7 +312,7 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
         super::tables::LAST_READ.set(Some(table));
         let (options, operands) = (Vec::new(), Vec::new());
         let parsed = Parsed { options, operands, dashes_at: None, understood: true };
-        Self { call, table, rest, parsed, reports }
+        Self { call, table, rest, parsed, reports, ends_at_operand: None }
     }
 
     fn read(mut self) -> Outcome<Parsed> {
@@ -320,7 +347,8 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
         let are_leading = match self.table.style {
             Style::Anywhere => false,
             Style::Leading => true,
-            Style::Standard => self.call.is_bsd() || self.call.setting("POSIXLY_CORRECT").is_some(),
+            Style::Standard if self.call.setting("POSIXLY_CORRECT").is_some() => true,
+            Style::Standard => *self.ends_at_operand.get_or_insert_with(|| self.call.is_bsds_own()),
         };
         if are_leading && self.parsed.operands.iter().all(|arg| arg.loose) && self.call.either() {
             // None of those operands was there after all.

@@ -24,6 +24,8 @@ pub(crate) enum Common {
     Prints,
     /// The entry is how BSD's version reads a spelling that the table also has without this mark.
     OnBsd,
+    /// BSD's version may refuse it, and then prints nothing. For programs that only print.
+    NotOnBsd,
 }
 
 /// The roles of a table that has none of its own.
@@ -118,7 +120,7 @@ pub(crate) use {meanings, roles};
 
 /// Does what the common roles of the given options say.
 pub(super) fn act(call: &mut Call, parsed: &Parsed) {
-    for given in parsed.options.iter().filter(|given| given.option.roles != 0) {
+    for given in parsed.options.iter().filter(|given| given.has_role()) {
         if let Some(path) = &given.value
             && (given.is(Common::Overwrites) || given.is(Common::Outputs) && !path.is("-"))
         {

@@ -1,9 +1,11 @@
 //! Compressors that turn each file into one with a suffix, and back.
 
+use Role::*;
+
 use super::extract::inflated;
 use super::{listing, refuse_options_in};
 use crate::limits::{MAX_TREE_DEPTH, MAX_VALUE_BYTES};
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -12,7 +14,7 @@ const ABOUT: &str = "each file, and its name with or without the suffix";
 pub(super) const GZIP: Program = Program {
     names: &["gzip", "gunzip", "pigz", "unpigz"],
     about: ABOUT,
-    options: Some(&GZIP_OPTIONS),
+    options: Some(&GZIP_OPTIONS.untyped()),
     run: gzip,
 };
 
@@ -32,35 +34,74 @@ pub(super) const ZSTD: Program =
 pub(super) const LZ4: Program =
     Program { names: &["lz4", "unlz4", "lz4cat"], about: ABOUT, options: None, run: lz4 };
 
+roles! {
+    enum Role {
+        Compress,
+        Decompress,
+        /// It tests or lists the files.
+        Checks,
+        Informs,
+        ToStdout,
+        Output,
+        Keeps,
+        Removes,
+        Recursive,
+        Suffix,
+        StoredName,
+        Multiple,
+    }
+}
+
 /// Joins the options that all of them have to one program's own.
 macro_rules! options {
-    ($style:ident, $own:literal) => {
-        Options::$style(concat!(
-            "-c --stdout --to-stdout, -d --decompress --uncompress, -f --force, -k --keep,
-             -q --quiet, -t --test, -v --verbose, -h --help -V --version,
-             -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --best, ",
-            $own
+    ($plain:literal, $($own:tt)*) => {
+        Options::anywhere(concat!(
+            "-f --force, -q --quiet, -v --verbose, -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --best, ",
+            $plain
         ))
+        .with(meanings! {
+            "-c --stdout --to-stdout" => ToStdout,
+            "-d --decompress --uncompress" => Decompress,
+            "-k --keep" => Keeps,
+            "-t --test" => Checks,
+            "-h --help -V --version" => Informs,
+            $($own)*
+        })
     };
 }
 
-const GZIP_OPTIONS: Options = options!(
-    anywhere,
-    "-l --list, -L --license, -n --no-name, -N --name, -r --recursive, --rsyncable, -S --suffix=,
-     --synchronous, --fast, -p --processes="
-);
-const BZIP2_OPTIONS: Options = options!(anywhere, "-z --compress, -s --small, --fast");
-const XZ_OPTIONS: Options = options!(
-    anywhere,
-    "-z --compress, -l --list, -e --extreme, -T --threads=, -S --suffix=, -C --check=, --fast,
-     -M --memlimit=, --robot"
-);
-const ZSTD_OPTIONS: Options = options!(
-    anywhere,
-    "-z --compress, -l --list, -o=, --rm, -r, -T --threads[=], --ultra, --long[=], --fast[=],
-     --no-progress, --progress, --check, --no-check"
-);
-const LZ4_OPTIONS: Options = options!(anywhere, "-z --compress, -m --multiple, --rm, --fast[=]");
+const GZIP_OPTIONS: Options<Role> = options! {
+    "-n --no-name, --rsyncable, --synchronous, --fast, -p --processes=",
+    "-l --list" => Checks,
+    "-L --license" => Informs,
+    "-N --name" => StoredName,
+    "-r --recursive" => Recursive,
+    "-S --suffix=" => Suffix,
+};
+const BZIP2_OPTIONS: Options<Role> = options! {
+    "-s --small, --fast",
+    "-z --compress" => Compress,
+};
+const XZ_OPTIONS: Options<Role> = options! {
+    "-e --extreme, -T --threads=, -C --check=, --fast, -M --memlimit=, --robot",
+    "-z --compress" => Compress,
+    "-l --list" => Checks,
+    "-S --suffix=" => Suffix,
+};
+const ZSTD_OPTIONS: Options<Role> = options! {
+    "-T --threads[=], --ultra, --long[=], --fast[=], --no-progress, --progress, --check, --no-check",
+    "-z --compress" => Compress,
+    "-l --list" => Checks,
+    "-o=" => Output,
+    "--rm" => Removes,
+    "-r" => Recursive,
+};
+const LZ4_OPTIONS: Options<Role> = options! {
+    "--fast[=]",
+    "-z --compress" => Compress,
+    "-m --multiple" => Multiple,
+    "--rm" => Removes,
+};
 
 /// What one run does to each file.
 struct Plan {
@@ -76,12 +117,13 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(call: &Call, parsed: &Parsed, modes: &str, suffixes: &[&str]) -> Self {
+    fn new(call: &Call, parsed: &Parsed<Role>, suffixes: &[&str]) -> Self {
         let by_name = call.name.contains("un");
-        let decompresses = parsed.last_of(modes).map_or(by_name, |mode| mode == "-d");
+        let decompresses =
+            parsed.latest([Compress, Decompress]).map_or(by_name, |mode| mode == Decompress);
         let drops: Vec<Text> = suffixes.iter().map(|&suffix| suffix.into()).collect();
         let adds = drops.first().filter(|_| !decompresses).cloned();
-        let removes = !parsed.has("-k");
+        let removes = !parsed.has(Keeps);
         Self { adds, drops, tar_suffixes: &[], fallback: None, removes, recurses: false }
     }
 
@@ -145,38 +187,44 @@ fn put(call: &mut Call, output: &Text) {
 }
 
 /// Reads the options, and ends the run if it writes to no file.
-fn start(call: &mut Call, options: &'static Options, reads_only: &str) -> Outcome<Parsed> {
+fn start(call: &mut Call, options: &Options<Role>, reads_only: &[Role]) -> Outcome<Parsed<Role>> {
     let parsed = options.parse(call)?;
     call.stdin();
-    if parsed.has(reads_only) { Err(Stop::Done) } else { Ok(parsed) }
+    if reads_only.iter().any(|role| parsed.has(*role)) { Err(Stop::Done) } else { Ok(parsed) }
 }
 
 /// Whether a mode such as `-t` is the last word: a later `-d` or `-z` may undo it.
-fn only_checks(parsed: &Parsed, modes: &str) -> bool {
-    parsed.last_of(modes).is_some_and(|mode| !matches!(mode, "-d" | "-z"))
+fn only_checks(parsed: &Parsed<Role>) -> bool {
+    parsed.latest([Checks, Compress, Decompress]) == Some(Checks)
 }
 
-fn operands(parsed: &Parsed) -> impl Iterator<Item = Text> {
+fn operands(parsed: &Parsed<Role>) -> impl Iterator<Item = Text> {
     parsed.operands.iter().map(Text::from)
 }
 
 fn gzip(call: &mut Call) -> Outcome {
     refuse_options_in(call, &["GZIP", "PIGZ"])?;
     let parsed = GZIP_OPTIONS.parse(call)?;
-    let mut plan = Plan::new(call, &parsed, "-d", &[".gz", "-gz", ".z", "-z", "_z"]);
+    let mut plan = Plan::new(call, &parsed, &[".gz", "-gz", ".z", "-z", "_z"]);
     let input = call.stdin();
-    if parsed.has("-l -t -h -L") {
+    if parsed.has([Checks, Informs]) {
         return Ok(());
     }
-    if parsed.has("-c") || parsed.operands.is_empty() {
+    if parsed.has(ToStdout) || parsed.operands.is_empty() {
         pass_on(call, &parsed, input, plan.adds.is_none());
         return Ok(());
     }
-    (plan.tar_suffixes, plan.recurses) = (&[".tgz", ".taz"], parsed.has("-r"));
-    plan.use_suffix(parsed.value("-S").map(Text::from));
+    (plan.tar_suffixes, plan.recurses) = (&[".tgz", ".taz"], parsed.has(Recursive));
+    plan.use_suffix(parsed.value(Suffix).filter(|suffix| !suffix.is_empty()).map(Text::from));
+    // BSD's unpacks the other formats too.
+    if plan.adds.is_none() && call.is_bsd() {
+        plan.drops.extend([".bz2", ".xz", ".lz", ".zst"].map(Text::from));
+        plan.tar_suffixes = &[".tgz", ".taz", ".tbz", ".tbz2"];
+    }
+
     let mut inputs: Vec<_> = operands(&parsed).collect();
     if plan.adds.is_none() {
-        if parsed.has("-N") || call.name.contains("pigz") {
+        if parsed.has(StoredName) || call.name.contains("pigz") {
             call.report(Stop::value(format!("{} may take a name from inside a file", call.name)));
         }
         // A name that is not there is tried with each suffix.
@@ -191,7 +239,7 @@ fn gzip(call: &mut Call) -> Outcome {
 }
 
 /// Prints what is known of gzip's output, so that a `tar` after it can be followed.
-fn pass_on(call: &mut Call, parsed: &Parsed, input: Text, decompresses: bool) {
+fn pass_on(call: &mut Call, parsed: &Parsed<Role>, input: Text, decompresses: bool) {
     if !parsed.understood || !call.wants_output() {
         return;
     }
@@ -212,39 +260,39 @@ fn pass_on(call: &mut Call, parsed: &Parsed, input: Text, decompresses: bool) {
 
 fn bzip2(call: &mut Call) -> Outcome {
     refuse_options_in(call, &["BZIP2", "BZIP"])?;
-    let parsed = start(call, &BZIP2_OPTIONS, "-c")?;
-    if only_checks(&parsed, "-t -d -z") {
+    let parsed = start(call, &BZIP2_OPTIONS, &[ToStdout])?;
+    if only_checks(&parsed) {
         return Ok(());
     }
-    let mut plan = Plan::new(call, &parsed, "-d -z", &[".bz2", ".bz"]);
+    let mut plan = Plan::new(call, &parsed, &[".bz2", ".bz"]);
     (plan.tar_suffixes, plan.fallback) = (&[".tbz2", ".tbz"], Some(".out"));
     plan.run(call, operands(&parsed))
 }
 
 fn xz(call: &mut Call) -> Outcome {
     refuse_options_in(call, &["XZ_OPT", "XZ_DEFAULTS"])?;
-    let parsed = start(call, &XZ_OPTIONS, "-c -h")?;
-    if call.name.ends_with("cat") || only_checks(&parsed, "-t -l -d -z") {
+    let parsed = start(call, &XZ_OPTIONS, &[ToStdout, Informs])?;
+    if call.name.ends_with("cat") || only_checks(&parsed) {
         return Ok(());
     }
-    let mut plan = Plan::new(call, &parsed, "-d -z", &[".xz", ".lzma", ".lz"]);
+    let mut plan = Plan::new(call, &parsed, &[".xz", ".lzma", ".lz"]);
     plan.tar_suffixes = &[".txz", ".tlz"];
     let own = call.name.contains("lzma").then(|| ".lzma".into());
-    plan.use_suffix(parsed.value("-S").map(Text::from).or(own));
+    plan.use_suffix(parsed.value(Suffix).map(Text::from).or(own));
     plan.run(call, operands(&parsed))
 }
 
 fn zstd(call: &mut Call) -> Outcome {
-    let parsed = start(call, &ZSTD_OPTIONS, "-h")?;
+    let parsed = start(call, &ZSTD_OPTIONS, &[Informs])?;
     let suffixes = [".zst", ".zstd", ".gz", ".xz", ".lzma", ".lz4"];
-    let mut plan = Plan::new(call, &parsed, "-d -z", &suffixes);
+    let mut plan = Plan::new(call, &parsed, &suffixes);
     plan.tar_suffixes = &[".tzst", ".tgz", ".txz", ".tlz4"];
-    (plan.removes, plan.recurses) = (parsed.has("--rm"), parsed.has("-r"));
-    if let Some(output) = parsed.value("-o") {
+    (plan.removes, plan.recurses) = (parsed.has(Removes), parsed.has(Recursive));
+    if let Some(output) = parsed.value(Output) {
         put(call, output);
     }
-    let has_one_output = parsed.has("-c -o") || call.name.ends_with("cat");
-    if !has_one_output && !only_checks(&parsed, "-t -l -d -z") {
+    let has_one_output = parsed.has([ToStdout, Output]) || call.name.ends_with("cat");
+    if !has_one_output && !only_checks(&parsed) {
         return plan.run(call, operands(&parsed));
     }
     if plan.removes && plan.recurses {
@@ -255,13 +303,13 @@ fn zstd(call: &mut Call) -> Outcome {
 }
 
 fn lz4(call: &mut Call) -> Outcome {
-    let parsed = start(call, &LZ4_OPTIONS, "-h")?;
-    let mut plan = Plan::new(call, &parsed, "-d -z", &[".lz4"]);
+    let parsed = start(call, &LZ4_OPTIONS, &[Informs])?;
+    let mut plan = Plan::new(call, &parsed, &[".lz4"]);
     let is_cat = call.name.ends_with("cat");
     plan.removes = false;
-    operands(&parsed).filter(|_| parsed.has("--rm")).for_each(|path| call.remove(&path));
+    operands(&parsed).filter(|_| parsed.has(Removes)).for_each(|path| call.remove(&path));
     let mut rest = parsed.operands.clone();
-    if !parsed.has("-m") && !is_cat {
+    if !parsed.has(Multiple) && !is_cat {
         // A second operand names the output.
         call.take_first(&mut rest);
         if let Some(output) = call.take_first(&mut rest) {
@@ -271,7 +319,7 @@ fn lz4(call: &mut Call) -> Outcome {
             return Ok(());
         }
     }
-    if is_cat || parsed.has("-c") || only_checks(&parsed, "-t -d -z") {
+    if is_cat || parsed.has(ToStdout) || only_checks(&parsed) {
         return Ok(());
     }
     plan.run(call, operands(&parsed))?;

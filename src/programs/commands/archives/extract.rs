@@ -7,27 +7,41 @@ use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
+#[derive(Default)]
 pub(super) struct Extraction {
     pub into: Text,
     /// How many leading components each name loses.
     pub strip: usize,
     /// A file that is there is opened, not replaced.
     pub overwrites: bool,
+    pub is_bsdtar: bool,
+    /// bsdtar then also removes a symlink that stands for a directory above a member.
+    pub unlinks: bool,
 }
 
 impl Extraction {
     /// Unpacks the members or, if those are not known, anything that stays below the directory.
     pub fn run(&self, call: &mut Call, members: Option<&[Member]>) -> Outcome {
         let climbs = |name: &[u8]| name.split(|&byte| byte == b'/').any(|part| part == b"..");
+        // bsdtar drops what would start a path on Windows.
+        let is_foreign = |name: &[u8]| {
+            self.is_bsdtar
+                && name
+                    .split(|&byte| byte == b'/')
+                    .any(|part| matches!(part, [b'\\', ..] | [_, b':', ..]))
+        };
         let is_plain = |member: &Member| match &member.nature {
-            Nature::HardLink(target) if climbs(target) => false,
-            _ => !climbs(&member.name),
+            Nature::HardLink(target) if climbs(target) || is_foreign(target) => false,
+            _ => !climbs(&member.name) && !is_foreign(&member.name),
         };
         let Some(members) = members.filter(|members| members.iter().all(is_plain)) else {
             return self.anything(call);
         };
         for member in members {
             let Some(path) = self.path_of(&member.name).filter(|_| call.spend(2)) else { continue };
+            if self.is_bsdtar {
+                self.clear_the_way(call, &path);
+            }
             call.create_dirs(&path.dirname());
             match &member.nature {
                 Nature::Dir => call.put_dir(&path),
@@ -48,6 +62,18 @@ impl Extraction {
         Ok(())
     }
 
+    /// bsdtar removes what stands where it needs a directory.
+    fn clear_the_way(&self, call: &mut Call, path: &Text) {
+        let slashes = memchr::memchr_iter(b'/', path.outline()).filter(|&at| at > self.into.len());
+        for parent in slashes.map(|at| path.slice(0..at)) {
+            let is_unlinked = self.unlinks && call.kinds(&parent, Follow::No).may_be(Kinds::LINK);
+            if is_unlinked || call.kinds(&parent, Follow::Yes).may_be(Kinds::FILE | Kinds::SPECIAL)
+            {
+                call.put_dir(&parent);
+            }
+        }
+    }
+
     fn anything(&self, call: &mut Call) -> Outcome {
         let (name, into) = (call.name, &self.into);
         let may_escape =
@@ -63,8 +89,11 @@ impl Extraction {
     }
 
     fn path_of(&self, name: &[u8]) -> Option<Text> {
-        let parts: Vec<_> = name.split(|&byte| byte == b'/').filter(|it| !it.is_empty()).collect();
-        match parts.get(self.strip..)? {
+        // bsdtar counts slashes, where GNU's counts names.
+        let parts =
+            name.split(|&byte| byte == b'/').filter(|part| self.is_bsdtar || !part.is_empty());
+        let parts: Vec<_> = parts.skip(self.strip).filter(|part| !part.is_empty()).collect();
+        match &parts[..] {
             [] if self.strip > 0 => None,
             [] => Some(self.into.child(".")),
             parts => Some(self.into.child(parts.join(&b'/'))),

@@ -1,6 +1,8 @@
 //! `cpio`, `ar` and 7-Zip, as far as they list or make archives.
 
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use Role::*;
+
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 
 pub(super) const CPIO: Program = Program {
@@ -20,25 +22,43 @@ pub(super) const SEVEN_ZIP: Program = Program {
     run: seven_zip,
 };
 
-const CPIO_OPTIONS: Options = Options::anywhere(
-    "-o --create, -i --extract, -p --pass-through, -t --list, --to-stdout, -v --verbose, -V --dot,
-     -0 --null, -B, -c, -H --format=, -L --dereference, -A --append, -F --file -O=, -I=, --quiet,
-     -d --make-directories, -m --preserve-modification-time, -u --unconditional, -R --owner=,
-     --help --version",
-);
+roles! {
+    enum Role {
+        Create,
+        Extract,
+        PassThrough,
+        OnlyPrints,
+        Archive,
+        Input,
+    }
+}
+
+const CPIO_OPTIONS: Options<Role> = Options::anywhere(
+    "-v --verbose, -V --dot, -0 --null, -B, -c, -H --format=, -L --dereference, -A --append,
+     --quiet, -d --make-directories, -m --preserve-modification-time, -u --unconditional,
+     -R --owner=, --help --version",
+)
+.with(meanings! {
+    "-o --create" => Create,
+    "-i --extract" => Extract,
+    "-p --pass-through" => PassThrough,
+    "-t --list, --to-stdout" => OnlyPrints,
+    "-F --file -O=" => Archive,
+    "-I=" => Input,
+});
 
 fn cpio(call: &mut Call) -> Outcome {
     let parsed = CPIO_OPTIONS.parse(call)?;
     call.stdin();
-    if parsed.has("-p") || parsed.has("-i") && !parsed.has("-t --to-stdout") {
+    if parsed.has(PassThrough) || parsed.has(Extract) && !parsed.has(OnlyPrints) {
         return Err(Stop::value(
             "cpio writes the files that its input names, which may be anywhere",
         ));
     }
-    if parsed.values("-F -I").any(|archive| archive.outline().contains(&b':')) {
+    if parsed.values([Archive, Input]).any(|archive| archive.outline().contains(&b':')) {
         return Err(Stop::program("cpio may reach its archive through a remote shell"));
     }
-    if let Some(archive) = parsed.value("-F").filter(|_| parsed.has("-o")) {
+    if let Some(archive) = parsed.value(Archive).filter(|_| parsed.has(Create)) {
         call.write(archive);
     }
     Ok(())

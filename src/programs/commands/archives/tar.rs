@@ -1,10 +1,13 @@
 //! `tar`.
 
+use Role::*;
+
 use super::extract::{Extraction, inflated, read_archive};
 use super::formats::{self, GZIP_MAGIC, Member};
 use super::{listing, refuse_options_in};
+use crate::programs::Common::{NotFollowed, OnBsd, Overwrites, Prompts};
 use crate::programs::framework::getopt::Takes;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 
 pub(super) const TAR: Program = Program {
@@ -14,55 +17,103 @@ pub(super) const TAR: Program = Program {
     run: tar,
 };
 
+roles! {
+    enum Role {
+        Creates,
+        Edits,
+        Extracts,
+        Informs,
+        Archive,
+        Directory,
+        ToStdout,
+        NamesFrom,
+        Compressor,
+        Local,
+        RemovesFiles,
+        FollowsLinks,
+        /// Members may have names other than the usual ones, which may lead anywhere.
+        Renames,
+        Strip,
+        OpensFiles,
+        Unlinks,
+        LaxPatterns,
+    }
+}
+
 /// Leaves out what runs commands, makes backups or volumes, or removes what is in the way.
-const OPTIONS: Options = Options::anywhere(
-    "-c --create, -r --append, -u --update, -A --catenate --concatenate, --delete, -t --list,
-     -d --diff --compare, -x --extract --get, --help --version --usage, -f --file=,
-     -C --directory=, -T --files-from=, -X --exclude-from=, --exclude=, --exclude-vcs,
-     --exclude-vcs-ignores, --exclude-backups, --exclude-caches, --null, --no-recursion,
-     --recursion, --wildcards, --no-wildcards, --anchored, --no-anchored, --ignore-case,
-     -z --gzip --gunzip, -j --bzip2, -J --xz, --lzma, --lzip, --zstd, -Z --compress,
-     -a --auto-compress, -I --use-compress-program=, -v --verbose, -O --to-stdout,
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-t --list, -d --diff --compare, --exclude=, --exclude-vcs, --exclude-vcs-ignores,
+     --exclude-backups, --exclude-caches, --null, --no-recursion, --recursion, --wildcards,
+     --no-wildcards, --anchored, -z --gzip --gunzip, -j --bzip2, -J --xz, --lzma, --lzip, --zstd,
+     -Z --compress, -a --auto-compress, -v --verbose,
      -p --preserve-permissions --same-permissions, --no-same-permissions, --same-owner,
      -o --no-same-owner, --numeric-owner, --owner=, --group=, --mode=, --mtime=, --clamp-mtime,
-     --sort=, -m --touch, -k --keep-old-files, --skip-old-files, --keep-newer-files, --overwrite,
-     --no-overwrite-dir, --keep-directory-symlink, -U --unlink-first, --remove-files,
-     -h --dereference, --hard-dereference, -P --absolute-names, --strip-components --strip=,
-     --transform --xform=, --format=, --posix, -b --blocking-factor=, -B --read-full-records,
-     -i --ignore-zeros, -S --sparse, -N --newer --after-date=, --newer-mtime=, --one-file-system,
-     --ignore-failed-read, --force-local, --totals, --warning=, --checkpoint[=], --full-time,
-     --utc, --acls, --no-acls, --xattrs, --no-xattrs, --no-mac-metadata, -W --verify,
-     -g --listed-incremental=, --index-file=",
-);
+     --sort=, -m --touch, -k --keep-old-files, --skip-old-files, --keep-newer-files,
+     --no-overwrite-dir, --keep-directory-symlink, --hard-dereference, --format=, --posix,
+     -b --blocking-factor=, -B --read-full-records, -i --ignore-zeros, -S --sparse,
+     -N --newer --after-date=, --newer-mtime=, --one-file-system, --ignore-failed-read, --totals,
+     --warning=, --checkpoint[=], --full-time, --utc, --acls, --no-acls, --xattrs, --no-xattrs,
+     --no-mac-metadata, -W --verify",
+)
+.with(meanings! {
+    "-c --create" => Creates,
+    "-r --append, -u --update, -A --catenate --concatenate, --delete" => Edits,
+    "-x --extract --get" => Extracts,
+    "--help --version --usage" => Informs,
+    "-f --file=" => Archive,
+    "-C --directory=" => Directory,
+    "-O --to-stdout" => ToStdout,
+    "-T --files-from=" => NamesFrom | Prompts,
+    "-X --exclude-from=" => Prompts,
+    "-I --use-compress-program=" => Compressor,
+    "--force-local" => Local,
+    "--remove-files" => RemovesFiles,
+    "-h --dereference" => FollowsLinks,
+    "-P --absolute-names, --transform --xform=" => Renames,
+    "--strip-components --strip=" => Strip,
+    "-g --listed-incremental=" => Overwrites | Renames,
+    "--index-file=" => Overwrites,
+    "--overwrite" => OpensFiles,
+    "-U --unlink-first" => Unlinks,
+    "--no-anchored, --ignore-case" => LaxPatterns,
+    "-I=" => OnBsd | NamesFrom | Prompts,
+    "-W=" => OnBsd | NotFollowed,
+});
 
 const COMPRESSORS: &[&str] = &["gzip", "pigz", "bzip2", "pbzip2", "xz", "zstd", "unzstd", "lz4"];
 
 fn tar(call: &mut Call) -> Outcome {
     refuse_options_in(call, &["TAR_OPTIONS", "TAPE"])?;
+    let is_bsdtar = call.name == "bsdtar" || call.name == "tar" && call.is_bsds_own();
+    if is_bsdtar {
+        call.assume_bsd()
+    } else {
+        call.assume_gnu()
+    }
+
     let args = with_dashes(call)?;
-    let parsed = OPTIONS.parse_args(call, &args)?;
-    if parsed.has("--help") {
+    let options = if is_bsdtar { OPTIONS.as_leading() } else { OPTIONS };
+    let parsed = options.parse_args(call, &args)?;
+    if parsed.has(Informs) {
         return Ok(());
     }
     let is_compressor = |it: &Arg| it.as_str().is_some_and(|name| COMPRESSORS.contains(&name));
-    if let Some(program) = parsed.values("-I").find(|program| !is_compressor(program)) {
+    if let Some(program) = parsed.values(Compressor).find(|program| !is_compressor(program)) {
         call.report(Stop::program(format!("tar runs {}", program.text)));
     }
-    let archive = parsed.value("-f").map(Text::from).filter(|path| !path.is("-"));
+    let archive = parsed.value(Archive).map(Text::from).filter(|path| !path.is("-"));
     let host = archive.as_ref().and_then(|path| path.split(b'/').next());
-    if host.is_some_and(|it| it.outline().contains(&b':')) && !parsed.has("--force-local") {
+    if host.is_some_and(|it| it.outline().contains(&b':')) && !parsed.has(Local) {
         call.report(Stop::program("tar may reach its archive through a remote shell"));
     }
-    for path in parsed.values("-g --index-file") {
-        call.write(path);
-    }
-    if parsed.has("-x") && !parsed.has("-O") {
+
+    if parsed.has(Extracts) && !parsed.has(ToStdout) {
         return extract(call, &parsed, archive.as_ref());
     }
-    if archive.is_none() && !parsed.has("-c") || parsed.has("-T -X") {
+    if archive.is_none() && !parsed.has(Creates) {
         call.stdin();
     }
-    if parsed.has("-c -r -u -A --delete") {
+    if parsed.has([Edits, Creates]) {
         create(call, &parsed, archive.as_ref())?;
     }
     Ok(())
@@ -95,21 +146,21 @@ fn from(directory: &Text, path: &Text) -> Text {
 }
 
 /// Where the `-C` options before the operand at `position` lead.
-fn directory_at(parsed: &Parsed, position: usize) -> Text {
-    let before = parsed.given("-C").filter(|given| given.position <= position);
+fn directory_at(parsed: &Parsed<Role>, position: usize) -> Text {
+    let before = parsed.given(Directory).filter(|given| given.position <= position);
     before.filter_map(|given| given.value.as_ref()).fold(".".into(), |at, next| from(&at, next))
 }
 
-fn create(call: &mut Call, parsed: &Parsed, archive: Option<&Text>) -> Outcome {
+fn create(call: &mut Call, parsed: &Parsed<Role>, archive: Option<&Text>) -> Outcome {
     let is_wanted = if archive.is_some() { call.goes_deep() } else { call.wants_output() };
     let contents = is_wanted.then(|| describe(call, parsed)).flatten().unwrap_or_else(Text::any);
     match archive {
         Some(archive) => call.write_text(archive, &contents, false),
         None => call.print(contents),
     }
-    if parsed.has("--remove-files") {
+    if parsed.has(RemovesFiles) {
         let is_escaped = |operand: &Arg| operand.outline().contains(&b'\\');
-        if parsed.has("-T -h") || parsed.operands.iter().any(is_escaped) {
+        if parsed.has([NamesFrom, FollowsLinks]) || parsed.operands.iter().any(is_escaped) {
             return Err(Stop::value("tar removes files that are only known at run time"));
         }
         for (position, operand) in parsed.operands.iter().enumerate() {
@@ -119,26 +170,31 @@ fn create(call: &mut Call, parsed: &Parsed, archive: Option<&Text>) -> Outcome {
     Ok(())
 }
 
-fn describe(call: &mut Call, parsed: &Parsed) -> Option<Text> {
-    if !parsed.understood || parsed.has("-r -u -A --delete -T -h -g --transform --strip") {
+fn describe(call: &mut Call, parsed: &Parsed<Role>) -> Option<Text> {
+    if !parsed.understood || parsed.has([Edits, NamesFrom, FollowsLinks, Renames, Strip]) {
         return None;
     }
     let mut members = Vec::new();
     for (position, operand) in parsed.operands.iter().enumerate() {
-        if operand.starts_with("@") || operand.outline().contains(&b'\\') {
+        // bsdtar takes `-C` among its operands.
+        if operand.starts_with("@")
+            || operand.starts_with("-C")
+            || operand.outline().contains(&b'\\')
+        {
             return None;
         }
         let path = from(&directory_at(parsed, position), operand);
-        listing::collect(call, &path, operand, &mut members)?;
+        let slashes = operand.prefix().iter().take_while(|&&byte| byte == b'/').count();
+        listing::collect(call, &path, &operand.slice(slashes..operand.len()), &mut members)?;
     }
     listing::describe(&members)
 }
 
-fn extract(call: &mut Call, parsed: &Parsed, archive: Option<&Text>) -> Outcome {
-    if parsed.has("-P -T -g --transform") {
+fn extract(call: &mut Call, parsed: &Parsed<Role>, archive: Option<&Text>) -> Outcome {
+    if parsed.has([NamesFrom, Renames]) {
         return Err(Stop::program("tar may unpack anywhere with -P, -T, -g or --transform"));
     }
-    let strip = parsed.value("--strip").map_or(Some(0), |count| count.as_str()?.parse().ok());
+    let strip = parsed.value(Strip).map_or(Some(0), |count| count.as_str()?.parse().ok());
     let strip =
         strip.ok_or_else(|| Stop::value("tar: --strip-components is not a known number"))?;
     let contents = match archive {
@@ -149,7 +205,7 @@ fn extract(call: &mut Call, parsed: &Parsed, archive: Option<&Text>) -> Outcome 
         return Err(Stop::value("tar unpacks an archive that is only known at run time"));
     }
     let mut members = members(call, &contents);
-    if let Some(members) = members.as_mut().filter(|_| !parsed.has("--no-anchored --ignore-case")) {
+    if let Some(members) = members.as_mut().filter(|_| !parsed.has(LaxPatterns)) {
         members.retain(|member| may_be_chosen(member, &parsed.operands));
     }
     let mut directories: Vec<_> =
@@ -157,8 +213,9 @@ fn extract(call: &mut Call, parsed: &Parsed, archive: Option<&Text>) -> Outcome 
     directories.push(directory_at(parsed, usize::MAX));
     directories.dedup();
     for into in directories {
-        let overwrites = parsed.has("--overwrite");
-        Extraction { into, strip, overwrites }.run(call, members.as_deref())?;
+        let (overwrites, unlinks) = (parsed.has(OpensFiles), parsed.has(Unlinks));
+        Extraction { into, strip, overwrites, is_bsdtar: call.is_bsd(), unlinks }
+            .run(call, members.as_deref())?;
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
 use super::formats;
+use crate::Userland;
 use crate::testing::{case, check};
 
 const IN_OUT: &str = "out/docs out/docs/api.md out/docs/guide.md";
@@ -71,6 +72,7 @@ fn compressors_add_and_drop_suffixes() {
     case("gunzip c.txt t.tgz")
         .setup("gzip c.txt; gzip < a.txt > t.tgz")
         .check("c.txt c.txt.gz t.tgz t.tar");
+    case("gunzip c.txt.bz2").setup("bzip2 c.txt").userland(Userland::Bsd).check("c.txt c.txt.bz2");
     check("XZ_OPT=-9 xz c.txt", "c.txt c.txt.xz");
     check("bzip2 -k c.txt; bunzip2 b.txt", "c.txt.bz2 b.txt b.txt.out");
     check("zstd -q -19 c.txt; zstd --rm b.txt -o z", "c.txt.zst b.txt z");
@@ -90,4 +92,22 @@ fn damaged_archives_are_refused() {
     assert_eq!(formats::tar_members(&[b'7'; 1024]), None);
     assert_eq!(formats::zip_members(b"PK\x05\x06\xff\xff"), None);
     assert_eq!(formats::gunzip(b"\x1f\x8b\x08\0\0\0\0\0\0\0\x4b", &mut Vec::new()), None);
+}
+
+#[test]
+fn bsdtar_has_ways_of_its_own() {
+    let made = |command| case(command).setup("tar cf d.tar docs");
+    made("bsdtar xf d.tar docs/api.md -C out").check("docs/api.md");
+    made("bsdtar -xf d.tar -I gzip").check("?program");
+    made("bsdtar -xf d.tar -W directory=out").check("docs docs/api.md docs/guide.md ?program");
+
+    let absolute = "tar cPf d.tar --transform s,^,/, docs/api.md";
+    case("bsdtar xf d.tar -C out --strip-components 1")
+        .setup(absolute)
+        .check("out/docs out/docs/api.md");
+
+    let below =
+        |parent| format!("mkdir -p x/{parent}; touch x/{parent}/n; tar cf f.tar -C x {parent}/n");
+    case("bsdtar xUf f.tar").setup(&below("liblink")).check("liblink liblink/n src/lib src/lib/n");
+    case("bsdtar xf f.tar").setup(&below("c.txt")).check("c.txt c.txt/n");
 }

@@ -1,9 +1,11 @@
 //! Info-ZIP's `zip` and `unzip`.
 
+use Role::*;
+
 use super::extract::{Extraction, read_archive};
 use super::formats::{self, Nature};
 use super::refuse_options_in;
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -21,24 +23,42 @@ pub(super) const UNZIP: Program = Program {
     run: unzip,
 };
 
-/// `zip` has options of two letters, such as `-lf`. No pair of these letters is one that writes.
-const ZIP_OPTIONS: Options = Options::anywhere(
-    "-r --recurse-paths, -R, -q --quiet, -v --verbose, -j --junk-paths, -u --update, -f --freshen,
-     -d --delete, -g --grow, -m --move, -y --symlinks, -X, -D, -o, -e --encrypt, -@, -FS,
-     -x --exclude, -i --include, -P --password=, -n=, -Z=, -0 -1 -2 -3 -4 -5 -6 -7 -8 -9,
-     -h --help --version",
-);
+roles! {
+    enum Role {
+        Patterns,
+        Moves,
+        /// It takes in files that are not its operands.
+        FindsFiles,
+        OnlyPrints,
+        Flattens,
+        Directory,
+    }
+}
 
-const UNZIP_OPTIONS: Options = Options::anywhere(
-    "-l, -t, -p, -c, -z, -v, -Z, -1, -h --help, -q, -o, -n, -u, -f, -j, -a, -b, -C, -D, -X, -K, -x,
-     -d=, -P=",
-);
+/// `zip` has options of two letters, such as `-lf`. No pair of these letters is one that writes.
+const ZIP_OPTIONS: Options<Role> = Options::anywhere(
+    "-r --recurse-paths, -q --quiet, -v --verbose, -j --junk-paths, -d --delete, -g --grow,
+     -y --symlinks, -X, -D, -o, -e --encrypt, -P --password=, -n=, -Z=,
+     -0 -1 -2 -3 -4 -5 -6 -7 -8 -9, -h --help --version",
+)
+.with(meanings! {
+    "-x --exclude, -i --include" => Patterns,
+    "-m --move" => Moves,
+    "-@, -R, -u --update, -f --freshen, -FS" => FindsFiles,
+});
+
+const UNZIP_OPTIONS: Options<Role> =
+    Options::anywhere("-1, -q, -o, -n, -u, -f, -a, -b, -C, -D, -X, -K, -x, -P=").with(meanings! {
+        "-l, -t, -p, -c, -z, -v, -Z, -h --help" => OnlyPrints,
+        "-j" => Flattens,
+        "-d=" => Directory,
+    });
 
 fn zip(call: &mut Call) -> Outcome {
     refuse_options_in(call, &["ZIPOPT", "ZIP"])?;
     let parsed = ZIP_OPTIONS.parse(call)?;
     call.stdin();
-    if parsed.given("-x -i").any(|given| given.position == 0) {
+    if parsed.given(Patterns).any(|given| given.position == 0) {
         return Err(Stop::program("zip gets patterns before the name of its archive"));
     }
     let mut operands = parsed.operands.clone();
@@ -55,7 +75,7 @@ fn zip(call: &mut Call) -> Outcome {
         call.write(path);
         call.create_file(path);
     }
-    if parsed.has("-m") {
+    if parsed.has(Moves) {
         for operand in &operands {
             // It matches patterns itself, and goes through symlinks.
             let is_pattern = operand.outline().iter().any(|byte| b"*?[\\".contains(byte));
@@ -66,7 +86,7 @@ fn zip(call: &mut Call) -> Outcome {
             }
             call.remove_tree(operand);
         }
-        if parsed.has("-@ -R -u -f -FS") {
+        if parsed.has(FindsFiles) {
             return Err(Stop::value("zip -m removes files that are only known at run time"));
         }
     }
@@ -78,8 +98,8 @@ fn unzip(call: &mut Call) -> Outcome {
     let parsed = UNZIP_OPTIONS.parse(call)?;
     call.stdin();
     // After the archive's name, these are patterns.
-    let leads = |names| parsed.given(names).any(|given| given.position == 0);
-    if leads("-l -t -p -c -z -v -Z -h") {
+    let leads = |role: Role| parsed.given(role).any(|given| given.position == 0);
+    if leads(OnlyPrints) {
         return Ok(());
     }
     let Some(archive) = call.take_first(&mut parsed.operands.clone()) else { return Ok(()) };
@@ -91,13 +111,13 @@ fn unzip(call: &mut Call) -> Outcome {
         let path = call.pick(paths).unwrap_or(archive.text);
         members = read_archive(call, &path)?.known().and_then(formats::zip_members);
     }
-    if let Some(members) = members.as_mut().filter(|_| leads("-j")) {
+    if let Some(members) = members.as_mut().filter(|_| leads(Flattens)) {
         members.retain(|member| member.nature != Nature::Dir);
         for member in members {
             member.name = Text::from(member.name.as_slice()).basename().prefix().to_vec();
         }
     }
-    let into = parsed.values("-d").next().map_or_else(|| ".".into(), Text::from);
+    let into = parsed.values(Directory).next().map_or_else(|| ".".into(), Text::from);
     call.create_dirs(&into);
-    Extraction { into, strip: 0, overwrites: true }.run(call, members.as_deref())
+    Extraction { into, overwrites: true, ..Extraction::default() }.run(call, members.as_deref())
 }

@@ -1,5 +1,6 @@
 //! GNU's backups: `-b`, `--backup` and `-S`, shared by `cp`, `mv`, `ln` and `install`.
 
+use super::transfer::Role::{self, BacksUp, Suffix};
 use crate::programs::{Call, Parsed, Stop};
 use crate::value::{Hole, Text};
 use crate::view::{Follow, Kinds};
@@ -35,16 +36,15 @@ pub(super) struct Backup {
 
 impl Backup {
     /// The backups that the options and the environment ask for, if any.
-    pub fn of(call: &mut Call, parsed: &Parsed) -> Option<Self> {
-        if !parsed.has("-b --backup -S") {
+    pub fn of(call: &mut Call, parsed: &Parsed<Role>) -> Option<Self> {
+        if !parsed.has([BacksUp, Suffix]) {
             return None;
         }
-        let mut choose = |option, variable| {
-            let given = parsed.value(option).map(Text::from);
-            given.filter(|it| option == "-S" || !it.is_empty()).or_else(|| call.setting(variable))
-        };
-        let control = choose("--backup", "VERSION_CONTROL").unwrap_or_default();
-        let suffix = choose("-S", "SIMPLE_BACKUP_SUFFIX");
+        let control = parsed.value(BacksUp).filter(|control| !control.is_empty()).map(Text::from);
+        let control = control.or_else(|| call.setting("VERSION_CONTROL")).unwrap_or_default();
+        let suffix = parsed.value(Suffix).map(Text::from);
+        let suffix = suffix.or_else(|| call.setting("SIMPLE_BACKUP_SUFFIX"));
+
         let is_usable = |suffix: &Text| !suffix.is_empty() && !suffix.outline().contains(&b'/');
         let method = match control.as_str() {
             Some("") => Method::Existing,

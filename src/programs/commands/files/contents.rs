@@ -1,42 +1,66 @@
 //! Programs that write into files where they are: `tee`, `truncate`, `shred` and `dd`.
 
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use Role::*;
+
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const TEE: Program = Program {
     names: &["tee"],
     about: "its operands; its input is passed on",
-    options: Some(&TEE_OPTIONS),
+    options: Some(&TEE_OPTIONS.untyped()),
     run: tee,
 };
 
 pub(super) const TRUNCATE: Program = Program {
     names: &["truncate"],
     about: "its operands",
-    options: Some(&TRUNCATE_OPTIONS),
+    options: Some(&TRUNCATE_OPTIONS.untyped()),
     run: truncate,
 };
 
-pub(super) const SHRED: Program =
-    Program { names: &["shred"], about: "its operands", options: Some(&SHRED_OPTIONS), run: shred };
+pub(super) const SHRED: Program = Program {
+    names: &["shred"],
+    about: "its operands",
+    options: Some(&SHRED_OPTIONS.untyped()),
+    run: shred,
+};
 
 pub(super) const DD: Program =
     Program { names: &["dd"], about: "the file in `of=`", options: Some(&DD_OPTIONS), run: dd };
 
-const TEE_OPTIONS: Options =
-    Options::standard("-a --append, -i --ignore-interrupts, -p, --output-error[=]");
-const TRUNCATE_OPTIONS: Options =
-    Options::standard("-c --no-create, -o --io-blocks, -r --reference=, -s --size=");
-const SHRED_OPTIONS: Options = Options::standard(
-    "-f --force, -n --iterations=, --random-source=, -s --size=, -u, --remove[=], -v --verbose,
-     -x --exact, -z --zero",
-);
+roles! {
+    enum Role {
+        Append,
+        NoCreate,
+        Size,
+        Force,
+        Removes,
+    }
+}
+
+const TEE_OPTIONS: Options<Role> =
+    Options::standard("-i --ignore-interrupts, -p, --output-error[=]").with(meanings! {
+        "-a --append" => Append,
+    });
+const TRUNCATE_OPTIONS: Options<Role> =
+    Options::standard("-o --io-blocks, -r --reference=").with(meanings! {
+        "-c --no-create" => NoCreate,
+        "-s --size=" => Size,
+    });
+const SHRED_OPTIONS: Options<Role> = Options::standard(
+    "-n --iterations=, --random-source=, -s --size=, -v --verbose, -x --exact, -z --zero",
+)
+.with(meanings! {
+    "-f --force" => Force,
+    "-u, --remove[=]" => Removes,
+});
 const DD_OPTIONS: Options = Options::standard("");
 
 fn tee(call: &mut Call) -> Outcome {
     let parsed = TEE_OPTIONS.parse(call)?;
-    let (input, append) = (call.stdin(), parsed.has("-a"));
+    let (input, append) = (call.stdin(), parsed.has(Append));
     let unknown = Text::any();
     for path in &parsed.operands {
         // A file that is named twice is appended to twice.
@@ -48,10 +72,10 @@ fn tee(call: &mut Call) -> Outcome {
 
 fn truncate(call: &mut Call) -> Outcome {
     let parsed = TRUNCATE_OPTIONS.parse(call)?;
-    let empties = parsed.value("-s").is_some_and(|size| size.is("0"));
+    let empties = parsed.value(Size).is_some_and(|size| size.is("0"));
     let contents = if empties { Text::default() } else { Text::any() };
     for path in &parsed.operands {
-        if !parsed.has("-c") || call.may_exist(path, Follow::Yes) {
+        if !parsed.has(NoCreate) || call.may_exist(path, Follow::Yes) {
             call.write_text(path, &contents, false);
         }
     }
@@ -60,17 +84,19 @@ fn truncate(call: &mut Call) -> Outcome {
 }
 
 fn shred(call: &mut Call) -> Outcome {
+    // macOS has none of its own.
+    call.assume_gnu();
     let parsed = SHRED_OPTIONS.parse(call)?;
     for path in &parsed.operands {
         if path.is("-") {
             call.write(&"/dev/stdout".into());
         } else if call.may_exist(path, Follow::Yes) {
             // It first tries to make writable whatever it is given.
-            if parsed.has("-f") {
+            if parsed.has(Force) {
                 call.change_metadata(path, Follow::Yes);
             }
             call.write(path);
-            if parsed.has("-u --remove") && call.kinds(path, Follow::Yes) != Kinds::DIR {
+            if parsed.has(Removes) && call.kinds(path, Follow::Yes) != Kinds::DIR {
                 call.remove(path);
             }
         }

@@ -1,49 +1,74 @@
 //! `cp`.
 
 use super::backup::Backup;
+use super::transfer::Role::{self, *};
 use super::transfer::{Destination, Layout, Transfer, is_spared, last_name, stripped_operands};
-use super::{prompts_with, silent_unless};
 use crate::limits::MAX_TREE_DEPTH;
-use crate::programs::{Call, Copying, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::Common::{OnBsd, Prints, Prompts};
+use crate::programs::{Call, Copying, Options, Outcome, Parsed, Program, meanings};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const CP: Program = Program {
     names: &["cp"],
     about: "each copy, file by file where it merges into a directory, and backups",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: cp,
 };
 
-const OPTIONS: Options = Options::standard(
-    "-a --archive, --attributes-only, --backup[=], -b, -c, --copy-contents, -d, --debug,
-     -f --force, -i --interactive, -H, --keep-directory-symlink, -l --link, -L --dereference,
-     -n --no-clobber, -N, -P --no-dereference, -p, --preserve[=], --no-preserve=, --parents,
-     -R --recursive, -r, --reflink[=], --remove-destination, --sparse=, --strip-trailing-slashes,
-     -s --symbolic-link, -S --suffix=, -t --target-directory=, -T --no-target-directory, -u,
-     --update[=], -v --verbose, -x --one-file-system, -X, -Z, --context[=]",
-);
+const OPTIONS: Options<Role> = Options::standard(
+    "-c, --copy-contents, --keep-directory-symlink, -N, --reflink[=], --sparse=, -u,
+     -x --one-file-system, -X, -Z, --context[=]",
+)
+.with(meanings! {
+    "-t --target-directory=" => IntoDirectory,
+    "-T --no-target-directory" => AsName,
+    "-b, --backup[=]" => BacksUp,
+    "-S --suffix=" => Suffix,
+    "--strip-trailing-slashes" => StripsSlashes,
+    "-f --force" => Force | MayReplaceLink,
+    "-n --no-clobber" => NoClobber,
+    "--update[=]" => Update,
+    "-i --interactive" => Prompts,
+    "-R --recursive" => Recursive,
+    "-r" => Recursive | OldRecursive,
+    "-a --archive" => Recursive | FollowsNone | Preserves | MayReplaceLink,
+    "-L --dereference" => FollowsAll,
+    "-H" => FollowsNamed,
+    "-P --no-dereference" => FollowsNone,
+    "-d" => FollowsNone | MayReplaceLink,
+    "-p, --no-preserve=" => Preserves,
+    "--preserve[=]" => Preserves | MayReplaceLink,
+    "--remove-destination" => Replaces,
+    "-l --link" => HardLinks | Replaces,
+    "-s --symbolic-link" => Symlinks,
+    "--parents" => Parents,
+    "--attributes-only" => AttributesOnly,
+    "-v --verbose, --debug" => Prints,
+    "-c" => OnBsd | Replaces,
+    "-S" => OnBsd,
+});
 
 fn cp(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
-    if parsed.has("-S") && call.is_bsd() {
-        call.report(Stop::program("cp: -S has another meaning on macOS"));
-    }
-    silent_unless(call, &parsed, "-v --debug");
-    prompts_with(call, &parsed, "-i");
+    call.print("");
     let backup = Backup::of(call, &parsed);
     let how = copying(call, &parsed, backup.is_some());
     // It strips slashes only when it copies into a directory.
-    let keeps_slashes = parsed.has("--strip-trailing-slashes") && call.either();
+    let keeps_slashes = parsed.has(StripsSlashes) && call.either();
     let operands = if keeps_slashes { parsed.operands.clone() } else { stripped_operands(&parsed) };
     for Transfer { from, to } in layout(call, &parsed).transfers(call, operands) {
-        if !parsed.has("--update") && is_spared(call, &parsed, &to) {
+        // Older BSD versions put a symlink there whatever `-n` says.
+        let is_link = |call: &mut Call| {
+            how.keep_named_link && call.kinds(&from, Follow::No).may_be(Kinds::LINK)
+        };
+        if is_spared(call, &parsed, &to) && !(is_link(call) && call.is_bsd()) {
             continue;
         }
-        if parsed.has("--parents") {
+        if parsed.has(Parents) {
             make_parents(call, &from, &to, how.preserve);
         }
-        if backup.is_some() || parsed.has("-f -a -d --preserve") {
+        if backup.is_some() || parsed.has(MayReplaceLink) {
             clear_the_way(call, &from, &to, how, backup.as_ref());
         }
         copy(call, &parsed, &from, &to, how);
@@ -51,35 +76,47 @@ fn cp(call: &mut Call) -> Outcome {
     Ok(())
 }
 
-fn copying(call: &mut Call, parsed: &Parsed, backs_up: bool) -> Copying {
-    let recursive = parsed.has("-R -r -a");
-    let (follows_named, follows_inner) = match parsed.last_of("-L -H -P -d -a") {
-        Some("-L") => (true, true),
-        Some("-H") => (true, false),
-        // BSD's `-P` counts only in some versions unless the copy is recursive.
-        Some(_) => (!recursive && call.is_bsd() && call.either(), false),
-        None => {
-            let follows = !recursive || parsed.has("-l") || parsed.has("-r") && call.is_bsd();
-            (follows, follows)
-        }
-    };
+fn copying(call: &mut Call, parsed: &Parsed<Role>, backs_up: bool) -> Copying {
+    let recursive = parsed.has(Recursive);
+    let (follows_named, follows_inner) =
+        match parsed.latest([FollowsAll, FollowsNamed, FollowsNone]) {
+            Some(FollowsAll) => (true, true),
+            // BSD's `-r` follows them all. Versions differ in whether a later option undoes that.
+            None if parsed.has(OldRecursive) && call.is_bsd() => (true, true),
+            Some(_) if parsed.has(OldRecursive) && call.is_bsd() && call.either() => (true, true),
+            Some(FollowsNamed) => (true, false),
+            // BSD's `-P` counts only in some versions unless the copy is recursive.
+            Some(_) => (!recursive && call.is_bsd() && call.either(), false),
+            None => {
+                let follows = !recursive || parsed.has(HardLinks) && !call.is_bsd();
+                (follows, follows)
+            }
+        };
+
     Copying {
         recursive,
         keep_named_link: !follows_named,
         follow_inner_links: follows_inner,
-        replace: backs_up || parsed.has("--remove-destination -l"),
-        preserve: parsed.has("-a -p --preserve --no-preserve"),
+        replace: backs_up || parsed.has(Replaces),
+        preserve: parsed.has(Preserves),
     }
 }
 
-fn layout(call: &mut Call, parsed: &Parsed) -> Layout {
-    let makes_directories = parsed.has("-R -r -a");
-    let mut layout =
-        Layout { makes_directories, ..Layout::new(Destination::of(parsed, Follow::Yes)) };
-    let has_slash = parsed.operands.iter().rev().skip(1).any(|source| source.ends_with("/"));
-    if parsed.has("--parents") {
+fn layout(call: &mut Call, parsed: &Parsed<Role>) -> Layout {
+    let makes_directories = parsed.has(Recursive);
+    let mut layout = Layout {
+        makes_directories,
+        if_empty: Some("."),
+        ..Layout::new(Destination::of(parsed, Follow::Yes))
+    };
+    let ends_in_target =
+        parsed.operands.last().is_some_and(|last| !last.loose) && !parsed.has(IntoDirectory);
+    let mut sources = parsed.operands.iter().rev().skip(ends_in_target.into());
+    let has_slash = sources.any(|source| source.ends_with("/"));
+
+    if parsed.has(Parents) {
         layout.name = Text::clone;
-        if !parsed.has("-t") {
+        if !parsed.has(IntoDirectory) {
             layout.destination = Destination::LastDirectory;
         }
     } else if has_slash && call.is_bsd() {
@@ -88,9 +125,9 @@ fn layout(call: &mut Call, parsed: &Parsed) -> Layout {
     layout
 }
 
-fn copy(call: &mut Call, parsed: &Parsed, from: &Text, to: &Text, how: Copying) {
+fn copy(call: &mut Call, parsed: &Parsed<Role>, from: &Text, to: &Text, how: Copying) {
     let follow = if how.keep_named_link { Follow::No } else { Follow::Yes };
-    if parsed.has("-s") {
+    if parsed.has(Symlinks) {
         let kinds = call.kinds(from, follow);
         if how.recursive && kinds.may_be(Kinds::DIR) {
             call.write_tree(to);
@@ -98,17 +135,25 @@ fn copy(call: &mut Call, parsed: &Parsed, from: &Text, to: &Text, how: Copying) 
         if kinds != Kinds::DIR {
             call.symlink(to, from);
         }
-    } else if parsed.has("-l") && !call.kinds(from, follow).may_be(Kinds::DIR) {
+        // BSD's copies a symlink that it does not follow.
+        if kinds.may_be(Kinds::LINK) && call.is_bsd() {
+            call.copy(from, to, how);
+        }
+    } else if parsed.has(HardLinks) && !call.kinds(from, follow).may_be(Kinds::DIR) {
         call.hard_link(to, from, follow);
+        // FreeBSD's links the symlink itself.
+        if call.kinds(from, Follow::No).may_be(Kinds::LINK) && call.is_bsd() {
+            call.hard_link(to, from, Follow::No);
+        }
     } else {
         call.copy(from, to, how);
         // Each file in the copy is one with its source.
-        if parsed.has("-l") && how.recursive {
+        if parsed.has(HardLinks) && how.recursive {
             call.hard_link(to, from, follow);
             call.write_tree(to);
         }
         // A new file is left empty, and one that is there keeps its contents.
-        if parsed.has("--attributes-only") {
+        if parsed.has(AttributesOnly) {
             match how.recursive && call.kinds(from, follow).may_be(Kinds::DIR) {
                 true => call.write_tree(to),
                 false => call.write(to),
@@ -204,5 +249,15 @@ mod tests {
         check("cp -s b.txt new; echo x > new", "b.txt new");
         check("cp -l b.txt new; echo x > new", "b.txt new");
         check("cp -rs \"$PWD/docs\" new; echo x > new/api.md", "new/ ?value");
+    }
+
+    #[test]
+    fn bsd_reads_some_options_in_its_own_way() {
+        let check = |command, answer| case(command).userland(Userland::Bsd).check(answer);
+        check("cp -R docs/ ''", "api.md guide.md");
+        check("cp -c b.txt link.lnk", "link.lnk");
+        check("cp -S a.txt new", "new");
+        check("cp -Pr liblink new", "new/");
+        check("cp -Rn link.lnk b.txt", "b.txt");
     }
 }

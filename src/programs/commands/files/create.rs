@@ -1,17 +1,23 @@
 //! `touch`, `mkdir`, `mkfifo` and `mknod`.
 
-use super::silent_unless;
-use crate::programs::{Call, Options, Outcome, Program};
+use Role::*;
+
+use crate::programs::Common::Prints;
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
-pub(super) const TOUCH: Program =
-    Program { names: &["touch"], about: "its operands", options: Some(&TOUCH_OPTIONS), run: touch };
+pub(super) const TOUCH: Program = Program {
+    names: &["touch"],
+    about: "its operands",
+    options: Some(&TOUCH_OPTIONS.untyped()),
+    run: touch,
+};
 
 pub(super) const MKDIR: Program = Program {
     names: &["mkdir"],
     about: "the directories that are missing",
-    options: Some(&MKDIR_OPTIONS),
+    options: Some(&MKDIR_OPTIONS.untyped()),
     run: mkdir,
 };
 
@@ -29,18 +35,32 @@ pub(super) const MKNOD: Program = Program {
     run: mknod,
 };
 
-const TOUCH_OPTIONS: Options = Options::standard(
-    "-a, -A=, -c --no-create, -d --date=, -f, -h --no-dereference, -m, -r --reference=, -t=,
-     --time=",
-);
-const MKDIR_OPTIONS: Options =
-    Options::standard("-m --mode=, -p --parents, -v --verbose, -Z, --context[=]");
+roles! {
+    enum Role {
+        NoCreate,
+        OnLink,
+        Parents,
+    }
+}
+
+const TOUCH_OPTIONS: Options<Role> = Options::standard(
+    "-a, -A=, -d --date=, -f, -m, -r --reference=, -t=, --time=",
+)
+.with(meanings! {
+    "-c --no-create" => NoCreate,
+    "-h --no-dereference" => NoCreate | OnLink,
+});
+const MKDIR_OPTIONS: Options<Role> =
+    Options::standard("-m --mode=, -Z, --context[=]").with(meanings! {
+        "-p --parents" => Parents,
+        "-v --verbose" => Prints,
+    });
 const NODE_OPTIONS: Options = Options::standard("-F=, -m --mode=, -Z, --context[=]");
 
 fn touch(call: &mut Call) -> Outcome {
     let parsed = TOUCH_OPTIONS.parse(call)?;
-    let follow = if parsed.has("-h") { Follow::No } else { Follow::Yes };
-    let creates = !parsed.has("-c -h");
+    let follow = if parsed.has(OnLink) { Follow::No } else { Follow::Yes };
+    let creates = !parsed.has(NoCreate);
     for path in &parsed.operands {
         if path.is("-") && !call.is_bsd() {
             call.change_metadata(&"/dev/stdout".into(), Follow::Yes);
@@ -56,8 +76,8 @@ fn touch(call: &mut Call) -> Outcome {
 
 fn mkdir(call: &mut Call) -> Outcome {
     let parsed = MKDIR_OPTIONS.parse(call)?;
-    silent_unless(call, &parsed, "-v");
-    let create = if parsed.has("-p") { Call::create_dirs } else { Call::create_dir };
+    call.print("");
+    let create = if parsed.has(Parents) { Call::create_dirs } else { Call::create_dir };
     parsed.operands.iter().for_each(|path| create(call, path));
     Ok(())
 }

@@ -1,57 +1,69 @@
 //! `ln` and `link`.
 
 use super::backup::Backup;
+use super::transfer::Role::{self, *};
 use super::transfer::{Destination, Layout, Transfer};
-use super::{prompts_with, silent_unless};
+use crate::programs::Common::{Prints, Prompts};
 use crate::programs::framework::common::paths::way_between;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Unlinking};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Unlinking, meanings};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const LN: Program = Program {
     names: &["ln"],
     about: "the links, which later parts of the command are followed through, and backups",
-    options: Some(&LN_OPTIONS),
+    options: Some(&LN_OPTIONS.untyped()),
     run: ln,
 };
 
 pub(super) const LINK: Program =
     Program { names: &["link"], about: "the new name", options: Some(&LINK_OPTIONS), run: link };
 
-const LN_OPTIONS: Options = Options::standard(
-    "--backup[=], -b, -d --directory, -F, -f --force, -i --interactive, -L --logical,
-     -n -h --no-dereference, -P --physical, -r --relative, -s --symbolic, -S --suffix=,
-     -t --target-directory=, -T --no-target-directory, -v --verbose, -w",
-);
+const LN_OPTIONS: Options<Role> = Options::standard("-d --directory, -w").with(meanings! {
+    "-t --target-directory=" => IntoDirectory,
+    "-T --no-target-directory" => AsName,
+    "-b, --backup[=]" => BacksUp,
+    "-S --suffix=" => Suffix,
+    "-n -h --no-dereference" => LinkIsName,
+    "-f --force" => Force,
+    "-i --interactive" => Prompts | Replaces,
+    "-F" => ReplacesDirectory,
+    "-s --symbolic" => Symlinks,
+    "-r --relative" => Relative,
+    "-L --logical" => FollowsAll,
+    "-P --physical" => FollowsNone,
+    "-v --verbose" => Prints,
+});
 const LINK_OPTIONS: Options = Options::standard("");
 
 fn ln(call: &mut Call) -> Outcome {
     let parsed = LN_OPTIONS.parse(call)?;
-    silent_unless(call, &parsed, "-v");
-    prompts_with(call, &parsed, "-i");
+    call.print("");
     let backup = Backup::of(call, &parsed);
-    let replaces_directories = parsed.has("-F") && call.is_bsd();
-    let replaces = backup.is_some() || parsed.has("-f -i") || replaces_directories;
-    let is_forced = parsed.last_of("-f -i") == Some("-f");
+    let replaces_directories = parsed.has(ReplacesDirectory) && call.is_bsd();
+    let replaces = backup.is_some() || parsed.has([Force, Replaces]) || replaces_directories;
+    let is_forced = parsed.latest([Force, Replaces]) == Some(Force);
     call.set_unlinking(if is_forced { Unlinking::Plain } else { Unlinking::Selective });
-    let layout = Layout::new(destination(call, &parsed, replaces_directories));
+    let destination = destination(call, &parsed, replaces_directories);
+    let layout = Layout { if_empty: Some("/"), ..Layout::new(destination) };
+
     for Transfer { from, to } in layout.transfers(call, parsed.operands.clone()) {
         let there = call.kinds(&to, Follow::No);
         let is_taken = !replaces && !there.may_be(Kinds::MISSING) && call.all_known_so_far();
         if is_taken || there == Kinds::DIR && !replaces_directories {
             continue;
         }
-        let targets = match parsed.has("-r") {
+        let targets = match parsed.has(Relative) {
             true => relative_targets(call, &from, &to),
             false => vec![from.text.clone()],
         };
         if let Some(backup) = &backup {
             backup.make(call, &to);
         }
-        if parsed.has("-s") {
+        if parsed.has(Symlinks) {
             targets.iter().for_each(|target| call.symlink(&to, target));
         } else {
-            hard_link(call, &from, &to, parsed.last_of("-L -P"));
+            hard_link(call, &from, &to, parsed.latest([FollowsAll, FollowsNone]));
         }
     }
     Ok(())
@@ -66,21 +78,21 @@ fn link(call: &mut Call) -> Outcome {
     Ok(())
 }
 
-fn destination(call: &mut Call, parsed: &Parsed, replaces_directories: bool) -> Destination {
+fn destination(call: &mut Call, parsed: &Parsed<Role>, replaces_directories: bool) -> Destination {
     let sure = parsed.operands.iter().filter(|operand| !operand.loose).count();
-    let may_be_alone = sure <= 1 && !parsed.has("-t -T");
+    let may_be_alone = sure <= 1 && !parsed.has([IntoDirectory, AsName]);
     if may_be_alone && (parsed.operands.len() == sure || call.either()) {
         Destination::Directory(".".into())
     } else if replaces_directories && call.either() {
-        Destination::Name
+        Destination::NameOfEach
     } else {
-        Destination::of(parsed, if parsed.has("-n") { Follow::No } else { Follow::Yes })
+        Destination::of(parsed, if parsed.has(LinkIsName) { Follow::No } else { Follow::Yes })
     }
 }
 
-fn hard_link(call: &mut Call, from: &Text, to: &Text, option: Option<&str>) {
+fn hard_link(call: &mut Call, from: &Text, to: &Text, option: Option<Role>) {
     let follows = match option {
-        Some(option) => option == "-L",
+        Some(option) => option == FollowsAll,
         None => call.kinds(from, Follow::No).may_be(Kinds::LINK) && call.is_bsd(),
     };
     call.hard_link(to, from, if follows { Follow::Yes } else { Follow::No });
@@ -97,7 +109,8 @@ fn relative_targets(call: &mut Call, target: &Text, link: &Text) -> Vec<Text> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check;
+    use crate::Userland;
+    use crate::testing::{case, check};
 
     #[test]
     fn one_operand_is_linked_into_the_working_directory() {
@@ -121,5 +134,10 @@ mod tests {
         check("ln -sr b.txt out/l; echo x > out/l", "b.txt out/l");
         check("ln -sr b.txt out/l; mv out/l l; echo x > l", "~/b.txt l out/l");
         check("link b.txt new; echo x > new", "b.txt new");
+    }
+
+    #[test]
+    fn bsd_may_replace_a_directory_for_each_source() {
+        case("ln -sF a b out").userland(Userland::Bsd).check("out out/a out/b");
     }
 }

@@ -1,20 +1,42 @@
 //! `mktemp`.
 
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use Role::*;
+
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Hole, Text};
 use crate::view::{Follow, Kinds};
 
 pub(super) const MKTEMP: Program = Program {
     names: &["mktemp"],
     about: "the new name, by pattern, unless it is the default one in the temporary directory",
-    options: Some(&GNU_OPTIONS),
+    options: Some(&GNU_OPTIONS.untyped()),
     run: mktemp,
 };
 
-const GNU_OPTIONS: Options =
-    Options::standard("-d --directory, -u --dry-run, -q --quiet, --suffix=, -p=, --tmpdir[=], -t");
-const BSD_OPTIONS: Options =
-    Options::anywhere("-d --directory, -u --dry-run, -q --quiet, -p=, --tmpdir[=], -t=");
+roles! {
+    enum Role {
+        Directory,
+        DryRun,
+        Parent,
+        Suffix,
+        /// The name is made in the temporary directory. To BSD's, the value is its start.
+        InTemporary,
+    }
+}
+
+const GNU_OPTIONS: Options<Role> = Options::standard("-q --quiet").with(meanings! {
+    "-d --directory" => Directory,
+    "-u --dry-run" => DryRun,
+    "-p=, --tmpdir[=]" => Parent,
+    "-t" => InTemporary,
+    "--suffix=" => Suffix,
+});
+const BSD_OPTIONS: Options<Role> = Options::anywhere("-q --quiet").with(meanings! {
+    "-d --directory" => Directory,
+    "-u --dry-run" => DryRun,
+    "-p=, --tmpdir[=]" => Parent,
+    "-t=" => InTemporary,
+});
 
 const DEFAULT_PREFIX: &str = "tmp.";
 const DEFAULT_TEMPLATE: &str = "tmp.XXXXXXXXXX";
@@ -34,6 +56,11 @@ fn mktemp(call: &mut Call) -> Outcome {
         return Err(unknown_template());
     }
     call.print("");
+    // Older versions on macOS have no `-p`.
+    if parsed.has(Parent) && call.may_fail_on_bsd() {
+        return Ok(());
+    }
+
     let templates =
         if is_bsd { bsd_templates(call, &parsed)? } else { gnu_templates(call, &parsed)? };
     for Template { before, after } in templates {
@@ -41,12 +68,12 @@ fn mktemp(call: &mut Call) -> Outcome {
         if call.kinds(&directory, Follow::Yes) != Kinds::DIR && call.either() {
             continue;
         }
-        let path = if parsed.has("-u") {
+        let path = if parsed.has(DryRun) {
             before.plus(Hole::Name).plus(after)
         } else {
             let is_default = before.basename().is(DEFAULT_PREFIX) && after.is_empty();
             let scratch = is_default && is_system_directory(call, &directory);
-            call.create_fresh(&before, &after, parsed.has("-d"), scratch)
+            call.create_fresh(&before, &after, parsed.has(Directory), scratch)
         };
         call.print(path.plus("\n"));
     }
@@ -54,16 +81,16 @@ fn mktemp(call: &mut Call) -> Outcome {
 }
 
 /// The one template, or none if it is refused.
-fn gnu_templates(call: &mut Call, parsed: &Parsed) -> Outcome<Vec<Template>> {
+fn gnu_templates(call: &mut Call, parsed: &Parsed<Role>) -> Outcome<Vec<Template>> {
     let template = match parsed.operands.as_slice() {
         [] => DEFAULT_TEMPLATE.into(),
         [template] => template.text.clone(),
         _ => return Ok(Vec::new()),
     };
     let (named, variable) = (named_directory(parsed)?, variable_directory(call)?);
-    let directory = if parsed.has("-t") {
+    let directory = if parsed.has(InTemporary) {
         variable.or(named).or(Some("/tmp".into()))
-    } else if parsed.operands.is_empty() || parsed.has("-p --tmpdir") {
+    } else if parsed.operands.is_empty() || parsed.has(Parent) {
         named.or(variable).or(Some("/tmp".into()))
     } else {
         None
@@ -74,37 +101,41 @@ fn gnu_templates(call: &mut Call, parsed: &Parsed) -> Outcome<Vec<Template>> {
     if letters < FEWEST_RANDOM_LETTERS && template.known().is_none() {
         return Err(unknown_template());
     }
-    let suffix = parsed.value("--suffix");
+    let suffix = parsed.value(Suffix);
     let after = suffix.map_or_else(|| template.slice(end..template.len()), Text::from);
     let is_refused = letters < FEWEST_RANDOM_LETTERS
         || suffix.is_some() && tail > 0
         || after.outline().contains(&b'/')
-        || parsed.has("-t") && template.outline().contains(&b'/')
+        || parsed.has(InTemporary) && template.outline().contains(&b'/')
         || directory.is_some() && template.starts_with("/");
     let before = directory.unwrap_or_default().child(template.slice(0..end - letters));
     Ok(if is_refused { Vec::new() } else { vec![Template { before, after }] })
 }
 
-fn bsd_templates(call: &mut Call, parsed: &Parsed) -> Outcome<Vec<Template>> {
+fn bsd_templates(call: &mut Call, parsed: &Parsed<Role>) -> Outcome<Vec<Template>> {
     let named = named_directory(parsed)?;
     let mut starts = Vec::new();
-    if parsed.has("-t") || parsed.operands.is_empty() {
-        let prefix = parsed.value("-t").map_or(DEFAULT_PREFIX.into(), |prefix| prefix.plus("."));
+    if parsed.has(InTemporary) || parsed.operands.is_empty() {
+        let prefix =
+            parsed.value(InTemporary).map_or(DEFAULT_PREFIX.into(), |prefix| prefix.plus("."));
         // Versions differ in whether they heed TMPDIR or ask the system, which starts it the same.
         let variable = variable_directory(call)?;
-        if sets_tmpdir(call) || variable.is_none() && named.is_none() && parsed.has("-t") {
+        if sets_tmpdir(call) || variable.is_none() && named.is_none() && parsed.has(InTemporary) {
             call.report(Stop::value("mktemp on macOS picks its directory at run time"));
         }
         starts.push(named.clone().or(variable).unwrap_or("/tmp".into()).child(prefix));
     }
     for template in &parsed.operands {
         let letters = count_random_letters(template);
-        if letters == 0 || parsed.has("-p --tmpdir") && named.is_none() {
+        if letters == 0 || parsed.has(Parent) && named.is_none() {
             return Err(Stop::program(format!("mktemp on macOS may take {template} as it is")));
         }
         let start = template.slice(0..template.len() - letters);
-        let directory = named.clone().filter(|_| !start.starts_with("/"));
-        starts.push(directory.unwrap_or_default().child(start));
+        // Even an absolute one goes below the directory, but none does with `-t`.
+        let directory = named.as_ref().filter(|_| !parsed.has(InTemporary));
+        starts.push(
+            directory.map_or_else(|| start.clone(), |directory| directory.plus("/").plus(&start)),
+        );
     }
     Ok(starts.into_iter().map(|before| Template { before, after: Text::default() }).collect())
 }
@@ -113,8 +144,8 @@ fn count_random_letters(template: &Text) -> usize {
     template.suffix().iter().rev().take_while(|&&byte| byte == b'X').count()
 }
 
-fn named_directory(parsed: &Parsed) -> Outcome<Option<Text>> {
-    let last = parsed.given("-p --tmpdir").next_back();
+fn named_directory(parsed: &Parsed<Role>) -> Outcome<Option<Text>> {
+    let last = parsed.given(Parent).next_back();
     unless_empty(last.and_then(|given| given.value.as_ref()).map(Text::from))
 }
 
@@ -165,6 +196,7 @@ mod tests {
         check("mktemp --suffix=.c", "$TMPDIR/<tmp.*.c>");
         check("mktemp -p out -t aXXX", "$TMPDIR/<a*>");
         check("touch $(mktemp -u out/aXXX)", "out/<a*>");
+        case("mktemp -t x -p out fooXXXX").userland(Userland::Bsd).check("out/<x.*> <foo*>");
         case("mktemp -t a -d").userland(Userland::Bsd).check("$TMPDIR/<a.*>");
     }
 

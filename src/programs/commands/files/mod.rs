@@ -15,7 +15,7 @@ mod rewrite;
 mod split;
 mod transfer;
 
-use crate::programs::{Call, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Outcome, Program, Stop};
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[
     remove::RM,
@@ -61,18 +61,4 @@ fn run_as_gnu(call: &mut Call) -> Outcome {
     call.assume_gnu();
     let program = crate::programs::find(&call.name[1..]).ok_or(Stop::Done)?;
     (program.run)(call)
-}
-
-/// For a program that prints only when it is given one of the options in `verbose`.
-fn silent_unless(call: &mut Call, parsed: &Parsed, verbose: &str) {
-    if parsed.understood && !parsed.has(verbose) {
-        call.print("");
-    }
-}
-
-/// With one of the options in `interactive`, a program reads answers from standard input.
-fn prompts_with(call: &mut Call, parsed: &Parsed, interactive: &str) {
-    if parsed.has(interactive) {
-        call.stdin();
-    }
 }

@@ -1,38 +1,47 @@
 //! `mv`.
 
 use super::backup::Backup;
+use super::transfer::Role::{self, *};
 use super::transfer::{Destination, Layout, Transfer, is_spared, stripped_operands};
-use super::{prompts_with, silent_unless};
-use crate::programs::{Call, Options, Outcome, Program, Unlinking};
+use crate::programs::Common::{Prints, Prompts};
+use crate::programs::{Call, Options, Outcome, Program, Unlinking, meanings};
 use crate::view::Follow;
 
 pub(super) const MV: Program = Program {
     names: &["mv"],
     about: "the sources, where they end up, and backups",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: mv,
 };
 
-const OPTIONS: Options = Options::standard(
-    "--backup[=], -b, --debug, --exchange, -f --force, -h, -i --interactive, -n --no-clobber,
-     --no-copy, --strip-trailing-slashes, -S --suffix=, -t --target-directory=,
-     -T --no-target-directory, -u, --update[=], -v --verbose, -Z --context",
-);
+const OPTIONS: Options<Role> = Options::standard("--no-copy, -Z --context").with(meanings! {
+    "-t --target-directory=" => IntoDirectory,
+    "-T --no-target-directory" => AsName,
+    "-b, --backup[=]" => BacksUp,
+    "-S --suffix=" => Suffix,
+    "-h" => LinkIsName,
+    "--strip-trailing-slashes" => StripsSlashes,
+    "-f --force" => Force,
+    "-n --no-clobber" => NoClobber,
+    "-u, --update[=]" => Update,
+    "-i --interactive" => Prompts,
+    "--exchange" => Exchange,
+    "-v --verbose, --debug" => Prints,
+});
 
 fn mv(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
-    let may_leave = parsed.has("-i -n -u --update");
+    let may_leave = parsed.has([NoClobber, Update]) || parsed.has(Prompts);
     call.set_unlinking(if may_leave { Unlinking::Selective } else { Unlinking::Plain });
-    silent_unless(call, &parsed, "-v --debug");
-    prompts_with(call, &parsed, "-i");
+    call.print("");
     let backup = Backup::of(call, &parsed);
-    let follow = if parsed.has("-h") { Follow::No } else { Follow::Yes };
+    let follow = if parsed.has(LinkIsName) { Follow::No } else { Follow::Yes };
     let layout =
         Layout { makes_directories: true, ..Layout::new(Destination::of(&parsed, follow)) };
     for Transfer { from, to } in layout.transfers(call, stripped_operands(&parsed)) {
-        if parsed.has("--exchange") {
+        if parsed.has(Exchange) {
             call.rename(&to, &from);
-        } else if !parsed.has("--update") && is_spared(call, &parsed, &to) {
+        } else if is_spared(call, &parsed, &to) {
             continue;
         }
         if let Some(backup) = &backup {

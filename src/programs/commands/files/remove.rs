@@ -66,7 +66,11 @@ fn rm(call: &mut Call) -> Outcome {
     call.print("");
 
     let (recursive, takes_directories) = (parsed.has(Recursive), parsed.has(Directories));
-    for path in parsed.operands.iter().filter(|path| !ends_in_dots(path)) {
+    for path in &parsed.operands {
+        // FreeBSD's does not see the dots before a slash, and empties the directory.
+        if ends_in_dots(path) && !(recursive && path.ends_with("/") && call.is_bsd()) {
+            continue;
+        }
         if recursive {
             call.remove_tree(path);
         } else if takes_directories {
@@ -136,6 +140,7 @@ mod tests {
         check("rm -d out", "out");
         check("rm docs a.txt --rec", "a.txt docs/");
         check("rm -rf . src/.. docs/./", "");
+        case("rm -rf src/. docs/./").userland(Userland::Bsd).check("docs/");
     }
 
     #[test]
@@ -146,8 +151,8 @@ mod tests {
     }
 
     #[test]
-    fn options_after_an_operand_are_files_to_bsd() {
-        case("rm docs -r").userland(Userland::Bsd).check("-r");
+    fn options_after_an_operand_may_be_files_to_bsd() {
+        case("rm docs -r").userland(Userland::Bsd).check("-r docs/");
         case("grm docs -r").userland(Userland::Bsd).check("docs/");
     }
 

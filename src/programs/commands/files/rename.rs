@@ -1,8 +1,10 @@
 //! `rename`. Perl's and util-linux's share the name, and either may be installed, so only the forms
 //! are known that one of them acts on and the other leaves alone.
 
+use Role::*;
+
 use crate::programs::framework::common::posix_regex::{Dialect, Regex};
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 use crate::value::Arg;
 
 pub(super) const RENAME: Program = Program {
@@ -12,8 +14,16 @@ pub(super) const RENAME: Program = Program {
     run: rename,
 };
 
+roles! {
+    enum Role {
+        DryRun,
+    }
+}
+
 /// Those that are harmless in both, if they are known at all.
-const OPTIONS: Options = Options::leading("-v --verbose, -n --nono --no-act, -f --force");
+const OPTIONS: Options<Role> = Options::leading("-v --verbose, -f --force").with(meanings! {
+    "-n --nono --no-act" => DryRun,
+});
 
 struct Substitution<'a> {
     pattern: Regex,
@@ -33,7 +43,7 @@ fn rename(call: &mut Call) -> Outcome {
     // Without files, Perl's reads their names from standard input.
     let has_files = files.iter().any(|file| !file.loose) || call.stdin().is_empty();
     let substitution = substitution.filter(|_| has_files).ok_or_else(unknown)?;
-    for file in files.iter().filter(|_| !parsed.has("-n")) {
+    for file in files.iter().filter(|_| !parsed.has(DryRun)) {
         // Versions of util-linux's differ in whether they look at the directory's part.
         let is_unsure = |old: &str| match is_extension(expression) {
             true => old.rsplit_once('/').is_some_and(|(start, _)| start.contains(expression)),

@@ -1,6 +1,8 @@
 //! Small programs that rewrite a file whole: `sponge` and the line-end converters.
 
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use Role::*;
+
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 
 pub(super) const SPONGE: Program =
     Program { names: &["sponge"], about: "its operand", options: None, run: sponge };
@@ -12,13 +14,28 @@ pub(super) const DOS2UNIX: Program = Program {
     run: dos2unix,
 };
 
+roles! {
+    enum Role {
+        InPlace,
+        /// Each input is followed by its output.
+        Pairs,
+        Informs,
+        FollowsLinks,
+    }
+}
+
 const SPONGE_OPTIONS: Options = Options::anywhere("-a, -h");
-const DOS2UNIX_OPTIONS: Options = Options::anywhere(
-    "-n --newfile, -o --oldfile, -k --keepdate, -q --quiet, -v --verbose, -f --force, -s --safe,
-     -b --keep-bom, -m --add-bom, -r --remove-bom, -l --newline, -e --add-eol, -c --convmode=,
-     -ascii, -iso, -7, -i --info[=], -F --follow-symlink, -R --replace-symlink, -S --skip-symlink,
-     -h --help, -V --version",
-);
+const DOS2UNIX_OPTIONS: Options<Role> = Options::anywhere(
+    "-k --keepdate, -q --quiet, -v --verbose, -f --force, -s --safe, -b --keep-bom, -m --add-bom,
+     -r --remove-bom, -l --newline, -e --add-eol, -c --convmode=, -ascii, -iso, -7,
+     -R --replace-symlink, -S --skip-symlink, -h --help, -V --version",
+)
+.with(meanings! {
+    "-n --newfile" => Pairs,
+    "-o --oldfile" => InPlace,
+    "-i --info[=]" => Informs,
+    "-F --follow-symlink" => FollowsLinks,
+});
 
 fn sponge(call: &mut Call) -> Outcome {
     let parsed = SPONGE_OPTIONS.parse(call)?;
@@ -33,21 +50,21 @@ fn dos2unix(call: &mut Call) -> Outcome {
     let parsed = DOS2UNIX_OPTIONS.parse(call)?;
     call.stdin();
     // A mode holds for the operands after it.
-    let modes: Vec<_> = parsed.given("-n -o -i").collect();
+    let modes: Vec<_> = parsed.given([Pairs, InPlace, Informs]).collect();
     let mode = match modes[..] {
-        [] => "-o",
-        [only] if only.position == 0 => parsed.last_of("-n -o -i").unwrap_or("-o"),
+        [] => InPlace,
+        [only] if only.position == 0 => parsed.latest([Pairs, InPlace, Informs]).unwrap_or(InPlace),
         _ => return Err(Stop::program(format!("{} changes mode among its files", call.name))),
     };
-    let is_paired = mode == "-n" && !parsed.operands.iter().any(|operand| operand.loose);
+    let is_paired = mode == Pairs && !parsed.operands.iter().any(|operand| operand.loose);
     for (index, path) in parsed.operands.iter().enumerate() {
-        if mode == "-i" || is_paired && index % 2 == 0 {
+        if mode == Informs || is_paired && index % 2 == 0 {
             continue;
         }
-        if parsed.has("-F") {
+        if parsed.has(FollowsLinks) {
             call.write(path);
         }
-        if mode == "-n" { call.create_file(path) } else { call.replace(path) }
+        if mode == Pairs { call.create_file(path) } else { call.replace(path) }
     }
     Ok(())
 }

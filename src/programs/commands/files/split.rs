@@ -1,32 +1,61 @@
 //! `split` and `csplit`.
 
+use Role::*;
+
 use crate::limits::MAX_NAMED_PIECES;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Hole, Text};
 
 pub(super) const SPLIT: Program = Program {
     names: &["split", "gsplit"],
     about: "its pieces: by name if they can be counted, and else by their prefix",
-    options: Some(&SPLIT_OPTIONS),
+    options: Some(&SPLIT_OPTIONS.untyped()),
     run: split,
 };
 
 pub(super) const CSPLIT: Program = Program {
     names: &["csplit", "gcsplit"],
     about: "its pieces",
-    options: Some(&CSPLIT_OPTIONS),
+    options: Some(&CSPLIT_OPTIONS.untyped()),
     run: csplit,
 };
 
-const SPLIT_OPTIONS: Options = Options::standard(
-    "-a --suffix-length=, --additional-suffix=, -b --bytes=, -C --line-bytes=, -d,
-     --numeric-suffixes[=], -x, --hex-suffixes[=], -e --elide-empty-files, --filter=, -l --lines=,
-     -n --number=, -t --separator=, -u --unbuffered, --verbose, -p=, -NUM",
-);
-const CSPLIT_OPTIONS: Options = Options::standard(
-    "-b --suffix-format=, -f --prefix=, -k --keep-files, --suppress-matched, -n --digits=,
-     -s -q --quiet --silent, -z --elide-empty-files",
-);
+roles! {
+    enum Role {
+        Lines,
+        Bytes,
+        Chunks,
+        /// The pieces, or their names, are not worked out.
+        Uncounted,
+        Width,
+        /// Its value, if it has one, is the first number.
+        Numeric,
+        Ending,
+        Filter,
+        Prefix,
+        Format,
+    }
+}
+
+const SPLIT_OPTIONS: Options<Role> =
+    Options::standard("-e --elide-empty-files, -u --unbuffered, --verbose").with(meanings! {
+        "-l --lines=, -NUM" => Lines,
+        "-b --bytes=" => Bytes,
+        "-n --number=" => Chunks,
+        "-C --line-bytes=, -t --separator=, -p=, -x, --hex-suffixes[=]" => Uncounted,
+        "-a --suffix-length=" => Width,
+        "-d, --numeric-suffixes[=]" => Numeric,
+        "--additional-suffix=" => Ending,
+        "--filter=" => Filter,
+    });
+const CSPLIT_OPTIONS: Options<Role> = Options::standard(
+    "-k --keep-files, --suppress-matched, -s -q --quiet --silent, -z --elide-empty-files",
+)
+.with(meanings! {
+    "-f --prefix=" => Prefix,
+    "-n --digits=" => Width,
+    "-b --suffix-format=" => Format,
+});
 
 fn number(text: &Text) -> Option<usize> {
     text.as_str()?.parse().ok().filter(|&number| number > 0)
@@ -34,7 +63,7 @@ fn number(text: &Text) -> Option<usize> {
 
 fn split(call: &mut Call) -> Outcome {
     let parsed = SPLIT_OPTIONS.parse(call)?;
-    if parsed.has("--filter") {
+    if parsed.has(Filter) {
         return Err(Stop::code("split runs a command for each piece"));
     }
     let mut operands = parsed.operands.clone();
@@ -42,8 +71,10 @@ fn split(call: &mut Call) -> Outcome {
         Some(path) => call.contents(&path),
         None => vec![call.stdin()],
     };
-    let prefix = call.take_first(&mut operands).map_or_else(|| "x".into(), |arg| arg.text);
-    let end = parsed.value("--additional-suffix").map(Text::from).unwrap_or_default();
+    let prefix =
+        call.take_first(&mut operands).filter(|prefix| !(prefix.is_empty() && call.is_bsd()));
+    let prefix = prefix.map_or_else(|| "x".into(), |arg| arg.text);
+    let end = parsed.value(Ending).map(Text::from).unwrap_or_default();
     for suffix in suffixes(&parsed, &inputs).unwrap_or_else(|| vec![Hole::Name.into()]) {
         call.write(&prefix.plus(suffix).plus(&end));
     }
@@ -51,17 +82,17 @@ fn split(call: &mut Call) -> Outcome {
 }
 
 /// The suffix of each piece, where there are few and the input is known.
-fn suffixes(parsed: &Parsed, inputs: &[Text]) -> Option<Vec<Text>> {
-    let starts_late = parsed.value("--numeric-suffixes").is_some();
-    if starts_late || parsed.has("-C -t -p -x --hex-suffixes") || inputs.is_empty() {
+fn suffixes(parsed: &Parsed<Role>, inputs: &[Text]) -> Option<Vec<Text>> {
+    let starts_late = parsed.value(Numeric).is_some();
+    if starts_late || parsed.has(Uncounted) || inputs.is_empty() {
         return None;
     }
     let mut count = 1;
     for input in inputs {
         count = count.max(pieces(parsed, input)?);
     }
-    let width = parsed.value("-a").map_or(Some(2), |width| number(width)).filter(|it| *it < 16)?;
-    let (zero, base) = if parsed.has("-d --numeric-suffixes") { (b'0', 10) } else { (b'a', 26) };
+    let width = parsed.value(Width).map_or(Some(2), |width| number(width)).filter(|it| *it < 16)?;
+    let (zero, base) = if parsed.has(Numeric) { (b'0', 10) } else { (b'a', 26) };
     let suffix = |mut index: usize| {
         let mut digits = vec![zero; width];
         for digit in digits.iter_mut().rev() {
@@ -73,28 +104,33 @@ fn suffixes(parsed: &Parsed, inputs: &[Text]) -> Option<Vec<Text>> {
     (count <= MAX_NAMED_PIECES).then(|| (0..count).map(suffix).collect())
 }
 
-fn pieces(parsed: &Parsed, input: &Text) -> Option<usize> {
-    if let Some(chunks) = parsed.value("-n") {
+fn pieces(parsed: &Parsed<Role>, input: &Text) -> Option<usize> {
+    if let Some(chunks) = parsed.value(Chunks) {
         return number(&chunks.strip_prefix("l/").unwrap_or_else(|| chunks.into()));
     }
     let bytes = input.known()?;
-    if let Some(size) = parsed.value("-b") {
-        // A unit only makes the pieces fewer, and none is below 512.
+    if let Some(size) = parsed.value(Bytes) {
+        // A unit only makes the pieces fewer. BSD's reads `b` as bytes, and a leading zero as octal.
+        let size = Some(size).filter(|size| !size.starts_with("0"))?;
         let digits = size.known()?.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let unit = if digits < size.len() { 512 } else { 1 };
+        let unit = if digits < size.len() && !matches!(size.outline()[digits], b'b' | b'B') {
+            1000
+        } else {
+            1
+        };
         return Some(bytes.len().div_ceil(number(&size.slice(0..digits))?.saturating_mul(unit)));
     }
-    let each = parsed.value("-l -NUM").map_or(Some(1000), |lines| number(lines))?;
+    let each = parsed.value(Lines).map_or(Some(1000), |lines| number(lines))?;
     Some(bytes.split_inclusive(|&byte| byte == b'\n').count().div_ceil(each))
 }
 
 fn csplit(call: &mut Call) -> Outcome {
     let parsed = CSPLIT_OPTIONS.parse(call)?;
     call.stdin();
-    let prefix = parsed.value("-f").map_or_else(|| "xx".into(), Text::from);
-    let digits = parsed.value("-n").map_or_else(|| "2".into(), Text::from);
+    let prefix = parsed.value(Prefix).map_or_else(|| "xx".into(), Text::from);
+    let digits = parsed.value(Width).map_or_else(|| "2".into(), Text::from);
     let format =
-        parsed.value("-b").map_or_else(|| Text::from("%0").plus(digits).plus("d"), Text::from);
+        parsed.value(Format).map_or_else(|| Text::from("%0").plus(digits).plus("d"), Text::from);
     let unknown = || Stop::value(format!("csplit: the names that {format} gives are not known"));
     let (before, width, after) = format.as_str().and_then(read_format).ok_or_else(unknown)?;
     let is_single = |arg: &Arg| !arg.loose && arg.known().is_some() && !arg.starts_with("{");
@@ -118,7 +154,8 @@ fn read_format(format: &str) -> Option<(&str, usize, &str)> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::check;
+    use crate::Userland;
+    use crate::testing::{case, check};
 
     #[test]
     fn split_names_the_pieces_that_it_can_count() {
@@ -127,6 +164,7 @@ mod tests {
         check("printf 'a\\nb' | split -1 - p", "paa pab");
         check("split -n l/2 a.txt", "xaa xab");
         check("split -C 8 a.txt out/p", "out/<p*>");
+        case("split -b 10b data.csv ''").userland(Userland::Bsd).check("xaa xab");
         check("split --filter=cat a.txt", "?code");
     }
 

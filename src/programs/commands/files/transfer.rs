@@ -1,8 +1,55 @@
 //! Sources and a destination: how `cp`, `mv`, `ln` and `install` read their operands.
 
-use crate::programs::{Call, Parsed};
+use Role::*;
+
+use crate::programs::Common::Prompts;
+use crate::programs::{Call, Parsed, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
+
+roles! {
+    /// The roles of the options of all four.
+    pub(super) enum Role {
+        /// Its value is the directory that the sources go into.
+        IntoDirectory,
+        /// The last operand is the new name, even if it is a directory.
+        AsName,
+        /// A symlink to a directory is a name too.
+        LinkIsName,
+        StripsSlashes,
+        Force,
+        NoClobber,
+        /// It may leave a file, or undo `NoClobber`.
+        Update,
+        /// Its value, if it has one, says how backups are named.
+        BacksUp,
+        Suffix,
+        Recursive,
+        /// `cp -r`, which follows symlinks on macOS.
+        OldRecursive,
+        FollowsAll,
+        FollowsNamed,
+        FollowsNone,
+        Preserves,
+        /// A symlink at the destination may be replaced, not written through.
+        MayReplaceLink,
+        /// Whatever is at the destination is removed first.
+        Replaces,
+        ReplacesDirectory,
+        HardLinks,
+        Symlinks,
+        Relative,
+        Parents,
+        MakesDirectories,
+        AttributesOnly,
+        Exchange,
+        Strips,
+        /// A file that is the same already is kept.
+        Compares,
+        /// BSD's `install` has the letter for something else.
+        OtherToGnu,
+    }
+}
 
 /// One source, and the exact path that it may end up at.
 pub(super) struct Transfer {
@@ -16,6 +63,8 @@ pub(super) enum Destination {
     Either(Follow),
     /// The last operand, as the new name.
     Name,
+    /// The last operand, as the new name of each source in turn.
+    NameOfEach,
     /// The last operand, as a directory.
     LastDirectory,
     Directory(Text),
@@ -23,10 +72,10 @@ pub(super) enum Destination {
 
 impl Destination {
     /// By GNU's `-t` and `-T`. `follow` says whether a symlink to a directory counts as one.
-    pub fn of(parsed: &Parsed, follow: Follow) -> Self {
-        match parsed.value("-t") {
+    pub fn of(parsed: &Parsed<Role>, follow: Follow) -> Self {
+        match parsed.value(IntoDirectory) {
             Some(directory) => Self::Directory(directory.into()),
-            None if parsed.has("-T") => Self::Name,
+            None if parsed.has(AsName) => Self::Name,
             None => Self::Either(follow),
         }
     }
@@ -38,11 +87,13 @@ pub(super) struct Layout {
     pub name: fn(&Text) -> Text,
     /// Whether a directory may come of it, so that the new name may end in a slash.
     pub makes_directories: bool,
+    /// The directory that BSD's version takes an empty destination for.
+    pub if_empty: Option<&'static str>,
 }
 
 impl Layout {
     pub fn new(destination: Destination) -> Self {
-        Self { destination, name: last_name, makes_directories: false }
+        Self { destination, name: last_name, makes_directories: false, if_empty: None }
     }
 
     /// Every way that the operands may be paired, judged by the tree before any of them is acted on.
@@ -54,13 +105,16 @@ impl Layout {
                 None => return Vec::new(),
             },
         };
-        if target.is_empty() {
-            return Vec::new();
-        }
+        let target = match self.if_empty {
+            _ if !target.is_empty() => target,
+            Some(directory) if call.is_bsd() => directory.into(),
+            _ => return Vec::new(),
+        };
+
         let sure = sources.iter().filter(|source| !source.loose).count();
         let has_slash = target.ends_with("/");
         let (as_directory, as_name) = match self.destination {
-            Destination::Name => (false, true),
+            Destination::Name | Destination::NameOfEach => (false, true),
             Destination::Either(follow) => {
                 let kinds = call.kinds(&target, if has_slash { Follow::Yes } else { follow });
                 // What is meant as a directory may have been made by something that is not known.
@@ -71,7 +125,8 @@ impl Layout {
         };
         let mut transfers = Vec::new();
         for from in sources {
-            let may_be_alone = sure == usize::from(!from.loose);
+            let may_be_alone = sure == usize::from(!from.loose)
+                || matches!(self.destination, Destination::NameOfEach);
             // With `-T`, a directory is backed up before the slash is found to be wrong.
             let is_named = !has_slash
                 || self.may_make_directory(call, &from)
@@ -98,10 +153,10 @@ pub(super) fn last_name(source: &Text) -> Text {
 }
 
 /// The operands, after GNU's `--strip-trailing-slashes`, which leaves the last one alone.
-pub(super) fn stripped_operands(parsed: &Parsed) -> Vec<Arg> {
+pub(super) fn stripped_operands(parsed: &Parsed<Role>) -> Vec<Arg> {
     let mut operands = parsed.operands.clone();
-    if parsed.has("--strip-trailing-slashes") {
-        let sources = operands.len().saturating_sub(usize::from(!parsed.has("-t")));
+    if parsed.has(StripsSlashes) {
+        let sources = operands.len().saturating_sub(usize::from(!parsed.has(IntoDirectory)));
         for source in &mut operands[..sources] {
             source.text = source.without_end_slashes();
         }
@@ -110,8 +165,10 @@ pub(super) fn stripped_operands(parsed: &Parsed) -> Vec<Arg> {
 }
 
 /// Whether `-n` surely keeps the program from replacing `path`.
-pub(super) fn is_spared(call: &mut Call, parsed: &Parsed, path: &Text) -> bool {
-    parsed.last_of("-n -i -f") == Some("-n")
+pub(super) fn is_spared(call: &mut Call, parsed: &Parsed<Role>, path: &Text) -> bool {
+    parsed.latest([NoClobber, Force]) == Some(NoClobber)
+        && !parsed.has(Update)
+        && !parsed.has(Prompts)
         && call.kinds(path, Follow::No) == Kinds::FILE
         && call.all_known_so_far()
 }

@@ -1,9 +1,11 @@
 //! `fd`. Ignore files are not read, so any entry that passes the other filters may be found.
 
+use Role::*;
+
 use super::batches::substitute;
 use super::{Action, Command, Entry, Expression, Links, Search, pattern, perform};
 use crate::programs::framework::common::posix_regex::{Dialect, Regex};
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text, Truth};
 use crate::view::Kinds;
 
@@ -14,20 +16,52 @@ pub(super) const FD: Program = Program {
     run: fd,
 };
 
+roles! {
+    enum Role {
+        Base,
+        Start,
+        FollowsLinks,
+        Depth,
+        Null,
+        Type,
+        Extension,
+        IgnoreCase,
+        Glob,
+        Fixed,
+        /// The paths are not spelled from the starting points as they were given.
+        OtherSpelling,
+        OtherOutput,
+        OtherMatching,
+    }
+}
+
 /// Without `-x` and `-X`, which are taken out first.
-const OPTIONS: Options = Options::anywhere(
+const OPTIONS: Options<Role> = Options::anywhere(
     "-H --hidden, --no-hidden, -I --no-ignore, --ignore, --no-ignore-vcs, --ignore-vcs,
      --no-require-git, --require-git, --no-ignore-parent, --no-global-ignore-file,
-     -u --unrestricted, -s --case-sensitive, -i --ignore-case, -g --glob, --regex,
-     -F --fixed-strings, --and=, -a --absolute-path, --relative-path, -l --list-details,
-     -L --follow, --no-follow, -p --full-path, -0 --print0, -d --max-depth --maxdepth=,
-     --min-depth=, --exact-depth=, -E --exclude=, --prune, -t --type=, -e --extension=, -S --size=,
+     -u --unrestricted, -s --case-sensitive, --and=, --relative-path, --no-follow, --min-depth=,
+     -E --exclude=, --prune, -S --size=,
      --changed-within --change-newer-than --newer --changed-after=,
-     --changed-before --change-older-than --older=, -o --owner=, --format=, --batch-size=,
-     --ignore-file=, -c --color=, --hyperlink[=], -j --threads=, --max-results=, -1, -q --quiet,
-     --show-errors, --base-directory=, --path-separator=, --search-path=, --strip-cwd-prefix[=],
-     --one-file-system --mount --xdev, -h --help, -V --version",
-);
+     --changed-before --change-older-than --older=, -o --owner=, --batch-size=, --ignore-file=,
+     -j --threads=, --max-results=, -1, -q --quiet, --show-errors,
+     --one-file-system --mount --xdev",
+)
+.with(meanings! {
+    "--base-directory=" => Base,
+    "--search-path=" => Start,
+    "-a --absolute-path, --path-separator=, --strip-cwd-prefix[=]" => OtherSpelling,
+    "-L --follow" => FollowsLinks,
+    "-d --max-depth --maxdepth=, --exact-depth=" => Depth,
+    "-l --list-details, --format=, -c --color=, --hyperlink[=], -h --help, -V --version" =>
+        OtherOutput,
+    "-0 --print0" => Null,
+    "-t --type=" => Type,
+    "-e --extension=" => Extension,
+    "-i --ignore-case" => IgnoreCase,
+    "-p --full-path, --regex" => OtherMatching,
+    "-g --glob" => Glob,
+    "-F --fixed-strings" => Fixed,
+});
 
 const PLACEHOLDERS: &[&str] = &["{}", "{/}", "{//}", "{.}", "{/.}"];
 
@@ -37,34 +71,34 @@ fn fd(call: &mut Call) -> Outcome {
     if commands.is_empty() && !call.wants_output() {
         return Ok(());
     }
-    if let Some(directory) = parsed.value("--base-directory") {
+    if let Some(directory) = parsed.value(Base) {
         call.chdir(directory);
     }
     let mut operands = parsed.operands.clone();
     let wanted = call.take_first(&mut operands);
-    operands.extend(parsed.values("--search-path").cloned());
+    operands.extend(parsed.values(Start).cloned());
     let mut starts: Vec<Text> = operands.iter().map(Text::from).collect();
     let is_implicit = operands.iter().all(|arg| arg.loose);
     if is_implicit {
         starts.push(".".into());
     }
-    if parsed.has("-a --path-separator --strip-cwd-prefix") {
+    if parsed.has(OtherSpelling) {
         starts = vec![Text::any()];
     }
     let mut search = Search {
         starts,
-        links: if parsed.has("-L") { Links::All } else { Links::Starts },
+        links: if parsed.has(FollowsLinks) { Links::All } else { Links::Starts },
         min_depth: 1,
-        max_depth: parsed.value("-d --exact-depth").and_then(|it| it.as_str()?.parse().ok()),
+        max_depth: parsed.value(Depth).and_then(|it| it.as_str()?.parse().ok()),
         may_skip: true,
         ..Search::default()
     };
     let mut actions: Vec<Action> = commands.into_iter().map(Action::Run).collect();
     if actions.is_empty() {
-        if parsed.has("-l --format -c --hyperlink -h -V") {
+        if parsed.has(OtherOutput) {
             return Ok(());
         }
-        let end = Text::from(if parsed.has("-0") { "\0" } else { "\n" });
+        let end = Text::from(if parsed.has(Null) { "\0" } else { "\n" });
         actions.push(Action::Print(end, if is_implicit { print_from_here } else { print }));
     }
     let mut parts = filters(&parsed, wanted.as_ref());
@@ -152,7 +186,7 @@ fn print_from_here(end: &Text, entry: &Entry) -> Text {
 }
 
 /// Tests that every entry which is found passes.
-fn filters(parsed: &Parsed, wanted: Option<&Arg>) -> Vec<Expression> {
+fn filters(parsed: &Parsed<Role>, wanted: Option<&Arg>) -> Vec<Expression> {
     let kind = |name: &Arg| match name.as_str() {
         Some("f" | "file") => Expression::Kind(Kinds::FILE),
         Some("d" | "dir" | "directory") => Expression::Kind(Kinds::DIR),
@@ -165,20 +199,22 @@ fn filters(parsed: &Parsed, wanted: Option<&Arg>) -> Vec<Expression> {
         }
         _ => Expression::MAYBE,
     };
-    let choices: [Vec<_>; 2] =
-        [parsed.values("-t").map(kind).collect(), parsed.values("-e").map(extension).collect()];
+    let choices: [Vec<_>; 2] = [
+        parsed.values(Type).map(kind).collect(),
+        parsed.values(Extension).map(extension).collect(),
+    ];
     let choices = choices.into_iter().filter(|any| !any.is_empty()).map(Expression::Any);
     choices.chain(wanted.and_then(|it| name_filter(parsed, it.as_str()?))).collect()
 }
 
 /// Only for patterns that mean the same to `fd` as they do in POSIX.
-fn name_filter(parsed: &Parsed, source: &str) -> Option<Expression> {
-    let ignore_case = parsed.has("-i") || !source.contains(char::is_uppercase);
-    if parsed.has("-p --regex") || source.is_empty() {
+fn name_filter(parsed: &Parsed<Role>, source: &str) -> Option<Expression> {
+    let ignore_case = parsed.has(IgnoreCase) || !source.contains(char::is_uppercase);
+    if parsed.has(OtherMatching) || source.is_empty() {
         None
-    } else if parsed.has("-g") {
+    } else if parsed.has(Glob) {
         is_made_of(source, ".*?").then(|| Expression::Name(pattern(source.as_bytes(), ignore_case)))
-    } else if parsed.has("-F") {
+    } else if parsed.has(Fixed) {
         let anywhere = format!("*{source}*");
         is_made_of(source, ".").then(|| Expression::Name(pattern(anywhere.as_bytes(), ignore_case)))
     } else if is_made_of(&source.replace("\\.", "."), ".*+^$|()") {

@@ -11,6 +11,7 @@ mod primaries;
 mod tests;
 mod walk;
 mod xargs;
+mod xargs_input;
 
 use expression::{Action, Command, Expression, Links, Search};
 use perform::perform;

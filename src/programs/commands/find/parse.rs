@@ -112,6 +112,15 @@ impl<'a> Parser<'_, 'a, '_> {
         }
         self.search.may_skip |= given.iter().any(|arg| arg.loose);
         self.search.starts.extend(given.into_iter().map(Text::from));
+
+        // Older versions on macOS keep a slash at the end, and add their own.
+        let has_slash = |start: &Text| start.len() > 1 && start.ends_with("/");
+        let may_double = self.is_evaluated && self.search.starts.iter().any(has_slash);
+        if may_double && self.call.is_bsd() && self.call.either() {
+            for start in self.search.starts.iter_mut().filter(|start| has_slash(start)) {
+                start.push_bytes("/");
+            }
+        }
     }
 
     fn sequence(&mut self, depth: usize) -> Outcome<Expression> {
@@ -198,7 +207,7 @@ impl<'a> Parser<'_, 'a, '_> {
                 return Ok(Expression::Empty);
             }
             // BSD's `-depth 2` is a test.
-            "-depth" if self.rest.first().is_some_and(is_count) => {
+            "-depth" | "-d" if self.rest.first().is_some_and(is_count) => {
                 self.advance(1);
                 return Ok(Expression::MAYBE);
             }
@@ -300,8 +309,14 @@ impl<'a> Parser<'_, 'a, '_> {
 
     fn command(&mut self, word: &str) -> Outcome<Expression> {
         let (rest, asks) = (self.rest, word.starts_with("-ok"));
-        let is_batch_end = |at: usize| !asks && at > 0 && rest[at].is("+") && rest[at - 1].is("{}");
-        let end = (0..rest.len()).find(|&at| rest[at].is(";") || is_batch_end(at));
+        // BSD's looks only at the first character of the word that ends the command.
+        let is_longer = |arg: &Arg| arg.len() > 1 && (arg.starts_with(";") || arg.starts_with("+"));
+        let is_lax = rest.iter().any(is_longer) && self.call.is_bsd();
+        let is_end =
+            |at: usize, mark: &str| rest[at].is(mark) || is_lax && rest[at].starts_with(mark);
+        let is_batch_end = |at: usize| !asks && at > 0 && is_end(at, "+") && rest[at - 1].is("{}");
+        let end = (0..rest.len()).find(|&at| is_end(at, ";") || is_batch_end(at));
+
         // An argument that ends the command early leaves its real end astray, and `find` refuses
         // that, unless a primary takes it for a value.
         let may_end = |arg: &Arg| (arg.loose || arg.known().is_none()) && may_be(arg, ";");

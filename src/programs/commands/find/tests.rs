@@ -105,3 +105,12 @@ fn a_tree_that_cannot_be_walked_is_listed_whole() {
     case("find out -name x -delete").setup(deep).check(&tree);
     case("find out -name x -exec rm -f {} +").setup(deep).check(&tree);
 }
+
+#[test]
+fn bsd_has_ways_of_its_own() {
+    let check = |command, answer| case(command).userland(Userland::Bsd).check(answer);
+    check("find docs -d 1 -name api.md -delete", "docs/api.md");
+    check("find docs -name api.md -exec rm {} ';;'", "docs/api.md");
+    check("find src/lib -maxdepth 0 -execdir touch x ';'", "x src/x");
+    check("find docs/ -type f ! -path docs/api.md -delete", "docs/api.md docs/guide.md");
+}

@@ -1,27 +1,74 @@
 //! `xargs`.
 
+use Role::*;
+
 use super::batches::{in_any_order, substitute};
+use super::xargs_input::{Group, pooled, read_lines};
 use crate::limits::{MAX_SINGLE_RUNS, ONE_COMMAND_LINE_BYTES};
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop};
-use crate::value::{Arg, Hole, Item, Text, Unit};
+use crate::programs::Common::{NotOnBsd, Prints};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop, meanings, roles};
+use crate::value::{Arg, Hole, Item, Text};
 
 pub(super) const XARGS: Program = Program {
     names: &["xargs", "gxargs"],
     about: "the command that it runs, with the names on its input",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: xargs,
 };
 
-const OPTIONS: Options = Options::leading(
-    "-0 --null, -a --arg-file=, -d --delimiter=, -E=, -e --eof[=], -I=, -i --replace[=], -L=,
-     -l --max-lines[=], -n --max-args=, -o --open-tty, -P --max-procs=, -p --interactive,
-     --process-slot-var=, -r --no-run-if-empty, -s --max-chars=, --show-limits, -t --verbose,
-     -x --exit, -J=, -R=, -S=, --help, --version",
-);
+roles! {
+    pub(super) enum Role {
+        Null,
+        Delimiter,
+        File,
+        /// Each line takes the place of its value.
+        Marker,
+        /// The words take the place of the argument that is its value.
+        Place,
+        MarkerLimit,
+        LineCount,
+        WordCount,
+        Parallel,
+        /// Any line may be past the end that it names, or be declined.
+        MayLeaveOut,
+        End,
+        MaxLength,
+        NotIfEmpty,
+        Terminal,
+        SlotVariable,
+        BsdOnly,
+        Informs,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::leading("--show-limits, -t --verbose").with(meanings! {
+    "-0 --null" => Null,
+    "-d --delimiter=" => Delimiter | NotOnBsd,
+    "-a --arg-file=" => File | NotOnBsd,
+    "-I=" => Marker,
+    "-i --replace[=]" => Marker | NotOnBsd,
+    "-J=" => Place | BsdOnly,
+    "-R=, -S=" => MarkerLimit | BsdOnly,
+    "-L=" => LineCount,
+    "-l --max-lines[=]" => LineCount | NotOnBsd,
+    "-n --max-args=" => WordCount,
+    "-P --max-procs=" => Parallel,
+    "-E=" => MayLeaveOut | End,
+    "-e --eof[=]" => MayLeaveOut | NotOnBsd,
+    "-p --interactive" => MayLeaveOut,
+    "-s --max-chars=" => MaxLength | Prints,
+    "-x --exit" => Prints,
+    "-r --no-run-if-empty" => NotIfEmpty,
+    "-o --open-tty" => Terminal,
+    "--process-slot-var=" => SlotVariable,
+    "--help, --version" => Informs,
+});
 
 /// Past these, the BSD version leaves the marker of `-I` as it is.
 const BSD_REPLACED_ARGUMENTS: usize = 5;
 const BSD_REPLACED_BYTES: usize = 254;
+/// The most that it gives to one run.
+const BSD_WORDS: usize = 5000;
 
 /// How the input is shared out among the runs.
 enum Sharing {
@@ -32,37 +79,27 @@ enum Sharing {
     Unknown,
 }
 
-/// The words of one line of input, or of one run.
-#[derive(Clone, Default)]
-struct Group {
-    words: Vec<Item>,
-    /// It may come any number of times.
-    loose: bool,
-}
-
-impl Group {
-    fn anything() -> Self {
-        Self { words: vec![Item::anything()], loose: true }
-    }
-}
-
 fn xargs(call: &mut Call) -> Outcome {
     if call.name == "gxargs" {
         call.assume_gnu();
     }
     let parsed = OPTIONS.parse(call)?;
-    if parsed.has("--help --version") {
+    if parsed.has(Informs) {
         return Ok(());
     }
-    // It may refuse to start, or stop at a line that is too long.
-    let has_bad_count = parsed.values("-P -n -L -l").any(|count| !count.is_number());
-    if has_bad_count || parsed.has("-s -x") || parsed.has("-J -R -S") && !call.is_bsd() {
+    if parsed.has(NotOnBsd) && call.wants_output() && call.may_fail_on_bsd() {
+        return Ok(());
+    }
+    // It may refuse to start.
+    let has_bad_count =
+        parsed.values([LineCount, WordCount, Parallel]).any(|count| !count.is_number());
+    if has_bad_count || parsed.has(BsdOnly) && !call.is_bsd() {
         call.print(Text::any());
     }
     let sharing = sharing(call, &parsed)?;
     let lines = read_lines(call, &parsed, matches!(sharing, Sharing::Replace(_)));
     let runs = share_out(call, &parsed, &sharing, lines);
-    let is_parallel = parsed.value("-P").is_some_and(|count| !count.is("1")) && runs.len() > 1;
+    let is_parallel = parsed.value(Parallel).is_some_and(|count| !count.is("1")) && runs.len() > 1;
     let run_all = |call: &mut Call| -> Outcome<Vec<Text>> {
         runs.iter().map(|run| run_command(call, &parsed, &sharing, &run.words)).collect()
     };
@@ -77,15 +114,23 @@ fn xargs(call: &mut Call) -> Outcome {
     Ok(())
 }
 
-fn sharing(call: &mut Call, parsed: &Parsed) -> Outcome<Sharing> {
+fn sharing(call: &mut Call, parsed: &Parsed<Role>) -> Outcome<Sharing> {
+    if parsed.has(Place) && parsed.has(Marker) {
+        return Err(Stop::program("xargs gets both -I and -J"));
+    }
+    // FreeBSD's heeds both counts at once.
+    if parsed.has(LineCount) && parsed.has(WordCount) && !parsed.has(Marker) && call.is_bsd() {
+        return Ok(Sharing::Unknown);
+    }
+
     let mut sharing = Sharing::Words(usize::MAX);
-    for given in parsed.given("-I -i -L -l -n") {
+    for given in parsed.given([Marker, LineCount, WordCount]) {
         let count = match &given.value {
             Some(value) => value.as_str().and_then(|it| it.parse().ok()).filter(|it| *it > 0),
             None => Some(1),
         };
-        let (replaces, by_words) = (matches!(sharing, Sharing::Replace(_)), given.option.is("-n"));
-        sharing = if given.option.is("-I -i") {
+        let (replaces, by_words) = (matches!(sharing, Sharing::Replace(_)), given.is(WordCount));
+        sharing = if given.is(Marker) {
             let marker = given.value.as_ref().map_or(Some(&b"{}"[..]), |value| value.known());
             let marker = marker.filter(|marker| !marker.is_empty());
             Sharing::Replace(marker.ok_or(Stop::value("xargs: the marker is not known"))?.to_vec())
@@ -100,85 +145,19 @@ fn sharing(call: &mut Call, parsed: &Parsed) -> Outcome<Sharing> {
     Ok(sharing)
 }
 
-/// `whole` means that blanks do not divide a line.
-fn read_lines(call: &mut Call, parsed: &Parsed, whole: bool) -> Vec<Group> {
-    let input = match parsed.value("-a").filter(|file| !file.is("-")) {
-        Some(file) if call.goes_deep() => call.read(file).unwrap_or_default(),
-        Some(_) => Text::any(),
-        None => call.stdin(),
-    };
-    let delimiter = match (parsed.last_of("-0 -d"), parsed.value("-d").and_then(|it| it.known())) {
-        (None, _) => None,
-        (Some("-0"), _) | (_, Some(b"\\0")) => Some(0),
-        (_, Some(b"\\n" | b"\n")) => Some(b'\n'),
-        (_, Some(b"\\t")) if input.known().is_some() => Some(b'\t'),
-        (_, Some([byte])) if input.known().is_some() => Some(*byte),
-        _ => return vec![Group::anything()],
-    };
-    let mut lines = Vec::new();
-    for Item { text, loose } in input.records(delimiter.unwrap_or(b'\n')) {
-        let words = match delimiter {
-            _ if !text.is_tame() => None,
-            // A NUL also cuts off what follows the marker.
-            _ if whole && text.outline().contains(&0) => None,
-            Some(_) => Some(vec![text]),
-            None if whole && call.is_bsd() => split(&text, false).map(|words| {
-                if words.is_empty() { words } else { vec![Text::joined(&words, b" ")] }
-            }),
-            None => split(&text, whole),
-        };
-        match words {
-            Some(words) if words.is_empty() => {}
-            Some(words) => {
-                let words = words.iter().map(|word| Item::sure(word.before_nul())).collect();
-                // Any line may be past the end that `-E` names, or be declined.
-                lines.push(Group { words, loose: loose || parsed.has("-E -e -p") });
-            }
-            None => lines.push(Group::anything()),
-        }
-    }
-    // A blank at the end of a line joins the next to it.
-    let joins = |line: Item| line.text.ends_with(" ") || line.text.ends_with("\t");
-    if !whole && parsed.has("-L -l") && input.records(b'\n').into_iter().any(joins) {
-        return vec![pooled(lines)];
-    }
-    lines
-}
-
-/// The words of a line, with quotes and backslashes removed. `None` if those are not closed in it.
-fn split(line: &Text, whole: bool) -> Option<Vec<Text>> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<Text>, None);
-    let mut units = line.units();
-    while let Some(unit) = units.next() {
-        match (unit, quote) {
-            (Unit::Byte(byte), Some(open)) if byte == open => quote = None,
-            (Unit::Byte(b' ' | b'\t'), None) if !whole || word.is_none() => {
-                words.extend(word.take())
-            }
-            // Versions differ in whether these are skipped.
-            (Unit::Byte(b'\r' | 0x0B | 0x0C), None) if word.is_none() => return None,
-            (Unit::Byte(byte @ (b'\'' | b'"')), None) => {
-                quote = Some(byte);
-                word.get_or_insert_default();
-            }
-            (Unit::Byte(b'\\'), None) => word.get_or_insert_default().push(units.next()?),
-            _ => word.get_or_insert_default().push(unit),
-        }
-    }
-    words.extend(word);
-    quote.is_none().then_some(words)
-}
-
-/// One group that stands for any run on any of the words.
-fn pooled(groups: Vec<Group>) -> Group {
-    Group { words: Item::all_loose(groups.into_iter().flat_map(|it| it.words)), loose: true }
-}
-
-fn share_out(call: &mut Call, parsed: &Parsed, sharing: &Sharing, lines: Vec<Group>) -> Vec<Group> {
+fn share_out(
+    call: &mut Call,
+    parsed: &Parsed<Role>,
+    sharing: &Sharing,
+    lines: Vec<Group>,
+) -> Vec<Group> {
     let words = || lines.iter().flat_map(|line| line.words.iter().cloned());
     let size: usize = words().map(|word| word.text.len() + 1).sum();
     let is_sure = lines.iter().all(|line| !line.loose);
-    let fits = is_sure && size < ONE_COMMAND_LINE_BYTES && !parsed.has("-s");
+    let fits = is_sure
+        && size < ONE_COMMAND_LINE_BYTES
+        && !parsed.has(MaxLength)
+        && (words().count() <= BSD_WORDS || !call.is_bsd());
     let sure = |words: Vec<Item>| Group { words, loose: false };
     let mut runs: Vec<Group> = match *sharing {
         Sharing::Replace(_) if lines.len() > MAX_SINGLE_RUNS => return vec![Group::anything()],
@@ -200,7 +179,7 @@ fn share_out(call: &mut Call, parsed: &Parsed, sharing: &Sharing, lines: Vec<Gro
     if runs.len() > MAX_SINGLE_RUNS {
         return vec![pooled(runs)];
     }
-    if lines.iter().all(|line| line.loose) && !parsed.has("-r") && !call.is_bsd() {
+    if lines.iter().all(|line| line.loose) && !parsed.has(NotIfEmpty) && !call.is_bsd() {
         runs.push(Group { words: Vec::new(), loose: !runs.is_empty() });
     }
     runs
@@ -208,7 +187,7 @@ fn share_out(call: &mut Call, parsed: &Parsed, sharing: &Sharing, lines: Vec<Gro
 
 fn run_command(
     call: &mut Call,
-    parsed: &Parsed,
+    parsed: &Parsed<Role>,
     sharing: &Sharing,
     words: &[Item],
 ) -> Outcome<Text> {
@@ -219,7 +198,7 @@ fn run_command(
     match (sharing, words) {
         (Sharing::Replace(marker), [line]) => replace(call, parsed, &mut argv, marker, &line.text),
         _ => {
-            let place = match parsed.value("-J").map(|marker| marker.as_str()) {
+            let place = match parsed.value(Place).map(|marker| marker.as_str()) {
                 Some(Some(marker)) if argv.iter().all(|arg| arg.is_tame() && !arg.loose) => {
                     argv.iter().skip(1).position(|arg| arg.is(marker)).map(|at| at + 1..at + 2)
                 }
@@ -231,12 +210,12 @@ fn run_command(
         }
     }
     let mut spawn = Spawn::program(argv);
-    if parsed.has("-o") {
+    if parsed.has(Terminal) {
         spawn.stdin = Some(Text::any());
-    } else if parsed.value("-a").is_none_or(|file| file.is("-")) {
+    } else if parsed.value(File).is_none_or(|file| file.is("-")) {
         spawn.stdin = Some(Text::default());
     }
-    for name in parsed.values("--process-slot-var") {
+    for name in parsed.values(SlotVariable) {
         let name = name.as_str().ok_or(Stop::value("xargs sets a variable that is not known"))?;
         spawn.env.push((name.to_owned(), Some(Hole::Digits.into())));
     }
@@ -244,14 +223,14 @@ fn run_command(
 }
 
 /// The program's own name is left as it is.
-fn replace(call: &mut Call, parsed: &Parsed, argv: &mut [Arg], marker: &[u8], line: &Text) {
+fn replace(call: &mut Call, parsed: &Parsed<Role>, argv: &mut [Arg], marker: &[u8], line: &Text) {
     let mut count = 0;
     for arg in argv.iter_mut().skip(1) {
         let filled = substitute(arg, marker, line);
         if filled != arg.text {
             count += 1;
             let is_past_limit = count > BSD_REPLACED_ARGUMENTS || filled.len() > BSD_REPLACED_BYTES;
-            let is_unsure = (is_past_limit || parsed.has("-R -S")) && call.is_bsd();
+            let is_unsure = (is_past_limit || parsed.has(MarkerLimit)) && call.is_bsd();
             arg.text = if is_unsure { Text::any() } else { filled };
         }
     }
@@ -295,5 +274,14 @@ mod tests {
         check("uname -v | xargs wc -l", "");
         check("uname -v | xargs -I{} grep foo {}", "");
         check("uname -v | xargs rm", "?value");
+    }
+
+    #[test]
+    fn bsd_divides_a_line_for_a_marker() {
+        let check = |command, answer| case(command).userland(Userland::Bsd).check(answer);
+        check("echo a b | xargs -n1 -I{} touch {}.o", "a.o b.o");
+        check("echo a b c | xargs -I{} -n2 touch {}.o", "'a b.o' a.o b.o c.o");
+        check(r"printf 'a\n\nb\n' | xargs -I{} touch {}.o", "a.o .o b.o");
+        check("xargs -I{} -L2 touch {}.o < list.txt", "?value");
     }
 }

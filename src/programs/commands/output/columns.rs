@@ -2,16 +2,38 @@
 
 use std::ops::RangeInclusive;
 
+use Role::*;
+
 use super::{is_terminated, line, record_end, records};
 use crate::limits::MAX_SCRIPT_COMMANDS;
-use crate::programs::{Call, Options, Parsed};
+use crate::programs::Common::NotOnBsd;
+use crate::programs::{Call, Options, Parsed, meanings, roles};
 use crate::value::{Hole, Item, Text};
 
-pub(super) const CUT: Options = Options::standard(
-    "-b --bytes=, -c --characters=, -d --delimiter=, -f --fields=, -s --only-delimited,
-     --complement, -z --zero-terminated",
-);
-pub(super) const PASTE: Options = Options::standard("-s --serial, -d --delimiters=");
+roles! {
+    pub(super) enum Role {
+        Characters,
+        Fields,
+        Delimiter,
+        OnlyDelimited,
+        Complement,
+        Zero,
+        Serial,
+    }
+}
+
+pub(super) const CUT: Options<Role> = Options::standard("").with(meanings! {
+    "-z --zero-terminated" => Zero | NotOnBsd,
+    "-b --bytes=, -c --characters=" => Characters,
+    "-f --fields=" => Fields,
+    "-d --delimiter=" => Delimiter,
+    "-s --only-delimited" => OnlyDelimited,
+    "--complement" => Complement,
+});
+pub(super) const PASTE: Options<Role> = Options::standard("").with(meanings! {
+    "-s --serial" => Serial,
+    "-d --delimiters=" => Delimiter,
+});
 
 /// A list such as `1,3-5,7-`.
 fn ranges(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
@@ -30,17 +52,17 @@ fn ranges(list: &str) -> Option<Vec<RangeInclusive<usize>>> {
         .filter(|it| it.len() <= MAX_SCRIPT_COMMANDS)
 }
 
-pub(super) fn cut(_: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
-    let is_refused =
-        parsed.given("-b -c -f").count() > 1 || parsed.has("-d -s") && !parsed.has("-f");
+pub(super) fn cut(_: &mut Call, parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
+    let is_refused = parsed.given([Characters, Fields]).count() > 1
+        || parsed.has([Delimiter, OnlyDelimited]) && !parsed.has(Fields);
     if is_refused {
         return None;
     }
-    let ranges = ranges(parsed.value("-b -c -f")?.as_str()?)?;
-    let (inverts, by_fields) = (parsed.has("--complement"), parsed.has("-f"));
+    let ranges = ranges(parsed.value([Characters, Fields])?.as_str()?)?;
+    let (inverts, by_fields) = (parsed.has(Complement), parsed.has(Fields));
     let selects = |at: usize| ranges.iter().any(|range| range.contains(&(at + 1))) != inverts;
-    let end = record_end(parsed, "-z");
-    let delimiter = match parsed.value("-d").map_or(Some(&b"\t"[..]), |it| it.known())? {
+    let end = record_end(parsed.has(Zero));
+    let delimiter = match parsed.value(Delimiter).map_or(Some(&b"\t"[..]), |it| it.known())? {
         &[byte] if byte.is_ascii() && byte != end => byte,
         _ => return None,
     };
@@ -53,7 +75,7 @@ pub(super) fn cut(_: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
         } else if text.outline().contains(&delimiter) {
             let fields = text.split(delimiter).enumerate().filter(|(at, _)| selects(*at));
             Text::joined(&fields.map(|(_, field)| field).collect::<Vec<_>>(), &[delimiter])
-        } else if parsed.has("-s") {
+        } else if parsed.has(OnlyDelimited) {
             continue;
         } else {
             text
@@ -90,12 +112,16 @@ pub(super) fn rev(_: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
 }
 
 /// `-s` with one delimiter.
-pub(super) fn paste(_: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
-    let delimiter = parsed.value("-d").map_or(Some(&b"\t"[..]), |it| it.known())?;
+pub(super) fn paste(call: &mut Call, parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
+    // BSD's needs a file, or `-`.
+    if parsed.operands.is_empty() && call.may_fail_on_bsd() {
+        return Some(Text::default());
+    }
+    let delimiter = parsed.value(Delimiter).map_or(Some(&b"\t"[..]), |it| it.known())?;
     let items = records(input, b'\n')?;
     let is_plain = matches!(delimiter, [byte] if byte.is_ascii() && *byte != b'\\');
     let is_sure = !items.is_empty() && items.iter().all(|item| !item.loose);
-    (parsed.has("-s") && is_plain && is_sure)
+    (parsed.has(Serial) && is_plain && is_sure)
         .then(|| line(Text::joined(items.iter().map(|item| &item.text), delimiter)))
 }
 

@@ -1,29 +1,46 @@
 //! What `date` prints: its format, with holes for the fields.
 
+use Role::*;
+
 use super::{is_c_locale, line};
-use crate::programs::{Call, Parsed};
+use crate::programs::{Call, Parsed, roles};
 use crate::value::{Hole, Text};
+
+roles! {
+    pub(in crate::programs) enum Role {
+        Sets,
+        NeverSets,
+        /// It prints some time other than the present.
+        OtherTime,
+        /// A file of times, or with `Parses` the format of one.
+        File,
+        Parses,
+        Iso,
+        Rfc3339,
+        OtherFormat,
+    }
+}
 
 /// Fields of one format that may have two shapes. Each doubles the runs.
 const MAX_UNSURE_FIELDS: usize = 3;
 
-pub(in crate::programs) fn printed(call: &mut Call, parsed: &Parsed) -> Option<Text> {
-    let is_many = parsed.has("-f") && !parsed.has("-j");
-    if !parsed.understood || is_many || parsed.has("-R --resolution --help --version") {
+pub(in crate::programs) fn printed(call: &mut Call, parsed: &Parsed<Role>) -> Option<Text> {
+    let is_many = parsed.has(File) && !parsed.has(Parses);
+    if !parsed.understood || is_many || parsed.has(OtherFormat) {
         return None;
     }
-    let format = match (parsed.given("-I --rfc-3339").next_back(), parsed.operands.last()) {
+    let format = match (parsed.given([Iso, Rfc3339]).next_back(), parsed.operands.last()) {
         (None, Some(format)) if !format.loose => format.known()?.strip_prefix(b"+")?,
         (Some(given), None) => match given.value.as_ref().map_or(Some("date"), |it| it.as_str())? {
             "date" => b"%F",
-            "seconds" if given.option.is("-I") => &b"%FT%T%:z"[..],
-            "minutes" if given.option.is("-I") => b"%FT%R%:z",
+            "seconds" if given.is(Iso) => &b"%FT%T%:z"[..],
+            "minutes" if given.is(Iso) => b"%FT%R%:z",
             _ => return None,
         },
         _ => return None,
     };
     // A time that it is given may be one that it cannot read.
-    if parsed.has("-d -r -v -j") && call.either() {
+    if parsed.has(OtherTime) && call.either() {
         return Some(Text::default());
     }
     let mut settings = ["LC_ALL", "LC_TIME", "LANG"].iter().filter_map(|name| call.setting(name));

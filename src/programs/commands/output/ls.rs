@@ -1,22 +1,39 @@
 //! `ls`, in the forms that print only names.
 
+use Role::*;
+
 use super::collate;
-use crate::programs::{Call, Options, Parsed};
+use crate::programs::{Call, Options, Parsed, meanings, roles};
 use crate::value::{Item, Text, Truth};
 use crate::view::{Follow, Kinds};
 
-const OPTIONS: Options = Options::standard(
-    "-1, -a --all, -A --almost-all, -d --directory, -p, -r --reverse, -t, -S, -U, -X, -c, -u, -v,
-     -h, --color[=], --group-directories-first",
-);
+roles! {
+    enum Role {
+        All,
+        AlmostAll,
+        Directory,
+        MarksDirectories,
+        Reverse,
+        Color,
+        /// The order is not that of the names.
+        Reorders,
+    }
+}
 
-/// With these, the order is not that of the names.
-const REORDERING: &str = "-t -S -U -X -c -u -v --group-directories-first";
+const OPTIONS: Options<Role> = Options::standard("-1, -h").with(meanings! {
+    "-a --all" => All,
+    "-A --almost-all" => AlmostAll,
+    "-d --directory" => Directory,
+    "-p" => MarksDirectories,
+    "-r --reverse" => Reverse,
+    "--color[=]" => Color,
+    "-t, -S, -U, -X, -c, -u, -v, --group-directories-first" => Reorders,
+});
 
 pub(super) fn ls(call: &mut Call) -> Option<Text> {
     let mut parsed = OPTIONS.try_parse(call)?;
     let is_plain = |when: &Text| when.is("never") || when.is("auto");
-    if !parsed.given("--color").all(|given| given.value.as_deref().is_some_and(is_plain))
+    if !parsed.given(Color).all(|given| given.value.as_deref().is_some_and(is_plain))
         || ["QUOTING_STYLE", "CLICOLOR_FORCE"].iter().any(|name| call.setting(name).is_some())
     {
         return None;
@@ -29,7 +46,7 @@ pub(super) fn ls(call: &mut Call) -> Option<Text> {
     let (mut files, mut directories) = (Vec::new(), Vec::new());
     for path in &parsed.operands {
         let own = call.spend(1).then(|| call.kinds(path, Follow::No))?;
-        let is_listed = match parsed.has("-d") {
+        let is_listed = match parsed.has(Directory) {
             true => Truth::No,
             false => call.kinds(path, Follow::Yes).is(Kinds::DIR),
         };
@@ -56,22 +73,22 @@ pub(super) fn ls(call: &mut Call) -> Option<Text> {
         files.append(&mut entries);
     }
     let is_by_name =
-        !has_headings && !parsed.has(REORDERING) && !parsed.has("-p") || files.len() < 2;
+        !has_headings && !parsed.has(Reorders) && !parsed.has(MarksDirectories) || files.len() < 2;
     let mut items = if is_by_name { collate(call, files) } else { Item::all_loose(files) };
-    if parsed.has("-r") {
+    if parsed.has(Reverse) {
         items.reverse();
     }
     items.iter().all(|item| item.text.is_tame()).then(|| Text::from_records(items, b'\n'))
 }
 
-fn entries(call: &mut Call, parsed: &Parsed, directory: &Text) -> Option<Vec<Item>> {
+fn entries(call: &mut Call, parsed: &Parsed<Role>, directory: &Text) -> Option<Vec<Item>> {
     // BSD's implies `-A` for root.
-    let shows_hidden = parsed.has("-a -A")
+    let shows_hidden = parsed.has([All, AlmostAll])
         || call.setting("USER").is_some_and(|user| user.is("root")) && call.is_bsd();
     let mut items = Vec::new();
-    if parsed.has("-a") {
+    if parsed.has(All) {
         for name in [".", ".."] {
-            items.extend(shown(parsed, &name.into(), Kinds::DIR, parsed.has("-A")));
+            items.extend(shown(parsed, &name.into(), Kinds::DIR, parsed.has(AlmostAll)));
         }
     }
     for entry in call.list(directory)? {
@@ -84,8 +101,8 @@ fn entries(call: &mut Call, parsed: &Parsed, directory: &Text) -> Option<Vec<Ite
 }
 
 /// The name as it is printed: `-p` puts a slash after a directory's.
-fn shown(parsed: &Parsed, name: &Text, kinds: Kinds, loose: bool) -> Vec<Item> {
-    match kinds.is(Kinds::DIR).and(parsed.has("-p").into()) {
+fn shown(parsed: &Parsed<Role>, name: &Text, kinds: Kinds, loose: bool) -> Vec<Item> {
+    match kinds.is(Kinds::DIR).and(parsed.has(MarksDirectories).into()) {
         Truth::No => vec![Item { text: name.clone(), loose }],
         Truth::Yes => vec![Item { text: name.plus("/"), loose }],
         Truth::Maybe => vec![Item::loose(name), Item::loose(name.plus("/"))],

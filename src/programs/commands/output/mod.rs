@@ -68,10 +68,10 @@ pub(super) fn look_up(call: &mut Call, output: impl FnOnce(&mut Call) -> Option<
 }
 
 /// Runs a program that reads its operand, or else standard input.
-fn filter(
+fn filter<R>(
     call: &mut Call,
-    options: &'static Options,
-    output: fn(&mut Call, &Parsed, &Text) -> Option<Text>,
+    options: &Options<R>,
+    output: fn(&mut Call, &Parsed<R>, &Text) -> Option<Text>,
 ) -> Outcome {
     let Some(parsed) = call.wants_output().then(|| options.try_parse(call)).flatten() else {
         return read_unless_given_file(call, 0);
@@ -119,9 +119,9 @@ fn is_terminated(stream: &Text, end: u8) -> bool {
     }
 }
 
-/// The byte that ends a record, where `option` asks for NUL.
-fn record_end(parsed: &Parsed, option: &str) -> u8 {
-    if parsed.has(option) { 0 } else { b'\n' }
+/// The byte that ends a record.
+fn record_end(is_zero: bool) -> u8 {
+    if is_zero { 0 } else { b'\n' }
 }
 
 fn line(text: impl Into<Text>) -> Text {

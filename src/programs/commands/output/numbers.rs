@@ -1,12 +1,31 @@
 //! Programs that print numbers: `seq`, `expr` and `wc`.
 
+use Role::*;
+
 use super::{line, may_be_unreadable, number};
 use crate::limits::{MAX_BRACE_WORDS, OUTPUT_BYTES_PER_STEP};
-use crate::programs::{Call, Options, Parsed};
+use crate::programs::{Call, Options, Parsed, meanings, roles};
 use crate::value::{Arg, Hole, Item, Text};
 
-const SEQ: Options = Options::leading("-f --format=, -s --separator=, -w --equal-width");
-pub(super) const WC: Options = Options::standard("-c --bytes, -m --chars, -l --lines, -w --words");
+roles! {
+    pub(super) enum Role {
+        Format,
+        Separator,
+        EqualWidth,
+        Bytes,
+        Lines,
+    }
+}
+
+const SEQ: Options<Role> = Options::leading("").with(meanings! {
+    "-f --format=" => Format,
+    "-s --separator=" => Separator,
+    "-w --equal-width" => EqualWidth,
+});
+pub(super) const WC: Options<Role> = Options::standard("-m --chars, -w --words").with(meanings! {
+    "-c --bytes" => Bytes,
+    "-l --lines" => Lines,
+});
 
 /// From here on, `%g` prints an exponent.
 const EXPONENT_FROM: u64 = 1_000_000;
@@ -20,8 +39,9 @@ pub(super) fn seq(call: &mut Call) -> Option<Text> {
     let values: Option<Vec<i32>> = operands.iter().map(|operand| number(operand)).collect();
     let some_numbers = || {
         let numbers = Text::from_records([Item::loose(Hole::Digits)], b'\n');
-        Some(numbers)
-            .filter(|_| !parsed.has("-f -s") && !operands.iter().any(|it| it.starts_with("-")))
+        Some(numbers).filter(|_| {
+            !parsed.has([Format, Separator]) && !operands.iter().any(|it| it.starts_with("-"))
+        })
     };
     let (first, step, last) = match values.as_deref() {
         None => return some_numbers(),
@@ -30,21 +50,21 @@ pub(super) fn seq(call: &mut Call) -> Option<Text> {
         Some(&[first, step, last]) if step != 0 => (first, Some(step), last),
         Some(_) => return None,
     };
-    let step = step.unwrap_or_else(|| if first > last && call.is_bsd() { -1 } else { 1 });
+    let step = step.unwrap_or_else(|| if first > last && call.is_bsds_own() { -1 } else { 1 });
     let [first, step, last] = [first, step, last].map(i64::from);
     let is_large = first.unsigned_abs().max(last.unsigned_abs()) >= EXPONENT_FROM;
-    if is_large && (parsed.has("-f") || call.is_bsd()) {
+    if is_large && (parsed.has(Format) || call.is_bsd()) {
         return None;
     }
     if (last - first) / step >= MAX_BRACE_WORDS as i64 {
         return some_numbers();
     }
-    let (before, width, after) = match parsed.value("-f") {
-        Some(format) => simple_format(format.as_str()?).filter(|_| !parsed.has("-w"))?,
-        None if parsed.has("-w") => ("", equal_width(call, operands)?, ""),
+    let (before, width, after) = match parsed.value(Format) {
+        Some(format) => simple_format(format.as_str()?).filter(|_| !parsed.has(EqualWidth))?,
+        None if parsed.has(EqualWidth) => ("", equal_width(call, operands)?, ""),
         None => ("", 0, ""),
     };
-    let separator = match parsed.value("-s") {
+    let separator = match parsed.value(Separator) {
         // BSD's also prints it after the last number.
         Some(separator) => separator.known().filter(|_| !call.is_bsd())?,
         None => b"\n",
@@ -98,18 +118,18 @@ pub(super) fn expr(call: &mut Call) -> Option<Text> {
 }
 
 /// One count of one input. With more, the columns' widths vary.
-pub(super) fn wc(call: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
+pub(super) fn wc(call: &mut Call, parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
     let [counted] = parsed.options.as_slice() else { return None };
     let count: Text = match input.known() {
-        Some(bytes) if counted.option.is("-c") => bytes.len().to_string().into(),
-        Some(bytes) if counted.option.is("-l") => {
+        Some(bytes) if counted.is(Bytes) => bytes.len().to_string().into(),
+        Some(bytes) if counted.is(Lines) => {
             memchr::memchr_iter(b'\n', bytes).count().to_string().into()
         }
         _ => Hole::Digits.into(),
     };
     // BSD's fills eight columns.
     let digits = count.known().map(<[u8]>::len);
-    let blanks = match call.is_bsd() {
+    let blanks = match call.is_bsds_own() {
         true => 1 + digits.map_or_else(|| call.choose(7), |digits| 7_usize.saturating_sub(digits)),
         false => 0,
     };
@@ -147,6 +167,6 @@ mod tests {
     fn wc_counts() {
         check_prints("wc -l < a.txt; wc -c c.txt", "3\n8 c.txt\n");
         check("touch out/$(ps | wc -l).n", "out/<*.n>");
-        case("touch \"n$(wc -l < a.txt)\"").userland(Userland::Bsd).check("'n       3'");
+        case("touch \"n$(wc -l < a.txt)\"").userland(Userland::Bsd).check("'n       3' n3");
     }
 }

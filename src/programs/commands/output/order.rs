@@ -1,25 +1,36 @@
 //! Filters that reorder or drop whole lines: `uniq`, `shuf` and `tac`.
 
+use Role::*;
+
 use super::{is_terminated, record_end, records};
 use crate::limits::MAX_PICKED_LINES;
-use crate::programs::{Call, Parsed};
+use crate::programs::{Call, Parsed, roles};
 use crate::value::{Hole, Item, Text};
 
-fn has_only(parsed: &Parsed, names: &str) -> bool {
-    parsed.options.iter().all(|given| given.option.is(names))
+roles! {
+    /// The roles of the options of `uniq` and `shuf`.
+    pub(in crate::programs) enum Role {
+        Zero,
+        /// What it prints is not the lines of its input.
+        OtherOutput,
+        Echo,
+        Range,
+        Count,
+        RandomSource,
+    }
 }
 
 fn is_exact(items: &[Item]) -> bool {
     items.iter().all(|item| !item.loose && item.text.known().is_some())
 }
 
-pub(in crate::programs) fn uniq(parsed: &Parsed, input: &Text) -> Option<Text> {
-    if !parsed.understood || parsed.has("-c --group --all-repeated") {
+pub(in crate::programs) fn uniq(parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
+    if !parsed.understood || parsed.has(OtherOutput) {
         return None;
     }
-    let end = record_end(parsed, "-z");
+    let end = record_end(parsed.has(Zero));
     let mut items = records(input, end)?;
-    if has_only(parsed, "-z") && is_exact(&items) {
+    if parsed.has_only(Zero) && is_exact(&items) {
         items.dedup();
     } else {
         items = Item::all_loose(items);
@@ -30,19 +41,19 @@ pub(in crate::programs) fn uniq(parsed: &Parsed, input: &Text) -> Option<Text> {
 /// `input` is `None` with `-e` and `-i`, which read none.
 pub(in crate::programs) fn shuf(
     call: &mut Call,
-    parsed: &Parsed,
+    parsed: &Parsed<Role>,
     input: Option<&Text>,
 ) -> Option<Text> {
-    if !parsed.understood || parsed.has("-o --help --version") {
+    if !parsed.understood || parsed.has(OtherOutput) {
         return None;
     }
-    let end = record_end(parsed, "-z");
+    let end = record_end(parsed.has(Zero));
     let mut items = match input {
         Some(input) => records(input, end)?,
-        None if parsed.has("-i") => vec![Item::sure(Hole::Digits)],
+        None if parsed.has(Range) => vec![Item::sure(Hole::Digits)],
         None => parsed.operands.iter().map(|operand| operand.item()).collect(),
     };
-    let takes_one = parsed.has("-n") && parsed.values("-n").all(|count| count.is("1"));
+    let takes_one = parsed.has(Count) && parsed.values(Count).all(|count| count.is("1"));
     if !takes_one || items.len() > MAX_PICKED_LINES {
         return Some(Text::from_records(Item::all_loose(items), end));
     }

@@ -1,21 +1,50 @@
 //! Programs that print a path: `basename`, `dirname`, `realpath`, `readlink`, `pwd` and `which`.
 
+use Role::*;
+
 use super::{NO_OPTIONS, line, record_end};
+use crate::programs::Common::NotOnBsd;
 use crate::programs::framework::common::paths::way_between;
-use crate::programs::{Call, Options};
+use crate::programs::{Call, Options, meanings, roles};
 use crate::value::{Arg, Item, Text, Truth};
 use crate::view::{Follow, Kinds};
 
-const BASENAME: Options = Options::leading("-a --multiple, -s --suffix=, -z --zero");
-const DIRNAME: Options = Options::standard("-z --zero");
-const REALPATH: Options = Options::standard(
-    "-e --canonicalize-existing, -m --canonicalize-missing, -P --physical, -q --quiet,
-     --relative-to=, -z --zero",
-);
-const READLINK: Options = Options::standard(
-    "-f --canonicalize, -e --canonicalize-existing, -m --canonicalize-missing, -n --no-newline,
-     -q --quiet, -s --silent, -v --verbose, -z --zero",
-);
+roles! {
+    enum Role {
+        Zero,
+        Multiple,
+        Suffix,
+        Canonical,
+        MustExist,
+        MayBeMissing,
+        RelativeTo,
+        NoNewline,
+    }
+}
+
+const BASENAME: Options<Role> = Options::leading("").with(meanings! {
+    "-z --zero" => Zero | NotOnBsd,
+    "-a --multiple" => Multiple,
+    "-s --suffix=" => Multiple | Suffix,
+});
+const DIRNAME: Options<Role> = Options::standard("").with(meanings! {
+    "-z --zero" => Zero | NotOnBsd,
+});
+const REALPATH: Options<Role> = Options::standard("-q --quiet").with(meanings! {
+    "-z --zero" => Zero | NotOnBsd,
+    "-e --canonicalize-existing" => MustExist | NotOnBsd,
+    "-m --canonicalize-missing" => MayBeMissing | NotOnBsd,
+    "--relative-to=" => RelativeTo,
+    "-P --physical" => NotOnBsd,
+});
+const READLINK: Options<Role> = Options::standard("").with(meanings! {
+    "-z --zero" => Zero | NotOnBsd,
+    "-f --canonicalize" => Canonical,
+    "-e --canonicalize-existing" => MustExist | NotOnBsd,
+    "-m --canonicalize-missing" => MayBeMissing | NotOnBsd,
+    "-n --no-newline" => NoNewline,
+    "-q --quiet, -s --silent, -v --verbose" => NotOnBsd,
+});
 
 /// The records that one operand may give. `None` among them means that it gives none.
 type Answers = Vec<Option<Text>>;
@@ -42,13 +71,13 @@ fn each(
 pub(super) fn basename(call: &mut Call) -> Option<Text> {
     let parsed = BASENAME.try_parse(call)?;
     let (paths, suffix) = match parsed.operands.as_slice() {
-        all if parsed.has("-a -s") => (all, parsed.value("-s")),
+        all if parsed.has(Multiple) => (all, parsed.value(Suffix)),
         all @ ([] | [_]) => (all, None),
         all @ [path, suffix] if !path.loose && !suffix.loose => (&all[..1], Some(suffix)),
         _ => return None,
     };
     let suffix = suffix.map_or(Some(&b""[..]), |suffix| suffix.known())?;
-    each(call, paths, record_end(&parsed, "-z"), |_, path| {
+    each(call, paths, record_end(parsed.has(Zero)), |_, path| {
         let name = path.basename();
         let may_end_so = Text::any().plus(suffix).equals(&name).is_possible();
         match name.strip_suffix(suffix) {
@@ -60,13 +89,13 @@ pub(super) fn basename(call: &mut Call) -> Option<Text> {
 
 pub(super) fn dirname(call: &mut Call) -> Option<Text> {
     let parsed = DIRNAME.try_parse(call)?;
-    each(call, &parsed.operands, record_end(&parsed, "-z"), |_, path| {
+    each(call, &parsed.operands, record_end(parsed.has(Zero)), |_, path| {
         Some(vec![Some(path.dirname())])
     })
 }
 
-/// The physical path. `mode` is `-e` if all of it must exist, and `-m` if none of it need.
-fn canonical(call: &mut Call, path: &Text, mode: Option<&str>) -> Option<Answers> {
+/// The physical path. `mode` says how much of it must exist.
+fn canonical(call: &mut Call, path: &Text, mode: Option<Role>) -> Option<Answers> {
     let kinds = Some(call.kinds(path, Follow::Yes)).filter(|kinds| !kinds.has(Kinds::OPAQUE))?;
     let mut answers: Answers = call.physical(path, Follow::Yes)?.into_iter().map(Some).collect();
     let has_parent = |call: &mut Call| {
@@ -76,10 +105,10 @@ fn canonical(call: &mut Call, path: &Text, mode: Option<&str>) -> Option<Answers
         })
     };
     let succeeds = match mode {
-        Some("-m") => true,
+        Some(MayBeMissing) => true,
         _ if !has_parent(call) => false,
         _ if kinds.exists() == Truth::Yes => true,
-        Some("-e") => false,
+        Some(MustExist) => false,
         _ => !call.kinds(path, Follow::No).may_be(Kinds::LINK) && !call.is_bsd(),
     };
     if !succeeds || answers.is_empty() {
@@ -90,15 +119,15 @@ fn canonical(call: &mut Call, path: &Text, mode: Option<&str>) -> Option<Answers
 
 pub(super) fn realpath(call: &mut Call) -> Option<Text> {
     let parsed = REALPATH.try_parse(call)?;
-    let mode = parsed.last_of("-e -m");
-    let base = match parsed.value("--relative-to") {
+    let mode = parsed.latest([MustExist, MayBeMissing]);
+    let base = match parsed.value(RelativeTo) {
         Some(base) => match canonical(call, base, mode)?.as_slice() {
             [Some(base)] => Some(base.clone()),
             _ => return None,
         },
         None => None,
     };
-    each(call, &parsed.operands, record_end(&parsed, "-z"), |call, path| {
+    each(call, &parsed.operands, record_end(parsed.has(Zero)), |call, path| {
         let mut answers = canonical(call, path, mode)?;
         if let Some(base) = &base {
             for path in answers.iter_mut().flatten() {
@@ -112,7 +141,8 @@ pub(super) fn realpath(call: &mut Call) -> Option<Text> {
 
 pub(super) fn readlink(call: &mut Call) -> Option<Text> {
     let parsed = READLINK.try_parse(call)?;
-    let (mode, end) = (parsed.last_of("-f -e -m"), record_end(&parsed, "-z"));
+    let (mode, end) =
+        (parsed.latest([Canonical, MustExist, MayBeMissing]), record_end(parsed.has(Zero)));
     let output = each(call, &parsed.operands, end, |call, path| {
         if mode.is_some() {
             return canonical(call, path, mode);
@@ -123,7 +153,7 @@ pub(super) fn readlink(call: &mut Call) -> Option<Text> {
         }
         Some(answers)
     })?;
-    match parsed.has("-n") && !output.is_empty() {
+    match parsed.has(NoNewline) && !output.is_empty() {
         true => output.strip_suffix([end]).filter(|_| parsed.operands.len() == 1),
         false => Some(output),
     }
@@ -165,6 +195,7 @@ pub(super) fn which(call: &mut Call) -> Option<Text> {
 #[cfg(test)]
 mod tests {
     use super::super::check_prints;
+    use crate::Userland;
     use crate::testing::{case, check};
 
     #[test]
@@ -197,5 +228,12 @@ mod tests {
     fn which_searches_the_path() {
         let in_out = case("rm $(PATH=$PWD/out /usr/bin/which tool absent)");
         in_out.setup("touch out/tool; chmod +x out/tool").check("out/tool");
+    }
+
+    #[test]
+    fn bsd_may_refuse_an_option_and_print_nothing() {
+        let check = |command, answer| case(command).userland(Userland::Bsd).check(answer);
+        check("touch \"$(realpath -m new)x\"", "newx x");
+        check("touch \"$(basename --suffix=.c a.c)x\"", "ax x");
     }
 }

@@ -1,12 +1,27 @@
 //! `head` and `tail`.
 
+use Role::*;
+
 use super::{is_terminated, number, record_end, records};
 use crate::limits::MAX_PICKED_LINES;
-use crate::programs::{Call, Options, Parsed};
+use crate::programs::Common::NotOnBsd;
+use crate::programs::{Call, Options, Parsed, meanings, roles};
 use crate::value::{Hole, Item, Text};
 
-pub(super) const ENDS: Options =
-    Options::standard("-n --lines=, -c --bytes=, -NUM, -q --quiet --silent, -z --zero-terminated");
+roles! {
+    pub(super) enum Role {
+        Lines,
+        Bytes,
+        Zero,
+    }
+}
+
+pub(super) const ENDS: Options<Role> = Options::standard("").with(meanings! {
+    "-z --zero-terminated" => Zero | NotOnBsd,
+    "-n --lines=, -NUM" => Lines,
+    "-c --bytes=" => Bytes,
+    "-q --quiet --silent" => NotOnBsd,
+});
 
 /// What is printed, counted from one end of the input.
 #[derive(Clone, Copy)]
@@ -15,15 +30,16 @@ enum Part {
     Skip(usize),
 }
 
-pub(super) fn head(call: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
+pub(super) fn head(call: &mut Call, parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
     let count = count(parsed);
     match count.strip_prefix("-") {
+        Some(_) if call.may_fail_on_bsd() => Some(Text::default()),
         Some(count) => slice(call, parsed, input, number(&count).map(Part::Skip), true),
         None => slice(call, parsed, input, number(&count).map(Part::Take), false),
     }
 }
 
-pub(super) fn tail(call: &mut Call, parsed: &Parsed, input: &Text) -> Option<Text> {
+pub(super) fn tail(call: &mut Call, parsed: &Parsed<Role>, input: &Text) -> Option<Text> {
     // The old `tail +2` names no file.
     if parsed.operands.iter().any(|operand| operand.starts_with("+")) {
         return None;
@@ -37,21 +53,21 @@ pub(super) fn tail(call: &mut Call, parsed: &Parsed, input: &Text) -> Option<Tex
     slice(call, parsed, input, part, true)
 }
 
-fn count(parsed: &Parsed) -> Text {
-    parsed.value("-n -c -NUM").map_or_else(|| "10".into(), Text::from)
+fn count(parsed: &Parsed<Role>) -> Text {
+    parsed.value([Lines, Bytes]).map_or_else(|| "10".into(), Text::from)
 }
 
 fn slice(
     call: &mut Call,
-    parsed: &Parsed,
+    parsed: &Parsed<Role>,
     input: &Text,
     part: Option<Part>,
     from_end: bool,
 ) -> Option<Text> {
-    if parsed.last_of("-n -c -NUM") == Some("-c") {
+    if parsed.latest([Lines, Bytes]) == Some(Bytes) {
         return slice_bytes(input, part?, from_end);
     }
-    let end = record_end(parsed, "-z");
+    let end = record_end(parsed.has(Zero));
     let mut items = records(input, end)?;
     let lacks_end = !is_terminated(input, end);
     let is_exact = part.is_some() && items.iter().all(|item| !item.loose);

@@ -1,12 +1,26 @@
 //! `tr`.
 
+use Role::*;
+
 use super::{produce, spend_on};
 use crate::limits::MAX_REGEX_BYTES;
 use crate::programs::framework::common::posix_regex::class_test;
-use crate::programs::{Call, Options, Outcome};
+use crate::programs::{Call, Options, Outcome, meanings, roles};
 use crate::value::{Hole, Item, Text, Unit};
 
-const OPTIONS: Options = Options::leading("-c -C --complement, -d --delete, -s --squeeze-repeats");
+roles! {
+    enum Role {
+        Complement,
+        Delete,
+        Squeeze,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::leading("").with(meanings! {
+    "-c -C --complement" => Complement,
+    "-d --delete" => Delete,
+    "-s --squeeze-repeats" => Squeeze,
+});
 
 pub(super) fn run(call: &mut Call) -> Outcome {
     let input = call.stdin();
@@ -38,19 +52,19 @@ impl Table {
         let mut sets: Vec<Vec<u8>> = sets.collect::<Option<_>>()?;
         // As a target, a class must be one of the two cases, and face one.
         if let [from, onto] = parsed.operands.as_slice()
-            && !parsed.has("-d")
+            && !parsed.has(Delete)
             && onto.outline().windows(2).any(|pair| pair == b"[:")
-            && (parsed.has("-c")
+            && (parsed.has(Complement)
                 || ![from, onto].iter().all(|it| it.is("[:upper:]") || it.is("[:lower:]")))
         {
             return None;
         }
-        if parsed.has("-c") {
+        if parsed.has(Complement) {
             let first = sets.first_mut()?;
             *first = (0..=u8::MAX).filter(|byte| !first.contains(byte)).collect();
         }
         let mut to = std::array::from_fn(|byte| u8::try_from(byte).ok());
-        match (parsed.has("-d"), parsed.has("-s"), sets.as_slice()) {
+        match (parsed.has(Delete), parsed.has(Squeeze), sets.as_slice()) {
             (true, false, [set]) | (true, true, [set, _]) => {
                 set.iter().for_each(|&byte| to[usize::from(byte)] = None);
             }
@@ -62,9 +76,9 @@ impl Table {
             }
             _ => return None,
         }
-        let squeezed = if parsed.has("-s") { sets.pop()? } else { Vec::new() };
+        let squeezed = if parsed.has(Squeeze) { sets.pop()? } else { Vec::new() };
         let has_class = parsed.operands.iter().any(|set| set.outline().contains(&b'['));
-        Some(Self { to, squeezed, needs_ascii: has_class || parsed.has("-c") })
+        Some(Self { to, squeezed, needs_ascii: has_class || parsed.has(Complement) })
     }
 
     fn map(&self, byte: u8) -> Option<u8> {

@@ -151,6 +151,17 @@ pub(super) fn sections(
     Ok(done)
 }
 
+/// Whether BSD's `patch` may find a name where GNU's finds another, or none: it knows no quotes,
+/// keeps a blank before a tab, and reads Perforce's headers.
+pub(super) fn has_unportable_header(patch: &[u8]) -> bool {
+    patch.split(|&byte| byte == b'\n').map(unindented).any(|line| {
+        let has = |part: &[u8]| memchr::memmem::find(line, part).is_some();
+        let starts = |start: &str| line.starts_with(start.as_bytes());
+        let is_header = ["--- ", "+++ ", "*** ", "Index:"].into_iter().any(starts);
+        starts("==== ") && has(b"/") || is_header && (has(b"\"") || has(b" \t"))
+    })
+}
+
 /// `patch` takes a diff that is indented, or quoted as mail quotes it.
 fn unindented(line: &[u8]) -> &[u8] {
     let indent = line.iter().take_while(|byte| b" \tX".contains(byte)).count();

@@ -1,29 +1,52 @@
 //! `git apply`.
 
+use Role::*;
+
 use super::diff::{self, Section};
 use super::names::Reader;
 use super::{below, change_file, read_patch};
-use crate::programs::{Call, Options, Outcome, Parsed, Stop};
+use crate::programs::Common::NotFollowed;
+use crate::programs::{Call, Options, Outcome, Parsed, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
-const OPTIONS: Options = Options::anywhere(
-    "--exclude=, --include=, -p=, --no-add, --add, --stat, --numstat, --summary, --check, --index,
-     -N --intent-to-add, --cached, --unsafe-paths, --apply, -3 --3way, --no-3way, --ours, --theirs,
-     --union, --build-fake-ancestor=, -z, -C=, --whitespace=, --ignore-space-change,
-     --ignore-whitespace, --no-ignore-whitespace, -R --reverse, --unidiff-zero, --reject,
-     --allow-overlap, -v --verbose, -q --quiet, --inaccurate-eof, --recount, --directory=,
-     --allow-empty, --binary, --allow-binary-replacement, -h",
-);
+roles! {
+    enum Role {
+        Strip,
+        Directory,
+        Reverse,
+        Rejects,
+        UsesIndex,
+        /// It prints instead, unless `Applies` is given too.
+        Reports,
+        Applies,
+        LeavesTree,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::anywhere(
+    "--exclude=, --include=, --no-add, --add, -N --intent-to-add, --unsafe-paths, --no-3way,
+     --ours, --theirs, --union, -z, -C=, --whitespace=, --ignore-space-change,
+     --ignore-whitespace, --no-ignore-whitespace, --unidiff-zero, --allow-overlap, -v --verbose,
+     -q --quiet, --inaccurate-eof, --recount, --allow-empty, --binary, --allow-binary-replacement",
+)
+.with(meanings! {
+    "-p=" => Strip,
+    "--directory=" => Directory,
+    "-R --reverse" => Reverse,
+    "--reject" => Rejects,
+    "--index, -3 --3way" => UsesIndex,
+    "--stat, --numstat, --summary, --check" => Reports,
+    "--apply" => Applies,
+    "--cached, -h" => LeavesTree,
+    "--build-fake-ancestor=" => NotFollowed,
+});
 
 /// What `git apply ARGS` does to the work tree. Hooks, filters and drivers are the caller's concern.
 pub(in crate::programs) fn git_apply(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = OPTIONS.parse_args(call, args)?;
-    if let Some(index) = parsed.value("--build-fake-ancestor") {
-        call.report(Stop::program(format!("git apply writes an index to {}", index.text)));
-    }
-    let only_reports = parsed.has("--stat --numstat --summary --check") && !parsed.has("--apply");
-    if only_reports || parsed.has("--cached -h") {
+    let only_reports = parsed.has(Reports) && !parsed.has(Applies);
+    if only_reports || parsed.has(LeavesTree) {
         call.stdin();
         return Ok(());
     }
@@ -39,16 +62,16 @@ pub(in crate::programs) fn git_apply(call: &mut Call, args: &[Arg]) -> Outcome {
         }
     }
     let tops = top_levels(call)?;
-    let counts = match parsed.value("-p") {
+    let counts = match parsed.value(Strip) {
         Some(count) => vec![strip_count(call, count)?],
         None => guessed_counts(&sections, &tops),
     };
     // Git removes before it creates, so a file may give way to a directory that is named earlier.
-    sections.sort_by_key(|section| !section.removes(parsed.has("-R")));
+    sections.sort_by_key(|section| !section.removes(parsed.has(Reverse)));
     for section in &mut sections {
         let mut files = Vec::new();
         for name in counts.iter().flat_map(|&count| section.stripped(count)) {
-            let name = match parsed.value("--directory").filter(|it| !it.is_empty()) {
+            let name = match parsed.value(Directory).filter(|it| !it.is_empty()) {
                 Some(directory) => directory.child(name),
                 None => name,
             };
@@ -64,17 +87,17 @@ pub(in crate::programs) fn git_apply(call: &mut Call, args: &[Arg]) -> Outcome {
     Ok(())
 }
 
-fn apply(call: &mut Call, parsed: &Parsed, section: &mut Section, files: &[(Text, Text)]) {
+fn apply(call: &mut Call, parsed: &Parsed<Role>, section: &mut Section, files: &[(Text, Text)]) {
     // With no mode in the patch, a symlink stays one. The index may hold one that the tree lacks.
     let is_link = |(top, name): &(Text, Text)| {
         let kinds = call.kinds(&below(top, name), Follow::No);
         kinds.may_be(Kinds::LINK)
-            || kinds == Kinds::MISSING && section.only_edits() && parsed.has("--index -3")
+            || kinds == Kinds::MISSING && section.only_edits() && parsed.has(UsesIndex)
     };
     section.has_odd_mode |= files.iter().any(is_link);
     for (top, name) in files {
-        change_file(call, section, top, name, section.removes(parsed.has("-R")));
-        if parsed.has("--reject") {
+        change_file(call, section, top, name, section.removes(parsed.has(Reverse)));
+        if parsed.has(Rejects) {
             call.create_file(&below(top, name).plus(".rej"));
         }
     }

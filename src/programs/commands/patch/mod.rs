@@ -1,5 +1,6 @@
 //! Programs that apply patches: `patch`, `git apply` and Codex's `apply_patch`.
 
+mod backups;
 mod codex;
 mod diff;
 mod git;

@@ -1,73 +1,122 @@
 //! `patch`.
 
+use Role::*;
+
+use super::backups::{back_up_rejects, leave_scratch_unless_there, set_aside};
 use super::diff::{self, Section};
-use super::names::Reader;
+use super::names::{self, Reader};
 use super::{change_file, read_patch};
-use crate::analysis::Scope;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
-use crate::value::{Hole, Text};
+use crate::programs::Common::OnBsd;
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
+use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const PATCH: Program = Program {
     names: &["patch", "gpatch"],
     about: "the files that the diff names, with their backups and rejects",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: patch,
 };
 
-const OPTIONS: Options = Options::anywhere(
-    "-p --strip=, -F --fuzz=, -l --ignore-whitespace, -c --context, -e --ed, -n --normal,
-     -u --unified, -N --forward, -R --reverse, -i --input=, -o --output=, -r --reject-file=,
-     -D --ifdef=, --merge[=], -E --remove-empty-files, -Z --set-utc, -T --set-time,
-     --quoting-style=, -b --backup, --backup-if-mismatch, --no-backup-if-mismatch,
-     -V --version-control=, -B --prefix=, -Y --basename-prefix=, -z --suffix=, -g --get=,
-     -t --batch, -f --force, -s --quiet --silent, --verbose, --dry-run -C --check, --posix,
-     -d --directory=, --reject-format=, --binary, --read-only=, --follow-symlinks,
-     -v --version --help",
-);
+roles! {
+    pub(super) enum Role {
+        Strip,
+        NotUnified,
+        Ed,
+        Reverse,
+        /// A patch that looks reversed is turned round.
+        MayReverse,
+        RemovesEmpty,
+        Input,
+        Output,
+        Rejects,
+        Directory,
+        Fetches,
+        DryRun,
+        Informs,
+        BacksUp,
+        Method,
+        Prefix,
+        NamePrefix,
+        Suffix,
+        OnMismatch,
+        NotOnMismatch,
+    }
+}
 
-/// Past this length, the name of a backup or a reject may be cut to fit.
-const LONGEST_SAFE_NAME: usize = 240;
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-F --fuzz=, -l --ignore-whitespace, -u --unified, -N --forward, -D --ifdef=, --merge[=],
+     -Z --set-utc, -T --set-time, --quoting-style=, -f --force, -s --quiet --silent, --verbose,
+     --posix, --reject-format=, --binary, --read-only=, --follow-symlinks",
+)
+.with(meanings! {
+    "-p --strip=" => Strip,
+    "-c --context, -n --normal" => NotUnified,
+    "-e --ed" => Ed,
+    "-R --reverse" => Reverse,
+    "-t --batch" => MayReverse,
+    "-E --remove-empty-files" => RemovesEmpty,
+    "-i --input=" => Input,
+    "-o --output=" => Output,
+    "-r --reject-file=" => Rejects,
+    "-d --directory=" => Directory,
+    "-g --get=" => Fetches,
+    "--dry-run -C --check" => DryRun,
+    "-v --version --help" => Informs,
+    "-b --backup" => BacksUp,
+    "-b[=]" => OnBsd | BacksUp | Suffix,
+    "-V --version-control=" => BacksUp | Method,
+    "-B --prefix=" => BacksUp | Prefix,
+    "-Y --basename-prefix=" => BacksUp | NamePrefix,
+    "-z --suffix=" => BacksUp | Suffix,
+    "--backup-if-mismatch" => OnMismatch,
+    "--no-backup-if-mismatch" => NotOnMismatch,
+});
 
 fn patch(call: &mut Call) -> Outcome {
+    if call.name == "gpatch" {
+        call.assume_gnu();
+    }
     let parsed = OPTIONS.parse(call)?;
-    if parsed.has("-v") {
+    if parsed.has(Informs) {
         return Ok(());
     }
-    for directory in parsed.values("-d") {
+    for directory in parsed.values(Directory) {
         call.chdir(directory);
     }
-    let output = parsed.value("-o").map(Text::from);
+    let output = parsed.value(Output).map(Text::from);
     if let Some(output) = output.as_ref().filter(|path| !path.is("-")) {
         call.write(output);
     }
-    if parsed.has("--dry-run") {
+    if parsed.has(DryRun) {
         call.stdin();
         return Ok(());
     }
-    let fetches = parsed.value("-g").map(Text::from).or_else(|| call.setting("PATCH_GET"));
+    let fetches = parsed.value(Fetches).map(Text::from).or_else(|| call.setting("PATCH_GET"));
     if fetches.is_some_and(|level| !level.is("0")) {
         call.report(Stop::program("patch may check files out of version control"));
     }
-    if let Some(rejects) = parsed.value("-r").filter(|path| !path.is("-")) {
+    if let Some(rejects) = parsed.value(Rejects).filter(|path| !path.is("-")) {
+        leave_scratch_unless_there(call, &rejects.dirname());
         call.create_dirs(&rejects.dirname());
+        back_up_rejects(call, &parsed, rejects);
         call.write(rejects);
         call.create_file(rejects);
     }
-    if parsed.operands.len() > 2 && parsed.has("-b") {
+    if parsed.operands.len() > 2 && parsed.given(BacksUp).any(|given| given.value.is_none()) {
         return Err(Stop::program("patch may take the word after -b for a suffix"));
     }
     let mut operands = parsed.operands.clone();
     let named = call.take_first(&mut operands).map(|arg| arg.text);
-    let source = call.take_first(&mut operands).or_else(|| parsed.value("-i").cloned());
+    let source = call.take_first(&mut operands).or_else(|| parsed.value(Input).cloned());
     if let Some(output) = &output {
-        set_aside(call, &parsed, output);
+        set_aside(call, &parsed, output, parsed.has(Rejects));
     } else if let Some(named) = &named {
-        change(call, &parsed, &Section::default(), named);
+        change(call, &parsed, &Section::default(), named, parsed.has(Rejects));
     }
     let text = read_patch(call, source.as_deref())?;
-    let sections = diff::sections(call, &text, Reader::Patch, !parsed.has("-c -n"))?;
-    if parsed.has("-e") || sections.iter().any(|section| section.is_ed_script) {
+    let sections = diff::sections(call, &text, Reader::Patch, !parsed.has(NotUnified))?;
+    if parsed.has(Ed) || sections.iter().any(|section| section.is_ed_script) {
         call.report(Stop::code("patch hands this kind of diff to ed"));
     }
     for section in sections.iter().filter(|_| output.is_none()) {
@@ -76,16 +125,39 @@ fn patch(call: &mut Call) -> Outcome {
             paths.append(&mut candidates(call, &parsed, section)?);
         }
         for path in &paths {
-            change(call, &parsed, section, path);
+            change(call, &parsed, section, path, parsed.has(Rejects));
+        }
+    }
+
+    if diff::has_unportable_header(&text) && call.is_bsd() {
+        call.report(Stop::code("patch on macOS may read a name in this diff differently"));
+    }
+    // To BSD's, the operand, `-o` and `-r` hold only for the first file in the patch.
+    let is_directed = named.is_some() || parsed.has([Output, Rejects]);
+    if sections.len() > 1 && is_directed && call.is_bsd() {
+        for section in &sections[1..] {
+            for path in &candidates(call, &parsed, section)? {
+                change(call, &parsed, section, path, false);
+            }
         }
     }
     Ok(())
 }
 
 /// The files that `patch` may choose among for a section.
-fn candidates(call: &mut Call, parsed: &Parsed, section: &Section) -> Outcome<Vec<Text>> {
-    let mut paths = match parsed.value("-p") {
-        Some(count) => section.stripped(super::git::strip_count(call, count)?),
+fn candidates(call: &mut Call, parsed: &Parsed<Role>, section: &Section) -> Outcome<Vec<Text>> {
+    let mut paths = match parsed.value(Strip) {
+        Some(count) => {
+            let count = super::git::strip_count(call, count)?;
+            let mut paths = section.stripped(count);
+            // BSD's keeps the last component of a name that has too few.
+            let mut short =
+                section.names.iter().filter(|name| names::strip(name, count).is_none()).peekable();
+            if short.peek().is_some() && call.is_bsd() {
+                paths.extend(short.map(|name| Text::from(name.as_slice()).basename()));
+            }
+            paths
+        }
         None => {
             let whole = section.stripped(0);
             let mut paths: Vec<Text> = whole.iter().map(Text::basename).collect();
@@ -102,59 +174,27 @@ fn candidates(call: &mut Call, parsed: &Parsed, section: &Section) -> Outcome<Ve
     Ok(paths)
 }
 
-fn change(call: &mut Call, parsed: &Parsed, section: &Section, path: &Text) {
-    // In batch mode, a patch that looks reversed is turned round.
-    let reversed = parsed.has("-R");
+fn change(
+    call: &mut Call,
+    parsed: &Parsed<Role>,
+    section: &Section,
+    path: &Text,
+    has_rejects_file: bool,
+) {
+    // With nobody to ask, BSD's always turns round a patch that looks reversed.
+    let reversed = parsed.has(Reverse);
     let may_remove = section.removes(reversed)
-        || parsed.has("-t") && section.removes(!reversed)
-        || parsed.has("-E");
+        || section.removes(!reversed) && (parsed.has(MayReverse) || call.is_bsd())
+        || parsed.has(RemovesEmpty);
+
+    // From another file system, BSD's copies the result through a symlink.
+    if call.kinds(path, Follow::No).may_be(Kinds::LINK) && call.is_bsd() {
+        call.write(path);
+    }
+    if section.only_edits() || section.removes(reversed) {
+        leave_scratch_unless_there(call, &path.dirname());
+    }
+
     change_file(call, section, &Text::default(), path, may_remove);
-    set_aside(call, parsed, path);
-}
-
-/// The rejects and the backup that patching `path` may leave.
-fn set_aside(call: &mut Call, parsed: &Parsed, path: &Text) {
-    let mut made = Vec::new();
-    if !parsed.has("-r") {
-        let rejects = path.plus(".rej");
-        // A second batch of rejects is appended.
-        call.write(&rejects);
-        made.push(rejects);
-    }
-    let on_mismatch = parsed.last_of("--backup-if-mismatch --no-backup-if-mismatch");
-    if parsed.has("-b -B -Y -z -V") || on_mismatch != Some("--no-backup-if-mismatch") {
-        made.append(&mut backups(call, parsed, path));
-    }
-    for made in &made {
-        if made.basename().len() > LONGEST_SAFE_NAME {
-            call.report(Stop::value(format!("patch may cut the name {made} short")));
-        }
-        call.create_dirs(&made.dirname());
-        if call.kinds(path, Follow::No).may_be(Kinds::LINK) {
-            call.write_anything(made, Scope::Entry);
-        }
-        call.create_file(made);
-    }
-}
-
-fn backups(call: &mut Call, parsed: &Parsed, path: &Text) -> Vec<Text> {
-    let given = |option| parsed.value(option).map(Text::from).unwrap_or_default();
-    let name = path.basename();
-    let suffix = call.setting("SIMPLE_BACKUP_SUFFIX").filter(|suffix| !suffix.is_empty());
-    let suffix = suffix.unwrap_or_else(|| ".orig".into());
-    if parsed.has("-B -Y -z") {
-        let directory = path.slice(0..path.len().saturating_sub(name.len()));
-        let backup = given("-B").plus(directory).plus(given("-Y")).plus(name).plus(given("-z"));
-        return vec![backup];
-    }
-    let mut backups = vec![path.plus(suffix)];
-    let start = name.plus(".~");
-    let has_numbered = call
-        .list(&path.dirname())
-        .is_none_or(|entries| entries.iter().any(|entry| entry.name.starts_with(start.prefix())));
-    let controls = ["PATCH_VERSION_CONTROL", "VERSION_CONTROL"];
-    if has_numbered || parsed.has("-V") || controls.iter().any(|it| call.setting(it).is_some()) {
-        backups.push(path.plus(".~").plus(Hole::Digits).plus("~"));
-    }
-    backups
+    set_aside(call, parsed, path, has_rejects_file);
 }

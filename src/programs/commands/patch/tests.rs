@@ -1,5 +1,5 @@
 use crate::testing::{case, check};
-use crate::{Context, analyze_patch};
+use crate::{Context, Userland, analyze_patch};
 
 const EDIT: &str = "--- a/c.txt\n+++ b/c.txt\n@@ -1 +1 @@\n-charlie\n+chuck\n";
 const RENAME: &str = "diff --git a/src/lib/core.py b/new/core.py\nsimilarity index 100%\n\
@@ -85,4 +85,17 @@ fn the_library_takes_both_formats() {
         assert_eq!(analysis.files(), [root.join("c.txt")]);
     }
     assert!(!analyze_patch("hello", &context).is_complete());
+}
+
+#[test]
+fn bsd_patch_has_its_own_backups_and_names() {
+    let check = |options: &str, patch: &str, expected| {
+        case(&fed(&format!("patch {options}"), patch)).userland(Userland::Bsd).check(expected);
+    };
+    check("-bp1 -r -", EDIT, "c.txt c.txtp1");
+    check("-p5 -r -", EDIT, "c.txt c.txt.orig");
+    check("-p1 -B old. -z .x -r -", EDIT, "c.txt old.c.txt");
+
+    let two = format!("{EDIT}{}", EDIT.replace("c.txt", "b.txt"));
+    check("-p1 -o new -r -", &two, "new new.orig b.txt b.txt.orig b.txt.rej");
 }

@@ -1,33 +1,54 @@
 //! Wrappers that change the environment of the command.
 
-use crate::programs::{Call, Code, Options, Outcome, Program, Spawn, Stop};
+use Role::*;
+
+use crate::programs::{Call, Code, Options, Outcome, Program, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
 pub(super) const ENV: Program = Program {
     names: &["env", "genv"],
     about: "the command, with its variables and directory",
-    options: Some(&ENV_OPTIONS),
+    options: Some(&ENV_OPTIONS.untyped()),
     run: env,
 };
 
-static ENV_OPTIONS: Options = Options::leading(
-    "-i --ignore-environment, -0 --null, -u --unset=, -C --chdir=, -S --split-string=, -v --debug,
-     --block-signal[=], --default-signal[=], --ignore-signal[=], --list-signal-handling, --help,
-     --version",
-);
+roles! {
+    enum Role {
+        Clears,
+        Null,
+        Unsets,
+        Directory,
+        Splits,
+        ReadsPassword,
+        Background,
+        Informs,
+    }
+}
+
+static ENV_OPTIONS: Options<Role> = Options::leading(
+    "-v --debug, --block-signal[=], --default-signal[=], --ignore-signal[=],
+     --list-signal-handling, --help, --version",
+)
+.with(meanings! {
+    "-i --ignore-environment" => Clears,
+    "-0 --null" => Null,
+    "-u --unset=" => Unsets,
+    "-C --chdir=" => Directory,
+    "-S --split-string=" => Splits,
+});
 
 fn env(call: &mut Call) -> Outcome {
     let args = split_first_string(call)?;
     let mut parsed = ENV_OPTIONS.parse_args(call, &args)?;
-    if parsed.has("-S") {
+    if parsed.has(Splits) {
         return Err(Stop::program("env -S is only followed as the first option"));
     }
     let mut operands = std::mem::take(&mut parsed.operands);
     let has_dash = operands.first().is_some_and(|first| first.is("-"));
     operands.drain(..usize::from(has_dash));
     let mut env = Vec::new();
-    for name in parsed.values("-u") {
+    for name in parsed.values(Unsets) {
         env.push((variable_name(call, name)?, None));
     }
     env.extend(take_assignments(call, &mut operands)?);
@@ -35,16 +56,16 @@ fn env(call: &mut Call) -> Outcome {
         return Ok(());
     }
     // Only some versions take that with a command.
-    if parsed.has("-0") && call.either() {
+    if parsed.has(Null) && call.either() {
         return Err(Stop::Done);
     }
-    if let Some(directory) = parsed.value("-C") {
+    if let Some(directory) = parsed.value(Directory) {
         if call.kinds(directory, Follow::Yes) != Kinds::DIR && call.either() {
             return Err(Stop::Done);
         }
         call.chdir(directory);
     }
-    call.exec(Spawn { clear_env: has_dash || parsed.has("-i"), env, ..Spawn::program(operands) })
+    call.exec(Spawn { clear_env: has_dash || parsed.has(Clears), env, ..Spawn::program(operands) })
 }
 
 /// The arguments, with a leading `-S` split as it is in a `#!` line.
@@ -97,27 +118,33 @@ pub(super) const SUDO: Program = Program {
     run: sudo,
 };
 
-static SUDO_OPTIONS: Options = Options::leading(
-    "-u --user=, -g --group=, -p --prompt=, -D --chdir=, -E, --preserve-env[=], -H --set-home,
-     -n --non-interactive, -S --stdin, -b --background, -P --preserve-groups, -k --reset-timestamp,
-     -K --remove-timestamp, -v --validate, -l --list, -V --version, --help",
-);
+static SUDO_OPTIONS: Options<Role> = Options::leading(
+    "-u --user=, -g --group=, -p --prompt=, -E, --preserve-env[=], -H --set-home,
+     -n --non-interactive, -P --preserve-groups, -k --reset-timestamp, -K --remove-timestamp,
+     -v --validate",
+)
+.with(meanings! {
+    "-D --chdir=" => Directory,
+    "-S --stdin" => ReadsPassword,
+    "-b --background" => Background,
+    "-l --list, -V --version, --help" => Informs,
+});
 
 fn sudo(call: &mut Call) -> Outcome {
     let mut parsed = SUDO_OPTIONS.parse(call)?;
     let mut operands = std::mem::take(&mut parsed.operands);
     let env = take_assignments(call, &mut operands)?;
-    if !parsed.understood || parsed.has("-l -V --help") || operands.is_empty() {
+    if !parsed.understood || parsed.has(Informs) || operands.is_empty() {
         return Ok(());
     }
-    if let Some(directory) = parsed.value("-D") {
+    if let Some(directory) = parsed.value(Directory) {
         call.chdir(directory);
     }
     // Whether the first line is taken for a password depends on the last time that one was given.
-    let stdin = parsed.has("-S").then(|| call.stdin()).map(|_| Text::any());
+    let stdin = parsed.has(ReadsPassword).then(|| call.stdin()).map(|_| Text::any());
     // Which variables pass depends on the machine's policy: one run keeps all, the other knows none.
     let hides_env = call.either();
-    let runs_beside = parsed.has("-b");
+    let runs_beside = parsed.has(Background);
     call.exec(Spawn { env, stdin, hides_env, runs_beside, ..Spawn::new(Code::Program(operands)) })
 }
 

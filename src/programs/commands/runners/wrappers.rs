@@ -1,9 +1,22 @@
 //! Wrappers that run their operands as a command, and change only how it is run.
 
-use crate::programs::framework::common::options::write_values;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop};
+use Role::*;
+
+use crate::programs::Common::Overwrites;
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
+
+roles! {
+    enum Role {
+        /// Older versions refuse it.
+        Recent,
+        /// It acts on a process that is running already.
+        NoCommand,
+        Waits,
+        NoShell,
+    }
+}
 
 const fn wrapper(
     names: &'static [&'static str],
@@ -23,73 +36,82 @@ fn run_operands(call: &mut Call, options: &'static Options) -> Outcome {
     run(call, parsed.operands)
 }
 
-fn run_after_first(call: &mut Call, mut parsed: Parsed) -> Outcome {
+fn run_after_first(call: &mut Call, mut parsed: Parsed<Role>) -> Outcome {
     call.take_first(&mut parsed.operands);
     run(call, parsed.operands)
 }
 
-pub(super) const TIMEOUT: Program = wrapper(&["timeout", "gtimeout"], &TIMEOUT_OPTIONS, |call| {
-    let parsed = TIMEOUT_OPTIONS.parse(call)?;
-    // Older versions refuse these letters.
-    if parsed.has("-p -f") && call.either() {
-        return Err(Stop::Done);
-    }
-    run_after_first(call, parsed)
-});
+pub(super) const TIMEOUT: Program =
+    wrapper(&["timeout", "gtimeout"], &TIMEOUT_OPTIONS.untyped(), |call| {
+        let parsed = TIMEOUT_OPTIONS.parse(call)?;
+        // Older versions refuse these letters.
+        if parsed.has(Recent) && call.either() {
+            return Err(Stop::Done);
+        }
+        run_after_first(call, parsed)
+    });
 
-static TIMEOUT_OPTIONS: Options = Options::leading(
-    "-p --preserve-status, -f --foreground, -k --kill-after=, -s --signal=, -v --verbose, --help,
-     --version",
-);
+const TIMEOUT_OPTIONS: Options<Role> = Options::leading(
+    "-k --kill-after=, -s --signal=, -v --verbose, --help, --version",
+)
+.with(meanings! {
+    "-p --preserve-status, -f --foreground" => Recent,
+});
 
 pub(super) const NICE: Program =
     wrapper(&["nice"], &NICE_OPTIONS, |call| run_operands(call, &NICE_OPTIONS));
 
-static NICE_OPTIONS: Options = Options::leading("-n --adjustment=, -NUM, --help, --version");
+const NICE_OPTIONS: Options = Options::leading("-n --adjustment=, -NUM, --help, --version");
 
 pub(super) const STDBUF: Program =
     wrapper(&["stdbuf", "gstdbuf"], &STDBUF_OPTIONS, |call| run_operands(call, &STDBUF_OPTIONS));
 
-static STDBUF_OPTIONS: Options =
+const STDBUF_OPTIONS: Options =
     Options::leading("-i --input=, -o --output=, -e --error=, --help, --version");
 
 pub(super) const CAFFEINATE: Program =
     wrapper(&["caffeinate"], &CAFFEINATE_OPTIONS, |call| run_operands(call, &CAFFEINATE_OPTIONS));
 
-static CAFFEINATE_OPTIONS: Options = Options::leading("-d, -i, -m, -s, -u, -t=, -w=");
+const CAFFEINATE_OPTIONS: Options = Options::leading("-d, -i, -m, -s, -u, -t=, -w=");
 
-pub(super) const IONICE: Program = wrapper(&["ionice"], &IONICE_OPTIONS, |call| {
+pub(super) const IONICE: Program = wrapper(&["ionice"], &IONICE_OPTIONS.untyped(), |call| {
     let parsed = IONICE_OPTIONS.parse(call)?;
-    if parsed.has("-p -P -u") { Ok(()) } else { run(call, parsed.operands) }
+    if parsed.has(NoCommand) { Ok(()) } else { run(call, parsed.operands) }
 });
 
-static IONICE_OPTIONS: Options = Options::leading(
-    "-c --class=, -n --classdata=, -p --pid=, -P --pgid=, -t --ignore, -u --uid=, -h --help,
-     -V --version",
-);
+const IONICE_OPTIONS: Options<Role> = Options::leading(
+    "-c --class=, -n --classdata=, -t --ignore, -h --help, -V --version",
+)
+.with(meanings! {
+    "-p --pid=, -P --pgid=, -u --uid=" => NoCommand,
+});
 
-pub(super) const TASKSET: Program = wrapper(&["taskset"], &TASKSET_OPTIONS, |call| {
+pub(super) const TASKSET: Program = wrapper(&["taskset"], &TASKSET_OPTIONS.untyped(), |call| {
     let parsed = TASKSET_OPTIONS.parse(call)?;
-    if parsed.has("-p") { Ok(()) } else { run_after_first(call, parsed) }
+    if parsed.has(NoCommand) { Ok(()) } else { run_after_first(call, parsed) }
 });
 
-static TASKSET_OPTIONS: Options =
-    Options::leading("-a --all-tasks, -p --pid, -c --cpu-list, -h --help, -V --version");
+const TASKSET_OPTIONS: Options<Role> =
+    Options::leading("-a --all-tasks, -c --cpu-list, -h --help, -V --version").with(meanings! {
+        "-p --pid" => NoCommand,
+    });
 
-pub(super) const SETSID: Program = wrapper(&["setsid"], &SETSID_OPTIONS, |call| {
+pub(super) const SETSID: Program = wrapper(&["setsid"], &SETSID_OPTIONS.untyped(), |call| {
     let parsed = SETSID_OPTIONS.parse(call)?;
-    call.exec(Spawn { runs_beside: !parsed.has("-w"), ..Spawn::program(parsed.operands) })
+    call.exec(Spawn { runs_beside: !parsed.has(Waits), ..Spawn::program(parsed.operands) })
 });
 
-static SETSID_OPTIONS: Options =
-    Options::leading("-c --ctty, -f --fork, -w --wait, -h --help, -V --version");
+const SETSID_OPTIONS: Options<Role> =
+    Options::leading("-c --ctty, -f --fork, -h --help, -V --version").with(meanings! {
+        "-w --wait" => Waits,
+    });
 
 pub(super) const NOHUP: Program = Program {
     about: "the command, and `nohup.out` unless the output is redirected",
     ..wrapper(&["nohup"], &NOHUP_OPTIONS, nohup)
 };
 
-static NOHUP_OPTIONS: Options = Options::leading("--help, --version");
+const NOHUP_OPTIONS: Options = Options::leading("--help, --version");
 
 fn nohup(call: &mut Call) -> Outcome {
     let parsed = NOHUP_OPTIONS.parse(call)?;
@@ -106,19 +128,16 @@ pub(super) const TIME: Program = Program {
     names: &["time", "gtime"],
     about: "the command, and the file of `-o`",
     options: None,
-    run: time,
+    run: |call| run_operands(call, &TIME_OPTIONS),
 };
 
-static TIME_OPTIONS: Options = Options::leading(
-    "-a --append, -f --format=, -o --output=, -p --portability, -q --quiet, -v --verbose, -l, -h,
-     -V --version, --help",
-);
-
-fn time(call: &mut Call) -> Outcome {
-    let parsed = TIME_OPTIONS.parse(call)?;
-    write_values(call, &parsed, "-o");
-    run(call, parsed.operands)
-}
+const TIME_OPTIONS: Options = Options::leading(
+    "-a --append, -f --format=, -p --portability, -q --quiet, -v --verbose, -l, -h, -V --version,
+     --help",
+)
+.with(meanings! {
+    "-o --output=" => Overwrites,
+});
 
 pub(super) const FLOCK: Program = Program {
     names: &["flock"],
@@ -127,7 +146,7 @@ pub(super) const FLOCK: Program = Program {
     run: flock,
 };
 
-static FLOCK_OPTIONS: Options = Options::leading(
+const FLOCK_OPTIONS: Options = Options::leading(
     "-s --shared, -x -e --exclusive, -u --unlock, -n --nb --nonblock --nonblocking,
      -w --wait --timeout=, -E --conflict-exit-code=, -o --close, -F --no-fork, --verbose, -h --help,
      -V --version",
@@ -157,17 +176,20 @@ pub(super) const WATCH: Program = Program {
     run: watch,
 };
 
-static WATCH_OPTIONS: Options = Options::leading(
+const WATCH_OPTIONS: Options<Role> = Options::leading(
     "-b --beep, -c --color, -C --no-color, -d --differences[=], -e --errexit, -g --chgexit,
      -q --equexit=, -n --interval=, -p --precise, -r --no-rerun, -t --no-title, -w --no-wrap,
-     -x --exec, -h --help, -v --version",
-);
+     -h --help, -v --version",
+)
+.with(meanings! {
+    "-x --exec" => NoShell,
+});
 
 fn watch(call: &mut Call) -> Outcome {
     let parsed = WATCH_OPTIONS.parse(call)?;
     let code = Text::joined(parsed.operands.iter().map(|word| &word.text), b" ");
     let spawn = match code.known().filter(|_| parsed.operands.iter().all(|word| !word.loose)) {
-        _ if parsed.has("-x") => Spawn::program(parsed.operands),
+        _ if parsed.has(NoShell) => Spawn::program(parsed.operands),
         Some(code) => Spawn::sh(code),
         None => return Err(Stop::code("watch runs code that is only known at run time")),
     };

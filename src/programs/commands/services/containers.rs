@@ -1,9 +1,11 @@
 //! `docker` and `kubectl`.
 
+use Role::*;
+
 use super::ask;
 use crate::programs::framework::common::subcommands::{Form, dispatch};
 use crate::programs::framework::common::surroundings::{in_home, refuse_mentions};
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::Arg;
 
 pub(super) const DOCKER: Program = Program {
@@ -49,12 +51,21 @@ const COMPOSE_FORMS: &[(&str, Form)] = &[
     ("ps, ls, logs, images, top, version, config", Form::ReadsWith(&COMPOSE_QUERIES)),
 ];
 
-const KUBECTL_OPTIONS: Options = Options::anywhere(
-    "-n --namespace=, --context=, --kubeconfig=, -A --all-namespaces, -o --output=, -l --selector=,
+roles! {
+    enum Role {
+        Settings,
+    }
+}
+
+const KUBECTL_OPTIONS: Options<Role> = Options::anywhere(
+    "-n --namespace=, --context=, -A --all-namespaces, -o --output=, -l --selector=,
      --field-selector=, --sort-by=, --no-headers, --show-labels, -w --watch, -c --container=,
      --all-containers, --tail=, --since=, -p --previous, -f --follow, --timestamps, --client,
      --ignore-not-found, --request-timeout=, --timeout=, --minify",
-);
+)
+.with(meanings! {
+    "--kubeconfig=" => Settings,
+});
 
 const KUBECTL_FORMS: &[(&str, Form)] = &[(
     "get, describe, logs, top, explain, events, version, api-resources, api-versions, auth can-i,
@@ -68,11 +79,11 @@ fn compose(call: &mut Call, args: &[Arg]) -> Outcome {
 }
 
 fn kubectl(call: &mut Call) -> Outcome {
-    ask(call, &KUBECTL_OPTIONS, KUBECTL_FORMS)?;
+    ask(call, &KUBECTL_OPTIONS.untyped(), KUBECTL_FORMS)?;
     let mut files = in_home(call, ".kube/config");
     files.extend(call.setting("KUBECONFIG").iter().flat_map(|list| list.split(b':')));
     if let Some(parsed) = KUBECTL_OPTIONS.try_parse(call) {
-        files.extend(parsed.values("--kubeconfig").map(|path| path.text.clone()));
+        files.extend(parsed.values(Settings).map(|path| path.text.clone()));
     }
     refuse_mentions(call, &files, &["exec:", "\"exec\"", "auth-provider"]);
     Ok(())

@@ -91,7 +91,10 @@ type Report = (&'static str, Options, fn(&Parsed) -> bool);
 
 static REPORT_FORMS: &[Report] = &[
     ("arp", Options::anywhere("-a, -n, -e, -v, -i="), |_| true),
-    ("crontab", Options::anywhere("-l, -u="), |it| it.has("-l") && it.operands.is_empty()),
+    // Only `-l` has no value, and without it the table is replaced.
+    ("crontab", Options::anywhere("-l, -u="), |parsed| {
+        parsed.operands.is_empty() && parsed.options.iter().any(|given| given.value.is_none())
+    }),
     ("dmesg", Options::anywhere("-T --ctime, -k, -t, -x, -w, -l --level="), |_| true),
     ("ifconfig", Options::anywhere("-a, -l, -s, -v"), |it| match &it.operands[..] {
         [interface] => !interface.loose,

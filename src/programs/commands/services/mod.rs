@@ -21,7 +21,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
 ];
 
 /// Runs one of `forms`, after the options that may come before it.
-fn ask(call: &mut Call, leading: &'static Options, forms: &[(&str, Form)]) -> Outcome {
+fn ask(call: &mut Call, leading: &Options, forms: &[(&str, Form)]) -> Outcome {
     let parsed = leading.parse(call)?;
     if !parsed.operands.is_empty() || call.args.is_empty() {
         dispatch(call, &parsed.operands, forms)?;

@@ -1,8 +1,10 @@
 //! `tmux` and `screen`. Whatever starts a session or types into one runs unknown code.
 
+use Role::*;
+
 use super::{ask, does_more};
 use crate::programs::framework::common::subcommands::{Form, dispatch};
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::{Arg, Hole};
 
 pub(super) const TMUX: Program = Program {
@@ -19,7 +21,17 @@ pub(super) const SCREEN: Program = Program {
     run: |call| dispatch(call, call.args, &[("-ls, -list, -v, --version", Form::ReadsAlone)]),
 };
 
-const OPTIONS: Options = Options::leading("-L=, -S=, -V");
+roles! {
+    enum Role {
+        Socket,
+        Version,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::leading("-L=").with(meanings! {
+    "-S=" => Socket,
+    "-V" => Version,
+});
 
 const FORMS: &[(&str, Form)] = &[
     (
@@ -44,9 +56,9 @@ fn tmux(call: &mut Call) -> Outcome {
                 .windows(2)
                 .any(|pair| [b"#(", b"E:", b"T:"].iter().any(|it| *it == pair))
     };
-    ask(call, &OPTIONS, FORMS)?;
+    ask(call, &OPTIONS.untyped(), FORMS)?;
     // Before it looks for a server, it makes the directory of the user's sockets.
-    if OPTIONS.try_parse(call).is_some_and(|parsed| !parsed.has("-S -V")) {
+    if OPTIONS.try_parse(call).is_some_and(|parsed| !parsed.has([Socket, Version])) {
         let chosen = call.setting("TMUX_TMPDIR").filter(|it| !it.is_empty());
         for parent in chosen.into_iter().chain(["/tmp".into()]) {
             call.create_dir(&parent.child("tmux-").plus(Hole::Digits));
@@ -61,5 +73,5 @@ fn tmux(call: &mut Call) -> Outcome {
 
 /// That is what it does without a command.
 fn starts_session(call: &mut Call) -> bool {
-    OPTIONS.try_parse(call).is_none_or(|parsed| parsed.operands.is_empty() && !parsed.has("-V"))
+    OPTIONS.try_parse(call).is_none_or(|parsed| parsed.operands.is_empty() && !parsed.has(Version))
 }

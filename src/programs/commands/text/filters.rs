@@ -1,22 +1,27 @@
 //! Filters that can send their output to a file.
 
+use crate::programs::Common::{Outputs, Overwrites, Prompts, RunsCode};
+use crate::programs::commands::output::order::Role::{self, *};
 use crate::programs::commands::output::{filter_files, look_up, order};
 use crate::programs::framework::common::input::read_input;
-use crate::programs::framework::common::options::{refuse, write_outputs, write_values};
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings};
 use crate::value::Arg;
 
 pub(super) const UNIQ: Program = Program {
     names: &["uniq"],
     about: "its second operand",
-    options: Some(&UNIQ_OPTIONS),
+    options: Some(&UNIQ_OPTIONS.untyped()),
     run: uniq,
 };
 
-const UNIQ_OPTIONS: Options = Options::standard(
-    "-c --count, -d --repeated, -D, --all-repeated[=], -f --skip-fields=, --group[=],
-     -i --ignore-case, -s --skip-chars=, -u --unique, -z --zero-terminated, -w --check-chars=, -NUM",
-);
+const UNIQ_OPTIONS: Options<Role> = Options::standard(
+    "-d --repeated, -D, -f --skip-fields=, -i --ignore-case, -s --skip-chars=, -u --unique,
+     -w --check-chars=, -NUM",
+)
+.with(meanings! {
+    "-z --zero-terminated" => Zero,
+    "-c --count, --group[=], --all-repeated[=]" => OtherOutput,
+});
 
 fn uniq(call: &mut Call) -> Outcome {
     let parsed = UNIQ_OPTIONS.parse(call)?;
@@ -24,6 +29,11 @@ fn uniq(call: &mut Call) -> Outcome {
         filter_files(call, &parsed.operands, |_, input| order::uniq(&parsed, input))?;
     }
     input_then_output(call, &parsed.operands);
+
+    // To BSD's, an output of `-` is a file.
+    if parsed.operands.iter().skip(1).any(|output| output.is("-")) && call.is_bsd() {
+        call.write(&"-".into());
+    }
     Ok(())
 }
 
@@ -39,28 +49,32 @@ fn input_then_output(call: &mut Call, operands: &[Arg]) {
 pub(super) const SHUF: Program = Program {
     names: &["shuf", "gshuf"],
     about: "the file after `-o`",
-    options: Some(&SHUF_OPTIONS),
+    options: Some(&SHUF_OPTIONS.untyped()),
     run: shuf,
 };
 
-const SHUF_OPTIONS: Options = Options::anywhere(
-    "-e --echo, -i --input-range=, -n --head-count=, -o --output=, --random-source=, -r --repeat,
-     -z --zero-terminated, --help, --version",
-);
+const SHUF_OPTIONS: Options<Role> = Options::anywhere("-r --repeat").with(meanings! {
+    "-e --echo" => Echo,
+    "-i --input-range=" => Range,
+    "-n --head-count=" => Count,
+    "-z --zero-terminated" => Zero,
+    "--random-source=" => RandomSource,
+    "-o --output=" => Overwrites | OtherOutput,
+    "--help, --version" => OtherOutput,
+});
 
 fn shuf(call: &mut Call) -> Outcome {
     let parsed = SHUF_OPTIONS.parse(call)?;
-    if parsed.has("-e -i") {
+    if parsed.has([Echo, Range]) {
         look_up(call, |call| order::shuf(call, &parsed, None))?;
     } else {
         filter_files(call, &parsed.operands, |call, input| {
             order::shuf(call, &parsed, Some(input))
         })?;
     }
-    if parsed.has("--random-source") {
+    if parsed.has(RandomSource) {
         read_input(call, &parsed.operands);
     }
-    write_values(call, &parsed, "-o");
     Ok(())
 }
 
@@ -99,13 +113,15 @@ pub(super) const BASE64: Program = Program {
 const GNU_BASE64_OPTIONS: Options =
     Options::standard("-d --decode, -i --ignore-garbage, -w --wrap=");
 const BSD_BASE64_OPTIONS: Options = Options::anywhere(
-    "-b --break=, -d -D --decode, -h --help, -i --input=, -o --output=, -w --wrap=",
-);
+    "-b --break=, -d -D --decode, -h --help, -i --input=, -w --wrap=",
+)
+.with(meanings! {
+    "-o --output=" => Outputs,
+});
 
 fn base64(call: &mut Call) -> Outcome {
     if call.is_bsd() {
-        let parsed = BSD_BASE64_OPTIONS.parse(call)?;
-        write_outputs(call, &parsed, "-o");
+        BSD_BASE64_OPTIONS.parse(call)?;
         call.stdin();
     } else {
         let files = GNU_BASE64_OPTIONS.try_parse(call).map(|parsed| parsed.operands);
@@ -122,14 +138,16 @@ pub(super) const ICONV: Program = Program {
 };
 
 const ICONV_OPTIONS: Options = Options::standard(
-    "-f --from-code=, -t --to-code=, -l --list, -c, -o --output=, -s --silent, --verbose, -?,
-     --usage, -V, --unicode-subst=, --byte-subst=, --widechar-subst=",
-);
+    "-f --from-code=, -t --to-code=, -l --list, -c, -s --silent, --verbose, -?, --usage, -V,
+     --unicode-subst=, --byte-subst=, --widechar-subst=",
+)
+.with(meanings! {
+    "-o --output=" => Outputs,
+});
 
 fn iconv(call: &mut Call) -> Outcome {
     let parsed = ICONV_OPTIONS.parse(call)?;
     read_input(call, &parsed.operands);
-    write_outputs(call, &parsed, "-o");
     Ok(())
 }
 
@@ -142,13 +160,15 @@ pub(super) const DIFF3: Program = Program {
 
 const DIFF3_OPTIONS: Options = Options::anywhere(
     "-A --show-all, -e --ed, -E --show-overlap, -3 --easy-only, -x --overlap-only, -X, -i,
-     -m --merge, -a --text, --strip-trailing-cr, -T --initial-tab, --diff-program=, -L --label=,
-     --help, -v --version",
-);
+     -m --merge, -a --text, --strip-trailing-cr, -T --initial-tab, -L --label=, --help,
+     -v --version",
+)
+.with(meanings! {
+    "--diff-program=" => RunsCode,
+});
 
 fn diff3(call: &mut Call) -> Outcome {
     let parsed = DIFF3_OPTIONS.parse(call)?;
-    refuse(call, &parsed, "--diff-program", "runs another program");
     read_input(call, &parsed.operands);
     Ok(())
 }
@@ -161,18 +181,20 @@ pub(super) const SDIFF: Program = Program {
 };
 
 const SDIFF_OPTIONS: Options = Options::anywhere(
-    "-o --output=, -i --ignore-case, -E --ignore-tab-expansion, -Z --ignore-trailing-space,
+    "-i --ignore-case, -E --ignore-tab-expansion, -Z --ignore-trailing-space,
      -b --ignore-space-change, -W --ignore-all-space, -B --ignore-blank-lines,
      -I --ignore-matching-lines=, --strip-trailing-cr, -a --text, -w --width=, -l --left-column,
      -s --suppress-common-lines, -t --expand-tabs, --tabsize=, -d --minimal,
-     -H --speed-large-files, --diff-program=, --help, -v --version",
-);
+     -H --speed-large-files, --help, -v --version",
+)
+.with(meanings! {
+    "-o --output=" => Overwrites | RunsCode | Prompts,
+    "--diff-program=" => RunsCode,
+});
 
 fn sdiff(call: &mut Call) -> Outcome {
     let parsed = SDIFF_OPTIONS.parse(call)?;
-    refuse(call, &parsed, "-o --diff-program", "may run another program");
-    read_input(call, if parsed.has("-o") { &[] } else { &parsed.operands });
-    write_values(call, &parsed, "-o");
+    read_input(call, &parsed.operands);
     Ok(())
 }
 
@@ -186,6 +208,7 @@ mod tests {
         check("sort -t, -k2 data.csv -ro data.csv", "data.csv");
         check("shuf -n 1 --output=link.lnk b.txt", "a.txt");
         check("iconv -f utf-8 -t latin1 -o new a.txt; iconv -o - a.txt", "new");
+        case("sort -o link.lnk link.lnk").userland(Userland::Bsd).check("a.txt link.lnk");
         case("base64 -i a.txt -o new").userland(Userland::Bsd).check("new");
         check("base64 $(uname -v)", "");
     }
@@ -193,6 +216,7 @@ mod tests {
     #[test]
     fn the_second_operand_is_the_output() {
         check("uniq -f 1 a.txt; uniq a.txt -", "");
+        case("uniq a.txt -").userland(Userland::Bsd).check("-");
         check("uniq -c a.txt new", "new");
         case("xxd -cols 8 -ps a.txt new").analysis_only().check("new");
         check("xxd -pc 8 a.txt", "?program");

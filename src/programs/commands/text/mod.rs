@@ -3,6 +3,7 @@
 
 mod filters;
 mod printers;
+mod rg;
 mod sort;
 mod system;
 mod viewers;
@@ -25,7 +26,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     viewers::TREE,
     viewers::LESS,
     viewers::FILE,
-    viewers::RG,
+    rg::RG,
     viewers::ZGREP,
     viewers::NM,
     system::DATE,
@@ -33,5 +34,6 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     system::ARCH,
     system::SS,
     system::LSOF,
+    system::MDLS,
     system::TOP,
 ];

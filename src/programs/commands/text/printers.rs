@@ -1,14 +1,16 @@
 //! `cat`, and the programs that stand in for the shell's own `echo`, `printf`, `true` and `false`.
 
+use Role::*;
+
 use crate::programs::framework::common::input::read_input;
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::{Arg, Text, printf};
 use crate::view::{Follow, Kinds};
 
 pub(super) const CAT: Program = Program {
     names: &["cat", "gcat"],
     about: "read-only; what it prints is followed",
-    options: Some(&CAT_OPTIONS),
+    options: Some(&CAT_OPTIONS.untyped()),
     run: cat,
 };
 
@@ -21,10 +23,19 @@ pub(super) const PRINTF: Program =
 pub(super) const TRUE: Program =
     Program { names: &["true", "false"], about: "read-only", options: None, run: print_nothing };
 
-const CAT_OPTIONS: Options = Options::standard(
+roles! {
+    enum Role {
+        Verbatim,
+    }
+}
+
+const CAT_OPTIONS: Options<Role> = Options::standard(
     "-A --show-all, -b --number-nonblank, -e, -E --show-ends, -l, -n --number, -s --squeeze-blank,
-     -t, -T --show-tabs, -u, -v --show-nonprinting",
-);
+     -t, -T --show-tabs, -v --show-nonprinting",
+)
+.with(meanings! {
+    "-u" => Verbatim,
+});
 
 fn cat(call: &mut Call) -> Outcome {
     let Some(parsed) = CAT_OPTIONS.try_parse(call) else {
@@ -32,7 +43,7 @@ fn cat(call: &mut Call) -> Outcome {
         return Ok(());
     };
     let files = parsed.operands.as_slice();
-    let is_verbatim = parsed.options.iter().all(|given| given.option.is("-u"));
+    let is_verbatim = parsed.has_only(Verbatim);
     let has_only_input = files.iter().all(|file| file.is("-") && !file.loose) && files.len() <= 1;
     let output = if is_verbatim && has_only_input {
         call.stdin()

@@ -6,6 +6,7 @@ use crate::programs::Common::{Overwrites, RunsCode};
 use crate::programs::commands::output::{collate, filter_files, number, records};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, meanings, roles};
 use crate::value::{Item, Text};
+use crate::view::{Follow, Kinds};
 
 pub(super) const SORT: Program = Program {
     names: &["sort", "gsort"],
@@ -44,6 +45,14 @@ const OPTIONS: Options<Role> = Options::anywhere(
 
 fn sort(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
+
+    // BSD's renames a new file over an output that is also an input.
+    for output in parsed.values(Overwrites) {
+        let is_input = parsed.operands.iter().any(|input| input.equals(output).is_possible());
+        if is_input && call.kinds(output, Follow::No).may_be(Kinds::LINK) && call.is_bsd() {
+            call.replace(output);
+        }
+    }
     filter_files(call, &parsed.operands, |call, input| sorted(call, &parsed, input))
 }
 

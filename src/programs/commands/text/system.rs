@@ -1,55 +1,72 @@
 //! Programs that report on the system, and have a form that does more.
 
-use crate::programs::commands::output::{self, produce, system};
+use Role::*;
+
+use crate::programs::Common::{NotFollowed, Outputs, Prompts};
+use crate::programs::commands::output::date::Role::*;
+use crate::programs::commands::output::{date, produce, system};
 use crate::programs::framework::common::input::read_input;
-use crate::programs::framework::common::options::refuse;
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 use crate::value::Arg;
 
 pub(super) const DATE: Program = Program {
     names: &["date", "gdate"],
     about: "read-only, unless it sets the clock",
-    options: Some(&DATE_OPTIONS),
-    run: date,
+    options: Some(&DATE_OPTIONS.untyped()),
+    run: run_date,
 };
 
-const DATE_OPTIONS: Options = Options::anywhere(
-    "-d --date=, --debug, -f --file=, -I --iso-8601 --iso[=], -j, -n, --resolution,
-     -R --rfc-email --rfc-2822, --rfc-3339=, -r --reference=, -s --set=, -u --utc --universal,
-     -v=, -z=, --help, --version",
-);
+const DATE_OPTIONS: Options<date::Role> =
+    Options::anywhere("--debug, -n, -u --utc --universal, -z=").with(meanings! {
+        "-s --set=" => Sets,
+        "-d --date=" => OtherTime | NeverSets,
+        "-j" => OtherTime | NeverSets | Parses,
+        "-r --reference=, -v=" => OtherTime,
+        "-f --file=" => File,
+        "-I --iso-8601 --iso[=]" => Iso,
+        "--rfc-3339=" => Rfc3339,
+        "-R --rfc-email --rfc-2822, --resolution, --help, --version" => OtherFormat,
+    });
 
-fn date(call: &mut Call) -> Outcome {
+fn run_date(call: &mut Call) -> Outcome {
     let parsed = DATE_OPTIONS.parse(call)?;
     let has_new_time = parsed.operands.iter().any(|operand| !operand.starts_with("+"));
-    if parsed.has("-s") || has_new_time && !parsed.has("-j -d") {
+    if parsed.has(Sets) || has_new_time && !parsed.has(NeverSets) {
         return Err(Stop::program(format!("{} sets the clock", call.name)));
     }
-    if let Some(file) = parsed.value("-f") {
+    if let Some(file) = parsed.value(File) {
         read_input(call, std::slice::from_ref(file));
     }
-    produce(call, |call| output::date::printed(call, &parsed))
+    produce(call, |call| date::printed(call, &parsed))
 }
 
 pub(super) const HOSTNAME: Program = Program {
     names: &["hostname"],
     about: "read-only, unless it sets the name",
-    options: Some(&HOSTNAME_OPTIONS),
+    options: Some(&HOSTNAME_OPTIONS.untyped()),
     run: hostname,
 };
 
-const HOSTNAME_OPTIONS: Options = Options::standard(
-    "-a --alias, -A --all-fqdns, -b --boot, -d --domain, -f --fqdn --long, -F --file=,
-     -i --ip-address, -I --all-ip-addresses, -s --short, -y --yp --nis, -h, -V",
-);
+roles! {
+    enum Role {
+        Renames,
+        Short,
+    }
+}
+
+const HOSTNAME_OPTIONS: Options<Role> = Options::standard(
+    "-a --alias, -A --all-fqdns, -d --domain, -f --fqdn --long, -i --ip-address,
+     -I --all-ip-addresses, -y --yp --nis, -h, -V",
+)
+.with(meanings! {
+    "-b --boot, -F --file=" => Renames,
+    "-s --short" => Short,
+});
 
 fn hostname(call: &mut Call) -> Outcome {
     let parsed = HOSTNAME_OPTIONS.parse(call)?;
-    match parsed.operands.is_empty() && !parsed.has("-b -F") {
-        true => {
-            let is_name = parsed.options.iter().all(|given| given.option.is("-s"));
-            produce(call, |_| is_name.then(system::name))
-        }
+    match parsed.operands.is_empty() && !parsed.has(Renames) {
+        true => produce(call, |_| parsed.has_only(Short).then(system::name)),
         false => Err(Stop::program("hostname renames the machine")),
     }
 }
@@ -68,26 +85,33 @@ pub(super) const SS: Program = Program {
     names: &["ss"],
     about: "read-only, without `-D`",
     options: Some(&SS_OPTIONS),
-    run: ss,
+    run: |call| SS_OPTIONS.parse(call).map(drop),
 };
 
 const SS_OPTIONS: Options = Options::anywhere(
     "-h --help, -V --version, -n --numeric, -r --resolve, -a --all, -l --listening, -o --options,
-     -e --extended, -m --memory, -p --processes, -T --threads, -i --info, --tipcinfo, -s --summary,
-     --tos, --cgroup, -b --bpf, -E --events, -Z --context, -z --contexts, -N --net=, -4 --ipv4,
-     -6 --ipv6, -0 --packet, -t --tcp, -M --mptcp, -S --sctp, -u --udp, -d --dccp, -w --raw,
-     -x --unix, --tipc, --vsock, --xdp, -f --family=, -K --kill, -H --no-header, -O --oneline,
-     --inet-sockopt, -A --query --socket=, -D --diag=, -F --filter=",
-);
+     -e --extended, -m --memory, -p --processes, -T --threads, -i --info, --tipcinfo,
+     -s --summary, --tos, --cgroup, -b --bpf, -E --events, -Z --context, -z --contexts, -N --net=,
+     -4 --ipv4, -6 --ipv6, -0 --packet, -t --tcp, -M --mptcp, -S --sctp, -u --udp, -d --dccp,
+     -w --raw, -x --unix, --tipc, --vsock, --xdp, -f --family=, -K --kill, -H --no-header,
+     -O --oneline, --inet-sockopt, -A --query --socket=",
+)
+.with(meanings! {
+    "-D --diag=" => NotFollowed,
+    "-F --filter=" => Prompts,
+});
 
-fn ss(call: &mut Call) -> Outcome {
-    let parsed = SS_OPTIONS.parse(call)?;
-    refuse(call, &parsed, "-D", "writes a dump");
-    if parsed.has("-F") {
-        call.stdin();
-    }
-    Ok(())
-}
+pub(super) const MDLS: Program = Program {
+    names: &["mdls"],
+    about: "the file after `-plist`",
+    options: None,
+    run: |call| MDLS_OPTIONS.parse(call).map(drop),
+};
+
+const MDLS_OPTIONS: Options = Options::anywhere("-n -name --name=, -r -raw --raw, -nullMarker=")
+    .with(meanings! {
+        "-plist=" => Outputs,
+    });
 
 pub(super) const LSOF: Program =
     Program { names: &["lsof"], about: "read-only, without `-D`", options: None, run: lsof };

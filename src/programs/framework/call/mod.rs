@@ -139,9 +139,32 @@ impl<'a, 'c> Call<'a, 'c> {
         self.userland == Userland::Bsd
     }
 
+    /// As [`Self::is_bsd`], with one more run on BSD for a GNU version that comes first on the `PATH`,
+    /// or a port that acts as GNU's does.
+    #[track_caller]
+    pub fn is_bsds_own(&mut self) -> bool {
+        let is_covered = self.host.world().context.userland == Userland::Any;
+        self.is_bsd() && (is_covered || self.either())
+    }
+
     /// For a name, such as Homebrew's `gcp`, that means the GNU version on every system.
     pub fn assume_gnu(&mut self) {
         self.userland = Userland::Gnu;
+    }
+
+    /// For a name, such as `bsdtar`, that means the BSD version on every system.
+    pub fn assume_bsd(&mut self) {
+        self.userland = Userland::Bsd;
+    }
+
+    /// For a form that BSD's version may refuse. True in the run where it does, and prints nothing.
+    #[track_caller]
+    pub fn may_fail_on_bsd(&mut self) -> bool {
+        let fails = self.is_bsd() && self.either();
+        if fails {
+            self.print("");
+        }
+        fails
     }
 
     /// Whether this one call stands for any number of them, as in a loop that is not unrolled.

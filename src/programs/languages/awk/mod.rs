@@ -6,8 +6,10 @@ mod output;
 mod tests;
 mod tokens;
 
+use Role::*;
+
 use crate::programs::framework::common::editing::{edit_in_place, filter_input, script_file};
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 use effects::Assignments;
@@ -16,32 +18,54 @@ use tokens::{Token, tokenize, unescape};
 pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
     names: &["awk", "gawk", "mawk", "nawk"],
     about: "`-i inplace`, and output to files with fixed names; running a command is unknown",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: awk,
 }];
 
-const OPTIONS: Options = Options::leading(
-    "-F --field-separator=, -v --assign=, -f --file=, -e --source=, -i --include=, \
-    -b --characters-as-bytes, -c --traditional, -g --gen-pot, -k --csv, -L --lint[=], -M --bignum, \
-    -n --non-decimal-data, -N --use-lc-numeric, -O --optimize, -P --posix, -r --re-interval, \
-    -s --no-optimize, -S --sandbox, -t --lint-old, -I --trace, -C --copyright, -h --help, \
-    -V --version, -version, -E --exec=, -l --load=, -D --debug[=], -W=, -d --dump-variables[=], \
-    -o --pretty-print[=], -p --profile[=]",
-);
+roles! {
+    enum Role {
+        Separator,
+        Assign,
+        Source,
+        File,
+        Include,
+        LoadsCode,
+        Extension,
+        DumpsVariables,
+        Profiles,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::leading(
+    "-b --characters-as-bytes, -c --traditional, -g --gen-pot, -k --csv, -L --lint[=],
+     -M --bignum, -n --non-decimal-data, -N --use-lc-numeric, -O --optimize, -P --posix,
+     -r --re-interval, -s --no-optimize, -S --sandbox, -t --lint-old, -I --trace, -C --copyright,
+     -h --help, -V --version, -version",
+)
+.with(meanings! {
+    "-F --field-separator=" => Separator,
+    "-v --assign=" => Assign,
+    "-e --source=" => Source,
+    "-f --file=" => File,
+    "-i --include=" => Include,
+    "-E --exec=, -l --load=, -D --debug[=]" => LoadsCode,
+    "-W=" => Extension,
+    "-d --dump-variables[=]" => DumpsVariables,
+    "-o --pretty-print[=], -p --profile[=]" => Profiles,
+});
 
 /// gawk's options that write a report, each with the file that it takes by default.
-const REPORTS: [(&str, &str); 3] =
-    [("-d", "awkvars.out"), ("-o", "awkprof.out"), ("-p", "awkprof.out")];
+const REPORTS: [(Role, &str); 2] = [(DumpsVariables, "awkvars.out"), (Profiles, "awkprof.out")];
 
 fn awk(call: &mut Call) -> Outcome {
     let name = call.name;
     let mut parsed = OPTIONS.parse(call)?;
     let is_harmless = |value: &Arg| value.is("version") || value.is("interactive");
-    if parsed.has("-E -l -D") || !parsed.values("-W").all(is_harmless) {
+    if parsed.has(LoadsCode) || !parsed.values(Extension).all(is_harmless) {
         return Err(Stop::code(format!("{name} gets an option that may load other code")));
     }
-    for (option, default) in REPORTS {
-        for given in parsed.given(option) {
+    for (role, default) in REPORTS {
+        for given in parsed.given(role) {
             call.write(given.value.as_deref().unwrap_or(&default.into()));
         }
     }
@@ -67,43 +91,46 @@ fn awk(call: &mut Call) -> Outcome {
     if tokens.iter().any(|token| token.is("getline ARGV ARGC")) && call.stdin_matters() {
         call.stdin();
     }
-    let is_plain = parsed.options.iter().all(|given| given.option.is("-F"))
+    // The awk of macOS passes over a long option.
+    let has_long = call.args.iter().any(|arg| arg.starts_with("--") && arg.len() > 2);
+    let is_plain = parsed.has_only(Separator)
+        && !(has_long && call.is_bsd())
         && parsed.understood
         && !tokens.is_empty()
         && files.len() == parsed.operands.len();
     if let Some(input) = filter_input(call, &files).filter(|_| is_plain) {
-        let separator = parsed.value("-F").map(|value| unescape(value));
+        let separator = parsed.value(Separator).map(|value| unescape(value));
         call.print(output::printed(&tokens, separator.as_ref(), &input).unwrap_or_else(Text::any));
     }
     Ok(())
 }
 
 /// gawk looks for a library in the working directory before its own.
-fn is_in_place(call: &mut Call, parsed: &Parsed) -> bool {
+fn is_in_place(call: &mut Call, parsed: &Parsed<Role>) -> bool {
     let is_the_library = |value: &Arg| value.is("inplace") || value.is("inplace.awk");
-    if !parsed.has("-i") {
+    if !parsed.has(Include) {
         return false;
     }
     let is_local =
         |file: &str| !call.kinds(&file.into(), Follow::Yes).must_be(Kinds::MISSING | Kinds::DIR);
     if ["inplace", "inplace.awk"].into_iter().any(is_local)
-        || !parsed.values("-i").all(is_the_library)
+        || !parsed.values(Include).all(is_the_library)
         || call.assigned_env().iter().any(|name| name == "AWKPATH" || name == "AWKLIBPATH")
     {
         call.report(Stop::code(format!("{} includes code that is not read", call.name)));
     }
-    parsed.values("-i").any(is_the_library)
+    parsed.values(Include).any(is_the_library)
 }
 
-fn source(call: &mut Call, parsed: &mut Parsed) -> Outcome<Text> {
-    if !parsed.has("-e -f") {
+fn source(call: &mut Call, parsed: &mut Parsed<Role>) -> Outcome<Text> {
+    if !parsed.has([Source, File]) {
         return call.take_first(&mut parsed.operands).map(|arg| arg.text).ok_or(Stop::Done);
     }
     let mut pieces = Vec::new();
-    for given in parsed.given("-e -f") {
+    for given in parsed.given([Source, File]) {
         let Some(value) = &given.value else { continue };
         let is_searched = !value.outline().contains(&b'/') && call.setting("AWKPATH").is_some();
-        pieces.push(match given.option.is("-e") {
+        pieces.push(match given.is(Source) {
             true => value.text.clone(),
             false if is_searched => Text::any(),
             false => script_file(call, value),
@@ -114,10 +141,10 @@ fn source(call: &mut Call, parsed: &mut Parsed) -> Outcome<Text> {
 
 /// Tells assignments from files. There are no assignments to go by if an argument may be one to
 /// any variable.
-fn assignments(parsed: &Parsed) -> (Option<Assignments>, Vec<Arg>) {
+fn assignments(parsed: &Parsed<Role>) -> (Option<Assignments>, Vec<Arg>) {
     let is_name_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_:".contains(byte);
     let (mut assignments, mut files, mut are_known) = (Assignments::new(), Vec::new(), true);
-    let options = parsed.values("-v").map(|arg| (arg, false));
+    let options = parsed.values(Assign).map(|arg| (arg, false));
     for (arg, is_operand) in options.chain(parsed.operands.iter().map(|arg| (arg, true))) {
         let known = arg.prefix();
         let (name, rest) = known.split_at(known.iter().take_while(is_name_byte).count());

@@ -62,6 +62,15 @@ fn evaluate(call: &mut Call, commands: &[Command], mode: Mode, input: &Text) -> 
         let position = Position { number: index + 1, is_last: index + 1 == records.len() };
         let goes_on = machine.cycle(record.text.known()?.to_vec(), position)?;
         prints_last = position.is_last && !machine.printed.is_empty();
+        // FreeBSD's puts nothing between the copies of a last line that has no newline.
+        if position.is_last
+            && machine.printed.len() > 1
+            && !mode.dialect.gnu
+            && !input.ends_with([mode.end])
+        {
+            return Some(Text::any());
+        }
+
         let loose = record.loose;
         items.extend(machine.printed.drain(..).map(|text| Item { text: text.into(), loose }));
         if !goes_on {

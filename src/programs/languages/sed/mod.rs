@@ -5,12 +5,15 @@ mod script;
 #[cfg(test)]
 mod tests;
 
+use Role::*;
+
 use crate::limits::MAX_PATH_BYTES;
+use crate::programs::Common::Prints;
 use crate::programs::framework::common::editing::{
     backup_path, edit_in_place, filter_input, script_file,
 };
 use crate::programs::framework::common::posix_regex::Dialect;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 use script::{Fault, Script};
@@ -19,59 +22,94 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     Program {
         names: &["sed"],
         about: "`-i` with its backups, and `w` in the script; `e` is unknown",
-        options: Some(&GNU),
+        options: Some(&GNU.untyped()),
         run: |call| if call.is_bsd() { bsd(call) } else { gnu(call, &GNU) },
     },
     Program {
         names: &["gsed"],
         about: "as GNU's sed",
-        options: Some(&GNU),
+        options: Some(&GNU.untyped()),
         run: |call| match call.setting("POSIXLY_CORRECT") {
             Some(_) => gnu(call, &GNU),
-            None => gnu(call, &GNU_ON_ANY_SYSTEM),
+            None => gnu(call, &GNU.as_anywhere()),
         },
     },
 ];
 
-const GNU_TABLE: &str = "-n --quiet --silent, --debug, -e --expression=, -f --file=, \
-    --follow-symlinks, -i --in-place[=], -l --line-length=, --posix, -E -r --regexp-extended, \
-    -s --separate, --sandbox, -u --unbuffered, -z --null-data --zero-terminated, -b --binary, \
-    --help, --version";
-const GNU: Options = Options::standard(GNU_TABLE);
-const GNU_ON_ANY_SYSTEM: Options = Options::anywhere(GNU_TABLE);
-const BSD: Options = Options::leading("-n, -e=, -f=, -i -I=, -E -r, -H, -a, -l, -u");
+roles! {
+    enum Role {
+        Quiet,
+        Expression,
+        File,
+        InPlace,
+        Extended,
+        Zero,
+        FollowsLinks,
+        Sandbox,
+        Informs,
+        /// What it prints is not worked out.
+        OtherOutput,
+    }
+}
 
-fn gnu(call: &mut Call, options: &'static Options) -> Outcome {
+const GNU: Options<Role> = Options::standard(
+    "-l --line-length=, -s --separate, -u --unbuffered, -b --binary",
+)
+.with(meanings! {
+    "-n --quiet --silent" => Quiet,
+    "-e --expression=" => Expression,
+    "-f --file=" => File,
+    "-i --in-place[=]" => InPlace,
+    "-E -r --regexp-extended" => Extended,
+    "-z --null-data --zero-terminated" => Zero,
+    "--follow-symlinks" => FollowsLinks,
+    "--sandbox" => Sandbox,
+    "--debug" => Prints | OtherOutput,
+    "--posix" => OtherOutput,
+    "--help, --version" => Informs | OtherOutput,
+});
+const BSD: Options<Role> = Options::leading("-a, -l, -u").with(meanings! {
+    "-n" => Quiet,
+    "-e=" => Expression,
+    "-f=" => File,
+    "-i -I=" => InPlace,
+    "-E -r" => Extended,
+    "-H" => OtherOutput,
+});
+
+fn gnu(call: &mut Call, options: &Options<Role>) -> Outcome {
     let mut parsed = options.parse(call)?;
-    let only_informs = parsed.has("--help --version");
-    if only_informs && !parsed.has("-e -f") {
+    let only_informs = parsed.has(Informs);
+    if only_informs && !parsed.has([Expression, File]) {
         return Ok(());
     }
     let source = source(call, &mut parsed)?;
     let script = script::parse(&source, false);
     // Each piece of script is compiled when its option is read, so `--sandbox` guards only later ones.
-    if parsed.given("--sandbox -e -f").next().is_none_or(|first| !first.option.is("--sandbox")) {
+    if parsed.given([Expression, File, Sandbox]).next().is_none_or(|first| !first.is(Sandbox)) {
         act(call, &source, &script, b"wWe");
     }
-    if let Some(in_place) = parsed.given("-i").next_back().filter(|_| !only_informs) {
+    if let Some(in_place) = parsed.given(InPlace).next_back().filter(|_| !only_informs) {
         let suffix = in_place.value.as_deref();
         // macOS's `-i ''` is an empty script here, which makes the real one a file's name.
         let is_bsd_form = source.is_empty();
         for file in &parsed.operands {
             if !(is_bsd_form && is_surely_missing(call, file)) {
-                edit_as_gnu(call, file, suffix, parsed.has("--follow-symlinks"));
+                edit_as_gnu(call, file, suffix, parsed.has(FollowsLinks));
             }
         }
-        if script.written.is_empty() && !parsed.has("--debug") {
+        if script.written.is_empty() {
             call.print("");
         }
         return Ok(());
     }
-    let is_plain = !parsed.has("--debug --posix --help --version");
-    let mut late = parsed.given("-E -z -e -f").skip_while(|given| given.option.is("-E -z"));
-    let is_plain = is_plain && late.all(|given| given.option.is("-e -f"));
+    let is_plain = !parsed.has(OtherOutput);
+    let mut late = parsed
+        .given([Expression, File, Extended, Zero])
+        .skip_while(|given| given.is([Extended, Zero]));
+    let is_plain = is_plain && late.all(|given| given.is([Expression, File]));
     let is_plain = is_plain && call.setting("POSIXLY_CORRECT").is_none();
-    let end = if parsed.has("-z") { 0 } else { b'\n' };
+    let end = if parsed.has(Zero) { 0 } else { b'\n' };
     filter(call, &parsed, &source, &script, is_plain.then_some((true, end)));
     Ok(())
 }
@@ -80,7 +118,7 @@ fn bsd(call: &mut Call) -> Outcome {
     let mut parsed = BSD.parse(call)?;
     let source = source(call, &mut parsed)?;
     let script = script::parse(&source, true);
-    let suffix = parsed.value("-i");
+    let suffix = parsed.value(InPlace);
     // GNU's `-i SCRIPT FILE` makes the script a suffix here, and sed stops at the file's name.
     let is_gnu_form =
         |suffix: &Arg| !suffix.is_empty() && script::parse(suffix, false).fault.is_none();
@@ -95,22 +133,26 @@ fn bsd(call: &mut Call) -> Outcome {
                 edit_in_place(call, file, Some(file.plus(suffix)));
             }
         }
-        None => {
-            filter(call, &parsed, &source, &script, (!parsed.has("-H")).then_some((false, b'\n')))
-        }
+        None => filter(
+            call,
+            &parsed,
+            &source,
+            &script,
+            (!parsed.has(OtherOutput)).then_some((false, b'\n')),
+        ),
     }
     Ok(())
 }
 
 /// The script: the pieces of `-e` and `-f` a line each, or else the first operand.
-fn source(call: &mut Call, parsed: &mut Parsed) -> Outcome<Text> {
-    if !parsed.has("-e -f") {
+fn source(call: &mut Call, parsed: &mut Parsed<Role>) -> Outcome<Text> {
+    if !parsed.has([Expression, File]) {
         return call.take_first(&mut parsed.operands).map(|arg| arg.text).ok_or(Stop::Done);
     }
     let mut pieces = Vec::new();
-    for given in parsed.given("-e -f") {
+    for given in parsed.given([Expression, File]) {
         let Some(value) = &given.value else { continue };
-        pieces.push(if given.option.is("-e") {
+        pieces.push(if given.is(Expression) {
             value.text.clone()
         } else {
             script_file(call, value)
@@ -164,7 +206,7 @@ fn edit_as_gnu(call: &mut Call, file: &Text, suffix: Option<&Text>, follows_link
 /// an option makes the output differ from the usual.
 fn filter(
     call: &mut Call,
-    parsed: &Parsed,
+    parsed: &Parsed<Role>,
     source: &Text,
     script: &Script,
     style: Option<(bool, u8)>,
@@ -174,8 +216,8 @@ fn filter(
     };
     let is_simple = script.fault.is_none() && script.written.is_empty() && !script.runs_commands;
     if parsed.understood && is_simple && !source.starts_with("#n") {
-        let dialect = Dialect { extended: parsed.has("-E"), ignore_case: false, gnu };
-        let mode = evaluate::Mode { quiet: parsed.has("-n"), dialect, end };
+        let dialect = Dialect { extended: parsed.has(Extended), ignore_case: false, gnu };
+        let mode = evaluate::Mode { quiet: parsed.has(Quiet), dialect, end };
         let exact = source.known().is_some();
         let output = evaluate::output(call, &script.commands, exact, mode, &input);
         call.print(output);

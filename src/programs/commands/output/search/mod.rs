@@ -10,10 +10,57 @@ mod tests;
 mod walk;
 
 use super::{may_be_unreadable, records};
-use crate::programs::{Call, Parsed};
+use crate::programs::{Call, Parsed, roles};
 use crate::value::{Arg, Hole, Item, Text, Truth};
 use crate::view::{Follow, Kinds};
 use matcher::Matcher;
+
+roles! {
+    /// The roles of the options of both.
+    pub(in crate::programs) enum Role {
+        Patterns,
+        PatternFile,
+        Basic,
+        Extended,
+        Fixed,
+        Perl,
+        IgnoreCase,
+        HeedCase,
+        SmartCase,
+        Invert,
+        WholeLine,
+        WholeWord,
+        MaxCount,
+        MaxSize,
+        Recursive,
+        FollowsLinks,
+        Include,
+        Exclude,
+        ExcludeDirectory,
+        Globs,
+        Types,
+        Hidden,
+        Unrestricted,
+        NoIgnore,
+        NoConfig,
+        Numbers,
+        NoNumbers,
+        Names,
+        NoNames,
+        Null,
+        /// To BSD's `grep`, it means compressed input.
+        NullToGnu,
+        Matches,
+        Counts,
+        FilesWith,
+        FilesWithout,
+        Files,
+        Quiet,
+        Color,
+        /// It changes nothing that is followed, or only makes `rg` print less.
+        Harmless,
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Report {
@@ -128,10 +175,10 @@ impl Search {
 }
 
 /// The values of `-e`, or else the first operand. Those in a file are not looked at.
-fn take_patterns(call: &mut Call, parsed: &mut Parsed) -> Option<Vec<Text>> {
-    Some(match (parsed.has("-f"), parsed.has("-e")) {
+fn take_patterns(call: &mut Call, parsed: &mut Parsed<Role>) -> Option<Vec<Text>> {
+    Some(match (parsed.has(Role::PatternFile), parsed.has(Role::Patterns)) {
         (true, _) => vec![Text::any()],
-        (false, true) => parsed.values("-e").map(Text::from).collect(),
+        (false, true) => parsed.values(Role::Patterns).map(Text::from).collect(),
         (false, false) => vec![call.take_first(&mut parsed.operands)?.text],
     })
 }

@@ -1,17 +1,14 @@
-//! The options of `rg`.
+//! What `rg` prints.
 
+use super::Role::{self, *};
 use super::globs::Glob;
 use super::ignore::Ignores;
 use super::matcher::{Flavor, Matcher, Matching};
 use super::walk::{Filter, Walk};
 use super::{Report, Search, are_several, has_no_operands, take_patterns};
+use crate::programs::Common::RunsCode;
 use crate::programs::{Call, Parsed};
 use crate::value::{Hole, Item, Text, Truth};
-
-/// The options that are followed, or that only make it print less.
-const FOLLOWED: &str = "-e -f -s -F -i -v -x -w -S -m -P -j -a -L -g -. -d -t -T -u -n -N -0 -o -H \
-    -I -c -l --files --files-without-match --no-ignore --no-ignore-vcs --no-messages --no-config \
-    --no-heading --color --sort --sortr --sort-files --max-filesize --one-file-system";
 
 /// The extensions of the commonest types. Any other type is taken to hold every file.
 const TYPES: &[(&str, &str)] = &[
@@ -22,26 +19,27 @@ const TYPES: &[(&str, &str)] = &[
     ("ts", "*.{ts,tsx,cts,mts}"),
 ];
 
-pub(in crate::programs) fn printed(call: &mut Call, mut parsed: Parsed) -> Option<Text> {
-    let is_followed = parsed.understood && parsed.options.iter().all(|it| it.option.is(FOLLOWED));
-    let reports: Vec<_> = parsed.given("-l --files-without-match --files -c -o").collect();
+pub(in crate::programs) fn printed(call: &mut Call, mut parsed: Parsed<Role>) -> Option<Text> {
+    let is_followed = parsed.understood
+        && parsed.options.iter().all(|given| given.has_role() && !given.is(RunsCode));
+    let reports: Vec<_> = parsed.given([Matches, Counts, FilesWith, FilesWithout, Files]).collect();
     if !is_followed
         || reports.len() > 1
-        || parsed.values("--color").any(|when| !when.is("never") && !when.is("auto"))
-        || parsed.has("--files-without-match") && parsed.has("-m")
+        || parsed.values(Color).any(|when| !when.is("never") && !when.is("auto"))
+        || parsed.has(FilesWithout) && parsed.has(MaxCount)
     {
         return None;
     }
-    if parsed.has("--files") {
+    if parsed.has(Files) {
         let has_none = has_no_operands(call, &parsed.operands);
         let files = Item::all_loose(files(call, &parsed, has_none)?);
-        let end = if parsed.has("-0") { 0 } else { b'\n' };
+        let end = if parsed.has(Null) { 0 } else { b'\n' };
         return files.iter().all(|it| it.text.is_tame()).then(|| Text::from_records(files, end));
     }
-    let report = match parsed.last_of("-l --files-without-match -c -o") {
-        Some("-l") => Report::FilesWith,
-        Some("-c") => Report::Counts,
-        Some("-o") => Report::Matches,
+    let report = match parsed.latest([FilesWith, FilesWithout, Counts, Matches]) {
+        Some(FilesWith) => Report::FilesWith,
+        Some(Counts) => Report::Counts,
+        Some(Matches) => Report::Matches,
         Some(_) => Report::FilesWithout,
         None => Report::Lines,
     };
@@ -59,41 +57,43 @@ pub(in crate::programs) fn printed(call: &mut Call, mut parsed: Parsed) -> Optio
     let search = Search {
         matcher: Matcher::new(&patterns, matching(&parsed)),
         report,
-        shows_names: parsed.last_of("-H -I").map_or(are_several, |last| (last == "-H").into()),
-        shows_numbers: parsed.last_of("-n -N") == Some("-n"),
-        has_null: parsed.has("-0"),
+        shows_names: parsed
+            .latest([Names, NoNames])
+            .map_or(are_several, |last| (last == Names).into()),
+        shows_numbers: parsed.latest([Numbers, NoNumbers]) == Some(Numbers),
+        has_null: parsed.has(Null),
         // Files are searched side by side, so their order is not known.
-        may_omit: files.len() > 1 || parsed.has("-m -c --max-filesize"),
+        may_omit: files.len() > 1 || parsed.has([MaxCount, MaxSize, Counts]),
         stdin_name: "<stdin>",
     };
     search.output(call, files, stdin)
 }
 
-fn matching(parsed: &Parsed) -> Matching {
-    let case = parsed.last_of("-i -s -S");
-    let bounds = parsed.last_of("-w -x");
+fn matching(parsed: &Parsed<Role>) -> Matching {
+    let case = parsed.latest([IgnoreCase, HeedCase, SmartCase]);
+    let bounds = parsed.latest([WholeWord, WholeLine]);
     Matching {
-        flavor: if parsed.has("-F") { Flavor::Fixed } else { Flavor::Perl },
+        flavor: if parsed.has(Fixed) { Flavor::Fixed } else { Flavor::Perl },
         gnu: true,
-        ignore_case: matches!(case, Some("-i" | "-S")),
-        whole_line: bounds == Some("-x"),
-        invert: parsed.has("-v"),
-        is_stricter: bounds == Some("-w") || case == Some("-S"),
+        ignore_case: matches!(case, Some(IgnoreCase | SmartCase)),
+        whole_line: bounds == Some(WholeLine),
+        invert: parsed.has(Invert),
+        is_stricter: bounds == Some(WholeWord) || case == Some(SmartCase),
     }
 }
 
-fn files(call: &mut Call, parsed: &Parsed, has_no_operands: bool) -> Option<Vec<Item>> {
-    let globs = parsed.values("-g").map(|glob| Glob::parse(glob.as_str()?));
+fn files(call: &mut Call, parsed: &Parsed<Role>, has_no_operands: bool) -> Option<Vec<Item>> {
+    let globs = parsed.values(Globs).map(|glob| Glob::parse(glob.as_str()?));
     let of_type = |name: &Text| Glob::parse(TYPES.iter().find(|row| name.is(row.0))?.1);
-    let types: Option<Vec<_>> = parsed.values("-t").map(|name| of_type(name)).collect();
+    let types: Option<Vec<_>> = parsed.values(Types).map(|name| of_type(name)).collect();
     let filter = Selection {
         globs: globs.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect(),
         types: types.into_iter().flatten().flatten().collect(),
         ignores: Ignores::default(),
-        obeys_ignores: !parsed.has("-u --no-ignore --no-ignore-vcs -L"),
-        shows_hidden: parsed.has("-.") || parsed.given("-u").count() > 1,
+        obeys_ignores: !parsed.has([NoIgnore, FollowsLinks, Unrestricted]),
+        shows_hidden: parsed.has(Hidden) || parsed.given(Unrestricted).count() > 1,
     };
-    let mut walk = Walk { filter, follows_links: parsed.has("-L"), files: Vec::new() };
+    let mut walk = Walk { filter, follows_links: parsed.has(FollowsLinks), files: Vec::new() };
     let here = [call.arg("")];
     let operands = parsed.operands.iter().filter(|operand| !operand.is_empty());
     for operand in
