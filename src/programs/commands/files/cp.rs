@@ -78,12 +78,14 @@ fn cp(call: &mut Call) -> Outcome {
 
 fn copying(call: &mut Call, parsed: &Parsed<Role>, backs_up: bool) -> Copying {
     let recursive = parsed.has(Recursive);
+    // BSD's `-r` follows all symlinks. Versions differ in whether a later option undoes that.
+    let is_last =
+        parsed.latest([FollowsAll, FollowsNamed, FollowsNone, OldRecursive]) == Some(OldRecursive);
+    let follows_all = parsed.has(OldRecursive) && call.is_bsd() && (is_last || call.either());
     let (follows_named, follows_inner) =
         match parsed.latest([FollowsAll, FollowsNamed, FollowsNone]) {
+            _ if follows_all => (true, true),
             Some(FollowsAll) => (true, true),
-            // BSD's `-r` follows them all. Versions differ in whether a later option undoes that.
-            None if parsed.has(OldRecursive) && call.is_bsd() => (true, true),
-            Some(_) if parsed.has(OldRecursive) && call.is_bsd() && call.either() => (true, true),
             Some(FollowsNamed) => (true, false),
             // BSD's `-P` counts only in some versions unless the copy is recursive.
             Some(_) => (!recursive && call.is_bsd() && call.either(), false),

@@ -196,7 +196,7 @@ mod tests {
         check("mktemp --suffix=.c", "$TMPDIR/<tmp.*.c>");
         check("mktemp -p out -t aXXX", "$TMPDIR/<a*>");
         check("touch $(mktemp -u out/aXXX)", "out/<a*>");
-        case("mktemp -t x -p out fooXXXX").userland(Userland::Bsd).check("out/<x.*> <foo*>");
+        case("mktemp -t x -p out fooXXXX").userland(Userland::Bsd).check("out/<x.*> ./<foo*>");
         case("mktemp -t a -d").userland(Userland::Bsd).check("$TMPDIR/<a.*>");
     }
 
