@@ -19,6 +19,9 @@ pub(crate) const SCANNED_BYTE: usize = 8;
 /// A byte of a script for sed, awk or Perl, with the token that it may become.
 pub(crate) const SCRIPT_BYTE: usize = 150;
 
+/// A byte of JSON or TOML, with the value that it may become.
+pub(crate) const DATA_BYTE: usize = 60;
+
 /// A name or a path that is looked up in memory.
 pub(crate) const LOOKUP: usize = 80;
 

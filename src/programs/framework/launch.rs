@@ -1,6 +1,6 @@
 //! From a command's first word to the program that it runs.
 
-use super::{daemons, described, link_counts};
+use super::{bins, daemons, described, link_counts};
 use crate::analysis::Reason;
 use crate::programs::{Call, Host, Outcome, Spawn, Stop};
 use crate::syntax::Span;
@@ -48,7 +48,8 @@ fn run(call: &mut Call, word: &Arg) -> Outcome {
         call.report(Stop::code(format!("{variable} may load other code into {}", call.name)));
     }
     let file = match written.contains(&b'/') {
-        true => Some(word.text.clone()).filter(|path| !is_standard(call, path)),
+        true => Some(word.text.clone())
+            .filter(|path| !is_standard(call, path) && !bins::is_known_tool(call, path)),
         false => search_path(call, written)?,
     };
     match (file, crate::programs::find(call.name)) {
@@ -76,7 +77,7 @@ fn search_path(call: &mut Call, name: &[u8]) -> Outcome<Option<Text>> {
         return Ok(None);
     }
     let inherited = call.inherited("PATH").unwrap_or_default();
-    let mut found = vec![None];
+    let mut found = Vec::new();
     for directory in path.split(b':') {
         let file =
             if directory.is_empty() { Text::from(".") } else { directory.clone() }.child(name);
@@ -90,11 +91,25 @@ fn search_path(call: &mut Call, name: &[u8]) -> Outcome<Option<Text>> {
         if kinds.has(Kinds::OPAQUE) {
             let message = format!("with this PATH, {} may be another program", call.name);
             call.report(Stop::value(message));
-        } else if kinds.has(Kinds::FILE) {
+        } else if kinds.has(Kinds::FILE) && !bins::is_known_tool(call, &file) {
             found.push(Some(file));
         }
     }
+
+    // A file that is not executable is passed over.
+    if found.is_empty() || crate::programs::find(call.name).is_some() || is_installed(call, name) {
+        found.insert(0, None);
+    }
     Ok(call.pick(found).flatten())
+}
+
+fn is_installed(call: &mut Call, name: &[u8]) -> bool {
+    let inherited = call.inherited("PATH").unwrap_or_default();
+    let standard = STANDARD_DIRECTORIES.iter().copied().map(Text::from);
+    let mut directories =
+        inherited.split(b':').filter(|path| path.starts_with("/")).chain(standard);
+
+    directories.any(|directory| call.kinds(&directory.child(name), Follow::Yes) != Kinds::MISSING)
 }
 
 /// Runs a script by its `#!` line. Anything else is project code.

@@ -1,5 +1,6 @@
 //! What the code for any program stands on: finding it, reading its options, and recording its effects.
 
+mod bins;
 pub(super) mod call;
 pub(super) mod common;
 mod daemons;
