@@ -17,6 +17,13 @@ pub(crate) enum Braces {
     Unsure,
 }
 
+/// Bash 3.2 pads no numbers and knows no step, and after a range that it cannot read it gives up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ranges {
+    Current,
+    Old,
+}
+
 /// A live byte, or the index of a part in which braces mean nothing.
 #[derive(Clone, Copy, PartialEq)]
 enum Atom {
@@ -39,7 +46,7 @@ struct Sequence {
     longest: usize,
 }
 
-pub(crate) fn expand(word: &Word) -> Braces {
+pub(crate) fn expand(word: &Word, ranges: Ranges) -> Braces {
     let holds = |byte| word.parts.iter().any(|it| matches!(it, Part::Bare(b) if b.contains(&byte)));
     if !holds(b'{') || !holds(b',') && !holds(b'.') {
         return Braces::Unchanged;
@@ -47,7 +54,17 @@ pub(crate) fn expand(word: &Word) -> Braces {
     if word.parts.iter().any(Part::hides_open_brace) {
         return Braces::Unsure;
     }
-    words(word).map_or_else(|other| other, Braces::Words)
+    words(word, ranges).map_or_else(|other| other, Braces::Words)
+}
+
+pub(crate) fn differs_in_old_bash(word: &Word) -> bool {
+    let has_range = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"..");
+    let bare = || {
+        word.parts
+            .iter()
+            .filter_map(|part| if let Part::Bare(bytes) = part { Some(bytes) } else { None })
+    };
+    bare().any(|bytes| bytes.contains(&b'{')) && bare().any(|bytes| has_range(bytes))
 }
 
 /// Zsh keeps a word that comes out empty, and has its own rules for all but the plainest ranges.
@@ -82,7 +99,7 @@ pub(crate) fn differs_in_zsh(word: &Word) -> bool {
     })
 }
 
-fn words(word: &Word) -> Result<Vec<Word>, Braces> {
+fn words(word: &Word, ranges: Ranges) -> Result<Vec<Word>, Braces> {
     let mut atoms = Vec::new();
     for (part, index) in word.parts.iter().zip(0..) {
         match part {
@@ -94,7 +111,7 @@ fn words(word: &Word) -> Result<Vec<Word>, Braces> {
         }
     }
     work::charge(work::SCANNED_BYTE * atoms.len());
-    let mut reader = Reader { parts: &word.parts, budget: Budget::default() };
+    let mut reader = Reader { parts: &word.parts, ranges, budget: Budget::default() };
     let pieces = reader.pieces(&atoms, 0)?;
     if pieces.iter().all(|piece| matches!(piece, Piece::Plain(_))) {
         return Err(Braces::Unchanged);
@@ -109,6 +126,7 @@ fn words(word: &Word) -> Result<Vec<Word>, Braces> {
 
 struct Reader<'w> {
     parts: &'w [Part],
+    ranges: Ranges,
     budget: Budget,
 }
 
@@ -121,12 +139,17 @@ impl Reader<'_> {
         while let Some((open, close)) = self.next_pair(rest)? {
             let inside = &rest[open + 1..close];
             pieces.push(Piece::Plain(&rest[..open]));
-            pieces.push(if inside.contains(&Atom::Byte(b',')) {
+            if inside.contains(&Atom::Byte(b',')) {
                 let options = options(inside).map(|option| self.pieces(option, depth + 1));
-                Piece::Choice(options.collect::<Result<_, _>>()?)
+                pieces.push(Piece::Choice(options.collect::<Result<_, _>>()?));
+            } else if let Some(sequence) = sequence(inside, self.ranges)? {
+                pieces.push(Piece::Sequence(sequence));
+            } else if self.ranges == Ranges::Old {
+                rest = &rest[open..];
+                break;
             } else {
-                sequence(inside)?.map_or(Piece::Plain(&rest[open..=close]), Piece::Sequence)
-            });
+                pieces.push(Piece::Plain(&rest[open..=close]));
+            }
             rest = &rest[close + 1..];
         }
         pieces.push(Piece::Plain(rest));
@@ -193,7 +216,7 @@ fn options(inside: &[Atom]) -> impl Iterator<Item = &[Atom]> {
 }
 
 /// `None` if it is no sequence, and so stays as it is.
-fn sequence(inside: &[Atom]) -> Result<Option<Sequence>, Braces> {
+fn sequence(inside: &[Atom], ranges: Ranges) -> Result<Option<Sequence>, Braces> {
     // A comma hidden in another part would make bash drop the braces, and zsh expands `{1..$n}`.
     let letter = |atom: &Atom| match atom {
         Atom::Byte(byte) => Ok(char::from(*byte)),
@@ -203,7 +226,7 @@ fn sequence(inside: &[Atom]) -> Result<Option<Sequence>, Braces> {
     let number = |text: &str| text.parse::<i64>().ok().map(i128::from);
     let (from, to, step) = match text.splitn(4, "..").collect::<Vec<_>>()[..] {
         [from, to] => (from, to, Some(1)),
-        [from, to, step] => (from, to, number(step)),
+        [from, to, step] if ranges == Ranges::Current => (from, to, number(step)),
         _ => return Ok(None),
     };
     let Some(step) = step.map(|step| step.abs().max(1)) else { return Ok(None) };
@@ -211,9 +234,10 @@ fn sequence(inside: &[Atom]) -> Result<Option<Sequence>, Braces> {
     let (first, last, width) = match (number(from), number(to), from.as_bytes(), to.as_bytes()) {
         (Some(first), Some(last), ..) => {
             let pads = |end: &str| matches!(end.as_bytes(), [b'0', _, ..] | [b'-', b'0', _, ..]);
-            let width = if pads(from) || pads(to) { longest } else { 0 };
+            let is_old = ranges == Ranges::Old;
+            let width = if !is_old && (pads(from) || pads(to)) { longest } else { 0 };
             // Bash pads through an `int`, and gives up near the ends of its own numbers.
-            let safe = if width > 0 { i32::MAX.into() } else { i128::from(i64::MAX / 4) };
+            let safe = if width > 0 || is_old { i32::MAX.into() } else { i128::from(i64::MAX / 4) };
             if first.abs().max(last.abs()).max(step) > safe {
                 return Err(Braces::Unsure);
             }

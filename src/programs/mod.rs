@@ -8,6 +8,7 @@ pub(crate) use commands::patch::{apply_any_patch, with_literal_body};
 pub(crate) use framework::call::{
     Call, Code, Copying, Host, Interpreter, Outcome, Spawn, Stop, Unlinking,
 };
+pub(crate) use framework::common::posix_regex::{Dialect as RegexDialect, Regex};
 pub(crate) use framework::getopt::{Options, Parsed};
 use framework::index::find;
 pub(crate) use framework::launch::launch;

@@ -4,6 +4,7 @@ use std::mem;
 use std::panic::Location;
 use std::rc::Rc;
 
+use super::dialect::Dialect;
 use super::state::{Flow, State};
 use super::{Aborted, Attempt, Shell};
 use crate::limits::MAX_COMBINATIONS;
@@ -27,8 +28,8 @@ struct Choice {
 pub(super) struct Tape {
     choices: Vec<Choice>,
     position: usize,
-    /// Whether this run reads the command as zsh does, once that has mattered.
-    as_zsh: Option<bool>,
+    /// The shells that this run stands for, once a difference has parted them.
+    pub dialect: Option<Dialect>,
     /// States in which the command may have ended early.
     early_ends: Vec<State>,
 }
@@ -58,7 +59,7 @@ impl Tape {
     /// Moves on to the next combination, if there is one.
     fn advance(&mut self) -> bool {
         self.choices.truncate(mem::take(&mut self.position));
-        self.as_zsh = None;
+        self.dialect = None;
         while let Some(last) = self.choices.last_mut() {
             last.taken += 1;
             if last.taken < last.count {
@@ -160,14 +161,6 @@ impl Shell<'_, '_> {
     #[track_caller]
     pub(super) fn decide(&mut self, truth: Truth) -> bool {
         truth == Truth::Yes || truth == Truth::Maybe && self.choose(2) == 1
-    }
-
-    /// Whether this run takes zsh's reading. Ask only where that differs from bash's.
-    pub(super) fn as_zsh(&mut self) -> bool {
-        if self.may_be_zsh() && self.tape.as_zsh.is_none() {
-            self.tape.as_zsh = Some(self.choose(2) == 1);
-        }
-        self.tape.as_zsh == Some(true)
     }
 
     /// Whether the command can bear one more choice among `count`.

@@ -6,6 +6,7 @@
 
 mod builtins;
 mod choice;
+mod dialect;
 mod expand;
 mod host;
 mod if_empty;
@@ -18,6 +19,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use choice::Tape;
+use dialect::{Dialect, Groups};
 use state::{Opt, State};
 
 use crate::analysis::Reason;
@@ -31,16 +33,6 @@ use crate::value::{Text, Truth};
 use crate::work::{self, Budget};
 use crate::world::{Effort, Findings, World};
 
-/// Which shell may be reading the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Dialect {
-    Bash,
-    /// Bash or zsh, with options from its rc files.
-    User,
-    /// Bash in POSIX mode, or dash.
-    Sh,
-}
-
 /// What encloses the command that is being run.
 #[derive(Clone, Copy, Debug)]
 struct Nesting {
@@ -53,6 +45,8 @@ struct Nesting {
     can_return: bool,
     in_trap: bool,
     in_error_trap: bool,
+    /// A shell that exits here may still run its parent's trap on EXIT.
+    may_inherit_trap: bool,
     /// Another process runs beside this one, and may end it with a signal or by closing a pipe.
     is_beside: bool,
     /// The nearest command that is a stage of a pipeline.
@@ -69,6 +63,7 @@ impl Nesting {
             can_return: false,
             in_trap: false,
             in_error_trap: false,
+            may_inherit_trap: false,
             is_beside: false,
             stage: None,
         }
@@ -110,6 +105,7 @@ struct Shell<'w, 'c> {
     /// They have nested too deep, so no more are entered until all have returned.
     is_unwinding: bool,
     follows_last_argument: bool,
+    groups: Groups,
 }
 
 /// Finds all that `command` may do.
@@ -141,17 +137,21 @@ pub(crate) fn interpret(command: &[u8], context: &Context) -> Findings {
 pub(crate) fn interpret_patch(patch: &[u8], context: &Context) -> Findings {
     let _budget = Budget::open(context.max_work);
     let mut world = World::new(context, Effort::Full);
-    let start = State::new(Dialect::Bash, context.has_whole_env());
-    Shell::new(&mut world, start, Dialect::Bash, patch)
+    let dialect = Dialect::bash(context.userland);
+    let start = State::new(dialect, context.has_whole_env());
+    Shell::new(&mut world, start, dialect, patch)
         .as_program("apply_patch", |call| programs::apply_any_patch(call, patch));
     world.finish(Span { start: 0, end: patch.len() })
 }
 
 fn read(command: &[u8], script: &Script, world: &mut World) {
+    let userland = world.context.userland;
     let dialect = match world.context.shell {
-        context::Shell::User => Dialect::User,
-        context::Shell::Bash if world.context.var("POSIXLY_CORRECT").is_some() => Dialect::Sh,
-        context::Shell::Bash => Dialect::Bash,
+        context::Shell::User => Dialect::user(userland),
+        context::Shell::Bash if world.context.var("POSIXLY_CORRECT").is_some() => {
+            Dialect::sh(userland)
+        }
+        context::Shell::Bash => Dialect::bash(userland),
     };
     let mut start = State::new(dialect, world.context.has_whole_env());
     if world.unseen.emptied.includes(ARGUMENTS) {
@@ -186,6 +186,7 @@ impl<'w, 'c> Shell<'w, 'c> {
             calls: 0,
             is_unwinding: false,
             follows_last_argument: run::last_argument::is_mentioned(command),
+            groups: Groups::default(),
         }
     }
 
@@ -204,18 +205,6 @@ impl<'w, 'c> Shell<'w, 'c> {
 
     fn option(&self, option: Opt) -> Truth {
         self.state.options.get(option)
-    }
-
-    fn is_bash(&self) -> bool {
-        self.nesting.dialect == Dialect::Bash
-    }
-
-    fn may_be_zsh(&self) -> bool {
-        self.nesting.dialect == Dialect::User
-    }
-
-    fn may_be_dash(&self) -> bool {
-        self.nesting.dialect == Dialect::Sh
     }
 
     /// Whether this reading asks what would happen with empty variables. There a guard has to hold,

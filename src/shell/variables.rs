@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Shell;
+use super::dialect::Difference;
 use super::run::last_argument;
 use super::state::{Nature, Opt, Value, Variable, Variables};
 use crate::analysis::Reason;
@@ -21,7 +22,7 @@ const COUNTERS: &[&str] = &[
 #[rustfmt::skip]
 const RUNNING_VALUES: &[&str] = &[
     "EPOCHREALTIME", "FUNCNAME", "GROUPS", "DIRSTACK", "SHELLOPTS", "BASHOPTS", "BASH_COMMAND",
-    "BASH_REMATCH", "BASH_LINENO", "BASH_ARGV", "BASH_ARGC",
+     "BASH_LINENO", "BASH_ARGV", "BASH_ARGC",
 ];
 
 /// What zsh keeps up to date, or ties to something else.
@@ -52,6 +53,11 @@ const ZSH_STEERING: &[&str] = &[
     "NULLCMD", "READNULLCMD", "chpwd_functions", "zshexit_functions", "ARGV0", "STTY",
 ];
 
+/// Those of the counters that came after bash 3.2.
+const NEW_COUNTERS: &[&str] = &["BASHPID", "SRANDOM", "EPOCHSECONDS"];
+
+pub(super) const SOURCE: &str = "BASH_SOURCE";
+
 const DEFAULT_IFS: &str = " \t\n";
 
 pub(super) fn is_name(name: &[u8]) -> bool {
@@ -77,12 +83,24 @@ impl Shell<'_, '_> {
         let exported = inherited.is_some().into();
         let value = match (name, inherited) {
             ("IFS", _) => Value::scalar(DEFAULT_IFS),
+            ("OPTIND", _) if !self.may(Difference::StartsAsUserLeftIt) => Value::scalar("1"),
+            ("BASH_VERSINFO", _) => {
+                let parts = [
+                    Hole::Digits,
+                    Hole::Digits,
+                    Hole::Digits,
+                    Hole::Digits,
+                    Hole::Name,
+                    Hole::Name,
+                ];
+                Value::list(parts.map(Item::sure).into())
+            }
             ("OPTIND" | "SHLVL", _) => Value::scalar(Hole::Digits),
             ("PWD" | last_argument::KEY, _) | ("OLDPWD", Some(_)) => Value::Unknown,
             (_, Some(text)) => Value::scalar(text),
             _ if self.world.unseen.emptied.includes(name) && may_be_unset(name) => Value::Unset,
             // An rc file may set any variable without exporting it.
-            _ if !variables.is_whole || self.may_be_zsh() => Value::Unknown,
+            _ if !variables.is_whole || self.may(Difference::StartsAsUserLeftIt) => Value::Unknown,
             _ if name.starts_with("BASH") || PRESET.contains(&name) => Value::Unknown,
             _ => Value::Unset,
         };
@@ -104,12 +122,24 @@ impl Shell<'_, '_> {
 
     /// The variable's value in this run. It is never a [`Value::OneOf`].
     pub(super) fn value(&mut self, name: &str) -> Value {
+        let is_missing = match name {
+            SOURCE | "BASH_VERSINFO" => self.takes(Difference::LacksBashVariables),
+            _ => NEW_COUNTERS.contains(&name) && self.takes(Difference::LacksNewCounters),
+        };
+        if is_missing {
+            return if name == SOURCE {
+                Value::Unset
+            } else {
+                self.setting(name).map_or(Value::Unset, Value::scalar)
+            };
+        }
+
         // Once it is unset or local, a counter is an ordinary variable.
         let counts = || {
             let given = self.state.variables.visible.get(name).map(|it| &it.value);
             given.is_none_or(|it| matches!(it, Value::Scalar(text) if text.is_number()))
         };
-        if COUNTERS.contains(&name) && !self.may_be_dash() && counts() {
+        if COUNTERS.contains(&name) && !self.may(Difference::LacksCounters) && counts() {
             return Value::scalar(Hole::Digits);
         }
         if name == "_" {
@@ -118,7 +148,7 @@ impl Shell<'_, '_> {
         if name == "PIPESTATUS" {
             return Value::bag([Item::loose(Hole::Digits)], false);
         }
-        let is_zshs = self.may_be_zsh() && ZSH_RUNNING_VALUES.contains(&name);
+        let is_zshs = self.may(Difference::OwnVariables) && ZSH_RUNNING_VALUES.contains(&name);
         if is_zshs || RUNNING_VALUES.contains(&name) || COUNTERS.contains(&name) {
             return Value::Unknown;
         }
@@ -214,7 +244,7 @@ impl Shell<'_, '_> {
         let may_expand = |item: &Item| {
             !item.text.is_tame() || item.text.outline().iter().any(|byte| b"$`".contains(byte))
         };
-        let is_zshs = self.may_be_zsh() && ZSH_STEERING.contains(&name);
+        let is_zshs = self.may(Difference::OwnVariables) && ZSH_STEERING.contains(&name);
         if is_zshs
             || STEERING.contains(&name)
             || name == "PS4" && value.items().iter().any(may_expand)
@@ -228,11 +258,17 @@ impl Shell<'_, '_> {
         if name == "GLOBIGNORE" {
             self.state.options.set(Opt::DotGlob, Truth::Maybe);
         }
+        if name == "HISTFILESIZE" && *value != Value::Unset {
+            self.truncate_history();
+        }
+        if name == "OPTIND" {
+            self.state.move_getopts(value);
+        }
         // Bash takes these as arithmetic, which can assign and run code.
         if let ("RANDOM" | "SRANDOM" | "OPTIND" | "HISTCMD", Value::Scalar(text)) = (name, value) {
             self.arithmetic_text(text);
         }
-        if matches!(name, "path" | "cdpath") && self.as_zsh() {
+        if matches!(name, "path" | "cdpath") && self.takes(Difference::OwnVariables) {
             let items = value.items();
             let joined = match items.iter().any(|item| item.loose) {
                 true => Text::any(),

@@ -24,7 +24,7 @@ type Parsed<T> = Result<T, Box<SyntaxError>>;
 /// Parses a command or a script.
 pub(crate) fn parse(text: &[u8]) -> Script {
     if let Err(error) = refuse_nul(text) {
-        return Script { list: Vec::new(), error: Some(*error) };
+        return Script { error: Some(*error), ..Script::default() };
     }
     let mut script = lexer::script(text);
     if let Some(error @ SyntaxError { over_limit: false, .. }) = &mut script.error

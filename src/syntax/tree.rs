@@ -16,6 +16,49 @@ pub(crate) struct Span {
 pub(crate) struct Script {
     pub list: List,
     pub error: Option<SyntaxError>,
+    pub notes: Vec<Note>,
+}
+
+/// A spelling that the tree does not show, and that matters to some shell.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Note {
+    pub spelling: Spelling,
+    pub span: Span,
+    /// It stands in a substitution or a here-document.
+    pub is_inner: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    /// `$'…'`, `$"…"` or `$[…]`.
+    DollarQuotes,
+    /// `$'\u0041'`
+    NumberedAscii,
+    /// `[[ … ]]` with parentheses, several lines, `&&`, `||`, `<`, `>` or `=~`.
+    CompoundTest,
+    FunctionKeyword,
+    /// `for x in a; { …; }`
+    BracedLoopBody,
+    /// `|&`
+    PipeBoth,
+    /// `! !`, `! time`, or a `!` or `time` with no command.
+    OddPrefix,
+    /// `$((a); b)`
+    SubshellAfterDollar,
+    /// `"${x:-'}'}"`
+    QuotedBrace,
+    /// `${x/"/"/_}`
+    SlashInPattern,
+    LastBackslash,
+    /// `@(a|b)` and the like.
+    GlobGroup,
+    /// `!(` where it negates.
+    NegatedGroup,
+    /// The inside and the `)` of a substitution in which a here-document, a comment or `case` may
+    /// leave quotes or parentheses unpaired.
+    UnevenSubstitution {
+        is_quoted: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! Questions about a word that need no expansion.
 
-use super::{Operation, Part, Word};
+use super::{Command, CommandKind, Fallback, Operation, Part, Subscript, Word};
 use crate::bytes::{ByteSet, Bytes, byte_set};
 
 impl Word {
@@ -57,8 +57,16 @@ impl Word {
         fn assigns(part: &Part) -> bool {
             match part {
                 Part::DoubleQuoted(parts) => parts.iter().any(assigns),
-                Part::Parameter(it) => {
-                    it.subscript.is_some() || !matches!(it.operation, Operation::None)
+                Part::Parameter(parameter) => {
+                    let operation = &parameter.operation;
+                    parameter.indirect
+                        || matches!(parameter.subscript, Some(Subscript::Index(_)))
+                        || matches!(
+                            operation,
+                            Operation::Slice { .. }
+                                | Operation::Fallback { kind: Fallback::Assign, .. }
+                        )
+                        || operation.words().any(Word::may_assign)
                 }
                 part => matches!(part, Part::Arithmetic(_)),
             }
@@ -75,6 +83,28 @@ impl Word {
             }
         }
         self.parts.iter().any(runs)
+    }
+}
+
+impl Command {
+    /// The first word of a simple command, if that is all unquoted text.
+    pub fn name(&self) -> Option<&[u8]> {
+        let CommandKind::Simple { words, .. } = &self.kind else { return None };
+        words.first()?.as_bare()
+    }
+}
+
+impl Operation {
+    pub fn words(&self) -> impl Iterator<Item = &Word> {
+        let words = match self {
+            Self::Fallback { word, .. }
+            | Self::Trim { pattern: word, .. }
+            | Self::Case { pattern: word, .. } => [Some(word), None],
+            Self::Replace { pattern, replacement, .. } => [Some(pattern), Some(replacement)],
+            Self::Slice { offset, length } => [Some(offset), length.as_ref()],
+            Self::None | Self::Length | Self::Transform(_) | Self::Names => [None, None],
+        };
+        words.into_iter().flatten()
     }
 }
 

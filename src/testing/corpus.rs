@@ -69,6 +69,7 @@ fn with_option(case: Case, option: &str) -> Result<Case, String> {
         "process-env" => case.process_env(),
         "shell user" => case.shell(Shell::User),
         "shell zsh" => case.in_zsh(),
+        "macos" => case.on_macos(),
         "userland bsd" => case.userland(Userland::Bsd),
         "userland any" => case.userland(Userland::Any),
         other => match other.strip_prefix("env ").and_then(|pair| pair.split_once('=')) {

@@ -13,7 +13,7 @@ mod summary;
 mod unlinking;
 
 use crate::{Context, Shell, Userland, analyze};
-use scratch::{Scratch, is_strict, lacks_program};
+use scratch::{Scratch, is_strict, lacks_program, macos_programs};
 use summary::Summary;
 
 /// Checks the answer for `command` in the sample tree, and audits it if it is complete.
@@ -34,6 +34,7 @@ pub(crate) fn case(command: &str) -> Case {
         process_env: false,
         analysis_only: false,
         runs_in_zsh: false,
+        runs_on_macos: false,
     }
 }
 
@@ -50,6 +51,7 @@ pub(crate) struct Case {
     process_env: bool,
     analysis_only: bool,
     runs_in_zsh: bool,
+    runs_on_macos: bool,
 }
 
 impl Case {
@@ -76,7 +78,13 @@ impl Case {
         self.shell(Shell::User)
     }
 
-    /// Only GNU's programs are at hand, so a case for any others is not run.
+    /// Analyzes for BSD's programs, and audits with the stand-ins in `MACOS_BIN`, if that is set.
+    pub(crate) fn on_macos(mut self) -> Self {
+        self.runs_on_macos = true;
+        self.userland(Userland::Bsd)
+    }
+
+    /// A case for other programs than GNU's is not run, unless it is [`Self::on_macos`].
     pub(crate) fn userland(mut self, userland: Userland) -> Self {
         self.userland = userland;
         self
@@ -125,7 +133,9 @@ impl Case {
         {
             return Err(format!("the span {span:?} is not within the command"));
         }
-        if analysis.is_complete() && !self.analysis_only && self.userland == Userland::Gnu {
+        let can_run =
+            self.userland == Userland::Gnu || self.runs_on_macos && macos_programs().is_some();
+        if analysis.is_complete() && !self.analysis_only && can_run {
             let in_zsh = || format!("zsh -f -c '{}'", self.command.replace('\'', r"'\''"));
             let command = if self.runs_in_zsh { in_zsh() } else { self.command.clone() };
             audit::audit(&command, &analysis, &scratch)?;
@@ -155,6 +165,9 @@ impl Case {
         }
         for script in &self.setup {
             scratch.prepare(script)?;
+        }
+        if let Some(programs) = macos_programs().filter(|_| self.runs_on_macos) {
+            scratch.prefer(&programs);
         }
         scratch.env.extend(self.env.iter().cloned());
         Ok(scratch)

@@ -43,6 +43,11 @@ pub(super) fn is_strict() -> bool {
     std::env::var_os("AUDIT_STRICT").is_some()
 }
 
+/// The directory with stand-ins for the bash and the utilities of macOS, if one is given.
+pub(super) fn macos_programs() -> Option<PathBuf> {
+    std::env::var_os("MACOS_BIN").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 impl Scratch {
     pub fn new() -> Self {
         Self::with_tree("home", write_sample_tree)
@@ -72,6 +77,17 @@ impl Scratch {
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
         Self { root, home, cwd, tmp, env, _removed_on_drop: dir }
+    }
+
+    /// Puts those stand-ins first in the `PATH`. As on macOS, `sh` is their bash too.
+    pub fn prefer(&mut self, programs: &Path) {
+        let own = self.root.join("bin");
+        std::fs::create_dir(&own)
+            .and_then(|()| std::os::unix::fs::symlink(programs.join("bash"), own.join("sh")))
+            .expect("a link to bash");
+
+        let path = format!("{}:{}:{}", programs.display(), own.display(), self.env["PATH"]);
+        self.env.insert("PATH".into(), path);
     }
 
     /// A program that starts in the project, with nothing of this process's environment or input.

@@ -1,5 +1,5 @@
 use super::{Dice, bash_anywhere, conclude};
-use crate::expansion::braces::{Braces, expand};
+use crate::expansion::braces::{Braces, Ranges, expand};
 use crate::syntax::{CommandKind, Part, Word, parse};
 
 fn word(source: &str) -> Word {
@@ -60,7 +60,7 @@ fn braces_expand_as_in_bash() {
     let real = bash_anywhere("v=V va=VA", sources.iter().map(|it| format!("show {it}")));
     let (mut wrong, mut exact) = (Vec::new(), 0);
     for (source, real) in sources.iter().zip(real) {
-        let words = match expand(&word(source)) {
+        let words = match expand(&word(source), Ranges::Current) {
             Braces::Unchanged => vec![word(source)],
             Braces::Words(words) => words,
             Braces::TooMany | Braces::Unsure => continue,
@@ -76,7 +76,7 @@ fn braces_expand_as_in_bash() {
 #[test]
 fn what_becomes_new_syntax_is_unsure() {
     for source in ["{$,}x", "{Z..a}", "{1..$n}", "{a..','}", "{a,$}{b}"] {
-        assert!(matches!(expand(&word(source)), Braces::Unsure), "{source}");
+        assert!(matches!(expand(&word(source), Ranges::Current), Braces::Unsure), "{source}");
     }
 }
 
@@ -85,6 +85,6 @@ fn size_is_counted_before_anything_is_built() {
     let nested = "{a,".repeat(5000) + &"}".repeat(5000);
     let long = "x".repeat(1000) + "{1..9000}";
     for source in ["{1..99999999999}", &"{a,b}".repeat(200), &nested, &long] {
-        assert!(matches!(expand(&word(source)), Braces::TooMany));
+        assert!(matches!(expand(&word(source), Ranges::Current), Braces::TooMany));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Flags, find, not_followed, unknown_argument};
 use crate::programs::Spawn;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, State};
 use crate::shell::{Attempt, Shell};
 use crate::value::{Arg, Text, Truth};
@@ -33,6 +34,9 @@ pub(super) fn source(shell: &mut Shell, name: &str, args: &[Arg]) -> Attempt<Vec
         files.extend(found.filter(|path| *path != file.text && is_there(path)));
     }
     let file = shell.pick(files).unwrap_or_default();
+    if file.starts_with("/dev/") && shell.may(Difference::SourceSkipsPipes) {
+        shell.may_leave(Flow::Next, Truth::Yes);
+    }
     Ok(shell.run_file(&file, Some(args.as_slice()).filter(|args| !args.is_empty()), name))
 }
 
@@ -79,8 +83,8 @@ pub(super) fn command(shell: &mut Shell, name: &str, mut args: &[Arg]) -> Attemp
         return Ok(shell.finish(Truth::Yes));
     };
     let is_builtin = word.as_str().and_then(find).is_some();
-    // Zsh's `command` finds only programs.
-    if is_builtin && shell.may_be_zsh() {
+
+    if is_builtin && shell.may(Difference::CommandSkipsBuiltins) {
         shell.may_leave(Flow::Next, Truth::Maybe);
     }
     if name == "builtin" && !is_builtin && word.known().is_some() {

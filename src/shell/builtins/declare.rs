@@ -6,6 +6,7 @@ use super::{Flags, Target, not_followed, target, unknown_argument};
 use crate::analysis::Reason;
 use crate::expansion::arithmetic::Subscript;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::expand::{Element, Elements, position};
 use crate::shell::state::{Flow, Nature, Value, Variable};
 use crate::value::{Arg, Item, Text, Truth};
@@ -57,11 +58,15 @@ pub(in crate::shell) fn declare(
             shell.set_value(&String::from_utf8_lossy(name), Value::Unknown);
         }
     }
+    let has_new_letter = how.on.iter().chain(&how.off).any(|letter| b"Aglu".contains(letter));
+    if has_new_letter && shell.takes(Difference::LacksNewAttributes) {
+        return only_arrays(shell, by, args, arrays);
+    }
     if how.has(b'f') || how.has(b'F') {
         return how.functions(shell, args);
     }
     // Zsh shows a variable that is declared again.
-    let shows = shell.may_be_zsh()
+    let shows = shell.may(Difference::OwnDeclarations)
         && by != "export"
         && args.iter().any(|arg| !arg.outline().contains(&b'='));
     if args.iter().all(|arg| arg.loose) || how.has(b'p') || shows {
@@ -77,12 +82,15 @@ pub(in crate::shell) fn declare(
     // In a function, zsh's `readonly` makes a local, and its `declare -x` does not.
     let frame = shell.state.variables.function_frame();
     let is_swapped = by == "readonly" || matches!(by, "declare" | "typeset") && how.has(b'x');
-    if is_swapped && frame.is_some() && shell.as_zsh() {
+    if is_swapped && frame.is_some() && shell.takes(Difference::OwnDeclarations) {
         how.frame = frame.filter(|_| by == "readonly");
     }
     // Bash refuses that, and zsh takes it for a plain assignment.
     // A trap may run while the shell exits from a function.
-    if is_outside && !shell.as_zsh() && !(shell.nesting.in_trap && shell.choose(2) == 1) {
+    if is_outside
+        && !shell.takes(Difference::OwnDeclarations)
+        && !(shell.nesting.in_trap && shell.choose(2) == 1)
+    {
         return Truth::No;
     }
     let mut status = Truth::Yes;
@@ -99,6 +107,16 @@ pub(in crate::shell) fn declare(
     status
 }
 
+/// What is left of a declaration whose options are refused: its arrays are made before that.
+fn only_arrays(shell: &mut Shell, by: &str, args: &[Arg], arrays: &Elements) -> Truth {
+    let is_array = |arg: &&Arg| arrays.iter().any(|(span, _)| *span == arg.span);
+    let args: Vec<Arg> = args.iter().filter(is_array).cloned().collect();
+    if !args.is_empty() {
+        declare(shell, if by == "readonly" { "export" } else { by }, &args, arrays);
+    }
+    Truth::No
+}
+
 impl Declaring<'_> {
     fn has(&self, letter: u8) -> bool {
         self.on.contains(&letter)
@@ -109,7 +127,8 @@ impl Declaring<'_> {
             return not_followed(shell, self.by);
         }
         shell.print(Text::any());
-        let exports = (self.by == "export" || self.has(b'x')) && !shell.as_zsh();
+        let exports = (self.by == "export" || self.has(b'x'))
+            && !shell.takes(Difference::LacksExportedFunctions);
         for name in names.iter().filter(|_| exports) {
             let Some(name) = name.known() else { return unknown_argument(shell, self.by) };
             if let Some(function) = shell.state.definitions_mut().functions.get_mut(name) {
@@ -123,12 +142,18 @@ impl Declaring<'_> {
         let (left, value) = split_assignment(arg);
         let appended_to = left.strip_suffix("+").filter(|_| value.is_some());
         let append = appended_to.is_some();
+        if append && shell.may(Difference::LacksAppendingDeclaration) {
+            shell.may_err();
+        }
         let Some(Target { name, index }) = target(shell, self.by, &appended_to.unwrap_or(left))
         else {
             return false;
         };
         // Bash wants a whole variable there.
-        if index.is_some() && matches!(self.by, "export" | "readonly") && !shell.as_zsh() {
+        if index.is_some()
+            && matches!(self.by, "export" | "readonly")
+            && !shell.takes(Difference::OwnDeclarations)
+        {
             return false;
         }
         if self.has(b'g') && shell.state.variables.frames.iter().any(|it| it.hides(&name)) {
@@ -145,10 +170,17 @@ impl Declaring<'_> {
         // Zsh refuses a plain value for an array.
         let wants_array =
             self.has(b'a') || self.has(b'A') || shell.variable(&name).value.is_array();
-        if wants_array && value.is_some() && elements.is_none() && shell.may_be_zsh() {
+        if wants_array
+            && value.is_some()
+            && elements.is_none()
+            && shell.may(Difference::OwnDeclarations)
+        {
             shell.may_err();
         }
         self.prepare(shell, &name, value.is_some());
+        if name == "HISTFILESIZE" && value.is_none() {
+            shell.truncate_history();
+        }
         let prepared = shell.variable(&name).value;
         let is_array = prepared.is_array();
         if self.has(if prepared.is_keyed() { b'a' } else { b'A' }) {
@@ -186,7 +218,7 @@ impl Declaring<'_> {
             let message = format!("whether {name} is local depends on the assignment in front");
             shell.unknown(Reason::Code, message);
         }
-        // Zsh gives any name that is declared a value.
+
         let is_bare = !has_value && !self.has(b'a') && !self.has(b'A');
         let blank = || Value::scalar(if self.has(b'i') { "0" } else { "" });
         if let Some(frame) = self.frame
@@ -197,27 +229,36 @@ impl Declaring<'_> {
             let frames = &shell.state.variables.frames;
             let was_given = frames.iter().any(|it| !it.is_function && it.hides(name));
             let mut values = vec![Value::Unset];
-            if !has_value && (was_given || !shell.is_bash() && !shell.may_be_zsh()) {
+            if !has_value && (was_given || shell.may(Difference::LocalKeepsValue)) {
                 values.push(variable.value.clone());
             }
-            if is_bare && shell.may_be_zsh() {
+            if is_bare && shell.may(Difference::DeclarationGivesValue) {
                 values.push(blank());
             }
-            let exported = if has_value && shell.is_bash() {
+            let exported = if has_value && !shell.may(Difference::LocalMayNotExport) {
                 variable.exported
             } else {
                 variable.exported.and(Truth::Maybe)
             };
             variable = Variable { exported, ..Variable::plain(Value::join(&values, false)) };
+            if name == "OPTIND" {
+                shell.state.move_getopts(&Value::Unset);
+            }
         }
-        if is_bare && variable.value == Value::Unset && shell.as_zsh() {
+        if is_bare
+            && variable.value == Value::Unset
+            && shell.takes(Difference::DeclarationGivesValue)
+        {
             variable.value = blank();
         }
         // Zsh converts or empties the value that is there, and keeps the one from before a change of case.
         let converts = b"ilu".iter().any(|it| self.has(*it) && !has_value || self.off.contains(it));
         let empties =
             !has_value && !variable.value.is_array() && (self.has(b'a') || self.has(b'A'));
-        if (converts || empties) && variable.value != Value::Unset && shell.as_zsh() {
+        if (converts || empties)
+            && variable.value != Value::Unset
+            && shell.takes(Difference::OwnDeclarations)
+        {
             variable.value = Value::Unknown;
         }
         for (letter, nature) in
@@ -276,7 +317,11 @@ pub(super) fn unset(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
             && !flags.has("v")
             && (flags.has("f") || {
                 let is_unset = shell.variable(&arg.to_string()).value == Value::Unset;
-                shell.decide(if is_unset && shell.is_bash() { Truth::Yes } else { Truth::Maybe })
+                shell.decide(if is_unset && !shell.may(Difference::OwnUnset) {
+                    Truth::Yes
+                } else {
+                    Truth::Maybe
+                })
             });
         if drops_function {
             shell.state.definitions_mut().functions.remove(arg.outline());
@@ -300,7 +345,7 @@ fn unset_variable(shell: &mut Shell, name: &str) {
     // Bash uncovers what a caller's local was hiding.
     let uncovers = hiding.filter(|frame| Some(*frame) != variables.function_frame());
     if let Some(frame) = uncovers
-        && (shell.is_bash() || shell.choose(2) == 0)
+        && (!shell.may(Difference::OwnUnset) || shell.choose(2) == 0)
     {
         let variables = shell.state.variables_mut();
         let hidden = variables.frames[frame].hidden.remove(name).flatten();
@@ -322,7 +367,9 @@ fn unset_element(shell: &mut Shell, name: &str, index: &Text) {
         shell.doubt_changes_since(&earlier);
     }
     let value = match (shell.value(name), index) {
-        (Value::Indexed(mut map), Subscript::Number(Some(number))) if !shell.as_zsh() => {
+        (Value::Indexed(mut map), Subscript::Number(Some(number)))
+            if !shell.takes(Difference::OwnArrays) =>
+        {
             if let Some(at) = position(&map, number) {
                 Rc::make_mut(&mut map).remove(&at);
             }
@@ -333,7 +380,7 @@ fn unset_element(shell: &mut Shell, name: &str, index: &Text) {
             Value::Keyed(map)
         }
         (value, _) => {
-            let emptied = shell.may_be_zsh().then(|| Item::loose(""));
+            let emptied = shell.may(Difference::OwnArrays).then(|| Item::loose(""));
             Value::bag(value.items().into_iter().chain(emptied), value.is_keyed())
         }
     };

@@ -3,8 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
-use super::Flags;
+use super::{Flags, write_status};
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Directory, Flow, Opt, Value, Variable};
 use crate::value::{Arg, Text, Truth};
 use crate::view::{Cwd, Follow, Kinds};
@@ -16,7 +17,7 @@ impl Shell<'_, '_> {
     /// `~-`
     pub(in crate::shell) fn previous_directory(&mut self) -> Option<Text> {
         let differs = self.variable("OLDPWD").value != self.variable(PREVIOUS).value;
-        let name = if differs && self.as_zsh() { PREVIOUS } else { "OLDPWD" };
+        let name = if differs && self.takes(Difference::OwnTildes) { PREVIOUS } else { "OLDPWD" };
         self.text(name)
     }
 
@@ -109,7 +110,7 @@ impl Shell<'_, '_> {
 
     fn arrive(&mut self, physical: Cwd, logical: Text) {
         let mut old = self.text("PWD").unwrap_or_default();
-        if !self.is_bash() {
+        if self.may(Difference::CdIgnoresVariables) {
             // The other shells go by where they were, whatever `PWD` is set to.
             let left = self.logical_directory();
             old = if left != old && self.choose(2) == 1 { left.clone() } else { old };
@@ -131,11 +132,12 @@ impl Shell<'_, '_> {
         };
         self.print(Text::any());
         let mut candidates = Vec::new();
-        for candidate in places.split(b':').map(|place| place.child(path)) {
+        let expanded = |place: Text| if place.starts_with("~") { Text::any() } else { place };
+        for candidate in places.split(b':').map(|place| expanded(place).child(path)) {
             let is_there = self.is_directory(&candidate);
             candidates.extend(is_there.is_possible().then_some(candidate));
             // Zsh looks in the working directory first.
-            if is_there == Truth::Yes && !self.may_be_zsh() {
+            if is_there == Truth::Yes && !self.may(Difference::OwnCd) {
                 return self.pick(candidates).unwrap_or_default();
             }
         }
@@ -175,14 +177,16 @@ fn without_dots(path: &Text) -> Text {
 fn physically(shell: &Shell, flags: &Flags) -> Truth {
     match flags.given.iter().rev().find(|(letter, _)| b"LP".contains(letter)) {
         // In zsh, `-P` wins wherever it stands.
-        Some((b'L', _)) if flags.has("P") && shell.may_be_zsh() => Truth::Maybe,
+        Some((b'L', _)) if flags.has("P") && shell.may(Difference::OwnCd) => Truth::Maybe,
         Some((letter, _)) => (*letter == b'P').into(),
         None => shell.option(Opt::Physical),
     }
 }
 
 pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
-    let Some(flags) = Flags::parse(args, if shell.is_bash() { "LPe" } else { "LP" }) else {
+    let Some(flags) =
+        Flags::parse(args, if shell.may(Difference::LacksCdCheck) { "LP" } else { "LPe" })
+    else {
         return shell.go_anywhere();
     };
     let mut operands = flags.operands.to_vec();
@@ -194,7 +198,7 @@ pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
     let is_stack_entry =
         |path: &Arg| path.starts_with("+") && path.slice(1..path.len()).is_number();
     let is_zshs = operands.iter().any(|it| !it.loose) || first.as_ref().is_some_and(is_stack_entry);
-    if is_zshs && shell.may_be_zsh() {
+    if is_zshs && shell.may(Difference::OwnCd) {
         return shell.go_anywhere();
     }
     let path = match first {
@@ -206,7 +210,7 @@ pub(super) fn cd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
         Some(path) => Some(path.text),
     };
     let Some(mut path) = path else {
-        return if shell.is_bash() { Truth::No } else { Truth::Maybe };
+        return if shell.may(Difference::CdIgnoresVariables) { Truth::Maybe } else { Truth::No };
     };
     if path.is_empty() {
         shell.may_leave(Flow::Next, Truth::Maybe);
@@ -244,7 +248,11 @@ pub(super) fn popd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
     let Some(mut stack) = stack.filter(|_| args.is_empty()) else { return shell.go_anywhere() };
     // In a shell that lives on from one command to the next, the stack may not be empty.
     let Some(path) = stack.pop() else {
-        return if shell.may_be_zsh() { shell.go_anywhere() } else { Truth::No };
+        return if shell.may(Difference::StartsAsUserLeftIt) {
+            shell.go_anywhere()
+        } else {
+            Truth::No
+        };
     };
     shell.change_directory(&path, shell.option(Opt::Physical));
     shell.set_stack(Some(stack));
@@ -272,7 +280,9 @@ pub(super) fn pwd(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
         }
         paths.dedup();
         let path = shell.pick(paths).map_or_else(Text::any, |path| path.plus("\n"));
+        let is_known = path.is_tame();
         shell.print(path);
+        return if is_known { write_status(shell) } else { Truth::Maybe };
     }
     Truth::Maybe
 }

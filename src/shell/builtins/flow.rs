@@ -2,8 +2,12 @@
 
 use super::{not_followed, unknown_argument};
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Event, Flow};
 use crate::value::{Arg, Text, Truth};
+
+/// What every bash can trap.
+const EVENTS: &[&str] = &["0", "EXIT", "ERR", "HUP", "INT", "QUIT", "TERM"];
 
 fn number(args: &[Arg]) -> Option<i64> {
     let [only @ Arg { loose: false, .. }] = args else { return None };
@@ -23,7 +27,7 @@ pub(super) fn leave_loop(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     }
     if loops > 0 {
         shell.state.flow = flow(wanted.min(loops));
-    } else if shell.may_be_zsh() {
+    } else if shell.may(Difference::StrayBreakIsFatal) {
         shell.may_abort();
     }
     Truth::Yes
@@ -32,7 +36,11 @@ pub(super) fn leave_loop(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
 pub(super) fn leave(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     let status = match number(args) {
         // Zsh keeps all of the number.
-        Some(number) if number != 0 && number % 256 == 0 && !shell.is_bash() => Truth::Maybe,
+        Some(number)
+            if number != 0 && number % 256 == 0 && shell.may(Difference::KeepsWholeStatus) =>
+        {
+            Truth::Maybe
+        }
         Some(number) => (number % 256 == 0).into(),
         // The state's status is not `$?` everywhere: a pattern of `case` replaces it, for one.
         None => Truth::Maybe,
@@ -82,5 +90,11 @@ pub(super) fn trap(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
             None => traps.remove(&event),
         };
     }
-    Truth::Maybe
+
+    let is_known = |event: &Arg| {
+        let name = event.strip_prefix("SIG").unwrap_or_else(|| event.text.clone());
+        EVENTS.iter().any(|own| name.is(own))
+    };
+    let succeeds = !events.is_empty() && events.iter().all(is_known);
+    if succeeds && !shell.may(Difference::OtherSignals) { Truth::Yes } else { Truth::Maybe }
 }

@@ -1,14 +1,15 @@
-//! Builtins that fill variables: `read`, `mapfile` and `getopts`.
+//! Builtins that fill variables: `read` and `mapfile`.
 
 use std::rc::Rc;
 
 use super::{Flags, not_followed, store, target, unknown_argument};
 use crate::expansion::fields::split_line;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::expand::Element;
-use crate::shell::state::{Channel, Flow, Nature, Value};
+use crate::shell::state::{Channel, Flow};
 use crate::shell::streams::Record;
-use crate::value::{Arg, Hole, Item, Text, Truth};
+use crate::value::{Arg, Item, Text, Truth};
 
 /// The descriptor that `-u` names and the delimiter that `-d` does, if they are known.
 fn source(shell: &mut Shell, flags: &Flags) -> Option<(u32, u8)> {
@@ -46,7 +47,7 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
         return unknown_argument(shell, by);
     };
     // To zsh the count is a name, and so one of the arguments.
-    if flags.has("n") && shell.as_zsh() {
+    if flags.has("n") && shell.takes(Difference::OwnRead) {
         shell.state.arguments = Rc::new(vec![Item::anything()]);
     }
     let raw = flags.has("r");
@@ -67,8 +68,11 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
         None => {}
     }
     let is_reply = flags.operands.is_empty() && !flags.has("a");
-    let separators =
-        if is_reply && !shell.as_zsh() { Some(Vec::new()) } else { shell.separators() };
+    let separators = if is_reply && !shell.takes(Difference::OwnRead) {
+        Some(Vec::new())
+    } else {
+        shell.separators()
+    };
     let split = |count| split_line(&record.text, separators.as_ref()?, count, raw);
     if let Some(array) = flags.value(b'a') {
         let items = split(None).map(|fields| fields.into_iter().map(Item::sure).collect());
@@ -84,7 +88,7 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let is_done =
         names.iter().all(|name| store(shell, by, name, fields.next().unwrap_or_else(Text::any)));
     // Zsh goes on to the other names.
-    if !is_done && shell.as_zsh() {
+    if !is_done && shell.takes(Difference::OwnRead) {
         names.iter().for_each(|name| _ = store(shell, by, name, Text::any()));
         shell.may_abort();
     }
@@ -107,60 +111,4 @@ pub(super) fn mapfile(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let name = flags.operands.first().map_or("MAPFILE".into(), Text::from);
     let is_done = fill_array(shell, by, &name, items);
     Truth::Maybe.and(stored(shell, is_done))
-}
-
-/// Each call may find any of the options, with any of the arguments for its value.
-pub(super) fn getopts(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
-    let [letters, name, own @ ..] = args else { return Truth::No };
-    let Some(letters) = letters.known().filter(|_| !letters.loose && !name.loose) else {
-        return unknown_argument(shell, by);
-    };
-    let words: Vec<Item> = match own {
-        [] => shell.state.arguments.to_vec(),
-        own => own.iter().map(Arg::item).collect(),
-    };
-    let (mut found, mut values) = (vec![Value::scalar("?")], vec![Value::Unset, Value::scalar("")]);
-    for (index, word) in
-        words.iter().enumerate().filter(|(_, word)| word.text.may_start_with_dash())
-    {
-        let Some(bundle) = word.text.known().filter(|_| words.iter().all(|word| !word.loose))
-        else {
-            (found, values) = (vec![Value::Unknown], vec![Value::Unknown]);
-            break;
-        };
-        for (at, &letter) in bundle.iter().enumerate().skip(1) {
-            let place = letters.iter().position(|own| *own == letter && letter != b':');
-            found.push(Value::scalar(vec![if place.is_some() { letter } else { b'?' }]));
-            let takes_value = place.is_some_and(|place| letters.get(place + 1) == Some(&b':'));
-            let next = words.get(index + 1).map(|next| next.text.clone());
-            let value = Some(Text::from(&bundle[at + 1..])).filter(|it| !it.is_empty()).or(next);
-            match value {
-                Some(value) if takes_value => values.push(Value::scalar(value)),
-                _ if takes_value || place.is_none() => {
-                    found.push(Value::scalar(":"));
-                    values.push(Value::scalar(vec![letter]));
-                }
-                _ => {}
-            }
-            if takes_value {
-                break;
-            }
-        }
-    }
-    shell.set_text("OPTIND", Hole::Digits);
-    set_to_one_of(shell, by, "OPTARG", &values);
-    if let Some(target) = target(shell, by, name).filter(|it| it.index.is_none()) {
-        set_to_one_of(shell, by, &target.name, &found);
-    }
-    Truth::Maybe
-}
-
-fn set_to_one_of(shell: &mut Shell, by: &str, name: &str, values: &[Value]) {
-    let variable = shell.variable(name);
-    if variable.nature != Nature::Plain || variable.value.is_array() {
-        not_followed(shell, &format!("{by}, with the attributes of {name},"));
-    }
-    // Once the options are used up, the other shells leave it as it is.
-    let kept = (!shell.is_bash()).then_some(&variable.value).filter(|old| **old != Value::Unknown);
-    shell.set_value(name, Value::join(values.iter().chain(kept), false));
 }

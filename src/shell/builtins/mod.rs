@@ -4,6 +4,7 @@ mod code;
 mod declare;
 mod directory;
 mod flow;
+pub(super) mod getopts;
 mod input;
 mod settings;
 mod test;
@@ -16,6 +17,7 @@ use super::variables::is_name;
 use super::{Attempt, Shell};
 use crate::analysis::Reason;
 use crate::jobs::JobSet;
+use crate::shell::dialect::Difference;
 use crate::value::{Arg, Text, Truth, printf};
 
 /// Each function gets the builtin's name and its arguments.
@@ -30,6 +32,14 @@ pub(super) enum Builtin {
 
 pub(super) fn is_declaration(name: &[u8]) -> bool {
     matches!(name, b"declare" | b"typeset" | b"local" | b"export" | b"readonly")
+}
+
+/// POSIX shells keep the assignments in front of these, and let no function hide them.
+#[rustfmt::skip]
+pub(super) fn is_special(name: &[u8]) -> bool {
+    matches!(name,
+        b":" | b"." | b"source" | b"break" | b"continue" | b"eval" | b"exec" | b"exit" | b"export"
+        | b"readonly" | b"return" | b"set" | b"shift" | b"times" | b"trap" | b"unset")
 }
 
 pub(super) fn find(name: &str) -> Option<Builtin> {
@@ -52,7 +62,7 @@ pub(super) fn find(name: &str) -> Option<Builtin> {
         "let" => declare::evaluate,
         "read" => input::read,
         "mapfile" | "readarray" => input::mapfile,
-        "getopts" => input::getopts,
+        "getopts" => getopts::getopts,
         "set" => settings::set,
         "shopt" => settings::shopt,
         "shift" => settings::shift,
@@ -206,15 +216,23 @@ fn echo(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
     if shell.follows_output() {
         let has_escapes = args.iter().any(|arg| arg.outline().contains(&b'\\'));
         let decodes = has_escapes && shell.decide(shell.option(Opt::XpgEcho));
-        // The other shells take other options.
         let is_odd = |arg: &Arg| arg.starts_with("-") && !arg.is("-n") && arg.len() <= 4;
-        let is_doubtful = !shell.is_bash()
-            && args.first().is_some_and(is_odd)
-            && !(shell.may_be_zsh() && args[0].is("-e"))
-            || !shell.is_bash() && !printf::echo_is_portable(args);
+        let has_odd_option = args.first().is_some_and(|first| {
+            is_odd(first) && (!first.is("-e") || shell.may(Difference::EchoPrintsOptions))
+        });
+        let is_doubtful = shell.may(Difference::EchoReadsEscapes)
+            && (has_odd_option || !printf::echo_is_portable(args))
+            || has_escapes && has_new_escape(shell, args);
         shell.print(if is_doubtful { Text::any() } else { printf::echo(args, decodes) });
     }
     write_status(shell)
+}
+
+fn has_new_escape(shell: &Shell, args: &[Arg]) -> bool {
+    let holds_one = |arg: &Arg| {
+        arg.outline().windows(2).any(|pair| matches!(pair, [b'\\', b'u' | b'U' | b'E']))
+    };
+    shell.may(Difference::LacksUnicodeEscapes) && args.iter().any(holds_one)
 }
 
 fn write_status(shell: &Shell) -> Truth {
@@ -241,13 +259,17 @@ fn print_formatted(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
         return not_followed(shell, "printf %n");
     }
     let is_wanted = flags.has("v") || shell.follows_output();
-    let is_followed = !format.loose && (shell.is_bash() || printf::is_portable(format, values));
+    let is_followed = !format.loose
+        && (!shell.may(Difference::OtherFormats) || printf::is_portable(format, values))
+        && !has_new_escape(shell, flags.operands);
     let mut text =
         if is_wanted && is_followed { printf::printf(format, values) } else { Text::any() };
-    if flags.has("v") && text.outline().contains(&0) && shell.may_be_zsh() {
+    if flags.has("v") && text.outline().contains(&0) && shell.may(Difference::KeepsNul) {
         text = Text::any();
     }
+    let is_new = |variable: &Text| format.is_empty() || variable.outline().contains(&b'[');
     match flags.value(b'v') {
+        Some(variable) if is_new(variable) && shell.takes(Difference::OldPrintfVariable) => {}
         Some(variable) => _ = store(shell, name, variable, text.before_nul()),
         None => shell.print(text),
     }

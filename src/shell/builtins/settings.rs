@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::{Flags, unknown_argument};
 use crate::analysis::Reason;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, Opt};
 use crate::value::{Arg, Item, Text, Truth};
 
@@ -47,6 +48,19 @@ const USUALLY_ON: &[&str] = &[
 ];
 
 #[rustfmt::skip]
+const IN_POSIX: &[&str] = &[
+    "allexport", "errexit", "ignoreeof", "monitor", "noclobber", "noglob", "nolog", "notify",
+    "nounset", "verbose", "vi", "xtrace",
+];
+
+/// These came after bash 3.2.
+#[rustfmt::skip]
+const NEW: &[&str] = &[
+    "checkjobs", "complete_fullquote", "globasciiranges", "globskipdots", "globstar",
+    "inherit_errexit", "lastpipe", "patsub_replacement",
+];
+
+#[rustfmt::skip]
 const LETTERS: &[(u8, &str)] = &[
     (b'a', "allexport"), (b'b', "notify"), (b'e', "errexit"), (b'f', "noglob"), (b'h', "hashall"),
     (b'k', "keyword"), (b'm', "monitor"), (b'n', "noexec"), (b'p', "privileged"), (b't', "onecmd"),
@@ -60,15 +74,23 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn set_option(&mut self, name: &str, on: bool) {
         let by_letter = LETTERS.iter().find(|(letter, _)| [*letter] == name.as_bytes());
         let long = by_letter.map_or(name, |(_, long)| long);
-        if name == "P" && on && self.may_be_zsh() {
-            self.unknown(Reason::Code, "to zsh, the option P changes how arrays expand");
+        if name == "P" && on {
+            self.give_up_on(Difference::OptionChangesArrays, Reason::Code);
         }
+        if long == "extglob" && on {
+            self.expect_glob_groups();
+        }
+        if !IN_POSIX.contains(&long) && self.may(Difference::LacksSetOptions) {
+            self.may_abort();
+        }
+        let may_be_missing = NEW.contains(&long) && self.may(Difference::LacksNewOptions);
+
         let followed = FOLLOWED.iter().chain(FOLLOWED_BY_SHOPT).find(|(own, _)| *own == long);
         if let Some(&(_, option)) = followed {
-            // The other shells lack these options, or give the letter another meaning.
             let is_common = matches!(option, Opt::AllExport | Opt::ErrExit | Opt::NoUnset);
-            let is_sure =
-                self.is_bash() || is_common || option == Opt::NoGlob && !self.may_be_zsh();
+            let is_sure = !may_be_missing && !self.may(Difference::OtherOptions)
+                || is_common
+                || option == Opt::NoGlob && !self.may(Difference::OwnSet);
             let (old, new) = (self.option(option), Truth::from(on));
             self.state.options.set(option, if is_sure { new } else { old.join(new) });
         } else if long == "xtrace" && on {
@@ -94,8 +116,9 @@ pub(super) fn set(shell: &mut Shell, name: &str, mut args: &[Arg]) -> Truth {
             return unknown_argument(shell, name);
         };
         args = rest;
-        if let b"" | b"-" = letters {
-            sets_arguments = arg.is("--");
+        sets_arguments = arg.is("--") || letters.is_empty() && shell.takes(Difference::OwnSet);
+        // A lone `+` is an option with no letters.
+        if sets_arguments || arg.is("-") {
             break;
         }
         for &letter in letters {
@@ -124,6 +147,7 @@ pub(super) fn set(shell: &mut Shell, name: &str, mut args: &[Arg]) -> Truth {
             items = Item::all_loose(items.into_iter().chain(shell.state.arguments.to_vec()));
         }
         shell.state.arguments = Rc::new(items);
+        shell.state.disturb_getopts();
     }
     Truth::Yes
 }
@@ -147,7 +171,11 @@ pub(super) fn shopt(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
             shell.may_leave(Flow::Next, Truth::No);
         }
     }
-    if shell.is_bash() { Truth::Yes } else { Truth::Maybe }
+    // It goes on to the other names after one that it refuses.
+    let is_new = |name: &Arg| NEW.iter().any(|new| name.is(new));
+    let may_fail = shell.may(Difference::OtherOptions)
+        || shell.may(Difference::LacksNewOptions) && flags.operands.iter().any(is_new);
+    if may_fail { Truth::Maybe } else { Truth::Yes }
 }
 
 pub(super) fn shift(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
@@ -167,5 +195,6 @@ pub(super) fn shift(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
         _ => (Item::all_loose(arguments.to_vec()), Truth::Maybe),
     };
     shell.state.arguments = Rc::new(rest);
+    shell.state.disturb_getopts();
     status
 }

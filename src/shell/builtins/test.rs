@@ -2,6 +2,7 @@
 
 use super::target;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::value::{Arg, Text, Truth};
 use crate::view::{Follow, Kinds};
 
@@ -42,7 +43,11 @@ fn evaluate(shell: &mut Shell, args: &[Arg]) -> Truth {
         [] => Truth::No,
         [only] => !only.equals(&empty),
         [left, operator, right] if operator.is("=") => left.equals(right),
-        [left, operator, right] if operator.is("==") && shell.is_bash() => left.equals(right),
+        [left, operator, right]
+            if operator.is("==") && !shell.may(Difference::LacksDoubleEquals) =>
+        {
+            left.equals(right)
+        }
         // The other shells refuse `==`.
         [left, operator, right] if operator.is("==") => left.equals(right).and(Truth::Maybe),
         [left, operator, right] if operator.is("!=") => !left.equals(right),

@@ -6,6 +6,7 @@ use super::parameter::{Found, first_index};
 use crate::analysis::Reason;
 use crate::expansion::arithmetic::{self, Failure, Subscript, Variables};
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::value::{Hole, Text, Truth};
@@ -13,7 +14,10 @@ use crate::value::{Hole, Text, Truth};
 impl Variables for Shell<'_, '_> {
     fn get(&mut self, name: &str, index: Option<&Subscript>) -> Text {
         let found = match index {
-            Some(index) => self.find_element(name, index),
+            Some(index) => {
+                let index = self.as_this_shell_counts(index.clone());
+                self.find_element(name, &index)
+            }
             None => {
                 let value = self.value(name);
                 self.element_of(&value, &first_index(&value))
@@ -21,7 +25,9 @@ impl Variables for Shell<'_, '_> {
         };
         match found {
             Found::One(text)
-                if self.may_be_zsh() && text.is_number() && differs_in_zsh(text.outline()) =>
+                if self.may(Difference::OwnArithmetic)
+                    && text.is_number()
+                    && differs_in_zsh(text.outline()) =>
             {
                 Hole::Digits.into()
             }
@@ -38,7 +44,10 @@ impl Variables for Shell<'_, '_> {
 
     fn set(&mut self, name: &str, index: Option<&Subscript>, value: Text) {
         let is_done = match index {
-            Some(index) => self.set_element(name, index, value),
+            Some(index) => {
+                let index = self.as_this_shell_counts(index.clone());
+                self.set_element(name, &index, value)
+            }
             None if self.variable(name).value.is_array() => {
                 self.set_first_element(name, value, false)
             }
@@ -59,10 +68,8 @@ impl Shell<'_, '_> {
     /// The expression's value if that is known, and whether it may be an error instead.
     fn evaluate(&mut self, expression: &Text) -> (Option<i64>, bool) {
         self.spend(expression.len() / 64);
-        let is_zshs = self.may_be_zsh() && differs_in_zsh(expression.outline());
-        // Dash has none of these operators.
-        let is_bashs = !self.is_bash()
-            && !self.may_be_zsh()
+        let is_zshs = self.may(Difference::OwnArithmetic) && differs_in_zsh(expression.outline());
+        let is_bashs = self.may(Difference::LacksArithmeticOperators)
             && tokens(expression.outline())
                 .any(|it| matches!(it, [b'+', b'+', ..] | [b'-', b'-', ..] | b"**" | b"," | b"#"));
         let result = arithmetic::evaluate(expression, self);
@@ -71,7 +78,7 @@ impl Shell<'_, '_> {
         }
         match result {
             Ok(number) if is_zshs || is_bashs => {
-                (None, number.may_fail || is_bashs || self.as_zsh())
+                (None, number.may_fail || is_bashs || self.takes(Difference::OwnArithmetic))
             }
             Ok(number) => (number.value, number.may_fail),
             // A key that came from an expansion may hold a bracket, which bash takes literally.
@@ -120,7 +127,9 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn arithmetic_text(&mut self, expression: &Text) -> Text {
         match self.arithmetic(expression) {
             Some(number) => number.to_string().into(),
-            None if self.may_be_zsh() && expression.outline().contains(&b'.') => Text::any(),
+            None if self.may(Difference::OwnArithmetic) && expression.outline().contains(&b'.') => {
+                Text::any()
+            }
             None => Hole::Digits.into(),
         }
     }

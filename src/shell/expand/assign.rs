@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::parameter::{Found, first_index};
+use super::tilde::{Tildes, has_later_tilde};
 use crate::expansion::arithmetic::Subscript;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Nature, Value};
 use crate::shell::{Aborted, Attempt, Shell};
 use crate::syntax::{ArrayElement, Assignment, Part, Span};
@@ -68,7 +70,10 @@ impl Shell<'_, '_> {
         let value = self.value(name);
         let is_plain = self.variable(name).nature == Nature::Plain;
         // Zsh appends to another element, and converts none.
-        if value.is_array() && (!is_plain || append && !value.is_keyed()) && self.as_zsh() {
+        if value.is_array()
+            && (!is_plain || append && !value.is_keyed())
+            && self.takes(Difference::OwnArrays)
+        {
             return Text::any();
         }
         let old = match append.then(|| self.element_of(&value, index)) {
@@ -96,7 +101,7 @@ impl Shell<'_, '_> {
     ) -> bool {
         let value = self.value(name);
         let index = first_index(&value);
-        if value.is_array() && self.as_zsh() {
+        if value.is_array() && self.takes(Difference::OwnArrays) {
             return self.set_value(name, Value::Unknown);
         }
         let text = self.element_text(name, &index, text, append);
@@ -110,7 +115,7 @@ impl Shell<'_, '_> {
     pub(super) fn set_element(&mut self, name: &str, index: &Subscript, text: Text) -> bool {
         let old = self.value(name);
         // Zsh counts from 1, and fills gaps with empty elements.
-        if !old.is_keyed() && self.as_zsh() {
+        if !old.is_keyed() && self.takes(Difference::OwnArrays) {
             let items = old.items().into_iter().chain([Item::sure(text), Item::sure("")]);
             let is_array = old.is_array() || old == Value::Unset;
             let new = if is_array { Value::bag(items, false) } else { Value::Unknown };
@@ -128,7 +133,7 @@ impl Shell<'_, '_> {
             let Some(index) = index else {
                 let args = self.expand_words(std::slice::from_ref(value))?;
                 // Here a `~` does not count after `=`, as it does in a command's words.
-                if value.is_assignment() && value.bare_start().contains(&b'~') {
+                if value.is_assignment() && has_later_tilde(value) {
                     expanded.push(Item::anything().into());
                     continue;
                 }
@@ -136,7 +141,11 @@ impl Shell<'_, '_> {
                 continue;
             };
             let index = Some(self.expand_subscript(index)?);
-            let mut text = self.expand_assigned(value)?;
+            // Bash 5.2 leaves a `~` here alone, if the array is associative.
+            let has_tilde = value.bare_start().starts_with(b"~") || has_later_tilde(value);
+            let tildes =
+                if has_tilde && self.choose(2) == 1 { Tildes::Nowhere } else { Tildes::InList };
+            let mut text = self.text_of(&value.parts, tildes)?;
             // Braces make ordinary words of it, but only in an indexed array.
             if value.parts.iter().any(|part| matches!(part, Part::Bare(it) if it.contains(&b'{'))) {
                 expanded.push(Item::anything().into());
@@ -155,7 +164,8 @@ impl Shell<'_, '_> {
         append: bool,
     ) -> bool {
         let old = if append { self.value(name) } else { self.variable(name).value };
-        if !matches!(self.variable(name).nature, Nature::Plain | Nature::Readonly) && self.as_zsh()
+        if !matches!(self.variable(name).nature, Nature::Plain | Nature::Readonly)
+            && self.takes(Difference::ElementsIgnoreAttributes)
         {
             self.may_abort();
             return self.set_value(name, Value::Unknown);
@@ -189,8 +199,13 @@ impl Shell<'_, '_> {
             let mut item = Item { text: self.convert(name, item.text.clone()), ..*item };
             let index = match index {
                 Some(key) if keyed => Subscript::Key(key.clone()),
-                Some(_) if self.as_zsh() => return self.set_value(name, Value::Unknown),
-                Some(index) => Subscript::Number(self.arithmetic(index)),
+                Some(_) if self.takes(Difference::OwnArrays) => {
+                    return self.set_value(name, Value::Unknown);
+                }
+                Some(index) => {
+                    let index = Subscript::Number(self.arithmetic(index));
+                    self.as_this_shell_counts(index)
+                }
                 // These are keys and values in turn, and are not split.
                 None if keyed => return self.set_value(name, Value::bag([Item::anything()], true)),
                 None if next.is_none() || item.loose => {

@@ -3,7 +3,8 @@
 use std::mem;
 
 use super::{Chunk, push_literal};
-use crate::context::Userland;
+use crate::shell::dialect::Difference;
+
 use crate::expansion::glob::{self, Globbing, Matches};
 use crate::shell::Shell;
 use crate::shell::state::Opt;
@@ -141,7 +142,10 @@ impl Shell<'_, '_> {
         if let Some(text) = lone_field(&chunks, separators.as_deref()) {
             return vec![Item::sure(text)];
         }
-        if self.may_be_zsh() && ends_in_separator(&chunks, separators.as_deref()) && self.as_zsh() {
+        if self.may(Difference::LastSeparatorCounts)
+            && ends_in_separator(&chunks, separators.as_deref())
+            && self.takes(Difference::LastSeparatorCounts)
+        {
             return vec![Item::anything()];
         }
         let (fields, current) = (Vec::new(), Field::default());
@@ -181,7 +185,9 @@ impl Shell<'_, '_> {
             self.may_abort();
         }
         let matched = self.match_files(&pattern, extended);
-        if self.may_be_zsh() && matched.as_ref().is_none_or(|it| it.found != Truth::Yes) {
+        if self.may(Difference::OwnPatterns)
+            && matched.as_ref().is_none_or(|it| it.found != Truth::Yes)
+        {
             self.may_err();
         }
         let Some(Matches { items: matches, found }) = matched else {
@@ -209,7 +215,7 @@ impl Shell<'_, '_> {
             nocase: self.option(Opt::NoCaseGlob),
             extglob: extended == Truth::Yes,
             c_locale: self.sorts_by_bytes(),
-            old_dots: !self.is_bash() || self.world.context.userland != Userland::Gnu,
+            old_dots: self.may(Difference::MatchesDots),
         };
         glob::expand(&mut self.world.view, &self.state.directory.physical, pattern, how)
     }
@@ -218,7 +224,7 @@ impl Shell<'_, '_> {
         let mut settings =
             ["LC_ALL", "LC_COLLATE", "LANG"].iter().filter_map(|it| self.setting(it));
         let locale = settings.find(|locale| !locale.is_empty());
-        self.is_bash()
+        !self.may(Difference::OwnOrder)
             && self.state.variables.is_whole
             && locale.is_none_or(|it| it.is("C") || it.is("POSIX") || it.starts_with("C."))
     }

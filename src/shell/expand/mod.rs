@@ -4,19 +4,21 @@ mod arithmetic;
 mod assign;
 mod fields;
 mod operation;
+mod other_shells;
 mod parameter;
 mod tilde;
 mod zsh;
 
 pub(super) use assign::{Element, Elements, position};
-use tilde::Tildes;
+pub(super) use tilde::Tildes;
 pub(super) use zsh::may_glob;
 
 use super::builtins;
 use super::state::Opt;
 use super::{Aborted, Attempt, Shell};
 use crate::analysis::Reason;
-use crate::expansion::braces::{self, Braces};
+use crate::expansion::braces::{self, Braces, Ranges};
+use crate::shell::dialect::Difference;
 use crate::syntax::{Part, Word};
 use crate::value::{Arg, Item, Text, Unit};
 
@@ -65,7 +67,8 @@ impl Shell<'_, '_> {
     pub(super) fn expand_words(&mut self, words: &[Word]) -> Attempt<Vec<Arg>> {
         let mut args = Vec::with_capacity(words.len());
         for word in words {
-            match word.as_inert().filter(|_| !self.may_be_zsh() || zsh::is_plain(word)) {
+            match word.as_inert().filter(|_| !self.may(Difference::OwnWords) || zsh::is_plain(word))
+            {
                 Some(text) => args.push(Item::sure(text.clone()).at(word.span)),
                 None => self.with_braces(word, &mut args, Self::expand_fields)?,
             }
@@ -80,7 +83,7 @@ impl Shell<'_, '_> {
             return Ok((self.expand_words(words)?, arrays));
         }
         // Zsh has set `$_` to the builtin's name by now.
-        if self.may_be_zsh() {
+        if self.may(Difference::OwnDeclarations) {
             self.state.forget_last_argument();
         }
         let mut args = Vec::with_capacity(words.len());
@@ -102,8 +105,12 @@ impl Shell<'_, '_> {
                 Ok(())
             };
             // Zsh leaves the braces of an assignment alone here too.
-            let has_braces = || !matches!(braces::expand(word), Braces::Unchanged);
-            match self.may_be_zsh() && word.is_assignment() && has_braces() && self.as_zsh() {
+            let has_braces = || !matches!(braces::expand(word, Ranges::Current), Braces::Unchanged);
+            match self.may(Difference::OwnBraces)
+                && word.is_assignment()
+                && has_braces()
+                && self.takes(Difference::OwnBraces)
+            {
                 true => each(self, word, &mut args)?,
                 false => self.with_braces(word, &mut args, each)?,
             }
@@ -117,12 +124,15 @@ impl Shell<'_, '_> {
         args: &mut Vec<Arg>,
         mut each: impl FnMut(&mut Self, &Word, &mut Vec<Arg>) -> Attempt<()>,
     ) -> Attempt<()> {
-        let mut expanded = braces::expand(word);
+        let is_old = self.may(Difference::OldRanges)
+            && braces::differs_in_old_bash(word)
+            && self.takes(Difference::OldRanges);
+        let mut expanded = braces::expand(word, if is_old { Ranges::Old } else { Ranges::Current });
         let differs = || {
             braces::differs_in_zsh(word)
                 || matches!(expanded, Braces::Words(_)) && self.may_give_list(&word.parts, false)
         };
-        if self.may_be_zsh() && differs() && self.as_zsh() {
+        if self.may(Difference::OwnBraces) && differs() && self.takes(Difference::OwnBraces) {
             expanded = Braces::Unsure;
         }
         if matches!(expanded, Braces::Unchanged) || !self.decide(self.option(Opt::BraceExpand)) {
@@ -133,8 +143,8 @@ impl Shell<'_, '_> {
             && self.spend(words.len())
         {
             words.iter().try_for_each(|word| each(self, word, args))?;
-            if self.may_be_zsh() && word.may_assign() && earlier != self.state.variables {
-                self.unknown(Reason::Value, "zsh assigns once, however often braces repeat it");
+            if word.may_assign() && earlier != self.state.variables {
+                self.give_up_on(Difference::RepeatsNoAssignment, Reason::Value);
             }
             return Ok(());
         }
@@ -150,14 +160,13 @@ impl Shell<'_, '_> {
     }
 
     fn expand_fields(&mut self, word: &Word, args: &mut Vec<Arg>) -> Attempt<()> {
-        if let Some(text) = word.as_plain().filter(|_| !self.may_be_zsh() || zsh::is_plain(word)) {
+        if let Some(text) =
+            word.as_plain().filter(|_| !self.may(Difference::OwnWords) || zsh::is_plain(word))
+        {
             args.push(Item::sure(text).at(word.span));
             return Ok(());
         }
-        let may_assign = word.is_assignment() && word.bare_start().contains(&b'~');
-        // Outside POSIX mode, bash treats any word that looks like an assignment as one.
-        let is_assignment = may_assign && (self.is_bash() || self.choose(2) == 1);
-        let tildes = if is_assignment { Tildes::AfterEquals } else { Tildes::AtStart };
+        let tildes = self.tildes_in(word);
         let mut chunks = Vec::new();
         self.push_chunks(&word.parts, false, tildes, &mut chunks)?;
         // A `$` that starts no expansion can make bash forget to split the word.
@@ -175,7 +184,10 @@ impl Shell<'_, '_> {
                 })
                 .collect();
         }
-        if self.may_be_zsh() && zsh::has_value_in_brackets(&chunks) && self.as_zsh() {
+        if self.may(Difference::NoSplitting)
+            && zsh::has_value_in_brackets(&chunks)
+            && self.takes(Difference::NoSplitting)
+        {
             self.may_err();
             chunks = vec![Chunk::anything()];
         }
@@ -188,6 +200,25 @@ impl Shell<'_, '_> {
         self.text_of(&word.parts, Tildes::AtStart)
     }
 
+    /// An operand of `[[ … ]]`, or the subject of `case`.
+    pub(super) fn expand_compared(&mut self, word: &Word) -> Attempt<Text> {
+        let tildes = self.tildes_in(word);
+        self.text_of(&word.parts, tildes)
+    }
+
+    pub(super) fn expand_here_string(&mut self, word: &Word) -> Attempt<Text> {
+        // Whether a `~` counts after a `:` depends on the version.
+        let in_list = tilde::has_later_tilde(word) && self.choose(2) == 1;
+        let text =
+            self.text_of(&word.parts, if in_list { Tildes::InList } else { Tildes::AtStart })?;
+
+        // It is split by the IFS in front of the command, which is not set yet.
+        let is_quoted = |part: &Part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_));
+        let stays = word.parts.iter().all(is_quoted)
+            || text.outline().iter().all(u8::is_ascii_alphanumeric);
+        Ok(if !stays && self.takes(Difference::SplitsHereStrings) { Text::any() } else { text })
+    }
+
     /// The right side of an assignment.
     pub(super) fn expand_assigned(&mut self, word: &Word) -> Attempt<Text> {
         self.text_of(&word.parts, Tildes::InList)
@@ -198,7 +229,7 @@ impl Shell<'_, '_> {
         let text = self.expand_text(word)?;
         // To zsh, quotes are part of the key.
         let is_quoted = |part: &Part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_));
-        let differs = word.parts.iter().any(is_quoted) && self.as_zsh();
+        let differs = word.parts.iter().any(is_quoted) && self.takes(Difference::OwnArrays);
         Ok(if differs || word.bare_start().starts_with(b"~") { Text::any() } else { text })
     }
 
@@ -209,7 +240,7 @@ impl Shell<'_, '_> {
             Chunk::Items { items, .. } => {
                 // Some operators, and some shells, join with the first separator.
                 let is_sure = items.len() < 2
-                    || self.is_bash() && operation::only_reads(parts)
+                    || !self.may(Difference::JoinsWithSeparator) && operation::only_reads(parts)
                     || self.separators().is_some_and(|all| all.starts_with(b" "));
                 if is_sure { join_items(&items, b" ") } else { Text::any() }
             }
@@ -229,23 +260,33 @@ impl Shell<'_, '_> {
     }
 
     /// A word as a pattern: what was quoted has backslashes.
-    pub(super) fn expand_pattern(&mut self, word: &Word) -> Attempt<Text> {
-        let pattern = self.escaped_text(word, |live| live)?;
+    pub(super) fn expand_pattern(&mut self, word: &Word, tildes: Tildes) -> Attempt<Text> {
+        let pattern = self.escaped_text(word, tildes, |live| live)?;
         self.check_pattern(&pattern);
         Ok(pattern)
     }
 
-    /// The same for a replacement, where what a backslash in a value does depends on the version.
-    fn expand_replacement(&mut self, word: &Word) -> Attempt<Text> {
-        self.escaped_text(
-            word,
-            |live| if live.outline().contains(&b'\\') { Text::any() } else { live },
-        )
+    /// The same for a regular expression.
+    pub(super) fn expand_regex(&mut self, word: &Word) -> Attempt<Text> {
+        let tildes = self.tildes_in(word);
+        self.escaped_text(word, tildes, |live| live)
     }
 
-    fn escaped_text(&mut self, word: &Word, read_live: fn(Text) -> Text) -> Attempt<Text> {
+    /// The same for a replacement, where what a backslash in a value does depends on the version.
+    fn expand_replacement(&mut self, word: &Word) -> Attempt<Text> {
+        self.escaped_text(word, Tildes::AtStart, |live| {
+            if live.outline().contains(&b'\\') { Text::any() } else { live }
+        })
+    }
+
+    fn escaped_text(
+        &mut self,
+        word: &Word,
+        tildes: Tildes,
+        read_live: fn(Text) -> Text,
+    ) -> Attempt<Text> {
         let mut chunks = Vec::new();
-        self.push_chunks(&word.parts, false, Tildes::AtStart, &mut chunks)?;
+        self.push_chunks(&word.parts, false, tildes, &mut chunks)?;
         if is_split_anyway(&chunks) {
             return Ok(Text::any());
         }
@@ -260,8 +301,11 @@ impl Shell<'_, '_> {
                     || text.outline().contains(&b'\\')
                     || has_bracket && zsh::acts_in_brackets(&text)
             };
-            let is_literal =
-                is_quoted || is_value && self.may_be_zsh() && is_special() && self.as_zsh();
+            let is_literal = is_quoted
+                || is_value
+                    && self.may(Difference::NoSplitting)
+                    && is_special()
+                    && self.takes(Difference::NoSplitting);
             has_bracket |= text.outline().contains(&b'[');
             match is_literal {
                 true => push_literal(&mut pattern, &text),
@@ -294,7 +338,8 @@ impl Shell<'_, '_> {
                 }
                 Part::Command(list) => {
                     let text = self.substitute_command(list)?;
-                    let globs = !(quoted || zsh::may_glob(&text) && self.as_zsh());
+                    let globs =
+                        !(quoted || zsh::may_glob(&text) && self.takes(Difference::NoSplitting));
                     chunks.push(if quoted {
                         Chunk::Quoted(text)
                     } else {
@@ -325,7 +370,12 @@ impl Shell<'_, '_> {
                 }
             }
         }
-        if self.may_be_zsh() && self.zsh_reads_otherwise(parts, quoted) {
+        let has_numbered = || parts.iter().any(|part| matches!(part, Part::Utf8Only));
+        if self.may(Difference::OwnWords) && self.zsh_reads_otherwise(parts, quoted)
+            || self.may(Difference::LacksUnicodeEscapes)
+                && has_numbered()
+                && self.takes(Difference::LacksUnicodeEscapes)
+        {
             chunks.truncate(first);
             chunks.push(Chunk::anything());
         }
@@ -356,7 +406,10 @@ impl Shell<'_, '_> {
 
     /// The value of a parameter, which zsh neither splits nor matches.
     fn push_value(&mut self, text: Text, quoted: bool, chunks: &mut Vec<Chunk>) {
-        let is_whole = quoted || self.may_be_zsh() && self.may_split(&text) && self.as_zsh();
+        let is_whole = quoted
+            || self.may(Difference::NoSplitting)
+                && self.may_split(&text)
+                && self.takes(Difference::NoSplitting);
         chunks.push(if is_whole {
             Chunk::Quoted(text)
         } else {

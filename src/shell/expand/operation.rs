@@ -5,6 +5,7 @@ use super::{Chunk, Tildes, join_items};
 use crate::analysis::Reason;
 use crate::expansion::edits;
 use crate::limits::MAX_GLOB_PATHS;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::shell::{Aborted, Attempt, Shell};
@@ -52,7 +53,7 @@ impl Shell<'_, '_> {
             Operation::Names => Found::Many { items: vec![Item::anything()], star: false },
             _ => self.find_parameter(parameter)?,
         };
-        if !self.is_bash() && self.operates_otherwise(parameter, &found, quoted) {
+        if self.operates_otherwise(parameter, &found, quoted) {
             found = Found::Many { items: vec![Item::anything()], star: true };
         }
         if let Operation::Fallback { kind, colon, word } = &parameter.operation {
@@ -70,7 +71,7 @@ impl Shell<'_, '_> {
                 return self.push_fallback(parameter, *kind, word, quoted, chunks);
             } else if *kind == Fallback::Alternative {
                 found = match found {
-                    Found::Many { star: false, .. } if !self.as_zsh() => {
+                    Found::Many { star: false, .. } if !self.takes(Difference::OwnArrays) => {
                         Found::Many { items: Vec::new(), star: false }
                     }
                     _ => Found::Unset,
@@ -123,7 +124,7 @@ impl Shell<'_, '_> {
                 let separators = if star { self.separators() } else { None };
                 let is_blank = separators.as_ref().is_some_and(|all| all.starts_with(b" "));
                 // Without quotes, zsh keeps the items of `$*` apart.
-                if star && (quoted || !is_blank && !self.as_zsh()) {
+                if star && (quoted || !is_blank && !self.takes(Difference::NoSplitting)) {
                     let text = match separators {
                         Some(all) if quoted || !all.is_empty() => {
                             join_items(&items, &all[..all.len().min(1)])
@@ -132,9 +133,9 @@ impl Shell<'_, '_> {
                     };
                     return self.push_value(text, quoted, chunks);
                 }
-                let may_split =
-                    self.may_be_zsh() && items.iter().any(|it| self.may_split(&it.text));
-                let splits = !(quoted || may_split && self.as_zsh());
+                let may_split = self.may(Difference::NoSplitting)
+                    && items.iter().any(|it| self.may_split(&it.text));
+                let splits = !(quoted || may_split && self.takes(Difference::NoSplitting));
                 // Zsh drops an empty item where it makes fields, but not where it joins them.
                 let items = items.into_iter().map(|item| Item {
                     loose: item.loose || !quoted && !splits && item.text.is_empty(),
@@ -167,10 +168,21 @@ impl Shell<'_, '_> {
             let in_list = may_be_list && self.choose(2) == 1;
             let tildes = if in_list { Tildes::InList } else { Tildes::AtStart };
             self.push_chunks(&word.parts, quoted, tildes, &mut inner)?;
+            let has_tilde = word.bare_start().starts_with(b"~");
             for chunk in inner {
                 match chunk {
+                    Chunk::Quoted(text)
+                        if has_tilde
+                            && self.may(Difference::TildeIsSplit)
+                            && self.may_split(&text)
+                            && self.takes(Difference::TildeIsSplit) =>
+                    {
+                        chunks.push(Chunk::Split { text, globs: true });
+                    }
                     Chunk::Bare(text)
-                        if self.may_be_zsh() && self.may_split(&text) && self.as_zsh() =>
+                        if self.may(Difference::NoSplitting)
+                            && self.may_split(&text)
+                            && self.takes(Difference::NoSplitting) =>
                     {
                         chunks.push(Chunk::Bare(text));
                     }
@@ -230,7 +242,7 @@ impl Shell<'_, '_> {
                 }
                 // In zsh an empty pattern matches everywhere.
                 let is_anchored = matches!(place, ReplacePlace::Start | ReplacePlace::End);
-                if pattern.is_empty() && !is_anchored && self.as_zsh() {
+                if pattern.is_empty() && !is_anchored && self.takes(Difference::OwnEdits) {
                     pattern = Text::any();
                 }
                 let replacement = self.expand_replacement(replacement)?;
@@ -239,6 +251,9 @@ impl Shell<'_, '_> {
                     edits::replace(text, &pattern, &replacement, *place, syntax)
                 };
                 let mut ignores_case = self.option(Opt::NoCaseMatch);
+                if self.may(Difference::ReplacesByCase) {
+                    ignores_case = ignores_case.and(Truth::Maybe);
+                }
                 if let Found::One(text) = &found
                     && ignores_case == Truth::Maybe
                     && replace(true, text) == replace(false, text)
@@ -275,7 +290,7 @@ impl Shell<'_, '_> {
     /// Bash skips the pattern's expansion when there is nothing to match it against.
     fn edit_pattern(&mut self, word: &Word, subject: &Found) -> Attempt<(Text, Syntax)> {
         let earlier = self.state.variables.clone();
-        let mut pattern = self.expand_pattern(word)?;
+        let mut pattern = self.expand_pattern(word, Tildes::AtStart)?;
         if subject.is_missing(true).is_possible() {
             self.doubt_changes_since(&earlier);
         }
@@ -298,7 +313,7 @@ impl Shell<'_, '_> {
         let is_modifier = |word: &Word| matches!(word.parts.first(), Some(Part::Quoted(it)) if it.first().is_some_and(u8::is_ascii_alphabetic));
         let has_modifier = is_modifier(offset) || length.is_some_and(is_modifier);
         let offset = self.expand_text(offset)?;
-        if has_modifier && self.as_zsh() {
+        if has_modifier && self.takes(Difference::OwnEdits) {
             self.may_err();
             return Ok(found.map(|_| Text::any()));
         }
@@ -310,7 +325,7 @@ impl Shell<'_, '_> {
         };
         // From before the start, bash gives nothing and zsh all.
         let is_before_start = |it: i64| it < 0 && it.unsigned_abs() > least_size as u64;
-        if offset.is_some_and(is_before_start) && self.as_zsh() {
+        if offset.is_some_and(is_before_start) && self.takes(Difference::OwnEdits) {
             offset = None;
         }
         let length = length.map(|word| self.expand_text(word)).transpose()?;
@@ -321,7 +336,9 @@ impl Shell<'_, '_> {
         let may_be_negative = length.is_some_and(|length| length.is_none_or(i64::is_negative));
         let Found::Many { mut items, star } = found else {
             let sliced = found.map(|text| edits::slice(text, offset, length));
-            if may_be_negative && sliced.is_missing(true).is_possible() {
+            let may_fail =
+                sliced.is_missing(true).is_possible() || self.may(Difference::LacksNegativeIndex);
+            if may_be_negative && may_fail {
                 self.may_abort();
             }
             return Ok(sliced);
@@ -331,6 +348,11 @@ impl Shell<'_, '_> {
         }
         let is_arguments = matches!(parameter.name.as_str(), "@" | "*");
         let is_dense = is_arguments || self.value(&parameter.name).is_dense();
+        let reaches_name =
+            offset.is_some_and(|offset| offset == 0 || offset < -(items.len() as i64));
+        if is_arguments && reaches_name && self.takes(Difference::SlicesWithoutName) {
+            return Ok(Found::Many { items: Item::all_loose(items), star });
+        }
         if is_arguments {
             items.insert(0, Item::sure(self.own_name()));
         }

@@ -3,6 +3,7 @@
 use super::assign::position;
 use crate::analysis::Reason;
 use crate::expansion::arithmetic::Subscript as Index;
+use crate::shell::dialect::Difference;
 use crate::shell::state::Value;
 use crate::shell::variables::is_name;
 use crate::shell::{Attempt, Shell};
@@ -59,7 +60,7 @@ impl Shell<'_, '_> {
             Some(all) => {
                 let value = self.value(name);
                 // To zsh, a name that is not set is no empty array.
-                if value == Value::Unset && self.as_zsh() {
+                if value == Value::Unset && self.takes(Difference::OwnArrays) {
                     return Ok(Found::Unset);
                 }
                 let items = if parameter.indirect { keys(&value) } else { value.items() };
@@ -90,7 +91,7 @@ impl Shell<'_, '_> {
                 Err(_) => match self.value(name) {
                     Value::Unset => Found::Unset,
                     Value::Scalar(text) => Found::One(Text::clone(&text)),
-                    array if array.is_array() && self.as_zsh() => {
+                    array if array.is_array() && self.takes(Difference::OwnArrays) => {
                         Found::Many { items: array.items(), star: true }
                     }
                     array => self.element_of(&array, &first_index(&array)),
@@ -101,8 +102,12 @@ impl Shell<'_, '_> {
 
     /// `$0`. In zsh it changes with each function and file.
     pub(super) fn own_name(&self) -> Text {
-        let name = self.state.definitions.shell_name.clone();
-        name.filter(|_| !self.may_be_zsh() || !self.nesting.can_return).unwrap_or_else(Text::any)
+        match &self.state.definitions.shell_name {
+            _ if self.nesting.can_return && self.may(Difference::RenamesItself) => Text::any(),
+            Some(name) => name.clone(),
+            None if self.may(Difference::StartsAsUserLeftIt) => Text::any(),
+            None => Text::any().plus("bash"),
+        }
     }
 
     fn find_nth(&mut self, items: &[Item], index: usize) -> Found {
@@ -124,14 +129,19 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn index_into(&mut self, name: &str, text: &Text) -> Index {
         match self.value(name).is_keyed() {
             true => Index::Key(text.clone()),
-            false => Index::Number(self.arithmetic(text)),
+            false => {
+                let index = Index::Number(self.arithmetic(text));
+                self.as_this_shell_counts(index)
+            }
         }
     }
 
     pub(super) fn find_element(&mut self, name: &str, index: &Index) -> Found {
         let value = self.value(name);
         match index {
-            Index::Number(Some(number @ 0..)) if value.is_array() && self.as_zsh() => {
+            Index::Number(Some(number @ 0..))
+                if value.is_array() && self.takes(Difference::OwnArrays) =>
+            {
                 let is_dense = value.is_dense();
                 match number {
                     0 => Found::Unset,
@@ -139,7 +149,9 @@ impl Shell<'_, '_> {
                 }
             }
             // There, a scalar's elements are its characters.
-            _ if matches!(value, Value::Scalar(_)) && self.as_zsh() => Found::Unknown,
+            _ if matches!(value, Value::Scalar(_)) && self.takes(Difference::OwnArrays) => {
+                Found::Unknown
+            }
             index => self.element_of(&value, index),
         }
     }
@@ -155,6 +167,9 @@ impl Shell<'_, '_> {
             }
             (Value::Keyed(map), Index::Key(key)) if key.known().is_some() => {
                 map.get(key.outline()).into()
+            }
+            (Value::Bag { items, keyed: false }, Index::Number(Some(number @ 0..))) => {
+                self.find_nth(items, usize::try_from(*number).unwrap_or(usize::MAX))
             }
             _ => self.find_any_of(&value.items()),
         }

@@ -2,11 +2,14 @@
 
 use super::Chunk;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
+use crate::syntax::{Part, Word};
 use crate::value::Text;
 
 /// Where in a word a `~` counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tildes {
+pub(in crate::shell) enum Tildes {
+    Nowhere,
     AtStart,
     /// At the start, and after each `:`.
     InList,
@@ -14,7 +17,26 @@ pub(super) enum Tildes {
     AfterEquals,
 }
 
+/// Whether an unquoted `~` follows a `=` or a `:`.
+pub(super) fn has_later_tilde(word: &Word) -> bool {
+    let holds_one = |bytes: &[u8]| bytes.windows(2).any(|pair| matches!(pair, b"=~" | b":~"));
+    word.parts.iter().any(|part| matches!(part, Part::Bare(bytes) if holds_one(bytes)))
+}
+
 impl Shell<'_, '_> {
+    /// Outside POSIX mode, bash treats any word that looks like an assignment as one.
+    pub(in crate::shell) fn tildes_in(&mut self, word: &Word) -> Tildes {
+        if !has_later_tilde(word) || !word.is_assignment() {
+            Tildes::AtStart
+        } else if self.takes(Difference::TildeAfterColon) {
+            Tildes::InList
+        } else if self.takes(Difference::TildeOnlyInAssignments) {
+            Tildes::AtStart
+        } else {
+            Tildes::AfterEquals
+        }
+    }
+
     /// Adds unquoted text, which may be the `first` and the `last` part of its word.
     pub(super) fn push_bare(
         &mut self,
@@ -24,13 +46,17 @@ impl Shell<'_, '_> {
         last: bool,
         chunks: &mut Vec<Chunk>,
     ) {
-        let in_list = tildes != Tildes::AtStart;
+        let in_list = matches!(tildes, Tildes::InList | Tildes::AfterEquals);
         let equals = bytes.iter().position(|&byte| byte == b'=');
         let mut done = 0;
         for at in memchr::memchr_iter(b'~', bytes) {
             let is_live = match at.checked_sub(1) {
-                None => first,
+                None => first && tildes != Tildes::Nowhere,
                 Some(before) if first && Some(before) == equals => tildes == Tildes::AfterEquals,
+                // This may be the `=` after a subscript that holds an expansion.
+                Some(_) if bytes[..at].ends_with(b"]=") => {
+                    tildes == Tildes::AfterEquals && self.choose(2) == 1
+                }
                 Some(before) => in_list && bytes[before] == b':',
             };
             if !is_live || at < done {
@@ -39,13 +65,21 @@ impl Shell<'_, '_> {
             let length = bytes[at..].iter().position(|&byte| byte == b'/' || byte == b':');
             let Some(end) = length.map(|length| at + length).or(last.then_some(bytes.len())) else {
                 // Quoted text follows. Bash leaves the `~`, and zsh looks for a user.
-                if self.as_zsh() {
+                if self.takes(Difference::OwnTildes) {
                     chunks.push(Chunk::Quoted(Text::any()));
                 }
                 continue;
             };
+            if !in_list && bytes.get(end) == Some(&b':') && self.takes(Difference::TildeEndsAtSlash)
+            {
+                continue;
+            }
+
+            let directory = self.directory_for(&bytes[at..end]);
             chunks.push(Chunk::Bare(bytes[done..at].into()));
-            chunks.push(Chunk::Quoted(self.directory_for(&bytes[at..end])));
+            if !directory.is_empty() || !self.takes(Difference::TildeIsSplit) {
+                chunks.push(Chunk::Quoted(directory));
+            }
             done = end;
         }
         chunks.push(Chunk::Bare(bytes[done..].into()));
@@ -62,7 +96,7 @@ impl Shell<'_, '_> {
                     None => home,
                 }
             }
-            b"~+" if self.as_zsh() => self.logical_directory(),
+            b"~+" if self.takes(Difference::OwnTildes) => self.logical_directory(),
             b"~+" => self.text("PWD").unwrap_or_else(Text::any),
             b"~-" => self.previous_directory().unwrap_or_else(Text::any),
             _ => self.home_of(&prefix[1..]).unwrap_or_else(Text::any),

@@ -1,12 +1,11 @@
 //! Words that are valid bash, but mean something else to zsh.
 
 use super::Chunk;
-use super::fields::may_be_live;
-use super::parameter::Found;
-use crate::analysis::Reason;
+use crate::shell::dialect::Difference;
+
 use crate::shell::Shell;
-use crate::shell::variables::is_name;
-use crate::syntax::{Operation, Parameter, Part, Word};
+
+use crate::syntax::{Operation, Part, Word};
 use crate::value::Text;
 
 /// The letters of modifiers, as in `$file:h`.
@@ -91,9 +90,6 @@ impl Shell<'_, '_> {
     pub(super) fn zsh_reads_otherwise(&mut self, parts: &[Part], quoted: bool) -> bool {
         let bare = parts.iter().filter(|part| quoted || matches!(part, Part::Bare(_)));
         let mut bare = bare.filter_map(literal);
-        if !quoted && bare.clone().any(|bytes| bytes.windows(2).any(|pair| pair == b"(e")) {
-            self.unknown(Reason::Syntax, "zsh may take this for a glob qualifier that runs code");
-        }
         let start = if let Some(Part::Bare(bytes)) = parts.first() { &bytes[..] } else { &[] };
         let differs = bare.any(has_flagged_parameter)
             || names_program(start)
@@ -103,24 +99,7 @@ impl Shell<'_, '_> {
         if differs || may_name_program(start) {
             self.may_err();
         }
-        differs && self.as_zsh()
-    }
-
-    /// To zsh, a `[` that nothing closes is an error.
-    pub(super) fn check_pattern(&mut self, pattern: &Text) {
-        if !self.may_be_zsh() {
-            return;
-        }
-        let bytes = pattern.outline();
-        let is_open = |at: usize| {
-            let first = at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'!' | b'^')));
-            let rest = bytes.get(first..).unwrap_or_default();
-            !rest.windows(2).any(|it| it[0] != b'\\' && it[1] == b']')
-        };
-        if memchr::memrchr_iter(b'[', bytes).find(|at| may_be_live(bytes, *at)).is_some_and(is_open)
-        {
-            self.may_err();
-        }
+        differs && self.takes(Difference::OwnWords)
     }
 
     /// Whether these may give several fields. Zsh expands braces afterwards, in each on its own.
@@ -136,42 +115,6 @@ impl Shell<'_, '_> {
             }
             _ => false,
         })
-    }
-
-    /// Whether this run takes a reading of `${…}` in another shell that is not followed.
-    pub(super) fn operates_otherwise(
-        &mut self,
-        parameter: &Parameter,
-        found: &Found,
-        quoted: bool,
-    ) -> bool {
-        let operation = &parameter.operation;
-        let is_edit = matches!(operation, Operation::Trim { .. } | Operation::Replace { .. });
-        let is_bashs = parameter.indirect
-            || matches!(
-                operation,
-                Operation::Case { .. } | Operation::Transform(_) | Operation::Names
-            );
-        let is_beyond_posix = parameter.subscript.is_some()
-            || matches!(operation, Operation::Replace { .. } | Operation::Slice { .. });
-        if is_bashs || is_beyond_posix && !self.may_be_zsh() {
-            self.may_err();
-        }
-        // Inside double quotes, zsh leaves other quotes and backslashes in a replacement.
-        let keeps_quotes = matches!(operation, Operation::Replace { replacement, .. }
-            if quoted && replacement.parts.iter().any(|part| matches!(part, Part::Quoted(_))));
-        let differs = match found {
-            _ if keeps_quotes => true,
-            // `${!#}` is `$!` with nothing trimmed.
-            _ if parameter.indirect => !is_name(parameter.name.as_bytes()),
-            // They join the items before they edit them.
-            Found::Many { items, star } if is_edit && (*star || !self.may_be_zsh()) => {
-                !matches!(items.as_slice(), [only] if !only.loose)
-            }
-            Found::Unset => matches!(operation, Operation::Replace { .. }),
-            _ => false,
-        };
-        differs && (!self.may_be_zsh() || self.as_zsh())
     }
 
     /// Whether splitting or matching could change the text.

@@ -1,6 +1,7 @@
 //! `if`, `case`, `(( … ))` and `[[ … ]]`.
 
 use crate::shell::builtins::compare;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, Opt, State, split_by_status};
 use crate::shell::{Attempt, Shell};
 use crate::syntax::{ArmEnd, CaseArm, List, Test, Word};
@@ -32,7 +33,7 @@ impl Shell<'_, '_> {
     }
 
     pub(super) fn run_case(&mut self, subject: &Word, arms: &[CaseArm]) -> Attempt<Vec<State>> {
-        let subject = self.expand_text(subject)?;
+        let subject = self.expand_compared(subject)?;
         let (mut testing, mut falling, mut ends) =
             (self.finish(Truth::Yes), Vec::new(), Vec::new());
         for arm in arms {
@@ -65,9 +66,13 @@ impl Shell<'_, '_> {
     }
 
     fn matches(&mut self, subject: &Text, pattern: &Word, extended: Truth) -> Attempt<Truth> {
-        let pattern = self.expand_pattern(pattern)?;
-        let Some(source) = pattern.known() else { return Ok(Truth::Maybe) };
-        if source.contains(&b'(') && (extended == Truth::Maybe || self.may_be_zsh()) {
+        let tildes = self.tildes_in(pattern);
+        let pattern = self.expand_pattern(pattern, tildes)?;
+        let Some(source) = pattern.known() else {
+            return Ok(self.may_end_alike(subject, &pattern));
+        };
+        if source.contains(&b'(') && (extended == Truth::Maybe || self.may(Difference::OwnPatterns))
+        {
             return Ok(Truth::Maybe);
         }
         self.spend(subject.len() * source.len() / 1024);
@@ -81,6 +86,13 @@ impl Shell<'_, '_> {
         })
     }
 
+    /// Whatever its holes are, a pattern matches only what ends in its own last letters.
+    fn may_end_alike(&self, subject: &Text, pattern: &Text) -> Truth {
+        let end = pattern.suffix().rsplit(|byte| !byte.is_ascii_alphanumeric()).next();
+        let fits = Text::any().plus(end.unwrap_or_default()).equals(subject);
+        Truth::Maybe.and(fits.or(self.option(Opt::NoCaseMatch)))
+    }
+
     pub(super) fn run_arithmetic(&mut self, expression: &Word, states: Vec<State>) -> Vec<State> {
         self.explore_each(states, self.span, |shell| {
             let expression = shell.expand_text(expression)?;
@@ -91,9 +103,9 @@ impl Shell<'_, '_> {
 
     pub(super) fn test(&mut self, test: &Test) -> Attempt<Truth> {
         Ok(match test {
-            Test::Word(word) => !self.expand_text(word)?.equals(&Text::default()),
+            Test::Word(word) => !self.expand_compared(word)?.equals(&Text::default()),
             Test::Unary(operator, word) => {
-                let operand = self.expand_text(word)?;
+                let operand = self.expand_compared(word)?;
                 self.test_one(operator, &operand)
             }
             Test::Binary(left, operator, right) => self.test_two(left, operator, right)?,
@@ -119,12 +131,15 @@ impl Shell<'_, '_> {
     }
 
     fn test_two(&mut self, left: &Word, operator: &str, right: &Word) -> Attempt<Truth> {
-        let left = self.expand_text(left)?;
+        let left = self.expand_compared(left)?;
         if let "=" | "==" | "!=" = operator {
             let matches = self.matches(&left, right, Truth::Yes)?;
             return Ok(if operator == "!=" { !matches } else { matches });
         }
-        let right = self.expand_text(right)?;
+        if operator == "=~" {
+            return self.search(&left, right);
+        }
+        let right = self.expand_compared(right)?;
         if let "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" = operator {
             let (left, right) = (self.arithmetic(&left), self.arithmetic(&right));
             return Ok(compare(left, operator, right));

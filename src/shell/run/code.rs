@@ -2,10 +2,9 @@
 
 use std::rc::Rc;
 
-use memchr::memmem;
-
 use crate::analysis::Reason;
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, State};
 use crate::syntax::{self, Chain, Script, SyntaxError};
 use crate::value::{Text, Truth};
@@ -16,14 +15,6 @@ const BYTES_PER_STEP: usize = 4;
 
 /// What parsing any text costs on top of that.
 const STEPS_PER_PARSE: usize = 64;
-
-/// What bash and dash both accept, but read differently.
-const BASHISMS: &[&str] =
-    &["$'", "$\"", "$[", "[[ ", "&>", "+=", "[^", "}>", "}<", "function ", "time "];
-
-/// These are syntax errors unless `extglob` was on before their line.
-const GLOB_GROUPS: &[&str] = &["@(", "!(", "+(", "?(", "*("];
-const REFUSED_BY_DASH: &[&str] = &[";&", "=(", "<(", ">(", "((", "<<<", "|&", "select "];
 
 impl Shell<'_, '_> {
     /// Runs a shell from its start to its end.
@@ -43,9 +34,9 @@ impl Shell<'_, '_> {
         for (name, on) in options {
             self.set_option(name, *on);
         }
-        // Only bash takes over exported functions.
+
         let has_functions = self.state.definitions.functions.iter().next().is_some();
-        if has_functions && !self.is_bash() && self.decide(Truth::Maybe) {
+        if has_functions && self.takes(Difference::LacksExportedFunctions) {
             self.state.definitions_mut().functions = Default::default();
         }
         let start = self.state.clone();
@@ -96,28 +87,16 @@ impl Shell<'_, '_> {
     }
 
     fn run_script(&mut self, source: &[u8], script: &Script, mut states: Vec<State>) -> Vec<State> {
-        if self.may_be_dash()
-            && let Some(bashism) = find_bashism(source)
-        {
-            self.unknown(
-                Reason::Code,
-                format!("sh may be dash, which reads {bashism} differently"),
-            );
-        }
-        let backslashes = source.iter().rev().take_while(|&&byte| byte == b'\\').count();
-        if self.may_be_zsh() && backslashes % 2 == 1 {
-            self.unknown(Reason::Syntax, "zsh drops a backslash at the end");
-        }
-        if self.may_be_zsh() && memmem::find(source, b";;&").is_some() {
-            self.unknown(Reason::Syntax, "zsh has no `;;&`, and may go on after that error");
-        }
-        let (mut may_be_refused, mut refused) = (None, Vec::new());
+        let may_be_refused = self.survey(source, script, &states);
+        let mut refused = Vec::new();
         let mut previous_end = 0;
         for chain in &script.list {
             let (start, end) = extent(chain).unwrap_or((previous_end, previous_end));
             if states.iter().any(|state| state.flow == Flow::Abort) {
                 // Only bash goes on with the next line.
-                let aborted = states.iter().filter(|it| it.flow == Flow::Abort && !self.is_bash());
+                let aborted = states
+                    .iter()
+                    .filter(|it| it.flow == Flow::Abort && self.may(Difference::ErrorsAreFatal));
                 refused.extend(aborted.cloned());
                 resume_after(source.get(previous_end..start).unwrap_or(b"\\\n"), &mut states);
             }
@@ -125,7 +104,7 @@ impl Shell<'_, '_> {
             // At the top, and with no trap, a shell that gives up only does less.
             let matters =
                 self.calls > 0 || states.iter().any(|it| !it.definitions.traps.is_empty());
-            if matters && *may_be_refused.get_or_insert_with(|| self.may_refuse(source)) {
+            if matters && may_be_refused {
                 let running = states.iter().filter(|state| state.flow == Flow::Next).cloned();
                 refused.extend(running.map(|it| it.with_status(Truth::No).with_flow(Flow::Abort)));
                 refused = self.merge(refused);
@@ -139,16 +118,6 @@ impl Shell<'_, '_> {
         }
         states.append(&mut refused);
         states
-    }
-
-    /// Whether the shell may find a syntax error where the parser here finds none.
-    fn may_refuse(&self, source: &[u8]) -> bool {
-        let own = if self.may_be_dash() { REFUSED_BY_DASH } else { &[] };
-        // Zsh does not put a bare assignment in the background.
-        let is_job =
-            |it: &[u8]| it[1] == b'&' && !b"&<>|".contains(&it[0]) && !b"&>".contains(&it[2]);
-        own.iter().chain(GLOB_GROUPS).any(|it| memmem::find(source, it.as_bytes()).is_some())
-            || self.may_be_zsh() && (source.windows(3).any(is_job) || source.ends_with(b"&"))
     }
 
     pub(in crate::shell) fn report_syntax(&mut self, error: &SyntaxError, cwd: &Cwd) {
@@ -178,7 +147,7 @@ impl Shell<'_, '_> {
         if kinds != Kinds::MISSING {
             ends = self.run_file(&file, None, "BASH_ENV");
         }
-        if kinds.may_be(Kinds::MISSING) || !self.is_bash() {
+        if kinds.may_be(Kinds::MISSING) || self.may(Difference::LacksBashEnv) {
             ends.append(&mut self.finish(Truth::Yes));
         }
         ends
@@ -200,13 +169,4 @@ fn resume_after(gap: &[u8], states: &mut Vec<State>) {
             }
         }
     }
-}
-
-fn find_bashism(source: &[u8]) -> Option<&'static str> {
-    let opens_arithmetic = |at: usize| at == 0 || !b"$(".contains(&source[at - 1]);
-    if memmem::find_iter(source, "((").any(opens_arithmetic) {
-        return Some("((");
-    }
-    let found = BASHISMS.iter().find(|bashism| memmem::find(source, bashism.as_bytes()).is_some());
-    found.map(|bashism| bashism.trim_end())
 }

@@ -3,32 +3,35 @@
 use std::rc::Rc;
 
 use crate::analysis::Reason;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Event, Flow, Function, Opt, State, Value, Variable};
+use crate::shell::variables::SOURCE;
 use crate::shell::{Nesting, Shell};
 use crate::syntax::Command;
-use crate::value::{Arg, Text, Truth};
+use crate::value::{Arg, Item, Text, Truth};
 use crate::view::{Follow, Kinds};
 
 /// Functions that the shell calls of its own accord.
 const HOOKS: &[&[u8]] =
     &[b"command_not_found_handle", b"command_not_found_handler", b"chpwd", b"zshexit"];
 
-const SOURCE: &str = "BASH_SOURCE";
-
 impl Shell<'_, '_> {
     pub(super) fn define_function(&mut self, name: &[u8], body: &Rc<Command>) -> Vec<State> {
-        if HOOKS.contains(&name) || self.may_be_zsh() && name.starts_with(b"TRAP") {
+        if HOOKS.contains(&name) {
             let name = Text::from(name);
             self.unknown(Reason::Code, format!("the shell itself may call {name} at any time"));
         }
         let was_exported = self.state.definitions.functions.get(name).is_some_and(|it| it.exported);
-        // Only bash exports functions.
-        let can_export = if self.is_bash() { Truth::Yes } else { Truth::Maybe };
+        let can_export =
+            if self.may(Difference::LacksExportedFunctions) { Truth::Maybe } else { Truth::Yes };
         let exported = was_exported || self.decide(self.option(Opt::AllExport).and(can_export));
         let function = Function {
             body: Rc::clone(body),
             is_foreign: self.world.outer_span.is_some(),
-            source: self.state.variables.visible.get(SOURCE).cloned(),
+            source: sources(&self.state)
+                .first()
+                .filter(|file| !file.loose)
+                .map(|file| file.text.clone()),
             exported,
         };
         self.spend(self.state.definitions.functions.len() / 32);
@@ -45,13 +48,14 @@ impl Shell<'_, '_> {
         let mut start = caller.clone();
         start.arguments = Rc::new(args.iter().map(Arg::item).collect());
         start.variables_mut().enter(true);
-        start.variables_mut().put(SOURCE, function.source.clone());
+        push_source(&mut start, function.source.clone().map_or_else(Item::anything, Item::sure));
+        start.suspend_getopts();
         let nesting = Nesting { can_return: true, ..self.nesting.apart() };
         let mut ends = self.within(nesting, |shell| match function.is_foreign {
             true => shell.put_down_to_here(|shell| shell.run_command(&function.body, vec![start])),
             false => shell.run_command(&function.body, vec![start]),
         });
-        if self.may_be_zsh() {
+        if self.may(Difference::OwnExitTraps) {
             // There, a function's trap on EXIT runs when the function returns.
             let has_own = |end: &&State| end.definitions.traps != caller.definitions.traps;
             let returning: Vec<State> = ends.iter().filter(has_own).cloned().collect();
@@ -72,6 +76,7 @@ impl Shell<'_, '_> {
             returned.extend(exit_from_inside(&end));
             end.variables_mut().leave();
             end.arguments = Rc::clone(&caller.arguments);
+            end.resume_getopts(&caller);
             let end = come_back(end, &caller);
             // Bash sets the caller's trap on ERR aside for the call, and may put it back.
             if let Some(code) = caller.definitions.traps.get(&Event::Error)
@@ -106,10 +111,9 @@ impl Shell<'_, '_> {
             self.state.arguments = Rc::new(args.iter().map(Arg::item).collect());
         }
         let given = Rc::clone(&self.state.arguments);
-        let name = if self.is_bash() { Value::scalar(file) } else { Value::Unknown };
-        self.state.variables_mut().put(SOURCE, Some(Variable::plain(name)));
-        // In the other shells, a `break` in the file may not reach the loop around it.
-        let around = if self.is_bash() { self.nesting } else { self.nesting.apart() };
+        push_source(&mut self.state, Item::sure(file));
+        let stays_inside = self.may(Difference::BreakStaysInFile);
+        let around = if stays_inside { self.nesting.apart() } else { self.nesting };
         let nesting = Nesting { can_return: true, ..around };
         let mut ends = Vec::new();
         for mut end in self.within(nesting, |shell| shell.run_text(&source.into(), by)) {
@@ -134,6 +138,18 @@ pub(super) fn exit_from_inside(end: &State) -> Option<State> {
     inside.flow = Flow::Exit;
     inside.variables_mut().frames.pop();
     Some(inside)
+}
+
+/// The files of the functions and scripts that are being run, the innermost first.
+fn sources(state: &State) -> Vec<Item> {
+    state.variables.visible.get(SOURCE).map_or(vec![Item::anything()], |own| own.value.items())
+}
+
+fn push_source(state: &mut State, file: Item) {
+    let mut files = sources(state);
+    files.insert(0, file);
+    files.dedup_by(|later, kept| later.loose && later == kept);
+    state.variables_mut().put(SOURCE, Some(Variable::plain(Value::list(files))));
 }
 
 fn come_back(mut end: State, caller: &State) -> State {

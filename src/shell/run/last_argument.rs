@@ -3,6 +3,7 @@
 
 use crate::shell::Shell;
 use crate::shell::builtins::{self, Builtin};
+use crate::shell::dialect::Difference;
 use crate::shell::state::{State, Value, Variable};
 use crate::value::Arg;
 
@@ -38,7 +39,7 @@ impl Shell<'_, '_> {
             && !is_cut
             && !last.loose
             && definitions.traps.is_empty()
-            && !self.may_be_dash();
+            && !self.may(Difference::LacksLastArgument);
         for end in ends {
             let value = is_known.then(|| Variable::plain(Value::scalar(last.text.clone())));
             end.variables_mut().put(KEY, value);

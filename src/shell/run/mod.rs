@@ -3,12 +3,14 @@
 mod branches;
 mod code;
 mod function;
+mod history;
 mod jobs;
 pub(super) mod last_argument;
 mod loops;
 mod pipeline;
 mod process;
 mod redirect;
+mod regex;
 mod removals;
 mod simple;
 mod traps;
@@ -17,19 +19,9 @@ use super::Shell;
 use super::state::{Flow, Opt, State, split_by_status};
 use crate::analysis::Reason;
 use crate::limits::{MAX_RUN_DEPTH, MAX_STATES};
+use crate::shell::dialect::Difference;
 use crate::syntax::{Chain, Command, CommandKind, Connector, List, Pipeline};
 use crate::value::Truth;
-
-/// Whether an `&&` comes after a `break` or a `continue`.
-fn goes_on_after_jump(first: &Pipeline, rest: &[(Connector, Pipeline)]) -> bool {
-    let jumps = |pipeline: &Pipeline| {
-        matches!(pipeline.stages.last().map(|stage| &stage.kind), Some(CommandKind::Simple { words, .. })
-            if matches!(words.first().and_then(|word| word.as_bare()), Some(b"break" | b"continue")))
-    };
-    let before = [first].into_iter().chain(rest.iter().map(|(_, pipeline)| pipeline));
-    let mut links = before.zip(rest).skip_while(|(pipeline, _)| !jumps(pipeline));
-    links.any(|(_, (connector, _))| *connector == Connector::And)
-}
 
 /// Whether zsh runs this even while a `return`, `break` or `continue` is under way.
 fn ignores_jumps(pipeline: &Pipeline) -> bool {
@@ -71,10 +63,8 @@ impl Shell<'_, '_> {
         rest: &[(Connector, Pipeline)],
         mut states: Vec<State>,
     ) -> Vec<State> {
-        if self.may_be_zsh() && goes_on_after_jump(first, rest) {
-            self.unknown(Reason::Syntax, "zsh runs what follows `break &&` or `continue &&`");
-        }
-        let watches_jumps = self.may_be_zsh() && rest.iter().any(|(_, it)| ignores_jumps(it));
+        let watches_jumps =
+            self.may(Difference::RunsAfterJump) && rest.iter().any(|(_, it)| ignores_jumps(it));
         let mut jumped_before: Vec<_> =
             states.extract_if(.., |it| watches_jumps && has_jumped(it)).collect();
         // Up to the first `||`, a pipeline runs only if all before it have succeeded.
@@ -98,7 +88,7 @@ impl Shell<'_, '_> {
                 && ignores_jumps(pipeline)
                 && states.iter().chain(&skipping).any(goes_on)
             {
-                self.unknown(Reason::Syntax, "zsh may run the rest of this list after it is left");
+                self.give_up_on(Difference::RunsAfterJump, Reason::Syntax);
             }
             let (mut taken, mut others) = split_by_status(states, wanted);
             skipping.append(&mut others);
@@ -218,8 +208,12 @@ impl Shell<'_, '_> {
             }
             CommandKind::Arithmetic(word) => self.run_arithmetic(word, states),
             CommandKind::Test(test) => self.explore_each(states, span, |shell| {
+                let may_be_missing = shell.may(Difference::LacksConditional);
+                if may_be_missing {
+                    shell.may_leave(Flow::Next, Truth::No);
+                }
                 let status = shell.test(test)?;
-                Ok(shell.finish(status))
+                Ok(shell.finish(if may_be_missing { status.and(Truth::Maybe) } else { status }))
             }),
             CommandKind::Coproc(command) => self.explore_each(states, span, |shell| {
                 shell.unknown(Reason::Code, "a coprocess is not followed");

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use crate::analysis::Reason;
 use crate::jobs::JobSet;
 use crate::limits::MAX_SETTLING_ROUNDS;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Channel, Input, Opt, State, Stream};
-use crate::shell::{Nesting, Shell};
+use crate::shell::{Nesting, Shell, builtins};
 use crate::syntax::{Command, CommandKind, Pipeline, Span};
 use crate::value::{Text, Truth};
 
@@ -44,7 +45,7 @@ struct Fed {
 
 impl Shell<'_, '_> {
     pub(super) fn run_pipeline(&mut self, pipeline: &Pipeline, states: Vec<State>) -> Vec<State> {
-        if pipeline.timed && self.may_be_zsh() {
+        if pipeline.timed && self.may(Difference::TimeIsProgram) {
             self.check_timed(pipeline, &states);
         }
         let mut ends = match pipeline.stages.as_slice() {
@@ -63,16 +64,18 @@ impl Shell<'_, '_> {
         ends
     }
 
-    /// Zsh drops some of the assignments that `time` applies to.
+    /// As a program, `time` finds no function or builtin.
     fn check_timed(&mut self, pipeline: &Pipeline, states: &[State]) {
-        let may_assign = |command: &&Command| match &command.kind {
-            CommandKind::Simple { words, .. } => words.is_empty(),
-            kind => !matches!(kind, CommandKind::Subshell(_)),
-        };
-        let Some(command) = pipeline.stages.iter().find(may_assign) else { return };
+        let Some(command) = pipeline.stages.first() else { return };
         for state in states.iter().filter(|state| state.is_running()) {
-            let message = "zsh may lose the assignments in a timed command".to_owned();
-            self.world.unknown(Reason::Code, message, command.span, &state.directory.physical);
+            let is_program = command.name().is_some_and(|name| {
+                !state.definitions.functions.contains_key(name)
+                    && builtins::find(&String::from_utf8_lossy(name)).is_none()
+            });
+            if !is_program {
+                let message = Difference::TimeIsProgram.message().to_owned();
+                self.world.unknown(Reason::Code, message, command.span, &state.directory.physical);
+            }
         }
     }
 
@@ -141,7 +144,7 @@ impl Shell<'_, '_> {
 
     fn run_stage_apart(&mut self, stage: &Command, parent: &State, child: State) -> Vec<State> {
         self.subshell(parent, child, |shell, child| {
-            Self::inherit_exit_trap(parent, shell.run_stage(stage, child))
+            shell.inheriting_exit_trap(parent, |shell| shell.run_stage(stage, child))
         })
     }
 

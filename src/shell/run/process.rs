@@ -6,13 +6,16 @@ use super::pipeline::prints_last;
 use crate::analysis::Reason;
 use crate::jobs::JobSet;
 use crate::programs::{Code, Interpreter, Spawn, launch};
+use crate::shell::dialect::Dialect;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{
-    Channel, Definitions, Directory, Event, Input, Options, State, Stream, Value, Variable,
+    Channel, Definitions, Directory, Event, Input, Opt, Options, State, Stream, Value, Variable,
     Variables,
 };
-use crate::shell::{Attempt, Dialect, Nesting, Shell};
+use crate::shell::variables::SOURCE;
+use crate::shell::{Attempt, Nesting, Shell, builtins};
 use crate::syntax::{Chain, CommandKind, Descriptor, List, Redirect, RedirectOp, Span, Word};
-use crate::value::{Arg, Text, Truth};
+use crate::value::{Arg, Item, Text, Truth};
 use crate::view::Cwd;
 
 /// Bash numbers the descriptors of process substitutions down from here.
@@ -21,6 +24,9 @@ const HIGHEST_SUBSTITUTED: u32 = 63;
 /// These change nothing before they read their input, or leave both to what they run.
 const READ_FIRST: &[&str] =
     &["xargs", "gxargs", "bash", "sh", "dash", "zsh", "env", "sudo", "timeout", "nice"];
+
+/// These work on text alone, so they have succeeded if they print what they should.
+const ONLY_PRINT: &[&str] = &["basename", "dirname"];
 
 impl Shell<'_, '_> {
     /// Runs `body` in a copy of the shell, and gives the parent's states after it.
@@ -54,7 +60,12 @@ impl Shell<'_, '_> {
             let parent = shell.state.clone();
             let mut child = parent.forked();
             child.set_stream(1, Stream::Channel(id));
-            shell.subshell(&parent, child, |shell, child| shell.run_list(list, child))
+            let mut ends =
+                shell.subshell(&parent, child, |shell, child| shell.run_list(list, child));
+            if shell.groups.has_inner && parent.options.get(Opt::ExtGlob) != Truth::Yes {
+                ends.push(parent.with_status(Truth::No));
+            }
+            ends
         })?;
         Ok(self.state.take_channel(id).map_or_else(Text::any, |channel| channel.text()))
     }
@@ -84,8 +95,7 @@ impl Shell<'_, '_> {
         self.doubt_changes_since(&earlier);
         self.state.status = Truth::Maybe;
         let contents = match paths.as_slice() {
-            // Dash gives nothing.
-            _ if self.may_be_dash() => None,
+            _ if self.may(Difference::LacksFileSubstitution) => None,
             [path] if !path.loose && self.world.goes_deep() => {
                 self.as_program("<", |call| Ok(call.read(path).unwrap_or_default()))
             }
@@ -96,7 +106,7 @@ impl Shell<'_, '_> {
 
     /// Zsh keeps a NUL in a value, and a path then ends there.
     fn substituted(&mut self, output: &Text) -> Text {
-        if output.outline().contains(&0) && self.as_zsh() {
+        if output.outline().contains(&0) && self.takes(Difference::KeepsNul) {
             Text::any()
         } else {
             output.substituted()
@@ -156,17 +166,18 @@ impl Shell<'_, '_> {
         let job = self.world.jobs.written_at(self.world.outer_span, span);
         let mut after = self.as_job(job, parent, |shell| {
             shell.run_beside(parent, false, |shell, child| {
-                Self::inherit_exit_trap(
-                    parent,
-                    shell.run_pipelines(&chain.first, &chain.rest, child),
-                )
+                shell.inheriting_exit_trap(parent, |shell| {
+                    shell.run_pipelines(&chain.first, &chain.rest, child)
+                })
             })
         });
         after.jobs |= job;
 
         let mut ends = vec![after.with_status(Truth::Yes)];
         // Zsh makes a job of only the last pipeline, and runs the others itself.
-        if let Some((_, before_last)) = chain.rest.split_last().filter(|_| self.may_be_zsh()) {
+        if let Some((_, before_last)) =
+            chain.rest.split_last().filter(|_| self.may(Difference::JobIsLastPipeline))
+        {
             let own = self.run_pipelines(&chain.first, before_last, ends.clone());
             ends.extend(own.into_iter().map(|end| end.with_status(Truth::Maybe)));
         }
@@ -212,8 +223,13 @@ impl Shell<'_, '_> {
         {
             self.first_read = Some(self.version());
         }
+        let succeeds = ONLY_PRINT.iter().any(|name| word.is(name))
+            && output.is_tame()
+            && !output.is_empty()
+            && self.follows_output()
+            && !self.state.variables.visible.contains_key("PATH");
         self.print(output);
-        self.finish(Truth::Maybe)
+        self.finish(if succeeds { Truth::Yes } else { Truth::Maybe })
     }
 
     /// Runs what a program starts, and gives what that prints.
@@ -272,19 +288,20 @@ impl Shell<'_, '_> {
                 })
             }),
             Code::Script { source, interpreter, name, args, options, is_file } => {
+                let userland = self.world.context.userland;
+                let is_posix = child.variables.visible.contains_key("POSIXLY_CORRECT")
+                    || self.setting("POSIXLY_CORRECT").is_some();
                 let dialect = match interpreter {
-                    Interpreter::Bash if self.setting("POSIXLY_CORRECT").is_none() => Dialect::Bash,
-                    Interpreter::Bash | Interpreter::Sh => Dialect::Sh,
-                    Interpreter::Zsh => Dialect::User,
+                    Interpreter::Bash if !is_posix => Dialect::bash(userland),
+                    Interpreter::Bash | Interpreter::Sh => Dialect::sh(userland),
+                    Interpreter::Zsh => Dialect::zsh(),
                 };
                 child.options = Options::new(dialect);
                 child.arguments = Rc::new(args.iter().map(Arg::item).collect());
                 child.definitions_mut().shell_name = Some(name.clone());
                 child.variables = Rc::new(environment(&child.variables));
-                if *is_file && dialect == Dialect::Bash {
-                    let source = Variable::plain(Value::scalar(name));
-                    child.variables_mut().put("BASH_SOURCE", Some(source));
-                }
+                let sources = Value::list(is_file.then(|| Item::sure(name)).into_iter().collect());
+                child.variables_mut().put(SOURCE, Some(Variable::plain(sources)));
                 let Nesting { depth, is_beside, .. } = self.nesting;
                 self.within(Nesting { is_beside, ..Nesting::new(dialect, depth) }, |shell| {
                     shell.explore(child, span, |shell| Ok(shell.start_shell(source, options)))
@@ -329,7 +346,7 @@ impl Shell<'_, '_> {
 /// The variables that a new shell starts with.
 fn environment(variables: &Variables) -> Variables {
     let mut passed = Variables { frames: Vec::new(), ..variables.clone() };
-    for name in ["IFS", "PWD", "OPTIND", "BASH_SOURCE"] {
+    for name in ["IFS", "PWD", "OPTIND", builtins::getopts::PROGRESS] {
         passed.visible.remove(name);
     }
     // `cd` exports it, and a new shell keeps it only if it is a directory.
@@ -360,15 +377,11 @@ fn lone_input_file(list: &List) -> Option<&Word> {
     let [Chain { first, rest, background: false }] = list.as_slice() else { return None };
     let ([command], []) = (first.stages.as_slice(), rest.as_slice()) else { return None };
     let CommandKind::Simple { assignments, words } = &command.kind else { return None };
-    match command.redirects.as_slice() {
-        [
-            Redirect {
-                descriptor: Descriptor::Default | Descriptor::Number(0),
-                op: RedirectOp::Read,
-                target,
-                ..
-            },
-        ] if words.is_empty() && assignments.is_empty() => Some(target),
-        _ => None,
-    }
+    let is_alone = words.is_empty() && assignments.is_empty() && is_lone_input(&command.redirects);
+    command.redirects.first().map(|only| &only.target).filter(|_| is_alone)
+}
+
+pub(super) fn is_lone_input(redirects: &[Redirect]) -> bool {
+    matches!(redirects, [only] if only.op == RedirectOp::Read
+        && matches!(only.descriptor, Descriptor::Default | Descriptor::Number(0)))
 }

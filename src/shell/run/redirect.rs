@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::analysis::Reason;
+use crate::shell::dialect::Difference;
 use crate::shell::expand::may_glob;
 use crate::shell::state::{Channel, Flow, Input, State, Stream, Value};
 use crate::shell::{Aborted, Attempt, Shell};
 use crate::syntax::{Descriptor, Redirect, RedirectOp};
-use crate::value::{Arg, Text, Truth};
+use crate::value::{Arg, PLACEHOLDER, Text, Truth};
 use crate::view::{Follow, Kinds, Place};
 
 /// `{name}>` takes the first free descriptor from here.
@@ -52,7 +53,7 @@ impl Shell<'_, '_> {
         let mut written = Vec::new();
         for end in &mut ends {
             // In zsh, a trap on EXIT may run with the redirections still in place.
-            let may_stay = self.may_be_zsh()
+            let may_stay = self.may(Difference::OwnExitTraps)
                 && matches!(end.flow, Flow::Exit | Flow::Abort)
                 && end.has_signal_or_exit_trap();
             for (descriptor, stream) in opened.replaced.iter().rev() {
@@ -80,7 +81,7 @@ impl Shell<'_, '_> {
     /// `exec` with only redirections.
     pub(super) fn redirect_for_good(&mut self, redirects: &[Redirect]) -> Attempt<Vec<State>> {
         // At the end of a pipeline, zsh then keeps the pipe for its own input.
-        if self.may_be_zsh() && self.nesting.stage == Some(self.span) {
+        if self.may(Difference::JoinsStreams) && self.nesting.stage == Some(self.span) {
             self.state.lose_track_of_all();
         }
         let mut opened = Opened { is_lasting: true, ..Opened::default() };
@@ -111,7 +112,7 @@ impl Shell<'_, '_> {
             }
             let (variables, descriptors) =
                 (Rc::clone(&self.state.variables), self.state.descriptors.clone());
-            let targets = self.expand_target(redirect).inspect_err(|Aborted| {
+            let mut targets = self.expand_target(redirect).inspect_err(|Aborted| {
                 // In a program's own process, the error ends only that.
                 opened.failures.append(&mut self.finish(Truth::No));
             })?;
@@ -131,34 +132,47 @@ impl Shell<'_, '_> {
                     }
                 }
             }
+            if copies {
+                self.pick_descriptor(&mut targets, opened);
+            }
             self.open(redirect, &targets, opened);
         }
         Ok(())
+    }
+
+    /// A glob after `>&` may give a number. Then each of its matches gets a run.
+    fn pick_descriptor(&mut self, targets: &mut Vec<Arg>, opened: &mut Opened) {
+        let may_be_number = |target: &Arg| {
+            target.outline().iter().all(|byte| matches!(*byte, b'0'..=b'9' | b'-' | PLACEHOLDER))
+        };
+        let is_plain = matches!(&targets[..], [only] if !only.loose && (only.is_number() || only.known().is_some()));
+        if is_plain || !targets.iter().any(may_be_number) {
+            return;
+        }
+
+        self.may_fail(opened);
+        if self.may(Difference::JoinsStreams)
+            || targets.iter().any(|target| target.known().is_none())
+        {
+            self.state.lose_track_of_all();
+        }
+        let only = self.pick(std::mem::take(targets));
+        targets.extend(only.map(|only| Arg { loose: false, ..only }));
     }
 
     fn expand_target(&mut self, redirect: &Redirect) -> Attempt<Vec<Arg>> {
         let word = &redirect.target;
         let text = match redirect.op {
             RedirectOp::HereDocument => self.expand_text(word)?,
-            RedirectOp::HereString => self.expand_text(word)?.plus("\n"),
+            RedirectOp::HereString => self.expand_here_string(word)?.plus("\n"),
             _ => {
-                if self.may_be_zsh() && is_zsh_operator(redirect) {
-                    self.unknown(Reason::Syntax, "zsh reads this redirection differently");
-                }
                 let mut targets = self.expand_words(std::slice::from_ref(word))?;
                 let is_unmatched =
                     |target: &Arg| target.loose && target.is_tame() && may_glob(target);
-                if self.may_be_zsh()
-                    && redirect.op != RedirectOp::Read
-                    && targets.iter().any(is_unmatched)
-                {
-                    self.unknown(
-                        Reason::Value,
-                        "zsh garbles the name if this glob matches nothing",
-                    );
+                if redirect.op != RedirectOp::Read && targets.iter().any(is_unmatched) {
+                    self.give_up_on(Difference::GarblesUnmatchedTarget, Reason::Value);
                 }
-                // POSIX shells neither split nor match the word.
-                if !self.is_bash() && !self.may_be_zsh() {
+                if self.may(Difference::PlainTargets) {
                     let plain =
                         Arg { text: self.expand_text(word)?, loose: false, span: word.span };
                     targets.extend(Some(plain).filter(|plain| !targets.contains(plain)));
@@ -209,12 +223,7 @@ impl Shell<'_, '_> {
     fn descriptor_for(&mut self, redirect: &Redirect, targets: &[Arg], default: u32) -> u32 {
         let name = match &redirect.descriptor {
             Descriptor::Default => return default,
-            Descriptor::Number(number) => {
-                if *number > 9 && !self.is_bash() {
-                    self.unknown(Reason::Syntax, "only bash takes this number for a descriptor");
-                }
-                return *number;
-            }
+            Descriptor::Number(number) => return *number,
             Descriptor::Variable(name) => name,
         };
         if matches!(targets, [only] if only.is("-")) {
@@ -234,7 +243,7 @@ impl Shell<'_, '_> {
         let is_again = opened.replaced.iter().any(|(other, _)| *other == descriptor);
         let is_piped = descriptor < 2 && self.nesting.stage == Some(self.span);
         // Zsh joins the streams that one descriptor is given, a pipeline's among them.
-        let joins = self.may_be_zsh()
+        let joins = self.may(Difference::JoinsStreams)
             && (is_again || is_piped && self.state.channel_on(descriptor).is_some());
         if joins {
             self.state.lose_track_on(descriptor);
@@ -252,7 +261,9 @@ impl Shell<'_, '_> {
     fn may_fail(&mut self, opened: &mut Opened) {
         let failed = self.state.clone().with_status(Truth::No);
         // For some builtins, that ends a POSIX shell.
-        if !self.is_bash() && (self.calls > 0 || !failed.definitions.traps.is_empty()) {
+        if self.may(Difference::ErrorsAreFatal)
+            && (self.calls > 0 || !failed.definitions.traps.is_empty())
+        {
             opened.failures.push(failed.clone().with_flow(Flow::Abort));
         }
         opened.failures.push(failed);
@@ -278,7 +289,7 @@ impl Shell<'_, '_> {
         }
         if moved.is_some() {
             // Dash cannot move one.
-            if !self.is_bash() {
+            if self.may(Difference::LacksMoves) {
                 self.may_abort();
             }
             self.point(source, Stream::Closed, opened);
@@ -340,7 +351,8 @@ impl Shell<'_, '_> {
         }
         self.may_fail(opened);
         // Bash refuses several names, and zsh writes to them all.
-        let is_refused = self.is_bash() && paths.iter().filter(|path| !path.loose).count() > 1;
+        let is_refused = !self.may(Difference::SeveralTargets)
+            && paths.iter().filter(|path| !path.loose).count() > 1;
         let (by, append) = match redirect.op {
             RedirectOp::Append => (">>", true),
             RedirectOp::AppendBoth => ("&>>", true),
@@ -368,16 +380,4 @@ impl Shell<'_, '_> {
         opened.channels.push((id, files, append));
         Stream::Channel(id)
     }
-}
-
-/// `>! file`, the name in `>&3-`, or the range of numbers in `file<1-9>`.
-fn is_zsh_operator(redirect: &Redirect) -> bool {
-    let start = redirect.target.bare_start();
-    let is_range =
-        start.contains(&b'-') && start.iter().all(|it| *it == b'-' || it.is_ascii_digit());
-    let is_duplicate =
-        matches!(redirect.op, RedirectOp::DuplicateInput | RedirectOp::DuplicateOutput);
-    is_duplicate && matches!(start, [_, .., b'-'])
-        || start.starts_with(b"!")
-        || redirect.op == RedirectOp::Read && is_range
 }

@@ -3,23 +3,18 @@
 use std::rc::Rc;
 
 use super::function::exit_from_inside;
+use super::process::is_lone_input;
 use crate::analysis::Reason;
 use crate::shell::builtins::{self, Builtin};
+use crate::shell::dialect::Difference;
 use crate::shell::expand::Elements;
 use crate::shell::state::{Flow, Nature, State, Value, Variable};
 use crate::shell::{Aborted, Attempt, Shell};
-use crate::syntax::{Assignment, Descriptor, Redirect, Word};
+use crate::syntax::{Assignment, Redirect, Word};
 use crate::value::{Arg, Text, Truth};
 
 /// Expanding this many plain words counts as one step.
 const WORDS_PER_STEP: usize = 8;
-
-/// After these, POSIX shells keep the assignments that stood in front.
-#[rustfmt::skip]
-const SPECIAL: &[&str] = &[
-    ":", ".", "source", "break", "continue", "eval", "exec", "exit", "return", "set", "shift",
-    "times", "trap", "unset",
-];
 
 impl Shell<'_, '_> {
     pub(super) fn run_simple(
@@ -29,21 +24,6 @@ impl Shell<'_, '_> {
         redirects: &[Redirect],
     ) -> Attempt<Vec<State>> {
         self.spend((words.len() + assignments.len()) / WORDS_PER_STEP);
-        if !self.is_bash()
-            && assignments.iter().any(|it| it.index.is_some() || it.value.as_plain().is_none())
-            && redirects.iter().any(|it| it.target.may_assign())
-        {
-            self.unknown(Reason::Value, "shells differ in whether they redirect or assign first");
-        }
-        if self.may_be_dash() && assignments.iter().any(|it| it.index.is_some()) {
-            self.unknown(Reason::Code, "sh may be dash, which takes name[…]= for a command");
-        }
-        if self.may_be_zsh()
-            && redirects.iter().any(|it| matches!(it.descriptor, Descriptor::Variable(_)))
-            && words.first().and_then(Word::as_bare).is_some_and(builtins::is_declaration)
-        {
-            self.unknown(Reason::Syntax, "zsh misreads a named descriptor after a declaration");
-        }
         let start = self.state.clone();
         self.state.status = Truth::Yes;
         let (mut args, arrays) = self.expand_command(words)?;
@@ -92,10 +72,17 @@ impl Shell<'_, '_> {
             return Ok(vec![self.state.clone()]);
         }
         Ok(self.with_redirects(redirects, |shell| {
-            // Zsh runs `cat` in the place of a missing command.
-            if assignments.is_empty() && shell.may_be_zsh() {
+            if assignments.is_empty() && shell.may(Difference::RunsCatForNothing) {
                 let input = shell.read_rest(0);
                 shell.print(if input.is_empty() { input } else { Text::any() });
+            } else if assignments.is_empty()
+                && is_lone_input(redirects)
+                && shell.follows_output()
+                && shell.choose(2) == 1
+            {
+                // As the last command of a text that a substitution runs, it prints the file.
+                let input = shell.read_rest(0);
+                shell.print(input);
             }
             Ok(shell.finish(Truth::Maybe))
         }))
@@ -108,7 +95,7 @@ impl Shell<'_, '_> {
         redirects: &[Redirect],
         assign: impl FnOnce(&mut Self) -> Attempt<T>,
     ) -> Attempt<T> {
-        if self.is_bash() || redirects.is_empty() {
+        if !self.may(Difference::RedirectsFirst) || redirects.is_empty() {
             return assign(self);
         }
         let earlier = Rc::clone(&self.state.variables);
@@ -162,10 +149,11 @@ impl Shell<'_, '_> {
         let name = word.as_str().unwrap_or_default();
         let is_function = self.state.definitions.functions.contains_key(name.as_bytes());
         let runs_code = matches!(name, "eval" | "." | "source" | "builtin" | "exec")
-            || name == "command" && !self.may_be_zsh()
-            || is_function && self.may_be_dash();
+            || (name == "command" || is_function) && self.may(Difference::StayInsideFunctions);
         // For code that they run themselves, the other shells may not export them.
-        let exported = Truth::from(self.is_bash() || !runs_code || self.decide(Truth::Maybe));
+        let exported = Truth::from(
+            !self.may(Difference::AssignmentsStayInside) || !runs_code || self.decide(Truth::Maybe),
+        );
         let variables = self.state.variables_mut();
         let frame = variables.frames.len();
         variables.enter(false);
@@ -174,7 +162,8 @@ impl Shell<'_, '_> {
             variables.put(name, Some(Variable { exported, ..variable.clone() }));
         }
         let may_stay = builtins::is_declaration(name.as_bytes())
-            || !self.is_bash() && (is_function || SPECIAL.contains(&name));
+            || self.may(Difference::AssignmentsStay)
+                && (is_function || builtins::is_special(name.as_bytes()));
         let mut ends = self.gather(body);
         let mut exits: Vec<State> = ends.iter().filter_map(exit_from_inside).collect();
         for end in &mut ends {
@@ -218,7 +207,7 @@ impl Shell<'_, '_> {
     ) -> Attempt<Vec<State>> {
         let name = word.as_str().unwrap_or_default();
         let Some(builtin) = builtins::find(name) else { return Ok(self.run_program(word, args)) };
-        if !self.is_bash() && !self.is_portable(name, args) {
+        if self.may_lack(name, args) {
             self.may_leave(Flow::Next, Truth::No);
             self.may_abort();
         }
@@ -228,31 +217,32 @@ impl Shell<'_, '_> {
             Builtin::Code(run) => return run(self, name, args),
         };
         // The other shells may give up when one of these fails.
-        if is_vital && status != Truth::Yes && !self.is_bash() {
+        if is_vital && status != Truth::Yes && self.may(Difference::ErrorsAreFatal) {
             self.may_abort();
         }
         Ok(self.finish(status))
     }
 
-    /// Whether the other shells that may be running have this builtin, with these options.
-    fn is_portable(&self, name: &str, args: &[Arg]) -> bool {
+    /// Whether a shell that may be running lacks this builtin, or one of these options.
+    fn may_lack(&self, name: &str, args: &[Arg]) -> bool {
         let has_option = |letters: &[u8]| {
             let options = args.iter().filter(|arg| arg.starts_with("-"));
             options.flat_map(|arg| arg.outline()).any(|letter| letters.contains(letter))
         };
-        match name {
-            "shopt" | "mapfile" | "readarray" => false,
-            "read" if self.may_be_zsh() => !has_option(b"anNp"),
-            "export" => !has_option(b"fn"),
-            _ if self.may_be_zsh() => true,
-            "source" | "declare" | "typeset" | "let" | "pushd" | "popd" | "builtin" => false,
-            // Dash has no REPLY.
-            "read" => {
-                !has_option(b"adnNpstu")
-                    && !args.iter().all(|arg| arg.loose || arg.may_start_with_dash())
+        let has_no_name = || args.iter().all(|arg| arg.loose || arg.may_start_with_dash());
+
+        self.may(match name {
+            "mapfile" | "readarray" => Difference::LacksMapfile,
+            "read" if has_option(b"iN") => Difference::LacksMapfile,
+            "shopt" => Difference::LacksBashOptions,
+            "read" if has_option(b"anp") => Difference::LacksBashOptions,
+            "export" if has_option(b"fn") => Difference::LacksBashOptions,
+            "source" | "declare" | "typeset" | "let" | "pushd" | "popd" | "builtin" => {
+                Difference::LacksBashBuiltins
             }
-            "printf" => !has_option(b"v"),
-            _ => true,
-        }
+            "read" if has_option(b"dstu") || has_no_name() => Difference::LacksBashBuiltins,
+            "printf" if has_option(b"v") => Difference::LacksBashBuiltins,
+            _ => return false,
+        })
     }
 }

@@ -26,8 +26,14 @@ impl Shell<'_, '_> {
     }
 
     /// In the process for a job or a stage, an error in a word runs the parent's trap on EXIT.
-    pub(super) fn inherit_exit_trap(parent: &State, mut ends: Vec<State>) -> Vec<State> {
-        let Some(code) = parent.definitions.traps.get(&Event::Exit) else { return ends };
+    pub(super) fn inheriting_exit_trap(
+        &mut self,
+        parent: &State,
+        body: impl FnOnce(&mut Self) -> Vec<State>,
+    ) -> Vec<State> {
+        let Some(code) = parent.definitions.traps.get(&Event::Exit) else { return body(self) };
+        let mut ends = self.within(Nesting { may_inherit_trap: true, ..self.nesting }, body);
+
         let may_have_erred = |end: &&State| {
             end.flow == Flow::Abort || end.flow == Flow::Exit && end.status != Truth::Yes
         };

@@ -41,6 +41,21 @@ fn is_same_kind(a: &State, b: &State, loss: Loss) -> bool {
         && (ours.inherits, &ours.frames) == (theirs.inherits, &theirs.frames)
 }
 
+/// Of a shell that has exited with no trap to run, only the status, the output and the jobs count.
+fn level_ended(states: &mut [State]) {
+    let mut ended = states
+        .iter_mut()
+        .filter(|state| state.flow == Flow::Exit && state.definitions.traps.is_empty());
+    let Some(first) = ended.next() else { return };
+    for state in ended {
+        state.options = first.options;
+        state.directory = Rc::clone(&first.directory);
+        state.variables = Rc::clone(&first.variables);
+        state.arguments = Rc::clone(&first.arguments);
+        state.definitions = Rc::clone(&first.definitions);
+    }
+}
+
 /// Drops the states that differ from an earlier one only in their status and their jobs.
 fn without_repeats(states: Vec<State>) -> Vec<State> {
     let mut kept: Vec<State> = Vec::with_capacity(states.len());
@@ -70,8 +85,17 @@ impl Shell<'_, '_> {
                 return Vec::new();
             }
         }
+        if !self.nesting.in_trap && !self.nesting.may_inherit_trap {
+            level_ended(&mut states);
+        }
         if (2..=4 * MAX_STATES).contains(&states.len()) {
             states = without_repeats(states);
+        }
+
+        // Under `set -e` most have exited, and those that go on are best kept apart.
+        if states.len() > MAX_STATES {
+            let exited = states.extract_if(.., |state| state.flow == Flow::Exit).collect();
+            states.append(&mut self.join(exited));
         }
         if states.len() > MAX_STATES { self.join(states) } else { states }
     }

@@ -17,7 +17,7 @@ use shared_map::SharedMap;
 use table::Table;
 pub(super) use value::{Nature, Value, Variable, Variables};
 
-use super::Dialect;
+use super::dialect::{Dialect, Difference};
 use crate::jobs::JobSet;
 use crate::syntax::Command;
 use crate::value::{Item, Text, Truth};
@@ -49,8 +49,8 @@ pub(super) struct Function {
     pub body: Rc<Command>,
     /// It comes from a string or a file, so its spans are not the command's.
     pub is_foreign: bool,
-    /// `BASH_SOURCE` where it was defined.
-    pub source: Option<Variable>,
+    /// The file that it was defined in.
+    pub source: Option<Text>,
     pub exported: bool,
 }
 
@@ -102,7 +102,11 @@ impl State {
     pub fn new(dialect: Dialect, has_whole_env: bool) -> Self {
         let directory = Directory { physical: Cwd::Start, logical: None, stack: Some(Vec::new()) };
         // A host may run the command inside a wrapper of its own, which has arguments.
-        let arguments = if dialect == Dialect::User { vec![Item::anything()] } else { Vec::new() };
+        let arguments = if dialect.has(Difference::StartsAsUserLeftIt) {
+            vec![Item::anything()]
+        } else {
+            Vec::new()
+        };
         Self {
             flow: Flow::Next,
             status: Truth::Yes,

@@ -1,6 +1,6 @@
 //! The options of `set` and `shopt` that bear on what a command changes.
 
-use crate::shell::Dialect;
+use crate::shell::dialect::{Dialect, Difference};
 use crate::value::Truth;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,12 +44,15 @@ impl Options {
     pub fn new(dialect: Dialect) -> Self {
         let mut options = Self([Truth::No; _]);
         options.set(Opt::BraceExpand, Truth::Yes);
-        let unsure: &[Opt] = match dialect {
-            Dialect::Bash => &[],
-            Dialect::User => &UP_TO_THE_USER,
-            Dialect::Sh => &[Opt::BraceExpand, Opt::XpgEcho],
-        };
-        unsure.iter().for_each(|&option| options.set(option, Truth::Maybe));
+
+        let unsure: [(Difference, &[Opt]); 3] = [
+            (Difference::StartsAsUserLeftIt, &UP_TO_THE_USER),
+            (Difference::LacksBraces, &[Opt::BraceExpand]),
+            (Difference::EchoReadsEscapes, &[Opt::XpgEcho]),
+        ];
+        for (_, own) in unsure.into_iter().filter(|(difference, _)| dialect.has(*difference)) {
+            own.iter().for_each(|&option| options.set(option, Truth::Maybe));
+        }
         options
     }
 

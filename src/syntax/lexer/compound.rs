@@ -7,7 +7,7 @@ use super::list::Place;
 use super::word::Context;
 use super::{Lexer, as_name, is_name_byte};
 use crate::syntax::token::{LoopHeader, Token, TokenKind};
-use crate::syntax::{ArmEnd, CommandKind, Parsed, SyntaxError, Word};
+use crate::syntax::{ArmEnd, CommandKind, Parsed, Spelling, SyntaxError, Word};
 
 /// A compound command that has not been closed yet.
 pub(super) struct Frame {
@@ -155,6 +155,7 @@ impl Lexer<'_> {
         let section = if self.eat_word("do") {
             Section::LoopBody
         } else if self.eat_word("{") {
+            self.note(Spelling::BracedLoopBody, body);
             Section::BracedLoopBody
         } else {
             return Err(self.unexpected("`do`"));
@@ -257,6 +258,7 @@ impl Lexer<'_> {
     /// Reads a definition that starts with `function`, which ends at `end`.
     pub(super) fn function_keyword(&mut self, end: usize) -> Parsed<()> {
         let start = mem::replace(&mut self.position, end);
+        self.note(Spelling::FunctionKeyword, start);
         let name = self.required_word("a function's name")?;
         self.eat_empty_parentheses();
         self.function_body(&name, start)

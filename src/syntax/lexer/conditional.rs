@@ -2,7 +2,7 @@
 
 use super::Lexer;
 use super::word::Context;
-use crate::syntax::{Parsed, Test, Word};
+use crate::syntax::{Parsed, Spelling, Test, Word};
 
 const UNARY_LETTERS: &[u8] = b"abcdefghknoprstuvwxzGLNORS";
 
@@ -12,7 +12,14 @@ const BINARY_WORDS: [&str; 13] =
 impl Lexer<'_> {
     /// Reads what follows `[[`.
     pub(super) fn conditional(&mut self) -> Parsed<Test> {
+        let start = self.position;
         let test = self.any_test()?;
+
+        let has_lines = self.text[start..self.position].contains(&b'\n');
+        if has_lines || !is_one_command(&test) {
+            self.note(Spelling::CompoundTest, start);
+        }
+
         if self.eat_word("]]") { Ok(test) } else { Err(self.unexpected("`]]`")) }
     }
 
@@ -44,10 +51,11 @@ impl Lexer<'_> {
 
     fn term(&mut self) -> Parsed<Test> {
         self.skip_lines()?;
-        if self.eat_word("!") {
+        if self.eat_negation() {
             return Ok(Test::Not(Box::new(self.nested(Self::term)?)));
         }
         let test = if self.eat(b'(') {
+            self.note(Spelling::CompoundTest, self.position - 1);
             let test = self.nested(Self::any_test)?;
             if !self.eat(b')') {
                 return Err(self.unexpected("`)`"));
@@ -96,5 +104,15 @@ impl Lexer<'_> {
             return Err(self.unexpected("an operand"));
         }
         Ok(word)
+    }
+}
+
+/// Whether its operators are mere words outside `[[ … ]]`.
+fn is_one_command(test: &Test) -> bool {
+    match test {
+        Test::Word(_) | Test::Unary(..) => true,
+        Test::Binary(_, operator, _) => !matches!(operator.as_str(), "<" | ">" | "=~"),
+        Test::Not(inner) => is_one_command(inner),
+        Test::All(_) | Test::Any(_) => false,
     }
 }

@@ -8,7 +8,7 @@ use super::here_document::PendingBody;
 use super::keyword::Keyword;
 use crate::limits::{MAX_PIPES, MAX_TOKENS};
 use crate::syntax::token::{Token, TokenKind};
-use crate::syntax::{ArmEnd, Connector, Parsed, Script, chains};
+use crate::syntax::{ArmEnd, Connector, Parsed, Script, Spelling, chains};
 
 /// The tokens of a script or of one substitution, and what is open at their end.
 #[derive(Default)]
@@ -48,9 +48,10 @@ impl Lexer<'_> {
         if error.is_some() {
             tokens.truncate(self.list.complete);
         }
+        let notes = self.spent.notes.take();
         match chains::list(tokens) {
-            Ok(list) => Script { list, error: error.map(|error| *error) },
-            Err(error) => Script { list: Vec::new(), error: Some(*error) },
+            Ok(list) => Script { list, error: error.map(|error| *error), notes },
+            Err(error) => Script { error: Some(*error), ..Script::default() },
         }
     }
 
@@ -166,6 +167,7 @@ impl Lexer<'_> {
             return self.connector(Connector::Or, start);
         }
         if self.eat(b'&') {
+            self.note(Spelling::PipeBoth, start);
             self.join_standard_error(start);
         }
         self.list.pipes += 1;
@@ -191,6 +193,7 @@ impl Lexer<'_> {
         {
             self.pipeline_prefix()?;
             if matches!(self.skip_blanks(), None | Some(b'\n' | b';')) {
+                self.note(Spelling::OddPrefix, self.position);
                 self.list.place = Place::AfterCommand;
                 return self.push(TokenKind::NoCommand, self.position);
             }
@@ -211,25 +214,32 @@ impl Lexer<'_> {
     /// Any run of `!` and `time`.
     fn pipeline_prefix(&mut self) -> Parsed<()> {
         let start = self.position;
-        let (mut negated, mut timed) = (false, false);
+        let (mut negated, mut timed, mut count) = (false, false, 0);
         loop {
             self.spend(1)?;
-            if self.eat_word("!") {
+            if self.eat_negation() {
                 negated = !negated;
             } else if self.eat_word("time") {
                 timed = true;
                 self.eat_word("-p");
-                self.eat_word("--");
+                count += usize::from(self.eat_word("--"));
                 // `$(time <file)` must not be taken for `$(<file)`.
                 let is_inner = self.list.in_substitution || self.origin.is_some();
                 if is_inner && matches!(self.skip_blanks(), Some(b'<' | b'0')) {
                     return Err(self.error(start, "put the redirect after the timed command"));
                 }
-            } else if negated || timed {
-                return self.push(TokenKind::Prefix { negated, timed }, start);
             } else {
-                return Ok(());
+                break;
             }
+            count += 1;
         }
+
+        if count > 1 {
+            self.note(Spelling::OddPrefix, start);
+        }
+        if negated || timed {
+            self.push(TokenKind::Prefix { negated, timed }, start)?;
+        }
+        Ok(())
     }
 }

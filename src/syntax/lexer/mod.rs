@@ -17,9 +17,9 @@ mod simple;
 mod substitution;
 mod word;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
-use super::{Parsed, Part, Script, Span, SyntaxError, invalid};
+use super::{Note, Parsed, Part, Script, Span, Spelling, SyntaxError, invalid};
 use crate::limits::{MAX_LEXER_STEPS, MAX_SYNTAX_NESTING, REREAD_BYTES_PER_STEP};
 use excerpt::Origin;
 use list::ListState;
@@ -41,11 +41,12 @@ pub(super) fn expansions(text: &[u8]) -> Parsed<Vec<Part>> {
     Lexer::new(text, &Spent::default()).parts(Context::Expansions)
 }
 
-/// The budgets used so far, by the lexers of the whole text and of its excerpts together.
+/// The budgets used and the notes made so far, by the lexers of the whole text and of its excerpts together.
 #[derive(Default)]
 struct Spent {
     steps: Cell<usize>,
     tokens: Cell<usize>,
+    notes: RefCell<Vec<Note>>,
 }
 
 struct Lexer<'a> {
@@ -163,6 +164,22 @@ impl<'a> Lexer<'a> {
     fn span_from(&self, start: usize) -> Span {
         let span = Span { start, end: self.position };
         self.origin.map_or(span, |origin| origin.locate(span))
+    }
+
+    /// Notes the spelling of the text from `start` to here.
+    fn note(&self, spelling: Spelling, start: usize) {
+        let is_inner = self.list.in_substitution || self.origin.is_some();
+        let note = Note { spelling, span: self.span_from(start), is_inner };
+        self.spent.notes.borrow_mut().push(note);
+    }
+
+    /// Consumes a `!` that negates.
+    fn eat_negation(&mut self) -> bool {
+        let is_there = self.eat_word("!");
+        if is_there && self.peek() == Some(b'(') {
+            self.note(Spelling::NegatedGroup, self.position - 1);
+        }
+        is_there
     }
 
     fn error(&self, start: usize, message: impl Into<String>) -> Box<SyntaxError> {

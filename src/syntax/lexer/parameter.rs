@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::word::{Context, push_bare};
 use super::{Lexer, is_name_byte, is_name_start};
-use crate::syntax::{Fallback, Operation, Parameter, Parsed, Part, ReplacePlace, Subscript, Word};
+use crate::syntax::{
+    Fallback, Operation, Parameter, Parsed, Part, ReplacePlace, Spelling, Subscript, Word,
+};
 
 fn is_special(byte: u8) -> bool {
     matches!(byte, b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!')
@@ -163,7 +165,13 @@ impl Lexer<'_> {
         if place == ReplacePlace::All && self.eat(b'/') {
             push_bare(&mut parts, b"/");
         }
+        let rest = self.position;
         self.read_parts(&mut parts, Context::ReplacedPattern)?;
+        let written = &self.text[rest..self.position];
+        if written.windows(2).any(|pair| pair[1] == b'/' && pair[0] != b'\\') {
+            self.note(Spelling::SlashInPattern, start);
+        }
+
         let pattern = Word { parts, span: self.span_from(start) };
         self.eat(b'/');
         Ok(Operation::Replace { place, pattern, replacement: self.word_in(Context::Operand)? })

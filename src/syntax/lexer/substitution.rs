@@ -8,7 +8,7 @@ use super::list::ListState;
 use super::word::Context;
 use super::{Lexer, ansi_c, is_name_byte};
 use crate::syntax::token::{Token, TokenKind};
-use crate::syntax::{List, Parsed, Part, RedirectOp, Word, chains};
+use crate::syntax::{List, Parsed, Part, RedirectOp, Spelling, Word, chains};
 
 impl Lexer<'_> {
     pub(super) fn dollar(&mut self, parts: &mut Vec<Part>, context: Context) -> Parsed<()> {
@@ -18,14 +18,16 @@ impl Lexer<'_> {
             Some(b'(') if self.peek_second() == Some(b'(') => {
                 parts.extend(self.nested(|lexer| lexer.double_parentheses(start))?);
             }
-            Some(b'(') => parts.push(self.substitution(start, "$(", Part::Command)?),
+            Some(b'(') => parts.push(self.substitution(start, "$(", context, Part::Command)?),
             Some(b'[') => parts.push(self.nested(|lexer| lexer.bracket_arithmetic(start))?),
             Some(b'{') => parts.push(self.nested(|lexer| lexer.braced_parameter(start, context))?),
             Some(b'"') if context.is_unquoted() => {
                 parts.extend([self.double_quotes(context)?, Part::BashOnly]);
+                self.note(Spelling::DollarQuotes, start);
             }
             Some(b'\'') if !context.ignores_single_quotes() => {
                 self.ansi_c_quotes(parts, context, start)?;
+                self.note(Spelling::DollarQuotes, start);
             }
             _ => match self.plain_parameter() {
                 parameter if self.joins_across_quotes(context, parameter.is_some()) => {
@@ -66,7 +68,11 @@ impl Lexer<'_> {
             Some(text) => {
                 self.push_literal(parts, &text, context, start);
                 let by_number = written.windows(2).any(|it| matches!(it, br"\u" | br"\U"));
-                parts.extend((by_number && !text.is_ascii()).then_some(Part::Utf8Only));
+                match (by_number, text.is_ascii()) {
+                    (true, true) => self.note(Spelling::NumberedAscii, start),
+                    (true, false) => parts.push(Part::Utf8Only),
+                    (false, _) => {}
+                }
             }
             None => parts.push(self.invalid_part(start, "this escape names no character")),
         }
@@ -135,7 +141,8 @@ impl Lexer<'_> {
         let reads = self.text[start] == b'>';
         self.position += 1;
         let opener = if reads { ">(" } else { "<(" };
-        let part = self.substitution(start, opener, |list| Part::Process { reads, list })?;
+        let part =
+            self.substitution(start, opener, context, |list| Part::Process { reads, list })?;
         Ok(match context {
             Context::Word | Context::Regex | Context::Operand | Context::ReplacedPattern => part,
             _ => self.invalid_part(start, "bash reads this both as text and as a command"),
@@ -147,9 +154,11 @@ impl Lexer<'_> {
         &mut self,
         start: usize,
         opener: &str,
+        context: Context,
         part: impl FnOnce(Rc<List>) -> Part,
     ) -> Parsed<Part> {
         self.eat(b'(');
+        let inside = self.position;
         let outer = mem::take(&mut self.list);
         self.list.in_substitution = true;
         let result = self.nested(Self::read_list);
@@ -160,6 +169,10 @@ impl Lexer<'_> {
         }
         if !pending_bodies.is_empty() {
             return Err(self.error(start, "put the here-document's body before the closing `)`"));
+        }
+        let has_arm = tokens.iter().any(|token| matches!(token.kind, TokenKind::CasePatterns(_)));
+        if has_arm || memchr::memchr2(b'#', b'<', &self.text[inside..self.position]).is_some() {
+            self.note(Spelling::UnevenSubstitution { is_quoted: !context.is_unquoted() }, inside);
         }
         if is_misprinted(&tokens) {
             let message = "bash 5.2 can misread commands after a here-document in a substitution";
@@ -174,6 +187,7 @@ impl Lexer<'_> {
         if !self.eat(b']') {
             return Err(self.unclosed(start, "$[", "]"));
         }
+        self.note(Spelling::DollarQuotes, start);
         Ok(Part::Arithmetic(Rc::new(expression)))
     }
 
@@ -189,6 +203,7 @@ impl Lexer<'_> {
         if !self.eat(b')') {
             return Err(self.unclosed(start, "$(", ")"));
         }
+        self.note(Spelling::SubshellAfterDollar, start);
         self.deferred_commands(Excerpt::new(self.text, inside), self.position - 1)
     }
 

@@ -3,7 +3,7 @@
 use super::excerpt::Excerpt;
 use super::{Lexer, is_metacharacter};
 use crate::bytes::{ByteSet, byte_set};
-use crate::syntax::{Parsed, Part, Word};
+use crate::syntax::{Parsed, Part, Spelling, Word};
 
 /// What kind of text is being read. That decides where it ends and what quotes mean in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -246,6 +246,7 @@ impl Lexer<'_> {
                     parts.push(self.process_substitution(context)?);
                 }
                 b'(' if context == Context::Word && awaits_glob_group(parts) => {
+                    self.note(Spelling::GlobGroup, start);
                     open += 1;
                     self.plain_byte(parts, context);
                 }
@@ -299,6 +300,9 @@ impl Lexer<'_> {
             &[_, byte] if context.escapes(byte) => push_quoted(parts, &[byte]),
             text => push_quoted(parts, text),
         }
+        if end == start + 1 {
+            self.note(Spelling::LastBackslash, start);
+        }
     }
 
     fn single_quotes(&mut self, parts: &mut Vec<Part>, context: Context) -> Parsed<()> {
@@ -312,6 +316,9 @@ impl Lexer<'_> {
             parts.push(self.invalid_part(start, UNPROTECTED));
         } else {
             // Here the quotes only hide the closing byte. They stay, and what they hold is expanded.
+            if self.text[start..end].contains(&b'}') {
+                self.note(Spelling::QuotedBrace, start);
+            }
             let excerpt = Excerpt::new(self.text, start);
             let read = |lexer: &mut Lexer| lexer.parts(Context::Body);
             append(parts, self.read_excerpt(excerpt, end + 1, read)?);

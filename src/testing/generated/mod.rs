@@ -28,7 +28,10 @@ fn quick_search(runner: Runner) {
         };
         let tally = search.run();
         assert_eq!(tally.wrong, 0, "{tally}");
-        assert!(tally.changed * 3 > tally.generated, "too few scripts prove anything: {tally}");
+        assert!(
+            tally.changed * runner.scripts_per_proof() > tally.generated,
+            "too few scripts prove anything: {tally}"
+        );
     }
 }
 
@@ -45,6 +48,21 @@ fn in_bash_with_the_users_options() {
 #[test]
 fn in_zsh() {
     quick_search(Runner::Zsh);
+}
+
+#[test]
+fn in_sh() {
+    quick_search(Runner::Sh);
+}
+
+#[test]
+fn on_macos() {
+    quick_search(Runner::Macos);
+}
+
+#[test]
+fn on_macos_with_the_users_options() {
+    quick_search(Runner::UserMacos);
 }
 
 fn setting<T: FromStr>(name: &str, default: T) -> T {

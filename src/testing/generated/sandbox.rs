@@ -7,7 +7,7 @@ use std::process::Command;
 use std::{env, thread};
 
 use super::grammar::RULES_DIR;
-use crate::testing::scratch::is_strict;
+use crate::testing::scratch::{is_strict, macos_programs};
 
 const MARK: &str = "GENERATED_IN_SANDBOX";
 
@@ -38,6 +38,9 @@ fn bwrap() -> Command {
     let mut command = Command::new("bwrap");
     command.args(WALLS.split_whitespace()).args(["--setenv", MARK, "1"]);
     command.arg("--ro-bind").arg(env::current_exe().expect("the test's own path")).arg("/test");
+    if let Some(programs) = macos_programs() {
+        command.arg("--ro-bind").args([&programs, &programs]);
+    }
     command.args(["--ro-bind", RULES_DIR, RULES_DIR, "--remount-ro", "/"]);
     command
 }

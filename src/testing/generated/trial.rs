@@ -1,12 +1,13 @@
 //! Analyzes one script, runs it, and compares.
 
 use std::panic::{self, AssertUnwindSafe};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::random::Random;
 use super::tree::scratch_for;
 use crate::testing::audit::{changes, outside};
-use crate::testing::scratch::{Scratch, is_strict};
+use crate::testing::scratch::{Scratch, is_strict, macos_programs};
 use crate::{Context, Shell, Userland, analyze};
 
 /// A few scripts would use up the whole budget, and with it most of the time of the search.
@@ -22,6 +23,14 @@ pub(super) enum Runner {
     /// Bash with options that an rc file may set, against the answer for `shell: user`.
     UserBash,
     Zsh,
+    /// `sh -c`, as make and npm run their commands.
+    Sh,
+    /// Bash 3.2 and BSD's utilities, against the answer for `userland: bsd`.
+    Macos,
+    /// The same with options, against the answer for `shell: user` and `userland: any`.
+    UserMacos,
+    /// `sh -c`, where that is bash 3.2.
+    MacosSh,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -42,11 +51,28 @@ impl Runner {
             "bash" => Self::Bash,
             "user-bash" => Self::UserBash,
             "zsh" => Self::Zsh,
-            _ => panic!("{name:?} is not bash, user-bash or zsh"),
+            "sh" => Self::Sh,
+            "macos" => Self::Macos,
+            "user-macos" => Self::UserMacos,
+            "macos-sh" => Self::MacosSh,
+            _ => panic!("{name:?} is not a shell in docs/testing.md"),
         }
     }
 
+    fn is_macos(self) -> bool {
+        matches!(self, Self::Macos | Self::UserMacos | Self::MacosSh)
+    }
+
+    /// Of so many scripts, at least one should be complete and change a file.
+    pub fn scripts_per_proof(self) -> u64 {
+        if self.is_macos() || self == Self::Sh { 6 } else { 3 }
+    }
+
     pub fn is_installed(self) -> bool {
+        if self.is_macos() {
+            return macos_programs().is_some();
+        }
+
         let is_there = self != Self::Zsh || Scratch::new().prepare("zsh --version").is_ok();
         assert!(is_there || !is_strict(), "zsh is not installed");
         is_there
@@ -55,7 +81,12 @@ impl Runner {
     /// The program and its options.
     pub fn command_line(self, random: &mut Random) -> String {
         let (program, usual, rare): (_, &[_], &[_]) = match self {
-            Self::Bash => ("bash", &[], &[]),
+            Self::Bash | Self::Sh | Self::Macos | Self::MacosSh => ("bash", &[], &[]),
+            Self::UserMacos => (
+                "bash",
+                &["-O dotglob"],
+                &["-O extglob", "-O nullglob", "-O nocaseglob", "-O nocasematch"],
+            ),
             Self::UserBash => (
                 "bash",
                 &["-O dotglob", "-O globstar"],
@@ -70,9 +101,22 @@ impl Runner {
     }
 
     pub fn try_script(self, command_line: &str, script: &str) -> Verdict {
-        let Ok(scratch) = scratch_for(script) else { return Verdict::Unfit };
-        let shell = if self == Self::Bash { Shell::Bash } else { Shell::User };
-        let context = Context::new(&scratch.cwd).with_shell(shell).with_userland(Userland::Gnu);
+        let Ok(mut scratch) = scratch_for(script) else { return Verdict::Unfit };
+        let mut programs = PathBuf::from("/bin");
+        if self.is_macos() {
+            programs = macos_programs().expect("MACOS_BIN names the stand-ins");
+            scratch.prefer(&programs);
+        }
+
+        let in_sh = format!("sh -c '{}'", script.replace('\'', r"'\''"));
+        let script = if matches!(self, Self::Sh | Self::MacosSh) { &in_sh } else { script };
+        let (shell, userland) = match self {
+            Self::Bash | Self::Sh => (Shell::Bash, Userland::Gnu),
+            Self::UserBash | Self::Zsh => (Shell::User, Userland::Gnu),
+            Self::Macos | Self::MacosSh => (Shell::Bash, Userland::Bsd),
+            Self::UserMacos => (Shell::User, Userland::Any),
+        };
+        let context = Context::new(&scratch.cwd).with_shell(shell).with_userland(userland);
         let mut context = context.with_env(&scratch.env).with_rules(crate::Rules::default());
         context.max_work = MAX_WORK;
         let Ok(analysis) = panic::catch_unwind(AssertUnwindSafe(|| analyze(script, &context)))
@@ -87,7 +131,7 @@ impl Runner {
         }
         let (program, options) = command_line.split_once(' ').unwrap_or((command_line, ""));
         // With a whole path the process starts without a fork, which is much quicker.
-        let mut command = scratch.command(&format!("/bin/{program}"));
+        let mut command = scratch.command(&programs.join(program).to_string_lossy());
         command.args(options.split_whitespace()).args([
             "-c",
             &format!("{PROLOGUE}{script}"),

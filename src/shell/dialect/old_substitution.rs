@@ -1,0 +1,69 @@
+//! Where bash 3.2 ends a `$(…)`. It counts parentheses and quotes, and knows nothing of
+//! here-documents or `case`.
+
+use memchr::memmem;
+
+use crate::syntax::Span;
+use crate::work;
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    Same,
+    /// Nothing closes it, which is a syntax error.
+    Never,
+    Elsewhere,
+}
+
+/// `span` starts after the opening parenthesis, and ends after the closing one.
+pub(super) fn ending(source: &[u8], span: Span, is_quoted: bool) -> Ending {
+    let rest = source.get(span.start..).unwrap_or_default();
+    let inside = source.get(span.start..span.end).unwrap_or_default();
+    let holds = |piece: &str| memmem::find(inside, piece.as_bytes()).is_some();
+    let is_garbled = holds("<<") && ["\\\n", "$'", "$\""].into_iter().any(holds);
+
+    // It counts twice. The parser sees no comments inside double quotes, and the expansion does.
+    match length(rest, !is_quoted) {
+        None if !work::is_spent() => Ending::Never,
+        Some(parsed) if parsed == inside.len() && length(inside, true) == Some(parsed) => {
+            if is_garbled {
+                Ending::Elsewhere
+            } else {
+                Ending::Same
+            }
+        }
+        _ => Ending::Elsewhere,
+    }
+}
+
+/// How much of the text belongs to a parenthesis that was opened just before it.
+fn length(text: &[u8], heeds_comments: bool) -> Option<usize> {
+    let mut closers = vec![b')'];
+    let mut at = 0;
+    while let Some(&closer) = closers.last() {
+        let (byte, before) = (*text.get(at)?, text[..at].last().copied());
+        work::afford(work::SCANNED_BYTE).then_some(())?;
+        at += 1;
+
+        let follows_dollar = before == Some(b'$');
+        match (closer, byte) {
+            (b'\'' | b'\n', _) if byte != closer => {}
+            (_, b'\\') => at += 1,
+            // It stands for the quote of `$'…'`, inside which a backslash counts.
+            (b'$', b'\'') => _ = closers.pop(),
+            (b'$', _) => {}
+            _ if byte == closer => _ = closers.pop(),
+            (b'`', _) => {}
+            (_, b'"' | b'`') => closers.push(byte),
+            (b'"', b'(') if follows_dollar => closers.push(b')'),
+            (b'"' | b'}', b'{') if follows_dollar => closers.push(b'}'),
+            (b'"', _) => {}
+            (_, b'\'') => closers.push(if follows_dollar { b'$' } else { b'\'' }),
+            (b')', b'(') => closers.push(b')'),
+            (b')', b'#') if heeds_comments && before.is_none_or(|own| b" \t\n".contains(&own)) => {
+                closers.push(b'\n');
+            }
+            _ => {}
+        }
+    }
+    Some(at)
+}

@@ -1,0 +1,102 @@
+//! Patterns and `${…}` that another shell refuses, or expands to something else.
+
+use super::fields::may_be_live;
+use super::parameter::Found;
+use crate::analysis::Reason;
+use crate::expansion::arithmetic::Subscript;
+use crate::shell::Shell;
+use crate::shell::dialect::Difference;
+use crate::shell::variables::is_name;
+use crate::syntax::{Operation, Parameter, Part};
+use crate::value::Text;
+
+impl Shell<'_, '_> {
+    pub(super) fn check_pattern(&mut self, pattern: &Text) {
+        let bytes = pattern.outline();
+        let brackets = || memchr::memrchr_iter(b'[', bytes).filter(|at| may_be_live(bytes, *at));
+        if brackets().any(|at| bytes.get(at + 1) == Some(&b'^')) {
+            self.give_up_on(Difference::CaretIsPlain, Reason::Syntax);
+        }
+
+        let is_open = |at: usize| {
+            let first = at + 1 + usize::from(matches!(bytes.get(at + 1), Some(b'!' | b'^')));
+            let rest = bytes.get(first..).unwrap_or_default();
+            !rest.windows(2).any(|pair| pair[0] != b'\\' && pair[1] == b']')
+        };
+        if self.may(Difference::OwnPatterns) && brackets().next().is_some_and(is_open) {
+            self.may_err();
+        }
+    }
+
+    /// Whether this run takes a reading of `${…}` that is not followed.
+    pub(super) fn operates_otherwise(
+        &mut self,
+        parameter: &Parameter,
+        found: &Found,
+        quoted: bool,
+    ) -> bool {
+        if self.may_refuse(parameter) {
+            self.may_err();
+        }
+
+        let operation = &parameter.operation;
+        if let Operation::Replace { replacement, .. } = operation {
+            let has_quotes = |part: &Part| matches!(part, Part::Quoted(_));
+            let is_old_only = |part: &Part| matches!(part, Part::DoubleQuoted(_));
+            let differs = replacement.parts.iter().any(has_quotes)
+                || self.may(Difference::GarblesEditedItems)
+                    && (replacement.parts.iter().any(is_old_only)
+                        || replacement.bare_start().starts_with(b"~"));
+            if quoted && differs && self.takes(Difference::KeepsQuotesInReplacement)
+                || matches!(found, Found::Unset) && self.takes(Difference::OwnEdits)
+            {
+                return true;
+            }
+        }
+
+        // To zsh, `${!#}` is `$!` with nothing trimmed.
+        if parameter.indirect && !is_name(parameter.name.as_bytes()) {
+            return self.takes(Difference::LacksIndirection);
+        }
+
+        let Found::Many { items, star } = found else { return false };
+        let is_edit = matches!(operation, Operation::Trim { .. } | Operation::Replace { .. });
+        let is_single = matches!(items.as_slice(), [only] if !only.loose);
+        if is_edit
+            && !is_single
+            && (self.takes(Difference::EditsJoinedItems)
+                || *star && self.takes(Difference::OwnEdits))
+        {
+            return true;
+        }
+
+        let is_changed = is_edit || matches!(operation, Operation::Slice { .. });
+        is_changed
+            && self.may(Difference::GarblesEditedItems)
+            && (items.iter().any(|item| item.text.is_empty())
+                || !is_single && self.separators().is_none_or(|all| !all.starts_with(b" ")))
+            && self.takes(Difference::GarblesEditedItems)
+    }
+
+    fn may_refuse(&self, parameter: &Parameter) -> bool {
+        let difference = match parameter.operation {
+            Operation::Case { .. } | Operation::Transform(_) => Difference::LacksCaseOperators,
+            Operation::Names => Difference::LacksIndirection,
+            _ if parameter.indirect => Difference::LacksIndirection,
+            Operation::Replace { .. } | Operation::Slice { .. } => Difference::LacksArrays,
+            _ if parameter.subscript.is_some() => Difference::LacksArrays,
+            _ => return false,
+        };
+        self.may(difference)
+    }
+
+    /// Where no index counts from the end, a negative one is out of every array's range.
+    pub(super) fn as_this_shell_counts(&mut self, index: Subscript) -> Subscript {
+        let is_negative = matches!(index, Subscript::Number(Some(..0)));
+        if is_negative && self.takes(Difference::LacksNegativeIndex) {
+            self.may_err();
+            return Subscript::Number(Some(i64::MIN));
+        }
+        index
+    }
+}
