@@ -1,5 +1,6 @@
 //! Reads git's index, versions 2 to 4, for the names of the tracked files.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -11,6 +12,7 @@ const HEADER_BYTES: usize = 12;
 const STAT_BYTES: usize = 40;
 const MODE_AT: usize = 24;
 const HAS_MORE_FLAGS: u8 = 0x40;
+const STAGE: u8 = 0x30;
 
 /// Visits the name of each file in a repository's index, relative to the top of the work tree.
 ///
@@ -29,7 +31,7 @@ pub fn each_tracked_file(git_directory: &Path, mut visit: impl FnMut(&[u8])) -> 
     let hash_bytes = hash_bytes(uses_sha256(git_directory));
     let damaged = || io::Error::new(ErrorKind::InvalidData, "git's index is damaged or too new");
 
-    let extensions = parse(&index, hash_bytes, |name, _| {
+    let extensions = parse(&index, hash_bytes, |name, _, _| {
         // In a split index, an entry with no name updates one of the shared index.
         if !name.is_empty() {
             visit(name);
@@ -79,7 +81,7 @@ fn each_kept(
     mut visit: impl FnMut(&[u8]),
 ) -> Option<()> {
     let (mut deleted, mut position) = (deleted.iter().peekable(), 0);
-    parse(shared, hash_bytes, |name, _| {
+    parse(shared, hash_bytes, |name, _, _| {
         while deleted.next_if(|run| run.end <= position).is_some() {}
         if deleted.peek().is_none_or(|run| position < run.start) {
             visit(name);
@@ -99,18 +101,27 @@ pub(crate) enum Mode {
     Directory,
 }
 
+/// What an entry stands for, as a commit would record it.
+pub(crate) struct Object<'a> {
+    pub mode: usize,
+    pub id: &'a [u8],
+    pub is_in_conflict: bool,
+}
+
 /// What follows the entries and bears on their meaning.
 pub(crate) struct Extensions<'a> {
     /// In a split index: the hash of the shared index, and bitmaps of how this one differs.
     pub link: Option<&'a [u8]>,
+    /// For [`cached_trees`].
+    pub trees: &'a [u8],
 }
 
 /// Visits each entry of one index file. `None` if that is damaged, or if `visit` gives up.
-pub(crate) fn parse(
-    bytes: &[u8],
+pub(crate) fn parse<'a>(
+    bytes: &'a [u8],
     hash_bytes: usize,
-    mut visit: impl FnMut(&[u8], Mode) -> Option<()>,
-) -> Option<Extensions<'_>> {
+    mut visit: impl FnMut(&[u8], Mode, Object<'a>) -> Option<()>,
+) -> Option<Extensions<'a>> {
     let version = number(bytes, 4)?;
     if !bytes.starts_with(b"DIRC") || !(2..=4).contains(&version) {
         return None;
@@ -133,7 +144,12 @@ pub(crate) fn parse(
         path.truncate(path.len().checked_sub(dropped)?);
         let length = memchr::memchr(0, rest.get(at..)?)?;
         path.extend_from_slice(&rest[at..at + length]);
-        visit(&path, mode)?;
+        let object = Object {
+            mode: number(rest, MODE_AT)?,
+            id: &rest[STAT_BYTES..flags_at],
+            is_in_conflict: rest[flags_at] & STAGE != 0,
+        };
+        visit(&path, mode, object)?;
 
         let end = at + length + 1;
         rest = rest.get(if version == 4 { end } else { end.next_multiple_of(8) }..)?;
@@ -142,18 +158,51 @@ pub(crate) fn parse(
 }
 
 fn extensions(mut rest: &[u8], hash_bytes: usize) -> Option<Extensions<'_>> {
-    let mut link = None;
+    let (mut link, mut trees) = (None, &[][..]);
     while rest.len() > hash_bytes {
         let (content, after) = rest.get(8..)?.split_at_checked(number(rest, 4)?)?;
         match rest.first_chunk()? {
             b"link" => link = Some(content),
+            b"TREE" => trees = content,
             // Only one in lower case changes what the entries mean.
             b"sdir" | [b'A'..=b'Z', ..] => {}
             _ => return None,
         }
         rest = after;
     }
-    Some(Extensions { link })
+    Some(Extensions { link, trees })
+}
+
+/// The ids that the index's directories have as trees, where it still knows them.
+pub(crate) fn cached_trees(mut rest: &[u8], hash_bytes: usize) -> Option<BTreeMap<Vec<u8>, &[u8]>> {
+    // For each directory on the way: the length of its path, and how many children are to come.
+    let mut open: Vec<(usize, usize)> = Vec::new();
+    let (mut trees, mut path) = (BTreeMap::new(), Vec::new());
+    while !rest.is_empty() {
+        let (name, after) = rest.split_at(memchr::memchr(0, rest)?);
+        let (counts, after) = after[1..].split_at(memchr::memchr(b'\n', &after[1..])?);
+        let (entries, children) = str::from_utf8(counts).ok()?.split_once(' ')?;
+        let id;
+        (id, rest) =
+            after[1..].split_at_checked(if entries.starts_with('-') { 0 } else { hash_bytes })?;
+
+        while open.pop_if(|directory| directory.1 == 0).is_some() {}
+        if let Some((length, to_come)) = open.last_mut() {
+            *to_come -= 1;
+            path.truncate(*length);
+            path.extend((*length > 0).then_some(b'/'));
+        }
+        path.extend_from_slice(name);
+        if path.len() > crate::limits::MAX_PATH_BYTES {
+            return None;
+        }
+
+        open.push((path.len(), children.parse().ok()?));
+        if !id.is_empty() {
+            trees.insert(path.clone(), id);
+        }
+    }
+    Some(trees)
 }
 
 /// The runs of set bits in an EWAH bitmap, in order. Each of its markers stands for a number of

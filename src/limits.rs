@@ -76,6 +76,15 @@ pub(crate) const MAX_TREE_DEPTH: usize = 128;
 /// git's aliases, included settings or submodules inside one another.
 pub(crate) const MAX_GIT_NESTING: usize = 10;
 
+/// Hooks that run inside one another, through git commands of their own.
+pub(crate) const MAX_HOOK_NESTING: usize = 3;
+
+/// Ways through the braces of a glob that a tool expands itself.
+pub(crate) const MAX_GLOB_ALTERNATIVES: usize = 256;
+
+/// Nesting of a tool's settings in YAML, and files of settings that extend one another.
+pub(crate) const MAX_SETTINGS_NESTING: usize = 32;
+
 /// Tracked files that are listed one by one for a pathspec. More are listed as a work tree.
 pub(crate) const MAX_GIT_LISTED_FILES: usize = 200;
 

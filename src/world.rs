@@ -55,6 +55,8 @@ pub(crate) struct World<'c> {
     pub repeating: usize,
     /// Entries that `find` has visited.
     pub walked: usize,
+    /// How many of git's hooks are running around here.
+    pub hook_depth: usize,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
     /// The latest code in another language, and what its parser made of it.
@@ -76,6 +78,7 @@ impl<'c> World<'c> {
             skimped: false,
             repeating: 0,
             walked: 0,
+            hook_depth: 0,
             outer_span: None,
             last_parsed: None,
             has_stopped: false,

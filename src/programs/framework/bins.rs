@@ -10,16 +10,20 @@ use crate::work;
 
 /// Packages whose program of the same name is the known one. Many others share a name with a
 /// system's program, and act differently.
-const NAMED_AS_THEIR_PROGRAM: &str = "bun concurrently cross-env esbuild eslint husky jest
-    lint-staged mkdirp mocha npm npm-run-all oxlint playwright pnpm prettier rimraf shx stylelint
-    tsx turbo vite vitest yarn";
+const NAMED_AS_THEIR_PROGRAM: &str = "bun concurrently cross-env del-cli esbuild eslint husky jest
+    lint-staged markdownlint-cli2 mkdirp mocha npm npm-run-all oxlint playwright pnpm prettier
+    rimraf shx stylelint tsx turbo vite vitest yarn";
 
 /// Packages with the names of their other programs.
 const OTHER_PROGRAMS: &[(&str, &str)] = &[
     ("@biomejs/biome", "biome"),
+    ("@typescript/native-preview", "tsgo"),
     ("bun", "bunx"),
     ("concurrently", "conc"),
     ("cross-env", "cross-env-shell"),
+    ("del-cli", "del"),
+    ("husky", "husky-run"),
+    ("markdownlint-cli", "markdownlint"),
     ("npm", "npx"),
     ("npm-run-all", "run-p run-s"),
     ("npm-run-all2", "npm-run-all run-p run-s"),

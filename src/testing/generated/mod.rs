@@ -5,6 +5,7 @@ mod derivation;
 mod grammar;
 mod options;
 mod random;
+mod repositories;
 mod sandbox;
 mod search;
 mod shrink;

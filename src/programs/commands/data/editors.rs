@@ -1,7 +1,9 @@
 //! `yq` and `sd`.
 
+use Role::*;
+
 use crate::programs::framework::common::input::read_input;
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
@@ -15,24 +17,34 @@ pub(super) const YQ: Program = Program {
 pub(super) const SD: Program =
     Program { names: &["sd"], about: "its files, unless `-p`", options: None, run: sd };
 
+roles! {
+    enum Role { InPlace, Previews }
+}
+
 /// Those of both programs. `-s` is left out: in one of them it splits the input into files.
-const YQ_OPTIONS: Options = Options::anywhere(
-    "-i --inplace --in-place, -y --yaml-output --yml-output, -Y --yaml-roundtrip, -w --width=,
+const YQ_OPTIONS: Options<Role> = Options::anywhere(
+    "-y --yaml-output --yml-output, -Y --yaml-roundtrip, -w --width=,
      --indentless-lists --indentless, -r --raw-output --unwrapScalar, -c --compact-output, -j,
      -e --exit-status, -n --null-input, -S --sort-keys, -C --colors, -M --no-colors, -N --no-doc,
      -P --prettyPrint, -0 --nul-output, -I --indent=, -o --output-format=, -p --input-format=,
      --front-matter=, --slurp, --tab, --arg==, --argjson==, -v --verbose, -V --version, -h --help",
-);
+)
+.with(meanings! {
+    "-i --inplace --in-place" => InPlace,
+});
 
-const SD_OPTIONS: Options = Options::anywhere(
-    "-p --preview, -F -s --fixed-strings --string-mode, -n --max-replacements=, -f --flags=,
-     -A --across, -h --help, -V --version",
-);
+const SD_OPTIONS: Options<Role> = Options::anywhere(
+    "-F -s --fixed-strings --string-mode, -n --max-replacements=, -f --flags=, -A --across,
+     -h --help, -V --version",
+)
+.with(meanings! {
+    "-p --preview" => Previews,
+});
 
 fn yq(call: &mut Call) -> Outcome {
     let parsed = YQ_OPTIONS.parse(call)?;
     call.stdin();
-    if !parsed.has("-i") {
+    if !parsed.has(InPlace) {
         return Ok(());
     }
     let mut operands = parsed.operands;
@@ -59,7 +71,7 @@ fn sd(call: &mut Call) -> Outcome {
     let _pattern = call.take_first(&mut parsed.operands);
     let _replacement = call.take_first(&mut parsed.operands);
     read_input(call, &parsed.operands);
-    if !parsed.has("-p") {
+    if !parsed.has(Previews) {
         parsed.operands.iter().for_each(|file| rewrite(call, file));
     }
     Ok(())

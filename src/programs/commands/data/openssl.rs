@@ -1,9 +1,11 @@
 //! `openssl`.
 
-use crate::programs::framework::common::options::write_outputs;
+use Role::*;
+
+use crate::programs::Common::Outputs;
 use crate::programs::framework::common::subcommands::{Form, dispatch};
 use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Program};
+use crate::programs::{Call, Options, Outcome, Program, meanings, roles};
 use crate::value::Arg;
 
 pub(super) const OPENSSL: Program = Program {
@@ -25,25 +27,35 @@ const FORMS: &[(&str, Form)] = &[
     ),
 ];
 
+roles! {
+    enum Role { NewKey, NeedsKey, HasKey, KeyFile }
+}
+
 /// No option of one letter takes a value, so that an unknown word is never read as one.
-const OPTIONS: Options = Options::anywhere(
-    "-in=, -out=, -keyout=, -inform=, -outform=, -hex, -base64, -binary, -r, -a, -A, -d, -e, -1,
-     -5, -6, -apr1, -md5, -sha1, -sha256, -sha384, -sha512, -hmac=, -sign=, -signature=, -pbkdf2,
-     -iter=, -aes256, -aes-128-cbc, -aes-256-cbc, -pass=, -passin=, -passout=, -noout, -text,
-     -dates, -enddate, -startdate, -subject, -issuer, -serial, -fingerprint, -modulus, -pubkey,
-     -pubin, -pubout, -check, -checkend=, -ext=, -new, -x509, -req, -nodes, -noenc, -newkey=,
-     -key=, -signkey=, -days=, -subj=, -addext=, -algorithm=, -pkeyopt=, -name=, -genkey,
-     -CAfile=, -connect=, -servername=, -showcerts, -starttls=, -brief, -quiet, -tls1_2, -tls1_3",
-);
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-in=, -inform=, -outform=, -hex, -base64, -binary, -r, -a, -A, -d, -e, -1, -5, -6, -apr1,
+     -md5, -sha1, -sha256, -sha384, -sha512, -hmac=, -sign=, -signature=, -pbkdf2, -iter=,
+     -aes256, -aes-128-cbc, -aes-256-cbc, -pass=, -passin=, -passout=, -noout, -text, -dates,
+     -enddate, -startdate, -subject, -issuer, -serial, -fingerprint, -modulus, -pubkey, -pubin,
+     -pubout, -check, -checkend=, -ext=, -req, -nodes, -noenc, -signkey=, -days=, -subj=,
+     -addext=, -algorithm=, -pkeyopt=, -name=, -genkey, -CAfile=, -connect=, -servername=,
+     -showcerts, -starttls=, -brief, -quiet, -tls1_2, -tls1_3",
+)
+.with(meanings! {
+    "-out=" => Outputs,
+    "-keyout=" => Outputs | KeyFile,
+    "-new, -x509" => NeedsKey,
+    "-newkey=" => NewKey,
+    "-key=" => HasKey,
+});
 
 fn save_results(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = OPTIONS.parse_args(call, args)?;
     call.stdin();
-    write_outputs(call, &parsed, "-out -keyout");
     // `req` saves a key that it makes under the name in its stock settings.
     let is_request = call.args.first().is_some_and(|first| first.is("req"));
-    let makes_key = parsed.has("-newkey") || parsed.has("-new -x509") && !parsed.has("-key");
-    if is_request && makes_key && !parsed.has("-keyout") {
+    let makes_key = parsed.has(NewKey) || parsed.has(NeedsKey) && !parsed.has(HasKey);
+    if is_request && makes_key && !parsed.has(KeyFile) {
         call.write(&"privkey.pem".into());
     }
     Ok(())

@@ -10,8 +10,9 @@ use crate::programs::{Outcome, Stop};
 const ESCAPES: &str = "attach writefile load_extension zipfile sha3_query fts3_tokenizer
     temp_store_directory data_store_directory";
 
+/// A transaction that locks for writing gives an empty database its first page.
 const CHANGES: &str = "insert update delete replace create drop alter vacuum reindex analyze
-    pragma_optimize pragma_journal_mode";
+    pragma_optimize pragma_journal_mode immediate exclusive";
 
 const READING_PRAGMAS: &str = "table_info table_xinfo table_list index_list index_info
     foreign_key_list foreign_key_check database_list integrity_check quick_check page_count";

@@ -1,9 +1,11 @@
 //! The `sqlite3` shell.
 
+use Role::*;
+
 use super::sql::Script;
 use crate::limits::MAX_INCLUDED_FILES;
 use crate::programs::framework::common::surroundings::{in_config_home, in_home, texts_of};
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Hole, Text};
 use crate::view::{Follow, Kinds};
 
@@ -14,14 +16,22 @@ pub(super) const SQLITE: Program = Program {
     run: sqlite,
 };
 
-const OPTIONS: Options = Options::anywhere(
-    "-ascii --ascii, -bail --bail, -batch --batch, -box --box, -column --column, -cmd --cmd=,
-     -csv --csv, -echo --echo, -init --init=, -header --header -headers, -noheader --noheader,
-     -help --help, -html --html, -json --json, -line --line, -list --list, -markdown --markdown,
-     -newline --newline=, -nullvalue --nullvalue=, -quote --quote, -readonly --readonly,
-     -safe --safe, -separator --separator=, -stats --stats, -table --table, -tabs --tabs,
-     -version --version",
-);
+roles! {
+    enum Role { Command, Informs, StartUp }
+}
+
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-ascii --ascii, -bail --bail, -batch --batch, -box --box, -column --column, -csv --csv,
+     -echo --echo, -header --header -headers, -noheader --noheader, -html --html, -json --json,
+     -line --line, -list --list, -markdown --markdown, -newline --newline=,
+     -nullvalue --nullvalue=, -quote --quote, -readonly --readonly, -safe --safe,
+     -separator --separator=, -stats --stats, -table --table, -tabs --tabs",
+)
+.with(meanings! {
+    "-cmd --cmd=" => Command,
+    "-init --init=" => StartUp,
+    "-help --help, -version --version" => Informs,
+});
 
 fn sqlite(call: &mut Call) -> Outcome {
     let mut parsed = OPTIONS.parse(call)?;
@@ -55,16 +65,16 @@ fn sqlite(call: &mut Call) -> Outcome {
     Ok(())
 }
 
-fn read_scripts(call: &mut Call, parsed: &Parsed, script: &mut Script) -> Outcome {
+fn read_scripts(call: &mut Call, parsed: &Parsed<Role>, script: &mut Script) -> Outcome {
     let mut startup = in_home(call, ".sqliterc");
     startup.extend(in_config_home(call, "sqlite3/sqliterc"));
     texts_of(call, &startup)?.iter().try_for_each(|text| script.add(text))?;
-    let given = parsed.values("-cmd").chain(&parsed.operands);
+    let given = parsed.values(Command).chain(&parsed.operands);
     let mut texts: Vec<Text> = given.map(|arg| arg.text.clone()).collect();
-    if parsed.operands.iter().all(|sql| sql.loose) && !parsed.has("-version -help") {
+    if parsed.operands.iter().all(|sql| sql.loose) && !parsed.has(Informs) {
         texts.push(call.stdin());
     }
-    for path in parsed.values("-init") {
+    for path in parsed.values(StartUp) {
         texts.push(call.read_code(path)?.into());
     }
     let mut included = Vec::new();
@@ -81,7 +91,7 @@ fn read_scripts(call: &mut Call, parsed: &Parsed, script: &mut Script) -> Outcom
             included.push(path);
         }
     }
-    match included.is_empty() && !parsed.has("-init") || script.outputs.is_empty() {
+    match included.is_empty() && !parsed.has(StartUp) || script.outputs.is_empty() {
         true => Ok(()),
         false => Err(Stop::code("sqlite3 may read a script that it has just written")),
     }

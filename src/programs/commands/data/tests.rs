@@ -14,6 +14,7 @@ fn a_query_leaves_the_database_alone() {
     with_database("sqlite3 -json d .tables 'pragma table_info(t)' \"select 'Edit' from t\"", LOGS);
     with_database("sqlite3 d 'pragma journal_mode=wal'", CHANGED);
     case("sqlite3 d 'select * from t'").setup("sqlite3 d 'pragma journal_mode=wal'").check(LOGS);
+    case("sqlite3 d 'begin immediate; commit'").setup("touch d").check(CHANGED);
     check("sqlite3 new .tables", "new new-wal new-shm");
 }
 

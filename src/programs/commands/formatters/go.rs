@@ -1,16 +1,27 @@
 //! gofmt and its kin, and `go fmt`.
 
+use Role::*;
+
 use super::rewrite;
 use super::survey::{Search, paths};
-use crate::programs::{Call, Options, Outcome, Stop};
+use crate::programs::{Call, Options, Outcome, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 
-const GOFMT: Options = Options::leading(
-    "-w --w, -l --l, -d --d, -e --e, -s --s, -r=, -v, -h -help --help, -version --version, -extra,
-     -lang=, -modpath=, -local=, -srcdir=, -format-only",
-);
+roles! {
+    enum Role { Writes, DryRun }
+}
 
-const GO_FMT: Options = Options::leading("-n, -x");
+const GOFMT: Options<Role> = Options::leading(
+    "-l --l, -d --d, -e --e, -s --s, -r=, -v, -h -help --help, -version --version, -extra, -lang=,
+     -modpath=, -local=, -srcdir=, -format-only",
+)
+.with(meanings! {
+    "-w --w" => Writes,
+});
+
+const GO_FMT: Options<Role> = Options::leading("-x").with(meanings! {
+    "-n" => DryRun,
+});
 
 const SOURCES: Search = Search::for_files(".go");
 
@@ -20,7 +31,7 @@ pub(super) fn gofmt(call: &mut Call) -> Outcome {
     if call.name == "goimports" {
         check_flags(call);
     }
-    if parsed.has("-w") {
+    if parsed.has(Writes) {
         let survey = SOURCES.run(call, &paths(&parsed.operands));
         rewrite(call, &survey.files);
     }
@@ -31,11 +42,16 @@ pub(super) fn gofmt(call: &mut Call) -> Outcome {
 pub(in crate::programs) fn go_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = GO_FMT.parse_args(call, args)?;
     check_flags(call);
-    if parsed.has("-n") {
+    if parsed.has(DryRun) {
         return Ok(());
     }
-    let mut packages = paths(&parsed.operands);
-    if parsed.operands.iter().all(|arg| arg.loose) {
+    rewrite_packages(call, &parsed.operands);
+    Ok(())
+}
+
+pub(in crate::programs) fn rewrite_packages(call: &mut Call, operands: &[Arg]) {
+    let mut packages = paths(operands);
+    if operands.iter().all(|arg| arg.loose) {
         packages.push(".".into());
     }
     for package in packages {
@@ -46,7 +62,8 @@ pub(in crate::programs) fn go_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
             || package.ends_with(".go");
         if !is_path || root.outline().windows(3).any(|it| it == b"...") {
             call.report(Stop::value(format!(
-                "go fmt: where the package {package} lies is not worked out"
+                "{}: where the package {package} lies is not worked out",
+                call.name
             )));
             continue;
         }
@@ -54,7 +71,6 @@ pub(in crate::programs) fn go_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
         let survey = search.run(call, std::slice::from_ref(root));
         rewrite(call, &survey.files);
     }
-    Ok(())
 }
 
 /// Looking packages up may then rewrite `go.mod`.

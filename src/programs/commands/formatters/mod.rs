@@ -1,7 +1,8 @@
-//! Formatters and fixers. Which files one would really change is not worked out: every file that
+//! Formatters and linters. Which files one would really change is not worked out: every file that
 //! it would look at is listed.
 
 mod go;
+mod linters;
 mod others;
 mod python;
 mod rust;
@@ -13,14 +14,14 @@ mod web;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
-pub(super) use go::go_fmt;
+pub(super) use go::{go_fmt, rewrite_packages};
 pub(super) use rust::cargo_fmt;
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[
     formatter(&["gofmt", "gofumpt", "goimports"], "`-w`", None, go::gofmt),
     formatter(&["rustfmt"], "the files, and the modules that they declare", None, rust::rustfmt),
     formatter(&["ruff"], "`format` and `check`, with `.ruff_cache`", None, python::ruff),
-    formatter(&["black"], "write and check modes", Some(&python::BLACK), python::black),
+    formatter(&["black"], "write and check modes", Some(&python::BLACK.untyped()), python::black),
     formatter(&["isort"], "write and check modes", None, python::isort),
     formatter(&["prettier"], "`--write`; unknown with plugins or config code", None, web::prettier),
     formatter(&["biome"], "`check`, `format`, `lint` and `ci`", None, web::biome),
@@ -30,9 +31,24 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
         None,
         web::eslint,
     ),
+    formatter(&["flake8"], "read-only; unknown with local plugins", None, linters::flake8),
+    formatter(&["mypy"], "`.mypy_cache`; unknown with plugins or reports", None, linters::mypy),
+    formatter(&["pylint"], "read-only; unknown with plugins or hooks", None, linters::pylint),
+    formatter(
+        &["markdownlint-cli2", "markdownlint"],
+        "`--fix`; unknown with plugins or config code",
+        None,
+        linters::markdownlint,
+    ),
+    formatter(
+        &["stylelint"],
+        "`--fix`; unknown unless its config holds only rules",
+        None,
+        linters::stylelint,
+    ),
     formatter(&["clang-format"], "`-i`", None, others::clang_format),
     formatter(&["shfmt"], "`-w`", None, others::shfmt),
-    formatter(&["shellcheck"], "read-only", None, others::shellcheck),
+    formatter(&["shellcheck", "yamllint"], "read-only", None, others::shellcheck),
     formatter(&["taplo"], "`fmt` of named files", None, others::taplo),
     formatter(&["terraform", "tofu"], "`fmt`", None, others::terraform),
 ];

@@ -1,32 +1,52 @@
 //! clang-format, shfmt, shellcheck, taplo and `terraform fmt`.
 
+use Role::*;
+
 use super::survey::{Search, paths, paths_or_here};
 use super::{rewrite, unknown_subcommand};
 use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Stop};
+use crate::programs::{Call, Options, Outcome, Stop, meanings, roles};
 
-const CLANG_FORMAT: Options = Options::anywhere(
-    "-i, -n --dry-run -dry-run, --Werror -Werror, --style -style=, --fallback-style -fallback-style=,
+roles! {
+    enum Role { OnlyChecks, Writes, Config, Recursive }
+}
+
+const CLANG_FORMAT: Options<Role> = Options::anywhere(
+    "--Werror -Werror, --style -style=, --fallback-style -fallback-style=,
      --assume-filename -assume-filename=, --lines -lines=, --offset -offset=, --length -length=,
      --sort-includes -sort-includes, --dump-config -dump-config, --ferror-limit -ferror-limit=,
      --output-replacements-xml -output-replacements-xml, --verbose -verbose, --version -version,
      -h --help -help",
-);
+)
+.with(meanings! {
+    "-i" => Writes,
+    "-n --dry-run -dry-run" => OnlyChecks,
+});
 
-const SHFMT: Options = Options::leading(
-    "-w --write, -l --list, -d --diff, -s --simplify, -mn --minify, -ln --language-dialect=,
-     -p --posix, --filename -filename=, -i --indent=, -bn --binary-next-line, -ci --case-indent,
+const SHFMT: Options<Role> = Options::leading(
+    "-l --list, -d --diff, -s --simplify, -mn --minify, -ln --language-dialect=, -p --posix,
+     --filename -filename=, -i --indent=, -bn --binary-next-line, -ci --case-indent,
      -sr --space-redirects, -kp --keep-padding, -fn --func-next-line, -f --find, --apply-ignore,
      --to-json, --from-json, --version -version, -h --help",
-);
+)
+.with(meanings! {
+    "-w --write" => Writes,
+});
 
-const TAPLO: Options = Options::anywhere(
-    "--check, --diff, -f --force, -o --option=, -c --config=, --no-auto-config, --colors=,
-     --stdin-filepath=, --verbose, -h --help",
-);
+const TAPLO: Options<Role> = Options::anywhere(
+    "--diff, -f --force, -o --option=, --no-auto-config, --colors=, --stdin-filepath=, --verbose",
+)
+.with(meanings! {
+    "--check, -h --help" => OnlyChecks,
+    "-c --config=" => Config,
+});
 
-const TERRAFORM_FMT: Options =
-    Options::leading("-check, -diff, -recursive, -no-color, -list[=], -write[=]");
+const TERRAFORM_FMT: Options<Role> =
+    Options::leading("-diff, -no-color, -list[=]").with(meanings! {
+        "-check" => OnlyChecks,
+        "-recursive" => Recursive,
+        "-write[=]" => Writes,
+    });
 
 pub(super) fn clang_format(call: &mut Call) -> Outcome {
     let parsed = CLANG_FORMAT.parse(call)?;
@@ -34,8 +54,9 @@ pub(super) fn clang_format(call: &mut Call) -> Outcome {
     if parsed.operands.iter().any(|arg| arg.starts_with("@")) {
         return Err(Stop::value("clang-format reads more arguments from a file"));
     }
-    let only_checks = parsed.given("-n").next_back().is_some_and(|given| given.value.is_none());
-    if parsed.has("-i") && !only_checks {
+    let only_checks =
+        parsed.given(OnlyChecks).next_back().is_some_and(|given| given.value.is_none());
+    if parsed.has(Writes) && !only_checks {
         rewrite(call, &paths(&parsed.operands));
     }
     Ok(())
@@ -44,7 +65,7 @@ pub(super) fn clang_format(call: &mut Call) -> Outcome {
 pub(super) fn shfmt(call: &mut Call) -> Outcome {
     let parsed = SHFMT.parse(call)?;
     call.may_read_stdin();
-    if parsed.has("-w") {
+    if parsed.has(Writes) {
         let endings = ".sh .bash .mksh .bats .zsh";
         let search =
             Search { skipped: ".git", interpreter: Some("sh"), ..Search::for_files(endings) };
@@ -68,7 +89,7 @@ pub(super) fn taplo(call: &mut Call) -> Outcome {
     }
     let parsed = TAPLO.parse_args(call, args)?;
     call.may_read_stdin();
-    if parsed.has("--check -h") {
+    if parsed.has(OnlyChecks) {
         return Ok(());
     }
     let has_glob =
@@ -80,7 +101,7 @@ pub(super) fn taplo(call: &mut Call) -> Outcome {
     };
     let survey = search.run(call, &paths_or_here(&parsed.operands));
     let has_config =
-        parsed.has("-c") || call.setting("TAPLO_CONFIG").is_some() || !survey.configs.is_empty();
+        parsed.has(Config) || call.setting("TAPLO_CONFIG").is_some() || !survey.configs.is_empty();
     if has_glob || has_config && parsed.operands.iter().all(|arg| arg.loose) {
         call.report(Stop::value("taplo's files come from a glob or from its config"));
     }
@@ -94,13 +115,13 @@ pub(super) fn terraform(call: &mut Call) -> Outcome {
     let parsed = TERRAFORM_FMT.parse_args(call, args)?;
     call.may_read_stdin();
     refuse_settings(call, &["TF_CLI_ARGS", "TF_CLI_ARGS_fmt", "TF_LOG_PATH"]);
-    let last = |name| parsed.given(name).next_back();
-    let only_checks = last("-check").is_some_and(|given| given.value.is_none())
-        || last("-write")
+    let last = |role: Role| parsed.given(role).next_back();
+    let only_checks = last(OnlyChecks).is_some_and(|given| given.value.is_none())
+        || last(Writes)
             .is_some_and(|given| given.value.as_ref().is_some_and(|value| value.is("false")));
     if !only_checks {
         let search = Search {
-            recursive: parsed.has("-recursive"),
+            recursive: parsed.has(Recursive),
             skipped: ".git .terraform",
             ..Search::for_files(".tf .tfvars .tofu .hcl")
         };

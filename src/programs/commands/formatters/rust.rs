@@ -1,25 +1,38 @@
 //! rustfmt, which follows `mod` declarations, and `cargo fmt`.
 
+use Role::*;
+
 use std::collections::BTreeSet;
 
 use super::rewrite;
 use super::survey::{Search, Survey, ancestors, holds, paths};
 use crate::limits::MAX_PATH_BYTES;
 use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Parsed, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
-const RUSTFMT: Options = Options::anywhere(
-    "--check, --emit=, --config-path=, --edition=, --style-edition=, --color=, -l --files-with-diff,
-     --config=, -v --verbose, -q --quiet, -V --version, -h --help, --unstable-features,
-     --skip-children, --error-on-unformatted",
-);
+roles! {
+    enum Role { Emits, OnlyChecks, ConfigFile, Setting, Manifest, OtherPackages }
+}
 
-const CARGO_FMT: Options = Options::anywhere(
-    "-q --quiet, -v --verbose, --version, -p --package=, --manifest-path=, --message-format=, --all,
-     --check, -h --help",
-);
+const RUSTFMT: Options<Role> = Options::anywhere(
+    "--edition=, --style-edition=, --color=, -l --files-with-diff, -v --verbose, -q --quiet,
+     --unstable-features, --skip-children, --error-on-unformatted",
+)
+.with(meanings! {
+    "--check, -V --version, -h --help" => OnlyChecks,
+    "--emit=" => Emits,
+    "--config-path=" => ConfigFile,
+    "--config=" => Setting,
+});
+
+const CARGO_FMT: Options<Role> = Options::anywhere("-q --quiet, -v --verbose, --message-format=")
+    .with(meanings! {
+        "--version, --check, -h --help" => OnlyChecks,
+        "-p --package=, --all" => OtherPackages,
+        "--manifest-path=" => Manifest | OtherPackages,
+    });
 
 const SOURCES: Search = Search {
     configs: "rustfmt.toml .rustfmt.toml rust-toolchain",
@@ -47,11 +60,11 @@ pub(in crate::programs) fn cargo_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = CARGO_FMT.parse_args(call, own)?;
     let passed = RUSTFMT.parse_args(call, passed.get(1..).unwrap_or_default())?;
     refuse_settings(call, &["RUSTFMT", "RUSTC", "RUSTC_WRAPPER"]);
-    let start = parsed.value("--manifest-path").map_or(".".into(), |path| path.dirname());
+    let start = parsed.value(Manifest).map_or(".".into(), |path| path.dirname());
     let mut survey = SOURCES.run(call, &paths(&passed.operands));
     SOURCES.climb(call, &start, &mut survey);
-    if writes(&passed) && !parsed.has("--check --version -h") {
-        let roots = crate_roots(call, &start, parsed.has("--all -p --manifest-path"))?;
+    if writes(&passed) && !parsed.has(OnlyChecks) {
+        let roots = crate_roots(call, &start, parsed.has(OtherPackages))?;
         let mut found = SOURCES.run(call, &roots);
         survey.configs.append(&mut found.configs);
         found.files.append(&mut survey.files);
@@ -62,24 +75,24 @@ pub(in crate::programs) fn cargo_fmt(call: &mut Call, args: &[Arg]) -> Outcome {
     Ok(())
 }
 
-fn writes(parsed: &Parsed) -> bool {
+fn writes(parsed: &Parsed<Role>) -> bool {
     let prints = parsed
-        .value("--emit")
+        .value(Emits)
         .is_some_and(|mode| ["stdout", "json", "checkstyle"].iter().any(|it| mode.is(it)));
-    !prints && !parsed.has("--check -V -h")
+    !prints && !parsed.has(OnlyChecks)
 }
 
-fn check_configs(call: &mut Call, parsed: &Parsed, survey: &Survey) {
+fn check_configs(call: &mut Call, parsed: &Parsed<Role>, survey: &Survey) {
     let writing = ["emit_mode", "make_backup"];
     let is_writing =
         |text: &Text| text.known().is_none_or(|text| writing.iter().any(|key| holds(text, key)));
-    let named = parsed.value("--config-path").map_or(Vec::new(), |path| {
+    let named = parsed.value(ConfigFile).map_or(Vec::new(), |path| {
         [path.text.clone(), path.child("rustfmt.toml"), path.child(".rustfmt.toml")]
             .iter()
             .flat_map(|file| call.contents(file))
             .collect()
     });
-    if parsed.values("--config").map(|arg| &arg.text).chain(&named).any(is_writing) {
+    if parsed.values(Setting).map(|arg| &arg.text).chain(&named).any(is_writing) {
         call.report(Stop::code("rustfmt's settings may change what it writes"));
     }
     // A toolchain's `path` picks the program itself.

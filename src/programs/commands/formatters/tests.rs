@@ -62,7 +62,8 @@ fn config_code_is_unknown_and_targets_are_still_listed() {
     let write = "prettier --write 'src/**/*.{js,ts}'";
     after("echo '{\"semi\": false}' > .prettierrc", write, "src/app.js");
     after(
-        "echo '{\"devDependencies\": {\"prettier\": \"^3\"}}' > package.json",
+        "mkdir -p node_modules/.cache/prettier
+         echo '{\"devDependencies\": {\"prettier\": \"^3\"}}' > package.json",
         write,
         "src/app.js",
     );
@@ -72,7 +73,68 @@ fn config_code_is_unknown_and_targets_are_still_listed() {
         "echo '\"./shared.js\"' > .prettierrc",
         "echo '{\"prettier\": \"@org/config\"}' > package.json",
     ] {
-        after(setup, write, "src/app.js ?code");
+        after(
+            &format!("mkdir -p node_modules/.cache/prettier; {setup}"),
+            write,
+            "src/app.js ?code",
+        );
     }
     after("true", "eslint --fix src", "src/app.js ?code");
+}
+
+#[test]
+fn ruff_in_preview_mode_fixes_its_own_settings() {
+    after("touch out/ruff.toml", "ruff check -n --fix out", "");
+    after("touch out/ruff.toml", "ruff check -n --fix --preview out", "out/ruff.toml");
+    after(
+        "printf '[tool.ruff]\\npreview = true' >out/pyproject.toml",
+        "ruff check -n --fix out",
+        "out/pyproject.toml",
+    );
+}
+
+#[test]
+fn prettier_keeps_or_removes_its_cache() {
+    let cache = "node_modules/.cache/prettier/.prettier-cache";
+    let package = "echo {} >package.json; mkdir -p node_modules/prettier";
+    let cached = format!("{package} $(dirname {cache}); touch {cache}");
+    after(&cached, "cd src; prettier -c app.js", cache);
+    after(&cached, "prettier -c --cache --cache-location out/c a.txt", "out/c");
+
+    let installed = |version| {
+        format!(
+            "{package}; echo '{{\"version\": \"{version}\"}}' >node_modules/prettier/package.json"
+        )
+    };
+    after(&installed("3.10.3"), "prettier -c .", "");
+    after(&installed("2.8.8"), "prettier -c .", "node_modules/.cache node_modules/.cache/prettier");
+}
+
+#[test]
+fn linters_are_unknown_where_their_settings_load_code() {
+    after(
+        "true",
+        "flake8 src; pylint -E src; markdownlint-cli2 '**/*.md'; mypy --strict src",
+        ".mypy_cache/",
+    );
+    after("echo '[flake8:local-plugins]' >tox.ini", "flake8", "?code");
+    after(
+        "printf '[tool.mypy]\\nplugins = []' >pyproject.toml",
+        "mypy --cache-dir=/dev/null .",
+        "?code",
+    );
+    after("echo 'init_hook=x' >.pylintrc", "pylint src", "?code");
+
+    after(
+        "echo 'fix: true' >.markdownlint-cli2.yaml",
+        "markdownlint-cli2 'docs/*.md'",
+        "docs/api.md docs/guide.md",
+    );
+    after("touch docs/.markdownlint.cjs", "markdownlint-cli2 docs/api.md", "?code");
+    after(
+        "echo '{\"rules\": {}}' >.stylelintrc; touch a.css .stylelintcache",
+        "stylelint --fix a.css",
+        "a.css .stylelintcache",
+    );
+    after("echo 'extends: x' >.stylelintrc", "stylelint a.css", "?code");
 }

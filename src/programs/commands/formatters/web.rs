@@ -1,59 +1,126 @@
 //! prettier, biome and eslint.
 
+use Role::*;
+
 use super::survey::{Search, Survey, holds, paths, paths_or_here};
 use super::{rewrite, unknown_subcommand};
-use crate::programs::framework::common::options::write_values;
-use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Stop};
+use crate::programs::Common::Overwrites;
+use crate::programs::framework::common::settings::read_settings;
+use crate::programs::framework::common::surroundings::{refuse_settings, under, upwards};
+use crate::programs::{Call, Options, Outcome, Stop, meanings, roles};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
-const PRETTIER: Options = Options::anywhere(
-    "-w --write, -c --check, -l --list-different, -u --ignore-unknown, --config=, --no-config,
-     --no-editorconfig, --ignore-path=, --log-level --loglevel=, --parser=, --print-width=,
-     --tab-width=, --use-tabs, --no-semi, --single-quote, --jsx-single-quote, --trailing-comma=,
-     --no-bracket-spacing, --bracket-same-line, --arrow-parens=, --prose-wrap=, --end-of-line=,
-     --quote-props=, --stdin-filepath=, --no-error-on-unmatched-pattern, --no-color,
-     -v --version, -h --help",
-);
+roles! {
+    enum Role { Informs, InputName, Config, NoConfig, Writes, Caches, CacheFile, AsksGit }
+}
 
-const BIOME: Options = Options::anywhere(
-    "--write --fix --apply --apply-unsafe, --unsafe, --staged, --changed, --since=, --verbose,
-     --colors=, --reporter=, --max-diagnostics=, --diagnostic-level=, --error-on-warnings,
-     --no-errors-on-unmatched, --files-ignore-unknown=, --formatter-enabled=, --linter-enabled=,
-     --assist-enabled=, --organize-imports-enabled=, --indent-style=, --indent-width=, --line-width=,
-     --only=, --skip=, --config-path=, --stdin-file-path=, -h --help",
-);
+const PRETTIER: Options<Role> = Options::anywhere(
+    "-c --check, -l --list-different, -u --ignore-unknown, --no-editorconfig, --ignore-path=,
+     --log-level --loglevel=, --parser=, --print-width=, --tab-width=, --use-tabs, --no-semi,
+     --single-quote, --jsx-single-quote, --trailing-comma=, --no-bracket-spacing,
+     --bracket-same-line, --arrow-parens=, --prose-wrap=, --end-of-line=, --quote-props=,
+     --no-error-on-unmatched-pattern, --no-color, --cache-strategy=",
+)
+.with(meanings! {
+    "-w --write" => Writes,
+    "--config=" => Config,
+    "--no-config" => NoConfig,
+    "--stdin-filepath=" => InputName,
+    "--cache" => Caches,
+    "--cache-location=" => CacheFile,
+    "-v --version, -h --help" => Informs,
+});
 
-const ESLINT: Options = Options::anywhere(
-    "--fix, --fix-dry-run, --fix-type=, --ext=, -c --config=, -f --format=, -o --output-file=,
-     --quiet, --max-warnings=, --rule=, --ignore-pattern=, --no-ignore, --cache, --color, --no-color,
-     --report-unused-disable-directives, --no-warn-ignored, -v --version, -h --help",
-);
+const BIOME: Options<Role> = Options::anywhere(
+    "--unsafe, --since=, --verbose, --colors=, --reporter=, --max-diagnostics=,
+     --diagnostic-level=, --error-on-warnings, --no-errors-on-unmatched, --files-ignore-unknown=,
+     --formatter-enabled=, --linter-enabled=, --assist-enabled=, --organize-imports-enabled=,
+     --indent-style=, --indent-width=, --line-width=, --only=, --skip=, --config-path=,
+     --stdin-file-path=, -h --help",
+)
+.with(meanings! {
+    "--write --fix --apply --apply-unsafe" => Writes,
+    "--staged, --changed" => AsksGit,
+});
 
-const ANY_FILE: Search = Search { skipped: ".git node_modules", ..Search::for_files("*") };
+const ESLINT: Options<Role> = Options::anywhere(
+    "--fix-dry-run, --fix-type=, --ext=, -c --config=, -f --format=, --quiet, --max-warnings=,
+     --rule=, --ignore-pattern=, --no-ignore, --color, --no-color,
+     --report-unused-disable-directives, --no-warn-ignored",
+)
+.with(meanings! {
+    "--fix" => Writes,
+    "-o --output-file=" => Overwrites,
+    "--cache" => Caches,
+    "-v --version, -h --help" => Informs,
+});
+
+pub(super) const ANY_FILE: Search =
+    Search { skipped: ".git node_modules", ..Search::for_files("*") };
 
 pub(super) fn prettier(call: &mut Call) -> Outcome {
     let parsed = PRETTIER.parse(call)?;
     call.may_read_stdin();
     refuse_settings(call, &["NODE_OPTIONS", "PRETTIER_EXPERIMENTAL_CLI"]);
-    if parsed.has("-v -h") {
+    if parsed.has(Informs) {
         return Ok(());
     }
     let search =
         Search { configs: ".prettierrc prettier.config. package.json package.yaml", ..ANY_FILE };
     let mut survey = with_patterns(call, &search, &paths(&parsed.operands));
-    if let Some(file) = parsed.value("--stdin-filepath") {
+    if let Some(file) = parsed.value(InputName) {
         search.climb(call, &file.dirname(), &mut survey);
     }
-    survey.configs.extend(parsed.value("--config").map(|arg| arg.text.clone()));
-    if !parsed.has("--no-config")
+    survey.configs.extend(parsed.value(Config).map(|arg| arg.text.clone()));
+    if !parsed.has(NoConfig)
         && let Some(config) = survey.configs.iter().find(|config| loads_code(call, config))
     {
         call.report(Stop::code(format!("prettier may load code through {config}")));
     }
-    if parsed.has("-w") {
+    if parsed.has(Writes) {
         rewrite(call, &survey.files);
+    }
+
+    match parsed.value(CacheFile) {
+        _ if parsed.operands.is_empty() => {}
+        Some(file) => write_cache(call, file),
+        None => use_default_cache(call, parsed.has(Caches))?,
+    }
+    Ok(())
+}
+
+fn write_cache(call: &mut Call, file: &Text) {
+    call.create_dirs(&file.dirname());
+    call.write(file);
+}
+
+/// A run of prettier that does not use its cache removes it.
+fn use_default_cache(call: &mut Call, keeps: bool) -> Outcome {
+    let mut directories = Vec::from_iter(under(call, "CACHE_DIR", "prettier"));
+    if let Some(manifest) = upwards(call, "package.json")?.first() {
+        let modules = manifest.dirname().child("node_modules");
+        directories.push(modules.child(".cache/prettier"));
+
+        // Before 3.1.1, any run makes the directory.
+        let installed = read_settings(call, &modules.child("prettier/package.json"))?;
+        let numbers = installed["version"].as_str().unwrap_or_default().split('.');
+        if numbers.map(|number| number.parse().unwrap_or(0)).lt([3, 1, 1]) {
+            directories.iter().for_each(|directory| call.create_dirs(directory));
+        }
+    }
+
+    let temporary = call.setting("TMPDIR").unwrap_or_else(|| "/tmp".into());
+    let is_in_package = !directories.is_empty();
+    for (directory, is_used) in
+        directories.into_iter().map(|own| (own, true)).chain([(temporary, !is_in_package)])
+    {
+        let file = directory.child(".prettier-cache");
+        if keeps && is_used {
+            write_cache(call, &file);
+        } else if call.kinds(&file, Follow::No) != Kinds::MISSING {
+            call.remove(&file);
+        }
     }
     Ok(())
 }
@@ -105,7 +172,7 @@ fn loads_code(call: &mut Call, config: &Text) -> bool {
 
 /// Searches for operands that may be globs. One stands for all files below its fixed start that
 /// end as it does.
-fn with_patterns(call: &mut Call, search: &Search, operands: &[Text]) -> Survey {
+pub(super) fn with_patterns(call: &mut Call, search: &Search, operands: &[Text]) -> Survey {
     let is_wild = |byte: &u8| b"*?[]{}()!\\".contains(byte);
     let (patterns, names): (Vec<_>, Vec<_>) = operands.iter().cloned().partition(|operand| {
         operand.outline().iter().any(is_wild)
@@ -158,10 +225,10 @@ pub(super) fn biome(call: &mut Call) -> Outcome {
     let parsed = BIOME.parse_args(call, args)?;
     call.may_read_stdin();
     refuse_settings(call, &["NODE_OPTIONS", "BIOME_BINARY", "BIOME_LOG_FILE", "BIOME_LOG_PATH"]);
-    if parsed.has("--write") {
+    if parsed.has(Writes) {
         let mut roots = paths_or_here(&parsed.operands);
         // Without paths it starts from its config's directory.
-        if parsed.operands.iter().all(|arg| arg.loose) || parsed.has("--staged --changed") {
+        if parsed.operands.iter().all(|arg| arg.loose) || parsed.has(AsksGit) {
             let mut configs = Survey::default();
             Search { configs: "biome.json .biome.json", ..ANY_FILE }.climb(
                 call,
@@ -178,15 +245,17 @@ pub(super) fn biome(call: &mut Call) -> Outcome {
 
 pub(super) fn eslint(call: &mut Call) -> Outcome {
     let parsed = ESLINT.parse(call)?;
-    if parsed.has("-v -h") {
+    if parsed.has(Informs) {
         return Ok(());
     }
-    if parsed.has("--fix") {
+    if parsed.has(Writes) {
         let search =
             Search { endings: ".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte", ..ANY_FILE };
         let survey = with_patterns(call, &search, &paths_or_here(&parsed.operands));
         rewrite(call, &survey.files);
     }
-    write_values(call, &parsed, "-o");
+    if parsed.has(Caches) {
+        call.write(&".eslintcache".into());
+    }
     Err(Stop::code("eslint runs the project's config and plugins"))
 }

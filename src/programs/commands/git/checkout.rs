@@ -1,58 +1,96 @@
 //! Subcommands that put a commit's or the index's files into the work tree.
 
+use Role::*;
+
 use super::paths::Action;
 use super::repository::{inside, kinds_in, sure_content};
 use super::triggers::Trigger::{self, Hooks, Index, Merge, References};
 use super::{Git, action, may_have, reading};
-use crate::programs::{Options, Outcome, Parsed};
+use crate::programs::{Options, Outcome, Parsed, meanings, roles};
 use crate::value::Arg;
 use crate::view::Kinds;
 
 pub(super) const CHECKOUT: &[Trigger] = &[Index, References, Merge, Hooks("post-checkout")];
 
-static CHECKOUT_OPTIONS: Options = Options::anywhere(
-    "-b=, -B=, -l, --guess, --no-guess, --overlay, --no-overlay, -q --quiet, --progress,
-     --no-progress, --recurse-submodules[=], --no-recurse-submodules, -m --merge, --conflict=,
-     -d --detach, -t --track[=], --no-track, -f --force, --orphan=, --overwrite-ignore,
-     --no-overwrite-ignore, --ignore-other-worktrees, -2 --ours, -3 --theirs,
-     --ignore-skip-worktree-bits, --pathspec-from-file=, --pathspec-file-nul",
-);
+roles! {
+    enum Role {
+        TakesNoPaths,
+        Forces,
+        MayStay,
+        Refreshes,
+        PathsFromFile,
+        Worktree,
+        Staged,
+        FromCommit,
+        IgnoredToo,
+        UntrackedToo,
+    }
+}
 
-static SWITCH: Options = Options::anywhere(
-    "-c --create=, -C --force-create=, --guess, --no-guess, --discard-changes, -q --quiet,
-     --progress, --no-progress, --recurse-submodules[=], --no-recurse-submodules, -m --merge,
-     --conflict=, -d --detach, -t --track[=], --no-track, -f --force, --orphan=,
-     --overwrite-ignore, --no-overwrite-ignore, --ignore-other-worktrees",
-);
+static CHECKOUT_OPTIONS: Options<Role> = Options::anywhere(
+    "-l, --guess, --no-guess, --overlay, --no-overlay, -q --quiet, --progress, --no-progress,
+     --recurse-submodules[=], --no-recurse-submodules, --conflict=, --no-track,
+     --overwrite-ignore, --no-overwrite-ignore, --ignore-other-worktrees, -2 --ours, -3 --theirs,
+     --ignore-skip-worktree-bits, --pathspec-file-nul",
+)
+.with(meanings! {
+    "-b=, -B=, -d --detach, --orphan=" => TakesNoPaths | MayStay,
+    "-m --merge" => Refreshes,
+    "-t --track[=]" => TakesNoPaths,
+    "-f --force" => Forces | Refreshes,
+    "--pathspec-from-file=" => Refreshes | PathsFromFile,
+});
 
-static RESTORE: Options = Options::anywhere(
-    "-s --source=, -S --staged, -W --worktree, --ignore-unmerged, --overlay, --no-overlay,
-     -q --quiet, --recurse-submodules[=], --no-recurse-submodules, --progress, --no-progress,
-     -m --merge, --conflict=, -2 --ours, -3 --theirs, --ignore-skip-worktree-bits,
-     --pathspec-from-file=, --pathspec-file-nul",
-);
+static SWITCH: Options<Role> = Options::anywhere(
+    "--guess, --no-guess, -q --quiet, --progress, --no-progress, --recurse-submodules[=],
+     --no-recurse-submodules, --conflict=, -t --track[=], --no-track, --overwrite-ignore,
+     --no-overwrite-ignore, --ignore-other-worktrees",
+)
+.with(meanings! {
+    "-c --create=, -C --force-create=, -d --detach" => MayStay,
+    "--discard-changes, -m --merge, -f --force, --orphan=" => Refreshes,
+});
 
-static STASH: Options = Options::anywhere(
-    "-k --keep-index, --no-keep-index, -S --staged, -q --quiet, -u --include-untracked,
-     --no-include-untracked, -a --all, -m --message=, --pathspec-from-file=, --pathspec-file-nul",
-);
+static RESTORE: Options<Role> = Options::anywhere(
+    "--ignore-unmerged, --overlay, --no-overlay, -q --quiet, --recurse-submodules[=],
+     --no-recurse-submodules, --progress, --no-progress, -m --merge, --conflict=, -2 --ours,
+     -3 --theirs, --ignore-skip-worktree-bits, --pathspec-file-nul",
+)
+.with(meanings! {
+    "-s --source=" => FromCommit,
+    "-S --staged" => Staged | FromCommit,
+    "-W --worktree" => Worktree,
+    "--pathspec-from-file=" => PathsFromFile,
+});
+
+static STASH: Options<Role> = Options::anywhere(
+    "-k --keep-index, --no-keep-index, -q --quiet, --no-include-untracked, -m --message=,
+     --pathspec-file-nul",
+)
+.with(meanings! {
+    "-S --staged" => Staged,
+    "-u --include-untracked" => UntrackedToo,
+    "-a --all" => IgnoredToo,
+    "--pathspec-from-file=" => PathsFromFile,
+});
 
 pub(super) fn checkout(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = CHECKOUT_OPTIONS.parse_args(git.call, args)?;
     let (before, after) =
         parsed.operands.split_at(parsed.dashes_at.unwrap_or(parsed.operands.len()));
     let (paths, from_commit) = match before {
-        _ if parsed.has("-b -B --orphan -d -t") => (&[][..], false),
+        _ if parsed.has(TakesNoPaths) => (&[][..], false),
         _ if parsed.dashes_at.is_some() => (after, !before.is_empty()),
         [first, ..] if is_surely_path(git, first) => (before, false),
         [first, rest @ ..] if !first.loose && rest.iter().any(|arg| !arg.loose) => (before, true),
         _ => (&[][..], false),
     };
-    if paths.iter().all(|arg| arg.loose) && (paths.is_empty() || from_commit || parsed.has("-f")) {
-        let stays = parsed.has("-b -B --orphan -d") && !parsed.has("-f -m --pathspec-from-file");
+    if paths.iter().all(|arg| arg.loose) && (paths.is_empty() || from_commit || parsed.has(Forces))
+    {
+        let stays = parsed.has(MayStay) && !parsed.has(Refreshes);
         return change_branch(git, &parsed, stays);
     }
-    let mut specs = git.selection(&parsed, paths)?;
+    let mut specs = git.selection(paths, parsed.has(PathsFromFile))?;
     if from_commit && parsed.dashes_at.is_none() && is_surely_commit(git, paths.first()) {
         specs.drain(..1.min(specs.len().saturating_sub(1)));
     }
@@ -100,9 +138,10 @@ fn is_surely_path(git: &mut Git, word: &Arg) -> bool {
 }
 
 /// A new branch at the current commit `stays`: it leaves the files alone.
-fn change_branch(git: &mut Git, parsed: &Parsed, stays: bool) -> Outcome {
+fn change_branch(git: &mut Git, parsed: &Parsed<Role>, stays: bool) -> Outcome {
     let is_sparse = git.repository()?.config.may_be_on("core.sparsecheckout");
-    if !stays || is_sparse || !parsed.operands.iter().all(|start| start.is("HEAD")) {
+    let moves = !stays || !parsed.operands.iter().all(|start| start.is("HEAD"));
+    if moves || is_sparse || git.may_await_checkout()? {
         git.write_worktree()?;
     }
     git.changes_branch()?;
@@ -111,19 +150,19 @@ fn change_branch(git: &mut Git, parsed: &Parsed, stays: bool) -> Outcome {
 
 pub(super) fn switch(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = SWITCH.parse_args(git.call, args)?;
-    let stays = parsed.has("-c -C -d") && !parsed.has("-f -m --discard-changes --orphan");
+    let stays = parsed.has(MayStay) && !parsed.has(Refreshes);
     change_branch(git, &parsed, stays)
 }
 
 pub(super) fn restore(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = RESTORE.parse_args(git.call, args)?;
-    if parsed.has("-W") || !parsed.has("-S") {
-        let specs = git.selection(&parsed, &parsed.operands)?;
-        let from_commit = parsed.has("-s -S");
+    if parsed.has(Worktree) || !parsed.has(Staged) {
+        let specs = git.selection(&parsed.operands, parsed.has(PathsFromFile))?;
+        let from_commit = parsed.has(FromCommit);
         let action = if from_commit { Action::RestoreFromCommit } else { Action::RestoreFromIndex };
         git.change_selected(&specs, action)?;
     }
-    if parsed.has("-S") {
+    if parsed.has(Staged) {
         git.changes_index()?;
     }
     git.check(CHECKOUT)
@@ -161,16 +200,16 @@ pub(super) fn stash(git: &mut Git, args: &[Arg]) -> Outcome {
         }
         (word @ ("" | "push" | "save"), rest) => {
             let parsed = STASH.parse_args(git.call, rest)?;
-            if parsed.has("-a") || parsed.has("-u") && git.may_ignore_less()? {
+            if parsed.has(IgnoredToo) || parsed.has(UntrackedToo) && git.may_ignore_less()? {
                 let root = git.root()?;
                 inside(git.call, &root, |call| call.write_whole_worktree(&".".into()));
             } else if word == "save"
-                || parsed.has("-S")
+                || parsed.has(Staged)
                 || parsed.operands.iter().all(|it| it.loose)
             {
                 git.write_worktree()?;
             } else {
-                let specs = git.selection(&parsed, &parsed.operands)?;
+                let specs = git.selection(&parsed.operands, parsed.has(PathsFromFile))?;
                 git.change_selected(&specs, Action::RestoreFromCommit)?;
             }
             git.changes_index()?;

@@ -1,5 +1,7 @@
 //! `git clean`.
 
+use Role::*;
+
 use super::Git;
 use super::index::Tracked;
 use super::paths::{Action, change_below};
@@ -7,26 +9,35 @@ use super::pathspec::{Pathspec, is_exclusion, is_within};
 use super::repository::inside;
 use super::triggers::Trigger;
 use crate::limits::MAX_TREE_DEPTH;
-use crate::programs::{Call, Options, Outcome, Unlinking};
+use crate::programs::{Call, Options, Outcome, Unlinking, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
-static CLEAN: Options =
-    Options::anywhere("-q --quiet, -n --dry-run, -f --force, -d, -e --exclude=, -x, -X");
+roles! {
+    enum Role { DryRun, IgnoredToo, Excludes, Forces, OnlyIgnored }
+}
+
+static CLEAN: Options<Role> = Options::anywhere("-q --quiet, -d").with(meanings! {
+    "-n --dry-run" => DryRun,
+    "-f --force" => Forces,
+    "-e --exclude=" => Excludes,
+    "-x" => IgnoredToo,
+    "-X" => IgnoredToo | OnlyIgnored,
+});
 
 pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = CLEAN.parse_args(git.call, args)?;
     git.call.set_unlinking(Unlinking::Selective);
-    if !parsed.has("-n") {
+    if !parsed.has(DryRun) {
         let mut operands = parsed.operands.clone();
         if operands.iter().all(|arg| arg.loose) {
             operands.push(git.call.arg("."));
         }
         // `-e '!x'` takes a file off the ignored list, and `-ff` removes other repositories whole.
-        let reaches_ignored = parsed.has("-x -X")
+        let reaches_ignored = parsed.has(IgnoredToo)
             || git.may_ignore_less()?
-            || parsed.values("-e").any(|pattern| super::may_start_with(pattern, "!"))
-            || parsed.given("-f").count() > 1;
+            || parsed.values(Excludes).any(|pattern| super::may_start_with(pattern, "!"))
+            || parsed.given(Forces).count() > 1;
         let (root, specs) = (git.root()?, git.pathspecs(&operands)?);
         let tracked = if reaches_ignored { git.tracked() } else { None };
         inside(git.call, &root, |call| {
@@ -36,7 +47,7 @@ pub(super) fn clean(git: &mut Git, args: &[Arg]) -> Outcome {
                     false => change_below(call, &spec.base, Action::Remove, false),
                 }
             }
-            if parsed.has("-X") {
+            if parsed.has(OnlyIgnored) {
                 let has_exclusions = operands.iter().any(|operand| is_exclusion(operand));
                 let tracked = tracked.as_deref();
                 Bystanders { specs: &specs, has_exclusions, tracked }.remove_below(call, b"", 0);

@@ -1,18 +1,16 @@
 //! git's configuration: every value that a key may have when the command runs.
 
 use super::config_file::parse;
+use super::marks::{mark, marked};
 use super::repository::{Store, inside};
 use crate::limits::MAX_GIT_NESTING;
 use crate::programs::{Call, Outcome, Stop};
-use crate::value::{Hole, Text};
+use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 /// Which of these git reads depends on how it was built.
 const SYSTEM_FILES: &[&str] =
     &["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
-
-/// Ends the records in [`edited`]. No program's output is split at it.
-const EDIT_MARK: u8 = 1;
 
 #[derive(Clone, Debug)]
 pub(super) struct Setting {
@@ -57,17 +55,11 @@ impl Setting {
 /// The content of a file after git has put `setting` into it. To every other program this is any
 /// text at all; [`Config`] reads it as the file's other versions plus that setting.
 pub(super) fn edited(setting: Option<&Setting>) -> Text {
-    let items = setting.iter().flat_map(|it| [it.key.as_str().into(), it.value.clone()]).collect();
-    Text::any().plus(Hole::Records { items, end: EDIT_MARK, trimmed: false }).plus(Hole::Any)
+    mark(setting.iter().flat_map(|setting| [setting.key.as_str().into(), setting.value.clone()]))
 }
 
 fn edit_in(content: &Text) -> Option<Vec<Setting>> {
-    let holes: Vec<&Hole> = content.holes().collect();
-    let [Hole::Any, Hole::Records { items, end: EDIT_MARK, .. }, Hole::Any] = holes[..] else {
-        return None;
-    };
-    match &items[..] {
-        _ if content.len() != holes.len() => None,
+    match marked(content)? {
         [key, value] => Some(vec![Setting::new(key.as_str()?, value.clone())]),
         _ => Some(Vec::new()),
     }

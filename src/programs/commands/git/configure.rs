@@ -1,29 +1,41 @@
 //! `git config`, and what it means for git commands later in the same command.
 
+use Role::*;
+
 use super::Git;
 use super::config::{Setting, edited, global_files};
 use super::repository::inside;
 use super::triggers::trigger_of;
 use crate::programs::framework::common::words::is_among;
-use crate::programs::{Options, Outcome, Stop};
+use crate::programs::{Options, Outcome, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Change, Follow, Kinds};
 
-static CONFIG: Options = Options::leading(
-    "--global, --system, --local, --worktree, -f --file=, --blob=, --get, --get-all, --get-regexp,
-     --get-urlmatch, --get-color, --get-colorbool, -l --list, --replace-all, --add, --append,
-     --unset, --unset-all, --rename-section, --remove-section, --fixed-value, -t --type=, --bool,
-     --int, --bool-or-int, --path, --expiry-date, -z --null, --name-only, --includes,
+roles! {
+    enum Role { Reads, Renames, Unsets, System, File, Global }
+}
+
+static CONFIG: Options<Role> = Options::leading(
+    "--local, --worktree, --blob=, --replace-all, --add, --append, --fixed-value, -t --type=,
+     --bool, --int, --bool-or-int, --path, --expiry-date, -z --null, --name-only, --includes,
      --no-includes, --show-origin, --show-scope, --show-names, --default=, --all, --regexp,
      --value=, --comment=",
-);
-
-const READING: &str = "--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool -l";
+)
+.with(meanings! {
+    "--global" => Global,
+    "--system" => System,
+    "-f --file=" => File,
+    "--get, --get-all, --get-regexp, --get-urlmatch, --get-color, --get-colorbool,
+     -l --list" => Reads,
+    "--unset, --unset-all, --remove-section" => Unsets,
+    "--rename-section" => Renames,
+});
 
 /// Settings that are looked at apart from those that name a program, by section or by last name.
 const WATCHED: &str = "alias include includeif hook trace2 url color hookspath worktree editor \
     pushurl templatedir outputdirectory suffix rebase gpgsign sparsecheckout difffilter relative \
-    fullname showsignature recurse remote pushremote pushdefault defaultremotename";
+    fullname showsignature recurse remote pushremote pushdefault defaultremotename promisor partialclone \
+    bare";
 
 /// Leaves out what nothing looks at, as a file can only have a few versions.
 fn content_after(setting: Option<&Setting>) -> Text {
@@ -61,10 +73,10 @@ pub(super) fn config(git: &mut Git, args: &[Arg]) -> Outcome {
     let content = match (verb, &parsed.operands[..]) {
         (Some("edit"), _) => return Err(git.unknown_action("edit")),
         (Some("get" | "list"), _) => return git.check(&[]),
-        _ if parsed.has(READING) => return git.check(&[]),
-        _ if verb == Some("rename-section") || parsed.has("--rename-section") => Text::any(),
+        _ if parsed.has(Reads) => return git.check(&[]),
+        _ if verb == Some("rename-section") || parsed.has(Renames) => Text::any(),
         (Some("unset" | "remove-section"), _) => edited(None),
-        _ if parsed.has("--unset --unset-all --remove-section") => edited(None),
+        _ if parsed.has(Unsets) => edited(None),
         (_, operands) if operands.iter().take(2).any(|arg| arg.loose) => Text::any(),
         (_, [key, value, ..]) => match key.as_str() {
             Some(key) => content_after(Some(&Setting::new(key, value.into()))),
@@ -72,12 +84,12 @@ pub(super) fn config(git: &mut Git, args: &[Arg]) -> Outcome {
         },
         _ => return git.check(&[]),
     };
-    if parsed.has("--system") {
+    if parsed.has(System) {
         return Err(Stop::program("where git config --system writes depends on how git was built"));
     }
-    let files = match parsed.value("-f") {
+    let files = match parsed.value(File) {
         Some(file) => vec![file.into()],
-        None if parsed.has("--global") => global_targets(git),
+        None if parsed.has(Global) => global_targets(git),
         None => return git.configure(content),
     };
     for file in files {

@@ -1,30 +1,79 @@
 //! Subcommands that change only git's own directory.
 
-use super::triggers::Trigger::{Diff, Hooks, Index, Message, References, Signature};
-use super::{Git, action, has, may_have, output, reading};
-use crate::programs::{Options, Outcome};
+use Role::*;
+
+use super::repository::{inside, kinds_in, sure_content};
+use super::staged::Adding;
+use super::triggers::Trigger::{Diff, Hooks, Index, Merge, Message, References, Signature};
+use super::{Git, action, before_dashes, has, may_have, output, reading};
+use crate::programs::framework::common::words::is_among;
+use crate::programs::{Options, Outcome, meanings, roles};
 use crate::value::Arg;
+use crate::view::Kinds;
 
-static COMMIT: Options = Options::anywhere(
-    "-q --quiet, -v --verbose, -F --file=, --author=, --date=, -m --message=,
-     -c --reedit-message=, -C --reuse-message=, --fixup=, --squash=, --reset-author, --trailer=,
-     -s --signoff, --no-signoff, -t --template=, -e --edit, --no-edit, --cleanup=, --status,
-     --no-status, -S --gpg-sign[=], --no-gpg-sign, -a --all, -i --include, -o --only,
-     -n --no-verify, --verify, --dry-run, --short, --branch, --porcelain, --long, -z --null,
-     --amend, --no-post-rewrite, -u --untracked-files[=], --pathspec-from-file=,
-     --pathspec-file-nul, --allow-empty, --allow-empty-message",
-);
+roles! {
+    enum Role {
+        Fixup,
+        NeedsNoEditor,
+        Edits,
+        AnyTracked,
+        ShowsDiff,
+        SkipsHooks,
+        RunsHooks,
+        Amends,
+        Lists,
+        Annotates,
+        SignsNothing,
+    }
+}
 
-static TAG: Options = Options::anywhere(
-    "-l --list, -n[=], -d --delete, -v --verify, -a --annotate, -m --message=, -F --file=,
-     --trailer=, -e --edit, --no-edit, -s --sign, --no-sign, --cleanup=, -u --local-user=,
-     -f --force, --create-reflog, --column[=], --no-column, --contains[=], --no-contains[=],
-     --merged[=], --no-merged[=], --omit-empty, --sort=, --points-at[=], --format=, --color[=],
-     -i --ignore-case",
-);
+static COMMIT: Options<Role> = Options::anywhere(
+    "-q --quiet, --author=, --date=, --squash=, --reset-author, --trailer=, -s --signoff,
+     --no-signoff, -t --template=, --cleanup=, --status, --no-status, -S --gpg-sign[=],
+     --no-gpg-sign, -i --include, -o --only, --branch, --long, -z --null, --no-post-rewrite,
+     -u --untracked-files[=], --pathspec-file-nul, --allow-empty, --allow-empty-message",
+)
+.with(meanings! {
+    "-v --verbose" => ShowsDiff,
+    "-F --file=, -m --message=, -C --reuse-message=, --no-edit, --dry-run,
+     --short, --porcelain" => NeedsNoEditor,
+    "-c --reedit-message=, -e --edit" => Edits,
+    "--fixup=" => Fixup,
+    "-a --all, --pathspec-from-file=" => AnyTracked,
+    "-n --no-verify" => SkipsHooks,
+    "--verify" => RunsHooks,
+    "--amend" => Amends,
+});
+
+static TAG: Options<Role> = Options::anywhere(
+    "--no-edit, --cleanup=, -f --force, --create-reflog, --column[=], --no-column,
+     --no-contains[=], --omit-empty, --sort=, --format=, --color[=], -i --ignore-case",
+)
+.with(meanings! {
+    "-l --list, -n[=], --contains[=], --merged[=], --no-merged[=], --points-at[=]" => Lists,
+    "-d --delete, -v --verify, --no-sign" => SignsNothing,
+    "-a --annotate, --trailer=, -s --sign, -u --local-user=" => Annotates,
+    "-m --message=, -F --file=" => NeedsNoEditor,
+    "-e --edit" => Edits,
+});
 
 pub(super) fn add(git: &mut Git, args: &[Arg]) -> Outcome {
-    git.changes_index()?;
+    let (options, operands): (Vec<Arg>, Vec<Arg>) =
+        args.iter().cloned().partition(|arg| arg.may_start_with_dash());
+    let is_plain =
+        |option: &Arg| is_among(option.prefix(), "-A --all -u --update -f --force -v --");
+    // With an option, no paths mean all paths.
+    let is_bounded =
+        operands.iter().any(|operand| !operand.loose) || !may_have(args, "-A --all -u --update");
+    if options.iter().all(|option| option.known().is_some() && is_plain(option))
+        && !args.iter().skip(before_dashes(args).len() + 1).any(|arg| arg.may_start_with_dash())
+    {
+        let adding = if has(args, "-u --update") { Adding::Tracked } else { Adding::NewFilesToo };
+        git.stages(if is_bounded { &operands } else { &[] }, adding)?;
+    } else {
+        git.changes_index()?;
+    }
+
     if may_have(args, "-f --force") || git.edited_ignore_rules() {
         git.tracks_ignored()?;
     }
@@ -51,25 +100,63 @@ pub(super) fn update_index(git: &mut Git, args: &[Arg]) -> Outcome {
 
 pub(super) fn commit(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = COMMIT.parse_args(git.call, args)?;
-    git.changes_index()?;
     // `--fixup=amend:…` and `--fixup=reword:…` ask for a message.
     let is_plain_fixup = parsed
-        .value("--fixup")
+        .value(Fixup)
         .is_some_and(|commit| commit.is_tame() && !commit.outline().contains(&b':'));
-    let has_message =
-        is_plain_fixup || parsed.has("-m -F -C --no-edit --dry-run --short --porcelain");
-    if parsed.has("-e -c") || !has_message {
+    let has_message = is_plain_fixup || parsed.has(NeedsNoEditor);
+    if parsed.has(Edits) || !has_message {
         git.opens_editor(false)?;
         git.check(&[Diff])?;
     }
-    let mut triggers = vec![Index, References, Signature, Message];
-    triggers.push(Hooks("prepare-commit-msg post-commit"));
-    if parsed.last_of("-n --verify") != Some("-n") {
-        triggers.push(Hooks("pre-commit commit-msg"));
+
+    if parsed.has(AnyTracked) {
+        git.stages(&[], Adding::Tracked)?;
+    } else if !parsed.operands.is_empty() {
+        git.stages(&parsed.operands, Adding::Tracked)?;
     }
-    triggers.extend(parsed.has("--amend").then_some(Hooks("post-rewrite")));
-    triggers.extend(parsed.has("-v").then_some(Diff));
-    git.check(&triggers)
+    let mut triggers = vec![Index, References, Signature, Message];
+    triggers.extend(parsed.has(ShowsDiff).then_some(Diff));
+    let checked = git.check(&triggers);
+
+    // These see the index as it is before the commit.
+    let verifies = parsed.latest([SkipsHooks, RunsHooks]) != Some(SkipsHooks);
+    let early =
+        if verifies { "pre-commit prepare-commit-msg commit-msg" } else { "prepare-commit-msg" };
+    let hooked = git.run_hooks(&[Index, Hooks(early)]);
+
+    git.changes_index()?;
+    finish_merge(git)?;
+    git.triggered.push(Hooks(if parsed.has(Amends) {
+        "post-commit post-rewrite"
+    } else {
+        "post-commit"
+    }));
+    checked.and(hooked)
+}
+
+/// The commit that ends a merge brings back what the merge stashed, and lets rerere have a last go.
+fn finish_merge(git: &mut Git) -> Outcome {
+    let repository = git.repository()?;
+    let (Some(store), Some(root)) = (&repository.store, &repository.root) else { return Ok(()) };
+    let mut has = |name| kinds_in(git.call, &store.own, name) != Kinds::MISSING;
+
+    // In a table of references, the stash cannot be seen.
+    if has("MERGE_AUTOSTASH") || has("reftable") && (has("MERGE_HEAD") || has("SQUASH_MSG")) {
+        git.write_worktree()?;
+        return git.check(&[Merge]);
+    }
+
+    let Some(conflicts) = sure_content(git.call, &store.own, "MERGE_RR") else {
+        return git.write_worktree();
+    };
+    for record in conflicts.prefix().split(|&byte| byte == 0) {
+        if let Some(tab) = memchr::memchr(b'\t', record) {
+            inside(git.call, root, |call| call.write(&record[tab + 1..].into()));
+            git.check(&[Merge])?;
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn branch(git: &mut Git, args: &[Arg]) -> Outcome {
@@ -90,14 +177,13 @@ pub(super) fn branch(git: &mut Git, args: &[Arg]) -> Outcome {
 
 pub(super) fn tag(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = TAG.parse_args(git.call, args)?;
-    if parsed.operands.is_empty() || parsed.has("-l -n --contains --merged --no-merged --points-at")
-    {
+    if parsed.operands.is_empty() || parsed.has(Lists) {
         return git.only_looks().check(&[]);
     }
     git.changes_references()?;
-    let is_annotated = parsed.has("-a -s -u --trailer")
-        || !parsed.has("-d -v --no-sign") && git.repository()?.config.may_be_on("tag.gpgsign");
-    if parsed.has("-e") || is_annotated && !parsed.has("-m -F") {
+    let is_annotated = parsed.has(Annotates)
+        || !parsed.has(SignsNothing) && git.repository()?.config.may_be_on("tag.gpgsign");
+    if parsed.has(Edits) || is_annotated && !parsed.has(NeedsNoEditor) {
         git.opens_editor(false)?;
     }
     git.check(&[References, Signature, Message])
@@ -137,5 +223,6 @@ pub(super) fn references(git: &mut Git, args: &[Arg]) -> Outcome {
         return git.check(&[References]);
     }
     git.changes_branch()?;
+    git.gets_commits()?;
     git.check(&[References])
 }

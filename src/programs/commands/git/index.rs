@@ -15,12 +15,10 @@ impl Git<'_, '_, '_> {
     /// The tracked files, sorted, if they can be known. One in conflict stands once for each side.
     pub fn tracked(&mut self) -> Option<Vec<Tracked>> {
         let repository = self.repository().ok()?;
-        if self.call.setting("GIT_INDEX_FILE").is_some() {
+        if self.other_index().ok()?.is_some() {
             return None;
         }
         let content = sure_content(self.call, &repository.store.as_ref()?.own, "index")?;
-        let formats = repository.config.values("extensions.objectformat");
-        let is_sha256 = formats.iter().flatten().any(|format| format.is("sha256"));
         if !self.call.spend(content.len() / 1024) {
             return None;
         }
@@ -28,7 +26,7 @@ impl Git<'_, '_, '_> {
         // Neither a sparse nor a split index names all files itself.
         let mut tracked = Vec::new();
         let extensions =
-            git_index::parse(content.known()?, git_index::hash_bytes(is_sha256), |path, mode| {
+            git_index::parse(content.known()?, repository.hash_bytes(), |path, mode, _| {
                 let is_usable = mode != Mode::Directory && path.len() <= MAX_PATH_BYTES;
                 is_usable.then(|| tracked.push(Tracked { path: path.to_vec(), mode }))
             })?;

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use super::config::Setting;
+use super::hooks::exec_path_in_hook;
 use super::repository::{Repository, locate};
+use super::triggers::Trigger;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text};
@@ -24,7 +26,7 @@ const FOLLOWED: &str = "AUTHOR_NAME AUTHOR_EMAIL AUTHOR_DATE COMMITTER_NAME COMM
     COMMITTER_DATE TERMINAL_PROMPT OPTIONAL_LOCKS EDITOR SEQUENCE_EDITOR PAGER DIR WORK_TREE \
     INDEX_FILE CONFIG_GLOBAL CONFIG_SYSTEM CONFIG_NOSYSTEM CONFIG_COUNT EXTERNAL_DIFF SSH \
     SSH_COMMAND SSL_NO_VERIFY CURL_VERBOSE LFS_SKIP_SMUDGE MERGE_AUTOEDIT TRACE TRACE_PACKET \
-    TRACE2 TRACE2_EVENT TRACE2_PERF TEMPLATE_DIR REFLOG_ACTION NO_REPLACE_OBJECTS";
+    TRACE2 TRACE2_EVENT TRACE2_PERF TEMPLATE_DIR REFLOG_ACTION NO_REPLACE_OBJECTS PREFIX";
 
 const TRACES: &[&str] =
     &["GIT_TRACE", "GIT_TRACE_PACKET", "GIT_TRACE2", "GIT_TRACE2_EVENT", "GIT_TRACE2_PERF"];
@@ -41,13 +43,19 @@ pub(super) struct Git<'g, 'a, 'c> {
     pub found: Option<Rc<Repository>>,
     /// False for a subcommand that only lists or shows.
     pub changes_state: bool,
+    /// Those whose hooks are still to be run.
+    pub triggered: Vec<Trigger>,
+    pub wrote_worktree: bool,
 }
 
 impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
     pub fn new(call: &'g mut Call<'a, 'c>) -> Outcome<Self> {
+        let has_own_programs =
+            call.setting("GIT_EXEC_PATH").is_some_and(|path| path == exec_path_in_hook());
         let is_foreign = |name: &String| {
             name.strip_prefix("GIT_").is_some_and(|rest| {
                 !is_among(rest, FOLLOWED)
+                    && !(rest == "EXEC_PATH" && has_own_programs)
                     && !rest.starts_with("CONFIG_KEY_")
                     && !rest.starts_with("CONFIG_VALUE_")
             })
@@ -73,6 +81,8 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
             may_page: true,
             found: None,
             changes_state: false,
+            triggered: Vec::new(),
+            wrote_worktree: false,
         })
     }
 
@@ -121,7 +131,19 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
         Ok(args)
     }
 
-    pub fn note_state(&mut self) {
+    /// Ends a subcommand. Its hooks come last, so that they see all that it may have changed.
+    pub fn finish(&mut self, outcome: Outcome) -> Outcome {
+        let triggered = std::mem::take(&mut self.triggered);
+        let hooked = self.run_hooks(&triggered);
+        self.note_state();
+
+        match outcome {
+            Err(Stop::Unknown(..)) => outcome,
+            _ => hooked.and(outcome),
+        }
+    }
+
+    fn note_state(&mut self) {
         if self.changes_state {
             let start = self.git_dir.clone().unwrap_or(".".into());
             match locate(self.call, &start) {

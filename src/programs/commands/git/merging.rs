@@ -1,9 +1,11 @@
 //! Subcommands that combine commits in the work tree.
 
+use Role::*;
+
 use super::checkout::CHECKOUT;
 use super::triggers::Trigger::{self, Diff, Hooks, Index, Merge, Message, References, Signature};
 use super::{Git, action, may_have, remote};
-use crate::programs::{Options, Outcome, Parsed, Stop};
+use crate::programs::{Options, Outcome, Parsed, Stop, meanings, roles};
 use crate::value::Arg;
 
 const MERGING: &[Trigger] = &[
@@ -22,38 +24,59 @@ const REBASING: &[Trigger] = &[
 
 const STRATEGIES: &[&str] = &["ort", "recursive", "resolve", "octopus", "ours", "subtree"];
 
-static MERGE: Options = Options::anywhere(
+roles! {
+    enum Role { Strategy, Edits, Continues, Rebases, Executes, EditsList, Resumes, MayReword }
+}
+
+static MERGE: Options<Role> = Options::anywhere(
     "-n, --stat, --no-stat, --summary, --log[=], --no-log, --squash, --no-squash, --commit,
-     --no-commit, -e --edit, --no-edit, --cleanup=, --ff, --no-ff, --ff-only, --rerere-autoupdate,
-     --no-rerere-autoupdate, --verify-signatures, -s --strategy=, -X --strategy-option=,
-     -m --message=, -F --file=, --into-name=, -v --verbose, -q --quiet, --abort, --quit, --continue,
+     --no-commit, --no-edit, --cleanup=, --ff, --no-ff, --ff-only, --rerere-autoupdate,
+     --no-rerere-autoupdate, --verify-signatures, -X --strategy-option=, -m --message=,
+     -F --file=, --into-name=, -v --verbose, -q --quiet, --abort, --quit,
      --allow-unrelated-histories, --progress, --no-progress, -S --gpg-sign[=], --no-gpg-sign,
      --autostash, --no-autostash, --overwrite-ignore, --no-overwrite-ignore, --signoff, --verify,
-     --no-verify, -r --rebase[=], --no-rebase, --all, -f --force, -t --tags, --no-tags, -p --prune,
-     --depth=, --unshallow, --no-recurse-submodules, --set-upstream, --dry-run",
-);
+     --no-verify, --no-rebase, --all, -f --force, -t --tags, --no-tags, -p --prune, --depth=,
+     --unshallow, --no-recurse-submodules, --set-upstream, --dry-run",
+)
+.with(meanings! {
+    "-e --edit" => Edits,
+    "-s --strategy=" => Strategy,
+    "--continue" => Continues,
+    "-r --rebase[=]" => Rebases,
+});
 
-static PICK: Options = Options::anywhere(
-    "--quit, --continue, --abort, --skip, --cleanup=, -n --no-commit, -e --edit, --no-edit,
-     -s --signoff, -m --mainline=, --rerere-autoupdate, --no-rerere-autoupdate, --strategy=,
-     -X --strategy-option=, -S --gpg-sign[=], --no-gpg-sign, -x, --ff, --allow-empty,
-     --allow-empty-message, --keep-redundant-commits, --empty=, --reference",
-);
+static PICK: Options<Role> = Options::anywhere(
+    "--quit, --continue, --abort, --skip, --cleanup=, -n --no-commit, --no-edit, -s --signoff,
+     -m --mainline=, --rerere-autoupdate, --no-rerere-autoupdate, -X --strategy-option=,
+     -S --gpg-sign[=], --no-gpg-sign, -x, --ff, --allow-empty, --allow-empty-message,
+     --keep-redundant-commits, --empty=, --reference",
+)
+.with(meanings! {
+    "-e --edit" => Edits,
+    "--strategy=" => Strategy,
+});
 
-static REBASE: Options = Options::anywhere(
+static REBASE: Options<Role> = Options::anywhere(
     "--onto=, --keep-base, --no-verify, --verify, -q --quiet, -v --verbose, -n --no-stat, --stat,
      --signoff, --committer-date-is-author-date, --reset-author-date --ignore-date,
-     --ignore-whitespace, --whitespace=, -f --force-rebase, --no-ff, --continue, --skip, --abort,
-     --quit, --edit-todo, --show-current-patch, --apply, -m --merge, -i --interactive,
-     --rerere-autoupdate, --empty=, --autosquash, --no-autosquash, --update-refs, --no-update-refs,
-     -S --gpg-sign[=], --no-gpg-sign, --autostash, --no-autostash, -x --exec=,
-     -r --rebase-merges[=], --fork-point, --no-fork-point, --strategy -s=, -X --strategy-option=,
+     --ignore-whitespace, --whitespace=, -f --force-rebase, --no-ff, --abort, --quit,
+     --show-current-patch, --apply, -m --merge, --rerere-autoupdate, --empty=, --no-autosquash,
+     --update-refs, --no-update-refs, -S --gpg-sign[=], --no-gpg-sign, --autostash,
+     --no-autostash, -r --rebase-merges[=], --fork-point, --no-fork-point, -X --strategy-option=,
      --root, --reapply-cherry-picks, --keep-empty, --no-keep-empty",
-);
+)
+.with(meanings! {
+    "--continue, --skip" => Resumes,
+    "--edit-todo" => EditsList,
+    "-i --interactive" => EditsList | MayReword,
+    "--autosquash" => MayReword,
+    "-x --exec=" => Executes,
+    "--strategy -s=" => Strategy,
+});
 
-fn check_strategy(git: &mut Git, parsed: &Parsed) {
+fn check_strategy(git: &mut Git, parsed: &Parsed<Role>) {
     let is_foreign = |name: &&Arg| !STRATEGIES.iter().any(|known| name.is(known));
-    if let Some(name) = parsed.values("--strategy").find(is_foreign) {
+    if let Some(name) = parsed.values(Strategy).find(is_foreign) {
         git.call.report(Stop::code(format!("git {} runs the program git-merge-{name}", git.name)));
     }
 }
@@ -65,14 +88,14 @@ pub(super) fn merge(git: &mut Git, args: &[Arg]) -> Outcome {
     check_strategy(git, &parsed);
     git.write_worktree()?;
     let is_forced = git.call.setting("GIT_MERGE_AUTOEDIT").is_some_and(|it| !it.is("no"));
-    if parsed.has("-e") || is_merge && (parsed.has("--continue") || is_forced) {
+    if parsed.has(Edits) || is_merge && (parsed.has(Continues) || is_forced) {
         git.opens_editor(false)?;
     }
     if git.name == "pull" {
         let repository = git.repository()?;
         let configured = repository.config.in_force().filter(|it| it.name() == "rebase");
         let mut modes =
-            configured.map(|it| &it.value).chain(parsed.values("-r").map(|it| &it.text));
+            configured.map(|it| &it.value).chain(parsed.values(Rebases).map(|it| &it.text));
         if modes.any(|mode| super::may_start_with(mode, "i")) {
             git.opens_editor(true)?;
         }
@@ -88,14 +111,14 @@ pub(super) fn rebase(git: &mut Git, args: &[Arg]) -> Outcome {
     check_strategy(git, &parsed);
     git.write_worktree()?;
     git.changes_branch()?;
-    if let Some(command) = parsed.value("-x") {
+    if let Some(command) = parsed.value(Executes) {
         return Err(Stop::code(format!("git rebase runs {command} at each commit")));
     }
-    if parsed.has("-i --edit-todo") {
+    if parsed.has(EditsList) {
         git.opens_editor(true)?;
     }
-    let resumes = parsed.has("--continue --skip");
-    if resumes || parsed.has("-i --autosquash") {
+    let resumes = parsed.has(Resumes);
+    if resumes || parsed.has(MayReword) {
         git.opens_editor(false)?;
     }
     if resumes && may_have_commands_to_run(git)? {

@@ -1,5 +1,5 @@
 //! git, by subcommand. What it does inside its own directory is not listed, so most subcommands
-//! come down to one question: would it run a hook, or a program that its configuration names?
+//! come down to the hooks that they run, and whether the settings name some other program.
 
 mod checkout;
 mod clean;
@@ -8,18 +8,28 @@ mod config_file;
 mod configure;
 mod creating;
 mod history;
+#[cfg(test)]
+mod hook_tests;
+mod hooks;
+mod husky;
 mod index;
 mod invocation;
+mod lint_staged;
+mod marks;
 mod merging;
+mod objects;
 mod output;
 mod paths;
 mod pathspec;
 mod reading;
 mod remote;
 mod repository;
+mod staged;
 #[cfg(test)]
 mod tests;
 mod triggers;
+mod unignored;
+mod worktrees;
 
 use crate::limits::MAX_GIT_NESTING;
 use crate::programs::framework::common::words::is_among;
@@ -27,12 +37,32 @@ use crate::programs::{Call, Outcome, Program, Stop};
 use crate::value::{Arg, Hole, Text, Unit};
 use invocation::Git;
 
-pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
-    names: &["git"],
-    about: "By subcommand. Unknown if it would run a hook, shell alias, filter, driver or editor.",
-    options: None,
-    run,
-}];
+pub(in crate::programs) const PROGRAMS: &[Program] = &[
+    Program {
+        names: &["git"],
+        about: "By subcommand, with its hooks. Unknown if it would run a shell alias, filter, driver or editor.",
+        options: None,
+        run,
+    },
+    Program {
+        names: &["lint-staged"],
+        about: "its commands on the staged files, and the work tree that it puts back if one fails",
+        options: None,
+        run: lint_staged::lint_staged,
+    },
+    Program {
+        names: &["husky"],
+        about: "installing its hooks",
+        options: None,
+        run: husky::install,
+    },
+    Program {
+        names: &["husky-run"],
+        about: "the command that husky 4 has for a hook",
+        options: None,
+        run: husky::run,
+    },
+];
 
 /// Those that may change `HEAD`, a branch, a tag, the index, the stashes or the work trees.
 const CHANGING_STATE: &str = "add stage update-index commit branch tag reflog update-ref \
@@ -63,8 +93,7 @@ fn run_subcommand(call: &mut Call) -> Outcome {
             }
             git.changes_state = is_among(name, CHANGING_STATE);
             let outcome = subcommand(&mut git, rest);
-            git.note_state();
-            return outcome;
+            return git.finish(outcome);
         }
         args = [git.alias(name)?.as_slice(), rest].concat();
     }
@@ -114,7 +143,7 @@ fn subcommand(name: &str) -> Option<fn(&mut Git, &[Arg]) -> Outcome> {
         "clean" => clean::clean,
         "init" => creating::init,
         "clone" => creating::clone,
-        "worktree" => creating::worktree,
+        "worktree" => worktrees::worktree,
         "archive" => creating::archive,
         "bundle" => creating::bundle,
         "format-patch" => creating::format_patch,

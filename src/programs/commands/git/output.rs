@@ -1,8 +1,8 @@
 //! What git prints, where a command can use that: names of files, hashes, branches and the top.
 
-use super::index::Tracked;
+use super::config::Setting;
 use super::pathspec::is_within;
-use super::repository::sure_content;
+use super::repository::{locate, sure_content};
 use super::{Git, before_dashes, has};
 use crate::value::{Arg, Hole, Item, Text};
 
@@ -29,6 +29,11 @@ fn lines(line: impl Into<Text>) -> Text {
     Text::from_records([Item::loose(line)], b'\n')
 }
 
+/// Unlike a list, one word can be part of another, as in `$base..HEAD`.
+fn word_or_nothing(git: &mut Git) -> Text {
+    if git.call.either() { Text::default() } else { Text::from(Hole::Name).plus("\n") }
+}
+
 fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
     const WALKING: &str = "-NUM -n --max-count= --reverse --first-parent --no-merges --merges \
         --all --max-parents= --since= --until= --grep= --author= --count --format=%H --format=%h \
@@ -38,6 +43,25 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
         ("rev-parse", ["--show-toplevel"]) => {
             let root = git.repository().ok()?.root.as_ref().map(|root| root.to_text().plus("\n"));
             Some(root.unwrap_or_default())
+        }
+        ("rev-parse", ["--git-dir" | "--absolute-git-dir"]) => {
+            let repository = git.repository().ok()?;
+            let own = &repository.store.as_ref()?.own;
+            let is_at_top = locate(git.call, &".".into()).ok()?.child(b".git") == *own;
+            let path = match &git.git_dir {
+                _ if words[0] != "--git-dir" => own.to_text(),
+                Some(given) => given.clone(),
+                None if is_at_top => ".git".into(),
+                None => repository.root.as_ref().map(|_| own.to_text())?,
+            };
+            Some(path.plus("\n"))
+        }
+        ("describe", _) if only(args, "--tags --always --dirty --long --abbrev= --exact-match") => {
+            let has_plain_tags =
+                git.repository().ok()?.store.as_ref()?.has_only_plain_tags(git.call);
+            let names_commit = args.iter().all(|arg| arg.starts_with("-") || arg.is("HEAD"));
+            (has_plain_tags && names_commit && args.iter().filter(|arg| arg.is("HEAD")).count() < 2)
+                .then(|| word_or_nothing(git))
         }
         ("rev-parse", ["--abbrev-ref", "HEAD"])
         | ("branch", ["--show-current"])
@@ -50,12 +74,7 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
             let items = echoed.map(|arg| Item::loose(&arg.text)).chain([Item::loose(Hole::Name)]);
             (!ranges && !words.contains(&"--")).then(|| Text::from_records(items, b'\n'))
         }
-        // One hash or none: unlike a list, that can be part of a word, as in `$base..HEAD`.
-        ("merge-base", _) if only(args, "--fork-point --octopus") => Some(if git.call.either() {
-            Text::default()
-        } else {
-            Text::from(Hole::Name).plus("\n")
-        }),
+        ("merge-base", _) if only(args, "--fork-point --octopus") => Some(word_or_nothing(git)),
         ("merge-base" | "write-tree" | "hash-object" | "commit-tree", _) => Some(lines(Hole::Name)),
         ("rev-list", _) if only(args, WALKING) => Some(lines(Hole::Name)),
         ("log", _)
@@ -84,6 +103,11 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
                 && !git.repository().ok()?.config.may_be_on("grep.fullname");
             is_plain.then(|| names(git, after_dashes(args), args, true))?
         }
+        ("diff" | "diff-index", _)
+            if has(args, "--name-only") && has(args, "--cached --staged") =>
+        {
+            staged_names(git, args)
+        }
         // Against a commit, it would also name files that the index no longer has.
         ("diff", _) if has(args, "--name-only") && only(args, "--name-only -z --diff-filter=") => {
             let is_plain = before_dashes(args).iter().all(|arg| arg.starts_with("-"))
@@ -107,27 +131,67 @@ fn branch(git: &mut Git) -> Option<Text> {
 
 /// A superset of the tracked files that are printed.
 fn names(git: &mut Git, operands: &[Arg], args: &[Arg], is_relative: bool) -> Option<Text> {
+    let paths = git.tracked()?.into_iter().map(|file| file.path).collect();
+    selected(git, paths, operands, args, is_relative)
+}
+
+fn staged_names(git: &mut Git, args: &[Arg]) -> Option<Text> {
+    let words = before_dashes(args).iter().filter(|arg| !arg.starts_with("-"));
+    // A pattern cannot name a commit.
+    let (commits, patterns): (Vec<Arg>, Vec<Arg>) =
+        words.cloned().partition(|word| !word.starts_with("*"));
+    let is_plain =
+        only(args, "--name-only --cached --staged -z --diff-filter= --no-renames --no-ext-diff")
+            && matches!(&commits[..], [] | [_])
+            && commits.iter().all(|commit| commit.is("HEAD"))
+            && !git.repository().ok()?.config.may_be_on("diff.relative");
+    let staged = is_plain.then(|| git.staged())??;
+
+    let filters: Vec<Text> =
+        args.iter().filter_map(|arg| arg.strip_prefix("--diff-filter=")).collect();
+    let hides_deleted = match &filters[..] {
+        [filter] => filter.as_str().is_some_and(|letters| {
+            letters == "d"
+                || !letters.is_empty() && letters.chars().all(|letter| "ACMRTUXB".contains(letter))
+        }),
+        _ => false,
+    };
+    let mut paths = Vec::from_iter(staged.changed);
+    if !hides_deleted {
+        paths.extend(staged.deleted?);
+    }
+    selected(git, paths, &[patterns.as_slice(), after_dashes(args)].concat(), args, false)
+}
+
+/// Any of the paths that the operands may select, as git prints them.
+fn selected(
+    git: &mut Git,
+    paths: Vec<Vec<u8>>,
+    operands: &[Arg],
+    args: &[Arg],
+    is_relative: bool,
+) -> Option<Text> {
     let repository = git.repository().ok()?;
-    let is_forced = |it: &super::config::Setting| it.section() == "color" && it.value.is("always");
+    let is_forced = |setting: &Setting| setting.section() == "color" && setting.value.is("always");
     if repository.config.in_force().any(is_forced)
         || repository.config.may_be_on("submodule.recurse")
     {
         return None;
     }
+
     let mut operands = operands.to_vec();
     if operands.iter().all(|arg| arg.loose) {
         operands.push(git.call.arg(if is_relative { "." } else { ":/" }));
     }
-    let (specs, tracked) = (git.pathspecs(&operands).ok()?, git.tracked()?);
+    let specs = git.pathspecs(&operands).ok()?;
     let prefix = if is_relative { git.prefix().ok()? } else { Vec::new() };
     let end = if has(args, "-z") { 0 } else { b'\n' };
-    if !git.call.spend(specs.len().saturating_mul(tracked.len()) / 64) {
+    if !git.call.spend(specs.len().saturating_mul(paths.len()) / 64) {
         return None;
     }
+
     let mut items = Vec::new();
-    for Tracked { path, .. } in
-        tracked.iter().filter(|it| specs.iter().any(|s| s.matches(&it.path)))
-    {
+    for path in paths.iter().filter(|path| specs.iter().any(|spec| spec.matches(path))) {
         let is_quoted = |byte: &u8| !(b' '..=b'~').contains(byte) || b"\"\\".contains(byte);
         if !is_within(path, &prefix) || end != 0 && path.iter().any(is_quoted) {
             return None;

@@ -1,25 +1,37 @@
 //! Subcommands that change the paths they are given.
 
+use Role::*;
+
 use std::collections::BTreeSet;
 
 use super::Git;
 use super::index::Tracked;
-use super::pathspec::Pathspec;
-use super::repository::inside;
+use super::pathspec::{Pathspec, is_within};
+use super::repository::{inside, kinds_in};
 use super::triggers::Trigger;
 use crate::analysis::Scope;
 use crate::git_index::Mode;
 use crate::limits::MAX_GIT_LISTED_FILES;
-use crate::programs::{Call, Options, Outcome, Parsed, Unlinking};
+use crate::programs::{Call, Options, Outcome, Unlinking, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{DirEntry, Follow, Kinds};
 
-static MV: Options = Options::anywhere("-v --verbose, -n --dry-run, -f --force, -k, --sparse");
+roles! {
+    enum Role { DryRun, Sparse, KeepsFiles, PathsFromFile }
+}
 
-static RM: Options = Options::anywhere(
-    "-n --dry-run, -q --quiet, --cached, -f --force, -r, --ignore-unmatch, --sparse,
-     --pathspec-from-file=, --pathspec-file-nul",
-);
+static MV: Options<Role> = Options::anywhere("-v --verbose, -f --force, -k").with(meanings! {
+    "-n --dry-run" => DryRun,
+    "--sparse" => Sparse,
+});
+
+static RM: Options<Role> = Options::anywhere(
+    "-q --quiet, -f --force, -r, --ignore-unmatch, --sparse, --pathspec-file-nul",
+)
+.with(meanings! {
+    "-n --dry-run, --cached" => KeepsFiles,
+    "--pathspec-from-file=" => PathsFromFile,
+});
 
 pub(super) fn apply(git: &mut Git, args: &[Arg]) -> Outcome {
     crate::programs::commands::patch::git_apply(git.call, args)?;
@@ -36,17 +48,21 @@ pub(super) fn apply(git: &mut Git, args: &[Arg]) -> Outcome {
 }
 
 pub(super) fn mv(git: &mut Git, args: &[Arg]) -> Outcome {
-    let Parsed { mut operands, options, .. } = MV.parse_args(git.call, args)?;
+    let parsed = MV.parse_args(git.call, args)?;
+    let mut operands = parsed.operands.clone();
     git.call.set_unlinking(Unlinking::Selective);
     let root = git.root()?;
-    let is_dry = options.iter().any(|given| given.option.is("-n"));
+    let is_dry = parsed.has(DryRun);
     if let Some(destination) = git.call.take_last(&mut operands).filter(|_| !is_dry) {
         if git.work_tree.is_some() || operands.iter().chain([&destination]).any(backtracks) {
             git.call.report(git.unknown_value("a path"));
         }
+        // Files come and go as they cross the edge of a sparse checkout.
+        let is_sparse = parsed.has(Sparse);
         let there = git.call.kinds(&destination, Follow::No);
         for source in &operands {
-            if git.call.kinds(&source.child(".git"), Follow::No) != Kinds::MISSING {
+            if git.call.kinds(source, Follow::No) != Kinds::FILE && may_hold_submodule(git, source)?
+            {
                 inside(git.call, &root, edit_submodule_list);
             }
             if there.may_be(Kinds::DIR) {
@@ -56,9 +72,26 @@ pub(super) fn mv(git: &mut Git, args: &[Arg]) -> Outcome {
                 git.call.rename(source, &destination.without_end_slashes());
             }
         }
+        if is_sparse {
+            git.write_worktree()?;
+        }
     }
     git.changes_index()?;
     git.check(&[Trigger::Index])
+}
+
+/// It need not be checked out.
+fn may_hold_submodule(git: &mut Git, path: &Arg) -> Outcome<bool> {
+    let root = git.root()?;
+    if kinds_in(git.call, &root, ".gitmodules") == Kinds::MISSING {
+        return Ok(false);
+    }
+
+    let specs = git.pathspecs(std::slice::from_ref(path))?;
+    let is_selected = |file: &Tracked| {
+        file.mode == Mode::Submodule && specs.iter().all(|spec| is_within(&file.path, &spec.base))
+    };
+    Ok(git.tracked().is_none_or(|tracked| tracked.iter().any(is_selected)))
 }
 
 /// Whether `..` follows a name, which git cancels even if the name is a symlink's.
@@ -67,7 +100,10 @@ fn backtracks(path: &Arg) -> bool {
 }
 
 fn edit_submodule_list(call: &mut Call) {
-    if call.kinds(&".gitmodules".into(), Follow::No).has(Kinds::FILE) {
+    let kinds = call.kinds(&".gitmodules".into(), Follow::No);
+    if kinds.has(Kinds::LINK) {
+        call.write(&".gitmodules".into());
+    } else if kinds.has(Kinds::FILE) {
         call.replace(&".gitmodules".into());
     }
 }
@@ -75,8 +111,8 @@ fn edit_submodule_list(call: &mut Call) {
 pub(super) fn rm(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = RM.parse_args(git.call, args)?;
     git.call.set_unlinking(Unlinking::Selective);
-    if !parsed.has("-n --cached") {
-        let specs = git.selection(&parsed, &parsed.operands)?;
+    if !parsed.has(KeepsFiles) {
+        let specs = git.selection(&parsed.operands, parsed.has(PathsFromFile))?;
         git.change_selected(&specs, Action::Remove)?;
     }
     git.changes_index()?;
@@ -92,11 +128,8 @@ pub(super) enum Action {
 }
 
 impl Git<'_, '_, '_> {
-    pub fn selection(&mut self, parsed: &Parsed, operands: &[Arg]) -> Outcome<Vec<Pathspec>> {
-        match parsed.has("--pathspec-from-file") {
-            true => Ok(vec![Pathspec::default()]),
-            false => self.pathspecs(operands),
-        }
+    pub fn selection(&mut self, operands: &[Arg], is_from_file: bool) -> Outcome<Vec<Pathspec>> {
+        if is_from_file { Ok(vec![Pathspec::default()]) } else { self.pathspecs(operands) }
     }
 
     pub fn change_selected(&mut self, specs: &[Pathspec], action: Action) -> Outcome {
@@ -142,7 +175,7 @@ impl Git<'_, '_, '_> {
 }
 
 /// The directories above a path, from the top down.
-fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     let slashes = path.iter().enumerate().filter(|(_, byte)| **byte == b'/');
     slashes.filter_map(|(at, _)| path.get(..at))
 }
@@ -183,7 +216,7 @@ pub(super) fn change_below(call: &mut Call, base: &[u8], action: Action, ignored
         return;
     }
     let kinds = call.kinds(&path, Follow::No);
-    if action == Action::Remove && kinds.may_be(Kinds::DIR) {
+    if action == Action::Remove && kinds.may_be(Kinds::DIR | Kinds::MISSING) {
         edit_submodule_list(call);
     }
     match kinds {

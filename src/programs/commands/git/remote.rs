@@ -1,37 +1,56 @@
 //! Subcommands that talk to another repository.
 
+use Role::*;
+
 use super::config::{Setting, edited};
 use super::triggers::Trigger::{Hooks, Index, Network, References, Signature};
 use super::{Git, action};
-use crate::programs::{Options, Outcome, Stop};
+use crate::programs::commands::network::ssh_config;
+use crate::programs::{Options, Outcome, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
 
-static FETCH: Options = Options::anywhere(
+roles! {
+    enum Role { SeveralRemotes, SkipsHooks, RunsHooks, Fetches }
+}
+
+static FETCH: Options<Role> = Options::anywhere(
     "-v --verbose, -q --quiet, --all, --set-upstream, -a --append, --atomic, -f --force,
-     -m --multiple, -t --tags, -n --no-tags, -j --jobs=, -p --prune, --no-prune, -P --prune-tags,
+     -t --tags, -n --no-tags, -j --jobs=, -p --prune, --no-prune, -P --prune-tags,
      --recurse-submodules[=], --no-recurse-submodules, --dry-run, --porcelain, -k --keep,
      --no-write-fetch-head, -u --update-head-ok, --progress, --no-progress, --depth=, --deepen=,
      --shallow-since=, --shallow-exclude=, --unshallow, --refetch, --update-shallow, --refmap=,
      --filter=, -4, -6, --no-auto-gc, --no-auto-maintenance, -h --heads, -b --branches, --refs,
      --get-url, --sort=, --exit-code, --symref",
-);
+)
+.with(meanings! {
+    "-m --multiple" => SeveralRemotes,
+});
 
-static PUSH: Options = Options::anywhere(
+static PUSH: Options<Role> = Options::anywhere(
     "-v --verbose, -q --quiet, --all --branches, --mirror, -d --delete, --tags, -n --dry-run,
      --porcelain, -f --force, --force-with-lease[=], --force-if-includes, --thin, --no-thin,
-     -u --set-upstream, --progress, --no-progress, --prune, --no-verify, --verify, --follow-tags,
-     --no-follow-tags, --signed[=], --atomic, -o --push-option=, -4, -6",
-);
+     -u --set-upstream, --progress, --no-progress, --prune, --follow-tags, --no-follow-tags,
+     --signed[=], --atomic, -o --push-option=, -4, -6",
+)
+.with(meanings! {
+    "--no-verify" => SkipsHooks,
+    "--verify" => RunsHooks,
+});
 
-static REMOTE: Options = Options::anywhere(
-    "-v --verbose, -f --fetch, --tags, --no-tags, -t --track=, -m --master=, --mirror[=], --push,
-     --add, --delete, --all",
-);
+static REMOTE: Options<Role> = Options::anywhere(
+    "-v --verbose, --tags, --no-tags, -t --track=, -m --master=, --mirror[=], --push, --add,
+     --delete, --all",
+)
+.with(meanings! {
+    "-f --fetch" => Fetches,
+});
 
 #[derive(PartialEq, Eq)]
 enum Transport {
     Network,
+    /// To this host.
+    Ssh(Text),
     Local,
     /// A helper program, or one that is not known.
     Other,
@@ -41,13 +60,16 @@ fn transport(url: &Text) -> Transport {
     let known = url.prefix();
     let end = known.iter().position(|byte| b":/".contains(byte));
     match known.split_at(end.unwrap_or(known.len())) {
-        (b"http" | b"https" | b"ssh" | b"git", [b':', b'/', b'/', ..]) => Transport::Network,
+        (b"http" | b"https" | b"git", [b':', b'/', b'/', ..]) => Transport::Network,
+        (b"ssh", [b':', b'/', b'/', ..]) => {
+            Transport::Ssh(url.split(b'/').nth(2).unwrap_or_else(Text::any))
+        }
         (b"file", [b':', b'/', b'/', ..]) | (_, [b'/', ..]) => Transport::Local,
         (_, [b':', b':', ..] | [b':', b'/', b'/', ..]) => Transport::Other,
-        (_, [b':', _, _, ..]) => Transport::Network,
+        (host, [b':', _, _, ..]) => Transport::Ssh(host.into()),
         _ if url.known().is_none() => Transport::Other,
         (_, []) => Transport::Local,
-        _ => Transport::Network,
+        (host, _) => Transport::Ssh(host.into()),
     }
 }
 
@@ -57,7 +79,11 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
     let config = &repository.config;
     let is_address = |it: &&Setting| it.section() == "remote" && it.name().ends_with("url");
     let all: Vec<&Setting> = config.in_force().filter(is_address).collect();
-    let name = remote.filter(|name| !name.loose && pushes).and_then(|name| name.as_str());
+    // A fetch may also get a group of remotes.
+    let is_spelled_out = |name: &Arg| name.prefix().contains(&b':');
+    let name = remote
+        .filter(|name| !name.loose && (pushes || is_spelled_out(name)))
+        .and_then(|name| name.as_str());
     let is_named = |it: &Setting, name: &str| it.key == format!("remote.{name}.{}", it.name());
     let chosen = all.iter().filter(|it| name.is_none_or(|name| is_named(it, name)));
     let mut urls: Vec<Text> = chosen.map(|setting| setting.value.clone()).collect();
@@ -93,6 +119,8 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
             )));
         }
     }
+
+    let mut hosts = Vec::new();
     for url in urls {
         match transport(&url) {
             Transport::Other if url.known().is_none() => return Err(git.unknown_value("a remote")),
@@ -100,9 +128,15 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
                 return Err(Stop::code(format!("git {} runs a helper to reach {url}", git.name)));
             }
             Transport::Local if pushes => push_locally(git, &url)?,
+            Transport::Ssh(host) => hosts.push(host),
             _ => {}
         }
     }
+    // Submodules have addresses of their own.
+    if !hosts.is_empty() || has_submodules {
+        ssh_config::connect(git.call, None, &hosts)?;
+    }
+
     git.check(&[Network, References])
 }
 
@@ -125,7 +159,8 @@ fn push_locally(git: &mut Git, url: &Text) -> Outcome {
 pub(super) fn fetch(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = FETCH.parse_args(git.call, args)?;
     git.changes_references()?;
-    for remote in parsed.operands.iter().skip(1).filter(|_| parsed.has("-m")) {
+    git.gets_commits()?;
+    for remote in parsed.operands.iter().skip(1).filter(|_| parsed.has(SeveralRemotes)) {
         connect(git, Some(remote), false)?;
     }
     connect(git, parsed.operands.first(), false)?;
@@ -140,7 +175,7 @@ pub(super) fn push(git: &mut Git, args: &[Arg]) -> Outcome {
         return Err(Stop::code("git push . runs this repository's receiving hooks"));
     }
     connect(git, remote.as_ref(), true)?;
-    let verifies = parsed.last_of("--verify --no-verify") != Some("--no-verify");
+    let verifies = parsed.latest([SkipsHooks, RunsHooks]) != Some(SkipsHooks);
     git.check(&[Signature, Hooks(if verifies { "pre-push" } else { "" })])
 }
 
@@ -168,7 +203,7 @@ pub(super) fn remote(git: &mut Git, args: &[Arg]) -> Outcome {
             let key = name.as_str().filter(|_| !name.loose && !url.loose);
             let setting = key.map(|name| Setting::new(&format!("remote.{name}.url"), url.into()));
             git.configure(setting.map_or_else(Text::any, |setting| edited(Some(&setting))))?;
-            if parsed.has("-f") { connect(git, Some(url), false) } else { Ok(()) }
+            if parsed.has(Fetches) { connect(git, Some(url), false) } else { Ok(()) }
         }
         (other, _) => Err(git.unknown_action(other)),
     }

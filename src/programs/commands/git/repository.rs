@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use super::Git;
 use super::config::Config;
+use super::hooks::index_in_hook;
+use super::objects::Head;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
@@ -14,12 +16,22 @@ const TRACKS_IGNORED: &str = "tracks ignored files";
 /// Another such note: a directory that may hold a `.gitignore` has been restored.
 const RESTORED_RULES: &str = "restored ignore rules";
 
+/// And another: a branch may have got a commit that was never in the index.
+const FETCHED: &str = "got commits from elsewhere";
+
 pub(super) struct Repository {
     /// `None` outside any repository.
     pub store: Option<Store>,
     /// The top of the work tree. A bare repository has none.
     pub root: Option<Place>,
     pub config: Config,
+}
+
+impl Repository {
+    pub fn hash_bytes(&self) -> usize {
+        let formats = self.config.values("extensions.objectformat");
+        crate::git_index::hash_bytes(formats.iter().flatten().any(|format| format.is("sha256")))
+    }
 }
 
 /// git's own directory.
@@ -152,6 +164,7 @@ impl Git<'_, '_, '_> {
             true => call.write_whole_worktree(&".".into()),
             false => call.write_worktree(&".".into()),
         });
+        self.wrote_worktree = true;
         self.changes_index()
     }
 
@@ -184,9 +197,41 @@ impl Git<'_, '_, '_> {
         self.outdate(RESTORED_RULES)
     }
 
+    pub fn gets_commits(&mut self) -> Outcome {
+        self.outdate(FETCHED)
+    }
+
+    pub fn may_lack_index(&mut self, store: &Store) -> bool {
+        kinds_in(self.call, &store.own, "index").may_be(Kinds::MISSING)
+    }
+
+    /// Whether `HEAD` may be a commit that was never checked out, as after `git clone -n`.
+    pub fn may_await_checkout(&mut self) -> Outcome<bool> {
+        let repository = self.repository()?;
+        let Some(store) = &repository.store else { return Ok(false) };
+        if self.other_index()?.is_some() {
+            return Ok(true);
+        }
+
+        let is_new = kinds_in(self.call, &store.own, "HEAD").has(Kinds::MISSING)
+            && self.call.was_written(&store.own.to_text().child("HEAD"))
+            && !self.call.made_entry_named(FETCHED.as_bytes());
+        Ok(!is_new
+            && self.may_lack_index(store)
+            && !matches!(store.head(self.call), Some(Head::Unborn)))
+    }
+
+    /// The file that stands in for the repository's own index.
+    pub fn other_index(&mut self) -> Outcome<Option<Text>> {
+        let Some(file) = self.call.setting("GIT_INDEX_FILE") else { return Ok(None) };
+        let is_own =
+            self.repository()?.store.as_ref().is_some_and(|store| file == index_in_hook(store));
+        Ok((!is_own).then_some(file))
+    }
+
     /// Keeps later parts of the command from trusting the index that is on disk.
     pub fn changes_index(&mut self) -> Outcome {
-        let Some(file) = self.call.setting("GIT_INDEX_FILE") else { return self.outdate("index") };
+        let Some(file) = self.other_index()? else { return self.outdate("index") };
         let root = self.root()?;
         inside(self.call, &root, |call| call.write(&file));
         Ok(())
@@ -204,10 +249,14 @@ impl Git<'_, '_, '_> {
     }
 
     fn outdate(&mut self, name: &str) -> Outcome {
+        self.note_in_store(name, Text::any())
+    }
+
+    pub fn note_in_store(&mut self, name: &str, content: Text) -> Outcome {
         if let Some(store) = &self.repository()?.store {
             let directory = if name == "packed-refs" { &store.common } else { &store.own };
-            let unknown = Change::File(Text::any());
-            inside(self.call, directory, |call| call.note_unlisted(&name.into(), &unknown));
+            let change = Change::File(content);
+            inside(self.call, directory, |call| call.note_unlisted(&name.into(), &change));
         }
         Ok(())
     }

@@ -1,7 +1,5 @@
 use crate::testing::case;
 
-const HOOK: &str = "hook() { mkdir -p \"${1%/*}\"; printf '#!/bin/sh\\ntouch side\\n' >\"$1\"; \
-                    chmod +x \"$1\"; }";
 const OTHER_BRANCH: &str =
     "git checkout -qb other; git rm -q c.txt; git commit -qm drop; git checkout -q main";
 
@@ -9,7 +7,7 @@ const OTHER_BRANCH: &str =
 #[track_caller]
 fn check_all(setup: &str, cases: &[(&str, &str)]) {
     let fails = |(command, expected): &&(&str, &str)| {
-        let case = case(command).env("GIT_CONFIG_NOSYSTEM", "1").setup(&format!("{HOOK}\n{setup}"));
+        let case = case(command).env("GIT_CONFIG_NOSYSTEM", "1").setup(setup);
         let case = if command.ends_with("# network") { case.analysis_only() } else { case };
         std::panic::catch_unwind(|| case.check(expected)).is_err()
     };
@@ -107,6 +105,7 @@ fn output() {
             ("rm $(git ls-files '*.py')", "src/main.py src/util.py src/lib/core.py"),
             ("cd docs && rm $(git grep -l foo)", "docs/api.md docs/guide.md"),
             ("rm -f $(git diff --name-only -- docs)", "docs/api.md docs/guide.md"),
+            ("touch \"out/v$(git describe --tags --always)\"", "out/v out/<v*>"),
             ("git add -f .env; rm $(git ls-files)", "?value"),
         ],
     );
@@ -125,26 +124,53 @@ fn every_form_of_the_index_is_read_or_doubted() {
 }
 
 #[test]
-fn hooks() {
+fn a_commit_that_ends_a_merge_may_change_files() {
+    let conflict = "git checkout -qb o; echo t >c.txt; git commit -qam t; git checkout -q main
+        echo o >c.txt; git commit -qam o; echo dirty >>a.txt";
+    let commit = "git add c.txt && git commit -q --no-edit";
+    check_all(&format!("{conflict}; ! git merge --autostash o"), &[(commit, "./<worktree>")]);
+    check_all(&format!("{conflict}; ! git -c rerere.enabled merge o"), &[(commit, "c.txt")]);
+    check_all(&format!("{conflict}; ! git merge o"), &[(commit, "")]);
+}
+
+#[test]
+fn moving_or_removing_a_submodule_edits_their_list() {
+    let added =
+        "git clone -q . ../lib; git -c protocol.file.allow=always submodule add -q ../lib docs/lib
+        git commit -qm lib";
     check_all(
-        "hook .git/hooks/pre-commit",
-        &[
-            ("git commit -qm x --allow-empty", "?code"),
-            ("cd src && git commit -qm x --allow-empty", "?code"),
-            ("git commit -qnm x --allow-empty", ""),
-            ("git -c core.hooksPath=/dev/null commit -qm x --allow-empty", ""),
-            ("git add -A && git status", ""),
-            ("git worktree add -q ../w && cd ../w && git commit -qm x", "~/w/ ?code"),
-        ],
+        added,
+        &[("git mv docs new", ".gitmodules docs/ new/"), ("git mv src new", "src/ new/")],
     );
     check_all(
-        "hook tools/post-commit; git worktree add -q ../w",
+        &format!("{added}; git submodule deinit -f --all"),
+        &[("git mv docs/lib new", ".gitmodules docs/lib/ new/")],
+    );
+}
+
+#[test]
+fn a_new_branch_checks_out_what_never_was() {
+    check_all("rm .git/index", &[("git checkout -qb new", "./<worktree>")]);
+    check_all(
+        "git clone -q --no-checkout . ../c; git init -q ../empty",
         &[
-            ("git config user.name x && git commit -qm x --allow-empty", ""),
-            ("git config core.hooksPath tools && git commit -qm x", "?code"),
-            ("git config --global core.hookspath tools; git commit -qm x", "~/.gitconfig ?code"),
-            ("cp -r tools .git/hooks; git -C ../w commit -m x", ".git/hooks/ ?code"),
-            ("echo '[core]hooksPath=tools' >> .git/config; git commit -m x", ".git/config ?code"),
+            ("git -C ../c checkout -qb new", "~/c/<worktree>"),
+            ("git -C ../empty checkout -qb new", ""),
+            ("cd out; git init -q; git checkout -qb new; touch x", "out/x"),
+        ],
+    );
+}
+
+#[test]
+fn ssh_reads_its_own_settings() {
+    let records = "~/.ssh/known_hosts ~/.ssh/known_hosts.old";
+    check_all(
+        "mkdir ~/.ssh; echo 'ProxyCommand touch side' >~/.ssh/config
+         git remote add origin far.example:a.git",
+        &[
+            ("git fetch origin # network", &format!("{records} ?code")),
+            ("git push https://example.com/a.git # network", ""),
+            ("git -c remote.origin.promisor=true show # network", &format!("{records} ?code")),
         ],
     );
 }
@@ -167,7 +193,9 @@ fn settings() {
             ("git config --global user.name x && git commit -qm x", "~/.gitconfig"),
             ("git config set --file my.cfg a.b c", "my.cfg"),
             ("git config --global --get user.name; git config --global user.name", ""),
-            ("git commit --amend", "?code"),
+            ("TERM=xterm git commit --amend", "?code"),
+            ("git commit --amend", ""),
+            ("git -c gc.repackFilterTo=../packs gc", "?code"),
             ("GIT_EDITOR=true git commit -q --amend", ""),
             ("GIT_INDEX_FILE=other git add a.txt", "other"),
         ],
@@ -220,7 +248,7 @@ fn the_work_tree() {
             ("git reset -q --har", "./<worktree>"),
             ("git rebase -q --autostash other", "./<worktree>"),
             ("git rebase -x make other", "./<worktree> ?code"),
-            ("git rebase -i other", "./<worktree> ?code"),
+            ("EDITOR=vi git rebase -i other", "./<worktree> ?code"),
             ("git merge -s mine other", "./<worktree> ?code"),
         ],
     );
@@ -228,15 +256,16 @@ fn the_work_tree() {
 
 #[test]
 fn remotes() {
+    let records = "~/.ssh ~/.ssh/known_hosts ~/.ssh/known_hosts.old";
     check_all(
         "git remote add origin git@example.com:a/b.git; git init -q --bare ../r.git",
         &[
-            ("git fetch origin && git push -u origin main # network", ""),
-            ("git pull --rebase # network", "./<worktree>"),
+            ("git fetch origin && git push -u origin main # network", records),
+            ("git pull --rebase # network", &format!("./<worktree> {records}")),
             ("git clone https://example.com/a/b.git # network", "b/"),
-            ("git -c credential.helper=store push # network", "?code"),
+            ("git -c credential.helper=store push # network", &format!("{records} ?code")),
             ("git fetch 'ext::sh -c x'", "?code"),
-            ("git -c credential.https://example.org.helper=x fetch # network", ""),
+            ("git -c credential.https://example.org.helper=x fetch # network", records),
             (
                 "git -c credential.https://example.org.helper=x fetch https://example.org/a # network",
                 "?code",
@@ -255,6 +284,7 @@ fn new_trees_and_files() {
             ("git clone -q . ../copy && git -C ../copy status", "~/copy/"),
             ("git worktree add -q -b x ../x && git -C ../x status", "~/x/"),
             ("git worktree remove w", "w/ ~/trees/w/"),
+            ("git worktree repair", "~/trees/w/.git"),
             ("git clone -q --bare . ../copy.git", "~/copy.git/"),
             ("git archive -o out/a.tar HEAD", "out/a.tar"),
             ("git bundle create -q all.bundle HEAD", "all.bundle"),

@@ -1,13 +1,14 @@
-//! The hooks and configured programs that a subcommand would run.
+//! The configured programs that a subcommand would run, and which hooks.
 
-use super::config::{Config, Setting, expand, is_off};
+use super::config::{Config, Setting, is_off};
+use super::hooks::refuse_hooks;
 use super::repository::{Store, inside, kinds_in, locate, sure_content};
 use super::{Git, may_start_with};
 use crate::limits::MAX_GIT_NESTING;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
-use crate::view::{Follow, Kinds, Place};
+use crate::view::{Kinds, Place};
 
 /// Something that a subcommand does, at which git may start another program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +35,7 @@ const LARGE_FILE_FILTERS: &[&str] =
     &["git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"];
 
 impl Trigger {
-    fn hooks(self) -> &'static str {
+    pub fn hooks(self) -> &'static str {
         match self {
             Self::Index => "post-index-change",
             Self::References => "reference-transaction pre-auto-gc",
@@ -90,7 +91,7 @@ pub(super) fn trigger_of(setting: &Setting) -> Option<Trigger> {
         }
         ("gpg", "program" | "defaultkeycommand") => (Trigger::Signature, only_runs(value, SIGNERS)),
         ("trailer", "cmd" | "command") => (Trigger::Message, false),
-        ("gc", "recentobjectshook") => (Trigger::References, false),
+        ("gc", "recentobjectshook" | "repackfilterto") => (Trigger::References, false),
         ("tar", "command") => (Trigger::Archive, false),
         ("core", "pager") | ("pager", _) => (Trigger::Pager, is_switch || only_runs(value, PAGERS)),
         ("core", "sshcommand") => (Trigger::Network, is_plain_ssh(value)),
@@ -109,9 +110,13 @@ pub(super) fn trigger_of(setting: &Setting) -> Option<Trigger> {
 }
 
 impl Git<'_, '_, '_> {
-    /// Reports whatever would run at one of `triggers`. Call it after the subcommand's changes to
-    /// the work tree are recorded, since those can bring in a hook.
+    /// Reports the programs that would run at one of `triggers`, and has their hooks run at the end.
     pub fn check(&mut self, triggers: &[Trigger]) -> Outcome {
+        self.triggered.extend(triggers);
+        self.check_programs(triggers)
+    }
+
+    pub fn check_programs(&mut self, triggers: &[Trigger]) -> Outcome {
         let mut triggers = triggers.to_vec();
         if self.may_page {
             triggers.push(Trigger::Pager);
@@ -125,9 +130,14 @@ impl Git<'_, '_, '_> {
         let (config, root) = (&repository.config, repository.root.as_ref());
         check_settings(&self.name, config, &triggers)?;
         let Some(store) = &repository.store else { return Ok(()) };
-        check_hooks(self.call, &self.name, config, store, root, &triggers)?;
         if triggers.iter().any(|it| matches!(it, Trigger::Index | Trigger::Network)) {
             self.check_submodules(store, root, &triggers, 0)?;
+        }
+
+        // A partial clone fetches an object whenever it misses one.
+        let is_partial = |setting: &Setting| matches!(setting.name(), "promisor" | "partialclone");
+        if !triggers.contains(&Trigger::Network) && config.settings.iter().any(is_partial) {
+            super::remote::connect(self, None, false)?;
         }
         Ok(())
     }
@@ -187,7 +197,7 @@ impl Git<'_, '_, '_> {
                 Some(path) => inside(self.call, &store.own, |call| locate(call, &path)).ok(),
                 None => None,
             };
-            check_hooks(self.call, &self.name, &config, &store, root.as_ref(), triggers)?;
+            refuse_hooks(self, &config, &store, root.as_ref(), triggers)?;
             self.check_submodules(&store, None, triggers, depth + 1)?;
         }
         Ok(())
@@ -209,8 +219,11 @@ impl Git<'_, '_, '_> {
                 }
             }
         }
+
         let is_idle = |editor: &Text| only_runs(editor, "true : false cat");
-        if !editors.iter().all(|editor| editor.as_ref().is_some_and(is_idle)) {
+        // With no editor named, git starts none on a dumb terminal.
+        let is_dumb = self.call.env("TERM").is_none_or(|terminal| terminal.is("dumb"));
+        if !editors.iter().all(|editor| editor.as_ref().map_or(is_dumb, is_idle)) {
             let message = format!("git {} opens an editor; GIT_EDITOR=true skips it", self.name);
             self.call.report(Stop::code(message));
         }
@@ -246,30 +259,6 @@ fn check_settings(subcommand: &str, config: &Config, triggers: &[Trigger]) -> Ou
         if applies {
             let Setting { key, value, .. } = setting;
             return Err(Stop::code(format!("git {subcommand} may use the setting {key}: {value}")));
-        }
-    }
-    Ok(())
-}
-
-fn check_hooks(
-    call: &mut Call,
-    subcommand: &str,
-    config: &Config,
-    store: &Store,
-    root: Option<&Place>,
-    triggers: &[Trigger],
-) -> Outcome {
-    for directory in config.values("core.hookspath") {
-        let (base, directory) = match directory {
-            Some(path) if path.is("/dev/null") => continue,
-            Some(path) => (root.unwrap_or(&store.own), expand(call, &path)),
-            None => (&store.common, "hooks".into()),
-        };
-        for name in triggers.iter().flat_map(|trigger| trigger.hooks().split_ascii_whitespace()) {
-            let hook = directory.child(name);
-            if inside(call, base, |call| call.kinds(&hook, Follow::Yes)).may_be(Kinds::FILE) {
-                return Err(Stop::code(format!("git {subcommand} may run the hook {hook}")));
-            }
         }
     }
     Ok(())

@@ -1,8 +1,8 @@
 //! `curl`.
 
-use super::curl_options::OPTIONS;
+use super::curl_options::Role::*;
+use super::curl_options::{OPTIONS, Role};
 use super::{any_names, is_web, path_and_query};
-use crate::programs::framework::common::options::refuse;
 use crate::programs::framework::common::surroundings::{
     in_config_home, in_home, refuse_settings, setting_lines, texts_of, under,
 };
@@ -12,42 +12,32 @@ use crate::value::{Arg, Hole, Text};
 pub(super) const CURL: Program = Program {
     names: &["curl"],
     about: "downloads, headers, cookies and traces, also as `-K` or `.curlrc` ask",
-    options: Some(&OPTIONS),
+    options: Some(&OPTIONS.untyped()),
     run: curl,
 };
-
-const SIDE_FILES: &str =
-    "-D -c --trace --trace-ascii --stderr --etag-save --libcurl --hsts --alt-svc --ssl-sessions";
 
 fn curl(call: &mut Call) -> Outcome {
     let mut parsed = OPTIONS.parse(call)?;
     if let Err(stop) = add_configs(call, &mut parsed) {
         call.report(stop);
     }
-    refuse(call, &parsed, "--engine --ntlm-wb", "runs other code");
-    refuse(
-        call,
-        &parsed,
-        "--metalink -Q --proto-default",
-        "may change files that it does not name",
-    );
     refuse_settings(call, &["QLOGDIR"]);
     if let Some(log) = call.setting("SSLKEYLOGFILE") {
         call.write(&log);
     }
-    let urls: Vec<&Arg> = parsed.operands.iter().chain(parsed.values("--url")).collect();
-    if parsed.has("-T") && !urls.iter().all(|url| is_web(url) || url.starts_with("ftp://")) {
+    let urls: Vec<&Arg> = parsed.operands.iter().chain(parsed.values(Url)).collect();
+    if parsed.has(Uploads) && !urls.iter().all(|url| is_web(url) || url.starts_with("ftp://")) {
         call.report(Stop::value("curl -T may upload to a file on this machine"));
     }
     if urls.iter().any(|url| url.starts_with("@")) {
         call.report(Stop::value("curl saves each URL that it reads from a file"));
     }
-    for path in parsed.values(SIDE_FILES).filter(|path| !path.is("-")) {
+    for path in parsed.values(SideFile).filter(|path| !path.is("-")) {
         create_parents(call, &parsed, path);
         call.write(path);
     }
     // Newer versions save these by renaming, which replaces a symlink.
-    parsed.values("-c --hsts --alt-svc").filter(|it| !it.is("-")).for_each(|it| call.replace(it));
+    parsed.values(Renamed).filter(|it| !it.is("-")).for_each(|it| call.replace(it));
     save_downloads(call, &parsed, &urls);
     let mut values = parsed.options.iter().filter_map(|given| given.value.as_ref());
     let may_be_input = |arg: &Arg| {
@@ -60,11 +50,11 @@ fn curl(call: &mut Call) -> Outcome {
     if call.stdin_matters() && (values.any(may_be_input) || urls.iter().any(|it| !is_web(it))) {
         call.stdin();
     }
-    parsed.values("-w").try_for_each(|format| write_out(call, format))
+    parsed.values(Format).try_for_each(|format| write_out(call, format))
 }
 
 /// Adds the options of the user's `.curlrc` and of each `-K`.
-fn add_configs(call: &mut Call, parsed: &mut Parsed) -> Outcome {
+fn add_configs(call: &mut Call, parsed: &mut Parsed<Role>) -> Outcome {
     let mut configs = Vec::new();
     let is_disabled = |first: &Arg| !first.loose && (first.is("-q") || first.is("--disable"));
     if !call.args.first().is_some_and(is_disabled) {
@@ -79,14 +69,14 @@ fn add_configs(call: &mut Call, parsed: &mut Parsed) -> Outcome {
         found.push(None);
         configs.extend(call.pick(found).flatten());
     }
-    for path in parsed.values("-K") {
+    for path in parsed.values(Config) {
         let path = if path.is("-") { "/dev/stdin".into() } else { path.text.clone() };
         configs.push(String::from_utf8_lossy(&call.read_code(&path)?).into_owned());
     }
     for line in configs.iter().flat_map(|config| setting_lines(config)) {
         let args: Vec<_> = config_words(line)?.into_iter().map(|word| call.arg(word)).collect();
         let more = OPTIONS.parse_args(call, &args)?;
-        if more.has("-K") {
+        if more.has(Config) {
             return Err(Stop::code("curl: one file of options names another"));
         }
         parsed.options.extend(more.options);
@@ -112,34 +102,34 @@ fn config_words(line: &str) -> Outcome<Vec<String>> {
     Ok(words)
 }
 
-fn save_downloads(call: &mut Call, parsed: &Parsed, urls: &[&Arg]) {
-    let has_globs = !parsed.has("-g") || parsed.has("--next");
+fn save_downloads(call: &mut Call, parsed: &Parsed<Role>, urls: &[&Arg]) {
+    let has_globs = !parsed.has(NoGlobs) || parsed.has(Next);
     let mut names: Vec<Text> = Vec::new();
-    for name in parsed.values("-o").filter(|name| !name.is("-")) {
+    for name in parsed.values(Download).filter(|name| !name.is("-")) {
         match has_globs && name.outline().contains(&b'#') {
             true => call.report(Stop::value("curl -o fills in `#` from a pattern in the URL")),
             false => names.push(name.text.clone()),
         }
     }
-    if parsed.has("-O --remote-name-all") {
+    if parsed.has(RemoteName) {
         for url in urls {
             names.extend(remote_names(url).unwrap_or_else(any_names));
         }
-        if parsed.has("-J") {
+        if parsed.has(HeaderName) {
             names.extend(any_names());
         }
     }
-    let mut directories: Vec<_> = parsed.values("--output-dir").map(|it| it.plus("/")).collect();
-    if directories.is_empty() || parsed.has("--next") {
+    let mut directories: Vec<_> = parsed.values(Directory).map(|it| it.plus("/")).collect();
+    if directories.is_empty() || parsed.has(Next) {
         directories.push(Text::default());
     }
     for path in directories.iter().flat_map(|dir| names.iter().map(|name| dir.plus(name))) {
         create_parents(call, parsed, &path);
         call.write(&path);
-        if parsed.has("--no-clobber") {
+        if parsed.has(Numbers) {
             call.write(&path.plus(".").plus(Hole::Digits));
         }
-        if parsed.has("--remove-on-error") {
+        if parsed.has(MayRemove) {
             call.remove(&path);
         }
     }
@@ -155,8 +145,8 @@ fn remote_names(url: &Text) -> Option<Vec<Text>> {
     is_plain.then(|| vec![name.into(), format!("{name}{query}").into()])
 }
 
-fn create_parents(call: &mut Call, parsed: &Parsed, path: &Text) {
-    if parsed.has("--create-dirs") {
+fn create_parents(call: &mut Call, parsed: &Parsed<Role>, path: &Text) {
+    if parsed.has(MakesParents) {
         call.create_dirs(&path.dirname());
     }
 }

@@ -1,17 +1,24 @@
 //! `scp`.
 
 use super::any_names;
+use super::ssh::Role;
+use super::ssh::Role::{ConfigFile, Recursive, Setting};
 use super::ssh_config::connect;
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings};
 use crate::value::Text;
 use crate::view::{Follow, Kinds};
 
 pub(super) const SCP: Program =
     Program { names: &["scp"], about: "what it downloads, and as `ssh`", options: None, run: scp };
 
-const OPTIONS: Options = Options::anywhere(
-    "-3, -4, -6, -A, -B, -C, -O, -p, -q, -r, -v, -c=, -F=, -i=, -J=, -l=, -o=, -P=",
-);
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-3, -4, -6, -A, -B, -C, -O, -p, -q, -v, -c=, -i=, -J=, -l=, -P=",
+)
+.with(meanings! {
+    "-r" => Recursive,
+    "-F=" => ConfigFile,
+    "-o=" => Setting,
+});
 
 fn scp(call: &mut Call) -> Outcome {
     let mut parsed = OPTIONS.parse(call)?;
@@ -24,7 +31,7 @@ fn scp(call: &mut Call) -> Outcome {
     for source in &parsed.operands {
         match (split_remote(source)?, &upload) {
             (Some((host, path)), None) => {
-                download(call, &path, &target, parsed.has("-r"));
+                download(call, &path, &target, parsed.has(Recursive));
                 hosts.push(host);
             }
             (Some((host, _)), Some(_)) => hosts.push(host),

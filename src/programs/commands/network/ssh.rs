@@ -1,8 +1,10 @@
 //! `ssh` and `ssh-keygen`.
 
+use Role::*;
+
 use super::ssh_config::connect;
-use crate::programs::framework::common::options::write_values;
-use crate::programs::{Call, Options, Outcome, Program, Stop};
+use crate::programs::Common::Overwrites;
+use crate::programs::{Call, Options, Outcome, Program, Stop, meanings, roles};
 
 pub(super) const SSH: Program = Program {
     names: &["ssh"],
@@ -18,13 +20,36 @@ pub(super) const KEYGEN: Program = Program {
     run: keygen,
 };
 
-const OPTIONS: Options = Options::leading(
-    "-4, -6, -A, -a, -C, -f, -G, -g, -K, -k, -N, -n, -q, -s, -T, -t, -V, -v, -x, -B=, -b=, -c=,
-     -D=, -E=, -e=, -F=, -i=, -J=, -L=, -l=, -m=, -o=, -p=, -Q=, -R=, -W=",
-);
+roles! {
+    /// Those of `scp` too.
+    pub(in crate::programs) enum Role {
+        Forwards,
+        NoInput,
+        ConfigFile,
+        Setting,
+        OnlyReads,
+        Key,
+        Recursive,
+    }
+}
 
-const KEYGEN_OPTIONS: Options =
-    Options::leading("-l, -y, -q, -v, -o, -a=, -b=, -C=, -E=, -F=, -f=, -m=, -N=, -P=, -t=");
+const OPTIONS: Options<Role> = Options::leading(
+    "-4, -6, -A, -a, -C, -f, -G, -g, -K, -k, -N, -q, -s, -T, -t, -V, -v, -x, -B=, -b=, -c=, -e=,
+     -i=, -J=, -l=, -m=, -p=, -Q=, -R=, -W=",
+)
+.with(meanings! {
+    "-n" => NoInput,
+    "-D=, -L=" => Forwards,
+    "-E=" => Overwrites,
+    "-F=" => ConfigFile,
+    "-o=" => Setting,
+});
+
+const KEYGEN_OPTIONS: Options<Role> =
+    Options::leading("-q, -v, -o, -a=, -b=, -C=, -E=, -m=, -N=, -P=, -t=").with(meanings! {
+        "-l, -y, -F=" => OnlyReads,
+        "-f=" => Key,
+    });
 
 fn ssh(call: &mut Call) -> Outcome {
     let mut parsed = OPTIONS.parse(call)?;
@@ -32,11 +57,10 @@ fn ssh(call: &mut Call) -> Outcome {
     // Options may also follow the destination.
     let more = OPTIONS.parse_args(call, &parsed.operands)?;
     parsed.options.extend(more.options);
-    write_values(call, &parsed, "-E");
-    if parsed.values("-L -D").any(|it| !it.is_tame() || it.outline().contains(&b'/')) {
+    if parsed.values(Forwards).any(|it| !it.is_tame() || it.outline().contains(&b'/')) {
         call.report(Stop::value("ssh may make a socket for what it forwards"));
     }
-    if !parsed.has("-n") {
+    if !parsed.has(NoInput) {
         call.stdin();
     }
     destination.map_or(Ok(()), |host| connect(call, Some(&parsed), &[host.text]))
@@ -45,10 +69,10 @@ fn ssh(call: &mut Call) -> Outcome {
 fn keygen(call: &mut Call) -> Outcome {
     let parsed = KEYGEN_OPTIONS.parse(call)?;
     call.stdin();
-    if parsed.has("-l -y -F") {
+    if parsed.has(OnlyReads) {
         return Ok(());
     }
-    let key = parsed.value("-f").ok_or(Stop::value("ssh-keygen asks where to save the key"))?;
+    let key = parsed.value(Key).ok_or(Stop::value("ssh-keygen asks where to save the key"))?;
     // It makes `~/.ssh` when the key is to go there.
     if key.outline().windows(5).any(|part| part == b"/.ssh") {
         call.create_dirs(&key.dirname());

@@ -1,5 +1,7 @@
 //! What `ssh`, `scp` and `rsync` do on this machine, which their settings decide.
 
+use super::ssh::Role;
+use super::ssh::Role::{ConfigFile, Setting};
 use crate::limits::MAX_INCLUDED_FILES;
 use crate::programs::framework::common::surroundings::{
     in_home, refuse_settings, setting_lines, texts_of,
@@ -23,7 +25,7 @@ const HARMLESS: &str = "addkeystoagent addressfamily batchmode casignaturealgori
 /// Lists the records of known hosts, and checks that nothing else happens here.
 pub(in crate::programs) fn connect(
     call: &mut Call,
-    ssh_options: Option<&Parsed>,
+    ssh_options: Option<&Parsed<Role>>,
     destinations: &[Text],
 ) -> Outcome {
     let homes = in_home(call, ".ssh");
@@ -41,9 +43,10 @@ pub(in crate::programs) fn connect(
     destinations.iter().try_for_each(|host| require_other_machine(call, host))?;
     let mut files: Vec<Text> = homes.iter().map(|home| home.child("config")).collect();
     files.push("/etc/ssh/ssh_config".into());
-    let values = |option| ssh_options.into_iter().flat_map(move |parsed| parsed.values(option));
-    files.extend(values("-F").map(|path| path.text.clone()));
-    for option in values("-o") {
+    let values =
+        |option: Role| ssh_options.into_iter().flat_map(move |parsed| parsed.values(option));
+    files.extend(values(ConfigFile).map(|path| path.text.clone()));
+    for option in values(Setting) {
         let unknown = || Stop::value(format!("{} -o is only known at run time", call.name));
         let line = option.as_str().ok_or_else(unknown)?;
         files.extend(apply(call, line)?);

@@ -1,10 +1,12 @@
 //! `wget`.
 
+use Role::*;
+
 use super::{any_names, is_web, path_and_query};
-use crate::programs::framework::common::options::{write_outputs, write_values};
+use crate::programs::Common::{Outputs, Overwrites};
 use crate::programs::framework::common::surroundings::{in_home, setting_lines, texts_of};
 use crate::programs::framework::common::words::is_among;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Hole, Text};
 use crate::view::Follow;
 
@@ -15,25 +17,48 @@ pub(super) const WGET: Program = Program {
     run: wget,
 };
 
-const OPTIONS: Options = Options::anywhere(
-    "-V --version, -h --help, -e --execute=, -o --output-file=, -a --append-output=, -d --debug,
-     -q --quiet, -v --verbose, -nv --no-verbose, -i --input-file=, --no-config, --rejected-log=,
-     -t --tries=, --retry-connrefused, --retry-on-http-error=, -O --output-document=,
-     -nc --no-clobber, --no-netrc, -c --continue, --progress=, --show-progress, -N --timestamping,
-     -S --server-response, --spider, -T --timeout=, --dns-timeout=, --connect-timeout=,
-     --read-timeout=, -w --wait=, --waitretry=, --random-wait, --no-proxy, -Q --quota=,
-     --limit-rate=, -4 --inet4-only, -6 --inet6-only, --user=, --password=, -nd --no-directories,
-     -x --force-directories, -nH --no-host-directories, -P --directory-prefix=, --cut-dirs=,
-     --http-user=, --http-password=, --no-cache, -E --adjust-extension, --header=, --compression=,
-     --max-redirect=, --referer=, --save-headers, -U --user-agent=, --no-cookies, --load-cookies=,
-     --save-cookies=, --keep-session-cookies, --post-data=, --post-file=, --method=, --body-data=,
-     --body-file=, --content-disposition, --content-on-error, --auth-no-challenge,
+roles! {
+    enum Role {
+        MayReadInput,
+        Directory,
+        MakesTree,
+        OneDocument,
+        OnlyLooks,
+        AnyName,
+        NoConfig,
+        Command,
+    }
+}
+
+const OPTIONS: Options<Role> = Options::anywhere(
+    "-V --version, -h --help, -d --debug, -q --quiet, -v --verbose, -nv --no-verbose, -t --tries=,
+     --retry-connrefused, --retry-on-http-error=, -nc --no-clobber, --no-netrc, -c --continue,
+     --progress=, --show-progress, -N --timestamping, -S --server-response, -T --timeout=,
+     --dns-timeout=, --connect-timeout=, --read-timeout=, -w --wait=, --waitretry=, --random-wait,
+     --no-proxy, -Q --quota=, --limit-rate=, -4 --inet4-only, -6 --inet6-only, --user=,
+     --password=, -nd --no-directories, -nH --no-host-directories, --cut-dirs=, --http-user=,
+     --http-password=, --no-cache, --header=, --compression=, --max-redirect=, --referer=,
+     --save-headers, -U --user-agent=, --no-cookies, --load-cookies=, --keep-session-cookies,
+     --post-data=, --method=, --body-data=, --content-on-error, --auth-no-challenge,
      --secure-protocol=, --https-only, --no-check-certificate, --certificate=, --private-key=,
-     --ca-certificate=, --no-hsts, --hsts-file=, -r --recursive, -l --level=, -k --convert-links,
-     -m --mirror, -p --page-requisites, -A --accept=, -R --reject=, -D --domains=, -H --span-hosts,
-     -L --relative, -I --include-directories=, -X --exclude-directories=, --trust-server-names,
+     --ca-certificate=, --no-hsts, -l --level=, -A --accept=, -R --reject=, -D --domains=,
+     -H --span-hosts, -L --relative, -I --include-directories=, -X --exclude-directories=,
      -np --no-parent",
-);
+)
+.with(meanings! {
+    "-e --execute=" => Command,
+    "-o --output-file=, -a --append-output=, --rejected-log=" => Outputs,
+    "-i --input-file=" => MayReadInput | AnyName,
+    "--no-config" => NoConfig,
+    "-O --output-document=" => Outputs | OneDocument,
+    "--spider" => OnlyLooks,
+    "-x --force-directories, -r --recursive, -k --convert-links, -m --mirror,
+     -p --page-requisites" => MakesTree,
+    "-P --directory-prefix=" => Directory,
+    "-E --adjust-extension, --content-disposition, --trust-server-names" => AnyName,
+    "--save-cookies=, --hsts-file=" => Overwrites,
+    "--post-file=, --body-file=" => MayReadInput,
+});
 
 /// Commands of `.wgetrc` and `-e` that have no say in what is written, without their `_` and `-`.
 const HARMLESS_COMMANDS: &str = "cacertificate checkcertificate connecttimeout ftpproxy header
@@ -43,26 +68,24 @@ const HARMLESS_COMMANDS: &str = "cacertificate checkcertificate connecttimeout f
 
 fn wget(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
-    write_outputs(call, &parsed, "-o -a -O --rejected-log");
-    write_values(call, &parsed, "--save-cookies --hsts-file");
-    if parsed.has("-i --post-file --body-file") {
+    if parsed.has(MayReadInput) {
         call.stdin();
     }
-    let directory = parsed.value("-P").map_or(".".into(), |it| it.text.clone());
+    let directory = parsed.value(Directory).map_or(".".into(), |it| it.text.clone());
     let has_ftp = parsed.operands.iter().any(|url| !is_web(url));
-    if parsed.has("-r -m -p -x -k") {
+    if parsed.has(MakesTree) {
         call.create_dirs(&directory);
         call.write_tree_through_links(&directory);
-    } else if !parsed.has("-O") && (!parsed.has("--spider") || has_ftp) {
+    } else if !parsed.has(OneDocument) && (!parsed.has(OnlyLooks) || has_ftp) {
         save_downloads(call, &parsed, &directory);
     }
     check_commands(call, &parsed)
 }
 
-fn save_downloads(call: &mut Call, parsed: &Parsed, directory: &Text) {
+fn save_downloads(call: &mut Call, parsed: &Parsed<Role>, directory: &Text) {
     call.create_dirs(directory);
     let names: Option<Vec<_>> = parsed.operands.iter().map(local_name).collect();
-    let is_open = parsed.has("-i -E --content-disposition --trust-server-names");
+    let is_open = parsed.has(AnyName);
     let may_repeat = call.may_repeat() || parsed.operands.iter().any(|url| url.loose);
     for name in names.filter(|_| !is_open).unwrap_or_else(any_names) {
         let path = directory.child(name);
@@ -84,9 +107,9 @@ fn local_name(url: &Arg) -> Option<Text> {
     (is_kept && name.len() < 200).then(|| name.into())
 }
 
-fn check_commands(call: &mut Call, parsed: &Parsed) -> Outcome {
+fn check_commands(call: &mut Call, parsed: &Parsed<Role>) -> Outcome {
     let mut paths = Vec::new();
-    if !parsed.has("--no-config") {
+    if !parsed.has(NoConfig) {
         paths = in_home(call, ".wgetrc");
         paths.extend(
             ["/etc/wgetrc", "/usr/local/etc/wgetrc", "/opt/homebrew/etc/wgetrc"].map(Text::from),
@@ -94,7 +117,9 @@ fn check_commands(call: &mut Call, parsed: &Parsed) -> Outcome {
         paths.extend(["WGETRC", "SYSTEM_WGETRC"].iter().filter_map(|name| call.setting(name)));
     }
     let mut texts = texts_of(call, &paths)?;
-    texts.extend(parsed.values("-e").map(|it| String::from_utf8_lossy(it.outline()).into_owned()));
+    texts.extend(
+        parsed.values(Command).map(|it| String::from_utf8_lossy(it.outline()).into_owned()),
+    );
     for line in texts.iter().flat_map(|text| setting_lines(text)) {
         let name = line.split('=').next().unwrap_or_default().trim();
         let key = name.to_lowercase().replace(['_', '-'], "");

@@ -1,19 +1,32 @@
-//! Compilers, package managers and task runners. Their queries are known. Builds, tests and
-//! installs run the project's code, and never are.
+//! Compilers, package managers and task runners. Their queries are known, and so are builds that
+//! run none of the project's code.
 
+mod c;
 mod go;
 mod javascript;
+mod node_files;
 mod packages;
+mod rtk;
 mod rust;
 #[cfg(test)]
 mod tests;
+mod typescript;
 
 use crate::programs::framework::common::subcommands::{Form, dispatch};
 use crate::programs::framework::common::surroundings::refuse_assigned;
 use crate::programs::{Call, Outcome, Program, Stop};
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[
+    c::CC,
     go::GO,
+    go::GOLANGCI,
+    go::ANALYZERS,
+    typescript::TSC,
+    node_files::RIMRAF,
+    node_files::DEL,
+    node_files::MKDIRP,
+    node_files::SHX,
+    rtk::RTK,
     rust::CARGO,
     rust::RUSTC,
     rust::RUSTUP,
@@ -35,12 +48,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
             _ => runs_project_code(call),
         },
     },
-    Program {
-        names: &["gcc", "g++", "cc", "clang", "clang++", "java", "javac"],
-        about: "only `--version`",
-        options: None,
-        run: version,
-    },
+    Program { names: &["java", "javac"], about: "only `--version`", options: None, run: version },
     Program {
         names: &[
             "bazel",

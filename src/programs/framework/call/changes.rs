@@ -226,6 +226,13 @@ impl Call<'_, '_> {
         }
     }
 
+    /// As [`Self::write_worktree`], for files that end up as they have been at some time.
+    pub fn list_worktree(&mut self, root: &Text) {
+        for place in self.targets(root, Follow::Yes) {
+            self.effect(&place, Op::Write, Scope::Worktree, Fate::Rewritten);
+        }
+    }
+
     /// Lists a tree, and leaves the view to the caller.
     pub fn list_tree(&mut self, root: &Text) {
         for place in self.targets(root, Follow::Yes) {

@@ -106,6 +106,11 @@ impl<'a, 'c> Call<'a, 'c> {
         &mut self.host.world().walked
     }
 
+    /// How many of git's hooks this call runs in.
+    pub fn hook_depth(&mut self) -> &mut usize {
+        &mut self.host.world().hook_depth
+    }
+
     /// An argument that the program makes up, as for a command that it runs.
     pub fn arg(&self, text: impl Into<Text>) -> Arg {
         Arg { text: text.into(), loose: false, span: self.span }

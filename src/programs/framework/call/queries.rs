@@ -83,9 +83,18 @@ impl Call<'_, '_> {
                 Some(bytes) => return Ok(bytes.to_vec()),
                 None => "cannot be read before the command runs",
             },
+            None if self.is_optional_script(path) => return Err(Stop::Done),
             None => "was not found",
         };
         Err(Stop::code(format!("{}: {path} {why}", self.name)))
+    }
+
+    /// A hook was meant for this very tree, so a shell script that it looks for may well be absent.
+    fn is_optional_script(&mut self, path: &Text) -> bool {
+        *self.hook_depth() > 0
+            && [".", "source", "sh", "bash"].contains(&self.name)
+            && path.outline().contains(&b'/')
+            && self.all_known_so_far()
     }
 
     /// Whether there is a symlink anywhere below the directory.

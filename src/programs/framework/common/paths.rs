@@ -12,3 +12,24 @@ pub(crate) fn way_between(start: &Text, end: &Text) -> Text {
     let way = Text::joined(steps, b"/");
     if way.is_empty() { ".".into() } else { way }
 }
+
+/// The path without `.`, and with each `..` cancelled by its spelling, whatever symlinks there are.
+pub(crate) fn tidied(path: &Text) -> Text {
+    if !path.is_tame() || path.is_empty() {
+        return path.clone();
+    }
+
+    let mut names: Vec<Text> = Vec::new();
+    for name in path.split(b'/').filter(|name| !name.is_empty() && !name.is(".")) {
+        if !name.is("..") || names.pop_if(|last| !last.is("..")).is_none() {
+            names.push(name);
+        }
+    }
+
+    let joined = Text::joined(&names, b"/");
+    match path.starts_with("/") {
+        true => Text::from("/").plus(joined),
+        false if joined.is_empty() => ".".into(),
+        false => joined,
+    }
+}

@@ -8,11 +8,18 @@ use crate::view::{Follow, Kinds};
 const COSMETIC: &[&str] =
     &["CI", "COLUMNS", "FORCE_COLOR", "LANG", "LC_ALL", "LINES", "NO_COLOR", "TERM", "TZ"];
 
+/// What git and husky give to a hook, which only tells them where they are.
+const OF_HOOKS: &str = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_EDITOR GIT_DIR
+    GIT_SEQUENCE_EDITOR GIT_REFLOG_ACTION GIT_EXEC_PATH GIT_PREFIX GIT_INDEX_FILE HUSKY_GIT_PARAMS
+    HUSKY_GIT_STDIN husky_skip_init";
+
 /// For programs that take too many variables to list: only cosmetic ones and `harmless` may be set
 /// by the command. `PATH` has been followed already.
 pub(crate) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
+    let is_in_hook = *call.hook_depth() > 0;
     let is_safe = |name: &str| {
         COSMETIC.contains(&name)
+            || is_in_hook && super::words::is_among(name, OF_HOOKS)
             || harmless.contains(&name)
             || ["PATH", "PWD", "OLDPWD"].contains(&name)
     };
