@@ -43,6 +43,11 @@ pub(super) fn ls(call: &mut Call) -> Option<Text> {
     {
         parsed.operands = vec![call.arg(".")];
     }
+    // BSD's gives up at an empty name.
+    if parsed.operands.iter().any(|path| path.is_empty()) && call.may_fail_on_bsd() {
+        return None;
+    }
+
     let (mut files, mut directories) = (Vec::new(), Vec::new());
     for path in &parsed.operands {
         let own = call.spend(1).then(|| call.kinds(path, Follow::No))?;

@@ -102,6 +102,11 @@ pub(super) fn expr(call: &mut Call) -> Option<Text> {
     if call.args.iter().any(|arg| arg.loose) || !left.is_number() || !right.is_number() {
         return None;
     }
+    // FreeBSD's may take a negative number for an option.
+    if (left.starts_with("-") || right.starts_with("-")) && call.may_fail_on_bsd() {
+        return None;
+    }
+
     let operation = match operator.as_str()? {
         "+" => i64::checked_add,
         "-" => i64::checked_sub,

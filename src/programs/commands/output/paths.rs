@@ -76,6 +76,11 @@ pub(super) fn basename(call: &mut Call) -> Option<Text> {
         all @ [path, suffix] if !path.loose && !suffix.loose => (&all[..1], Some(suffix)),
         _ => return None,
     };
+    // BSD's stops at an empty first name, and prints a dot for a later one.
+    if paths.len() > 1 && paths.iter().any(|path| path.is_empty()) && call.is_bsd() {
+        return None;
+    }
+
     let suffix = suffix.map_or(Some(&b""[..]), |suffix| suffix.known())?;
     each(call, paths, record_end(parsed.has(Zero)), |_, path| {
         let name = path.basename();
@@ -235,5 +240,6 @@ mod tests {
         let check = |command, answer| case(command).userland(Userland::Bsd).check(answer);
         check("touch \"$(realpath -m new)x\"", "newx x");
         check("touch \"$(basename --suffix=.c a.c)x\"", "ax x");
+        check("touch \"$(expr -1 + 2)x\" \"$(ls '' a.txt)y\"", "1x x a.txty y");
     }
 }
