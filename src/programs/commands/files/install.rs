@@ -35,7 +35,7 @@ const BSD_OPTIONS: Options<Role> =
         "-b" => BacksUp,
         "-B=" => Suffix,
         "-C, -p" => Compares,
-    "-D=, -T=" => OtherToGnu,
+        "-D=, -T=" => OtherToGnu,
         "-d" => MakesDirectories,
         "-s" => Strips,
         "-v" => Prints,
