@@ -49,6 +49,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     formatter(&["clang-format"], "`-i`", None, others::clang_format),
     formatter(&["shfmt"], "`-w`", None, others::shfmt),
     formatter(&["shellcheck", "yamllint"], "read-only", None, others::shellcheck),
+    formatter(&["vale"], "read-only for Markdown, but for its own directories", None, others::vale),
     formatter(&["taplo"], "`fmt` of named files", None, others::taplo),
     formatter(&["terraform", "tofu"], "`fmt`", None, others::terraform),
 ];

@@ -1,11 +1,14 @@
-//! clang-format, shfmt, shellcheck, taplo and `terraform fmt`.
+//! clang-format, shfmt, shellcheck, taplo, `terraform fmt` and vale.
 
 use Role::*;
 
 use super::survey::{Search, paths, paths_or_here};
 use super::{rewrite, unknown_subcommand};
-use crate::programs::framework::common::surroundings::refuse_settings;
+use crate::programs::framework::common::surroundings::{
+    in_config_home, in_home, refuse_mentions, refuse_settings, upwards,
+};
 use crate::programs::{Call, Options, Outcome, Stop, meanings, roles};
+use crate::value::Arg;
 
 roles! {
     enum Role { OnlyChecks, Writes, Config, Recursive }
@@ -47,6 +50,12 @@ const TERRAFORM_FMT: Options<Role> =
         "-recursive" => Recursive,
         "-write[=]" => Writes,
     });
+
+const VALE: Options<Role> = Options::anywhere(
+    "--minAlertLevel=, --output=, --glob=, --filter=, --no-exit, --no-wrap, --no-global,
+     -v --version, -h --help",
+)
+.with(meanings! { "--config=" => Config });
 
 pub(super) fn clang_format(call: &mut Call) -> Outcome {
     let parsed = CLANG_FORMAT.parse(call)?;
@@ -127,6 +136,37 @@ pub(super) fn terraform(call: &mut Call) -> Outcome {
         };
         let survey = search.run(call, &paths_or_here(&parsed.operands));
         rewrite(call, &survey.files);
+    }
+    Ok(())
+}
+
+/// For other formats than these, it starts a converter.
+pub(super) fn vale(call: &mut Call) -> Outcome {
+    let parsed = VALE.parse(call)?;
+    call.may_read_stdin();
+    refuse_settings(
+        call,
+        &["VALE_CONFIG_PATH", "VALE_STYLES_PATH", "XDG_DATA_HOME", "XDG_CONFIG_HOME"],
+    );
+    let is_plain = |file: &Arg| [".md", ".mdx", ".txt"].iter().any(|ending| file.ends_with(ending));
+    if !parsed.operands.iter().all(is_plain) {
+        return Err(Stop::program("vale is only known for files of Markdown or plain text"));
+    }
+
+    let mut configs = [upwards(call, ".vale.ini")?, upwards(call, "_vale.ini")?].concat();
+    configs.extend(
+        in_config_home(call, "vale/.vale.ini").into_iter().chain(in_home(call, ".vale.ini")),
+    );
+    configs.extend(parsed.values(Config).map(|file| file.text.clone()));
+    refuse_mentions(call, &configs, &["transform", "dita", "adoc", "rst"]);
+
+    let own: &[&str] = if call.is_bsd() {
+        &["Library/Application Support/vale/styles"]
+    } else {
+        &[".config/vale", ".local/share/vale/styles"]
+    };
+    for directory in own {
+        in_home(call, directory).iter().for_each(|path| call.create_dirs(path));
     }
     Ok(())
 }

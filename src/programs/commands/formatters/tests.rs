@@ -138,3 +138,13 @@ fn linters_are_unknown_where_their_settings_load_code() {
     );
     after("echo 'extends: x' >.stylelintrc", "stylelint a.css", "?code");
 }
+
+#[test]
+fn vale_makes_its_own_directories() {
+    after(
+        "mkdir -p ~/.local/share",
+        "vale notes.md",
+        "~/.config/vale ~/.local/share/vale ~/.local/share/vale/styles",
+    );
+    after("true", "vale sync", "?program");
+}

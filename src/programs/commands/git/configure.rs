@@ -35,7 +35,7 @@ static CONFIG: Options<Role> = Options::leading(
 const WATCHED: &str = "alias include includeif hook trace2 url color hookspath worktree editor \
     pushurl templatedir outputdirectory suffix rebase gpgsign sparsecheckout difffilter relative \
     fullname showsignature recurse remote pushremote pushdefault defaultremotename promisor partialclone \
-    bare";
+    bare denycurrentbranch objectformat";
 
 /// Leaves out what nothing looks at, as a file can only have a few versions.
 fn content_after(setting: Option<&Setting>) -> Text {

@@ -125,7 +125,7 @@ pub(super) fn commit(git: &mut Git, args: &[Arg]) -> Outcome {
         if verifies { "pre-commit prepare-commit-msg commit-msg" } else { "prepare-commit-msg" };
     let hooked = git.run_hooks(&[Index, Hooks(early)]);
 
-    git.changes_index()?;
+    git.commits()?;
     finish_merge(git)?;
     git.triggered.push(Hooks(if parsed.has(Amends) {
         "post-commit post-rewrite"

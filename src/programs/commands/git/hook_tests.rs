@@ -30,6 +30,8 @@ fn a_hook_runs_at_the_top_unless_it_is_skipped() {
     let linked = with_hook(&format!("cd ../w/src && {COMMIT}"), "post-commit", "touch side");
     linked.setup("git worktree add -q ../w").check("~/w/side");
     with_hook("git worktree add -q ../w", "post-checkout", "touch side").check("~/w/ ?code");
+    let pushed = with_hook("git push -q ../r.git main", "pre-push", "touch side");
+    pushed.setup("git init -q --bare ../r.git").check("side ~/r.git/");
     with_hook("git switch -qc new", "post-checkout", "touch \"out/$3\"").check("out/<*>");
 }
 
@@ -85,6 +87,7 @@ fn a_hook_can_act_on_the_staged_files() {
     staged(COMMIT, "git gc -q; git add src").check(all);
     staged("git add src/main.py && git commit -qm x", ":").check("src/main.py");
     staged("git commit -qam x", ":").check(all);
+    staged("git commit -qnam x; git add a.txt; git commit -qm y", ":").check(all);
     staged("git add -A && git commit -qm x", "touch new.py build/no.py")
         .check(&format!("{all} new.py"));
     staged("git reset -q HEAD~; git commit -qm x", ":").check("?value");

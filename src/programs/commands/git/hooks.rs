@@ -104,12 +104,20 @@ pub(super) fn refuse_hooks(
     root: Option<&Place>,
     triggers: &[Trigger],
 ) -> Outcome {
-    for (name, _) in named_by(triggers) {
-        if let Some(file) = files_of(git.call, name, config, store, root).first() {
-            return Err(Stop::code(format!("git {} may run the hook {file}", git.name)));
-        }
+    named_by(triggers).try_for_each(|(name, _)| refuse_hook(git, name, config, store, root))
+}
+
+pub(super) fn refuse_hook(
+    git: &mut Git,
+    name: &str,
+    config: &Config,
+    store: &Store,
+    root: Option<&Place>,
+) -> Outcome {
+    match files_of(git.call, name, config, store, root).first() {
+        Some(file) => Err(Stop::code(format!("git {} may run the hook {file}", git.name))),
+        None => Ok(()),
     }
-    Ok(())
 }
 
 /// The value of `GIT_INDEX_FILE` in a hook: the index of this store, or a copy that replaces it.

@@ -14,7 +14,7 @@ use crate::programs::framework::common::globs::Glob;
 use crate::programs::framework::common::paths::way_between;
 use crate::programs::framework::common::settings::{is_code, read_settings};
 use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Spawn, Stop, meanings, roles};
+use crate::programs::{Call, Options, Outcome, Parsed, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Text};
 use crate::view::{Change, Follow, Kinds, Place};
 
@@ -53,35 +53,42 @@ pub(super) fn lint_staged(call: &mut Call) -> Outcome {
     if let Some(directory) = parsed.value(Directory) {
         call.chdir(directory);
     }
-    let here = locate(call, &".".into())?;
     let mut git = Git::new(call)?;
     git.name = "stash".into();
     let root = git.root()?;
 
-    let outcome = (|| {
-        let staged =
-            git.staged().ok_or(Stop::value("the staged files are only known at run time"))?;
-        let configs = match named {
-            Some(patterns) => Vec::from_iter(patterns.map(|patterns| (here.clone(), patterns))),
-            None => find_configs(git.call, &root, &here, &staged, parsed.has(Directory))?,
-        };
-        let tasks = tasks(git.call, &configs, &root, &staged, parsed.has(Relative))?;
-        if let Some(store) = git.repository()?.store.as_ref().filter(|_| !tasks.is_empty()) {
-            note_staged_contents(git.call, store, &root, &staged);
-        }
-        run_tasks(git.call, &tasks, &root).map(|()| !tasks.is_empty())
-    })();
-    if matches!(outcome, Ok(false)) {
-        return Ok(());
-    }
+    let outcome = match plan(&mut git, &parsed, named, &root) {
+        Ok(tasks) if tasks.is_empty() => return Ok(()),
+        planned => planned.and_then(|tasks| run_tasks(git.call, &tasks, &root)),
+    };
 
-    // If a task fails, it resets the work tree and puts all back from a stash.
+    // If a task fails, it resets the work tree and puts all back from a stash. The same files stay staged.
     inside(git.call, &root, |call| call.list_worktree(&".".into()));
     git.found = None;
-    git.changes_index()?;
     git.changes_state = true;
     let checked = git.check(CHECKOUT);
-    git.finish(checked).and(outcome.map(drop))
+    git.finish(checked).and(outcome)
+}
+
+/// `named` is what the file of `--config` holds.
+fn plan(
+    git: &mut Git,
+    parsed: &Parsed<Role>,
+    named: Option<Option<Patterns>>,
+    root: &Place,
+) -> Outcome<Vec<Task>> {
+    let here = locate(git.call, &".".into())?;
+    let staged = git.staged().ok_or(Stop::value("the staged files are only known at run time"))?;
+    let configs = match named {
+        Some(patterns) => Vec::from_iter(patterns.map(|patterns| (here, patterns))),
+        None => find_configs(git.call, root, &here, &staged, parsed.has(Directory))?,
+    };
+
+    let tasks = tasks(git.call, &configs, root, &staged, parsed.has(Relative))?;
+    if let Some(store) = git.repository()?.store.as_ref().filter(|_| !tasks.is_empty()) {
+        note_staged_contents(git.call, store, root, &staged);
+    }
+    Ok(tasks)
 }
 
 fn is_config(name: &Text) -> bool {

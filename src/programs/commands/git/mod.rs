@@ -22,6 +22,7 @@ mod output;
 mod paths;
 mod pathspec;
 mod reading;
+mod receiving;
 mod remote;
 mod repository;
 mod staged;

@@ -3,12 +3,13 @@
 use Role::*;
 
 use super::config::{Setting, edited};
+use super::receiving::push_locally;
 use super::triggers::Trigger::{Hooks, Index, Network, References, Signature};
 use super::{Git, action};
 use crate::programs::commands::network::ssh_config;
 use crate::programs::{Options, Outcome, Stop, meanings, roles};
 use crate::value::{Arg, Text};
-use crate::view::{Follow, Kinds};
+use crate::view::Kinds;
 
 roles! {
     enum Role { SeveralRemotes, SkipsHooks, RunsHooks, Fetches }
@@ -140,22 +141,6 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
     git.check(&[Network, References])
 }
 
-/// The other repository changes, and runs its own hooks.
-fn push_locally(git: &mut Git, url: &Text) -> Outcome {
-    let path = super::config::expand(git.call, &url.strip_prefix("file://").unwrap_or(url.clone()));
-    let repository = git.repository()?;
-    let base = repository.root.as_ref().or(repository.store.as_ref().map(|store| &store.own));
-    super::repository::inside(git.call, base.ok_or(Stop::Done)?, |call| {
-        for path in [path.plus(".git"), path] {
-            if call.kinds(&path, Follow::Yes) != Kinds::MISSING {
-                call.write_tree(&path);
-                return Err(Stop::code(format!("git push may run the hooks of {path}")));
-            }
-        }
-        Ok(())
-    })
-}
-
 pub(super) fn fetch(git: &mut Git, args: &[Arg]) -> Outcome {
     let parsed = FETCH.parse_args(git.call, args)?;
     git.changes_references()?;
@@ -174,9 +159,12 @@ pub(super) fn push(git: &mut Git, args: &[Arg]) -> Outcome {
     if remote.as_ref().is_some_and(|remote| remote.is(".")) {
         return Err(Stop::code("git push . runs this repository's receiving hooks"));
     }
-    connect(git, remote.as_ref(), true)?;
+
+    // The hook may change where the push goes, or what meets it there.
     let verifies = parsed.latest([SkipsHooks, RunsHooks]) != Some(SkipsHooks);
-    git.check(&[Signature, Hooks(if verifies { "pre-push" } else { "" })])
+    let hooked = git.run_hooks(&[Hooks(if verifies { "pre-push" } else { "" })]);
+    connect(git, remote.as_ref(), true)?;
+    git.check(&[Signature]).and(hooked)
 }
 
 pub(super) fn remote(git: &mut Git, args: &[Arg]) -> Outcome {

@@ -82,7 +82,7 @@ fn follow_pointer(call: &mut Call, directory: &Place, name: &str, start: &str) -
 }
 
 impl Store {
-    fn at(call: &mut Call, own: Place) -> Outcome<Self> {
+    pub fn at(call: &mut Call, own: Place) -> Outcome<Self> {
         let common = match kinds_in(call, &own, "commondir") {
             Kinds::MISSING => own.clone(),
             _ => follow_pointer(call, &own, "commondir", "")?,

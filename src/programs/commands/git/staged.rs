@@ -128,6 +128,15 @@ impl Git<'_, '_, '_> {
         self.note_in_store("index", mark([kind].into_iter().chain(places)))
     }
 
+    /// After a commit the index has no new names, but `HEAD` is another.
+    pub fn commits(&mut self) -> Outcome {
+        if !self.call.goes_deep() || self.other_index()?.is_some() {
+            return self.changes_index();
+        }
+        self.note_in_store("index", mark(["tracked".into()]))?;
+        self.changes_references()
+    }
+
     pub fn staged(&mut self) -> Option<Staged> {
         let repository = self.repository().ok()?;
         let (store, root) = (repository.store.as_ref()?, repository.root.as_ref()?);

@@ -270,7 +270,13 @@ fn remotes() {
                 "git -c credential.https://example.org.helper=x fetch https://example.org/a # network",
                 "?code",
             ),
-            ("git remote add r ../r.git && git push r main", "~/r.git/ ?code"),
+            ("git remote add r ../r.git && git push r main", "~/r.git/"),
+            ("git push ../r main; git -C ../r.git log", "~/r.git/"),
+            ("echo : >../r.git/hooks/update; git push ../r.git main", "~/r.git/ ?code"),
+            (
+                "git -C ../r.git config receive.denyCurrentBranch updateInstead; git push ../r.git",
+                "~/r.git/ ?code",
+            ),
         ],
     );
 }

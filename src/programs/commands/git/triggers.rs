@@ -245,7 +245,7 @@ fn find_modules(call: &mut Call, at: Place, found: &mut Vec<Place>, depth: usize
     Ok(())
 }
 
-fn check_settings(subcommand: &str, config: &Config, triggers: &[Trigger]) -> Outcome {
+pub(super) fn check_settings(subcommand: &str, config: &Config, triggers: &[Trigger]) -> Outcome {
     let runs_hooks = triggers.iter().any(|trigger| !trigger.hooks().is_empty());
     for setting in config.in_force() {
         let applies = match (setting.section(), setting.name()) {

@@ -5,6 +5,7 @@ mod c;
 mod go;
 mod javascript;
 mod node_files;
+mod objects;
 mod packages;
 mod rtk;
 mod rust;
@@ -18,6 +19,8 @@ use crate::programs::{Call, Outcome, Program, Stop};
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[
     c::CC,
+    objects::STRIP,
+    objects::PKG_CONFIG,
     go::GO,
     go::GOLANGCI,
     go::ANALYZERS,

@@ -21,7 +21,7 @@ fn builds_and_writing_options_are_unknown() {
         "go test",
         "go env -w A=b",
         "go vet -vettool=x ./...",
-        "go build -overlay x",
+        "go build -outside x",
         "go build -ldflags -extld=x",
         "go list -foo",
         "cargo build",
@@ -86,6 +86,8 @@ fn go_keeps_a_program_only_if_it_builds_just_that() {
         "tool",
     );
     answer(MODULE, "go vet -fix .; modernize ./...; go mod download", "main.go go.mod go.sum");
+    answer(MODULE, "go mod edit -replace a=../a; go build -overlay o.json -o x", "go.mod x");
+    answer(MODULE, "go build -overlay o.json", "?value");
     answer(":", "touch $(go env GOPATH)x", "x ~/gox");
 }
 
@@ -127,6 +129,7 @@ fn a_c_compiler_names_what_it_makes() {
             "out/m.o out/m.d link.lnk a.txt",
         ),
         ("cc -S src/m.c; cc -E src/m.c; cc -MM -MF deps src/m.c; cc h.h", "m.s deps h.h.gch a.out"),
+        ("cc -c src/m.c && ar rc l.a m.o && ranlib l.a; strip -o s m.o", "m.o l.a s"),
         ("cc -c -save-temps src/m.c", "m.o ?program"),
         ("cc -Wl,-Map=x -fplugin=p src/m.c", "a.out ?program"),
         ("cc -c m.f90", "?value"),

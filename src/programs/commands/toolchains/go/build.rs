@@ -6,12 +6,12 @@ use super::{load_packages, module_roots, parse_flags};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::framework::common::paths::{tidied, way_between};
 use crate::programs::framework::common::surroundings::{refuse_settings, texts_of, upwards};
-use crate::programs::{Call, Options, Outcome, Spawn, Stop, meanings, roles};
+use crate::programs::{Call, Options, Outcome, Parsed, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Hole, Text};
 use crate::view::{Follow, Kinds};
 
 roles! {
-    enum Role { Output, ToolFlags, ModuleMode }
+    enum Role { Output, ToolFlags, ModuleMode, Overlay }
 }
 
 const OPTIONS: Options<Role> = Options::anywhere(
@@ -22,6 +22,7 @@ const OPTIONS: Options<Role> = Options::anywhere(
     "-o=" => Output,
     "-ldflags=, -gcflags=" => ToolFlags,
     "-mod=" => ModuleMode,
+    "-overlay=" => Overlay,
 });
 
 /// Those of the linker and the compiler that name no file and no program.
@@ -44,14 +45,14 @@ pub(super) fn build(call: &mut Call, args: &[Arg]) -> Outcome {
         Some(output) if output.is("/dev/null") => {}
         Some(output) => {
             if output.ends_with("/") || kinds.is_some_and(|kinds| kinds.may_be(Kinds::DIR)) {
-                let names = program_names(call, &parsed.operands, false)?;
+                let names = program_names(call, &parsed, false)?;
                 files.extend(names.iter().map(|name| tidied(&output.child(name))));
             }
             if !output.ends_with("/") && kinds != Some(Kinds::DIR) {
                 files.push(output.text.clone());
             }
         }
-        None => files = program_names(call, &parsed.operands, true)?,
+        None => files = program_names(call, &parsed, true)?,
     }
 
     for file in files {
@@ -88,7 +89,16 @@ fn are_plain(flags: &Text) -> bool {
 }
 
 /// What the `main` packages among the operands may be called as programs.
-fn program_names(call: &mut Call, operands: &[Arg], only_if_alone: bool) -> Outcome<Vec<Text>> {
+fn program_names(
+    call: &mut Call,
+    parsed: &Parsed<Role>,
+    only_if_alone: bool,
+) -> Outcome<Vec<Text>> {
+    if parsed.has(Overlay) {
+        return Err(Stop::value("go build: the packages under an overlay are not known"));
+    }
+
+    let operands = &parsed.operands;
     let mut patterns: Vec<Text> = operands.iter().map(Text::from).collect();
     if operands.iter().all(|operand| operand.loose) {
         patterns.push(".".into());

@@ -41,12 +41,13 @@ roles! {
     enum Role { Fixes, ModuleMode, Config, NoConfig, AsksGit, Informs, OnlyShows }
 }
 
-const ANALYZING: Options<Role> =
-    Options::anywhere("-all, -json, -diff, -v, -x, -c=, -tags=, -test, -tests, -checks=, -f=")
-        .with(meanings! {
-            "-fix" => Fixes,
-            "-mod=" => ModuleMode,
-        });
+const ANALYZING: Options<Role> = Options::anywhere(
+    "-all, -json, -diff, -v, -x, -c=, -tags=, -overlay=, -test, -tests, -checks=, -f=",
+)
+.with(meanings! {
+    "-fix" => Fixes,
+    "-mod=" => ModuleMode,
+});
 
 const GOLANGCI_OPTIONS: Options<Role> = Options::anywhere(
     "--default=, -D --disable=, -E --enable=, --enable-only=, --disable-all, --enable-all, --fast,

@@ -36,6 +36,7 @@ const FORMS: &[(&str, Form)] = &[
     ("fmt", Form::Run(go_fmt)),
     ("get, mod tidy, mod download", Form::Run(update)),
     ("mod vendor", Form::Run(vendor)),
+    ("mod edit", Form::Run(edit)),
     ("mod init", Form::Run(initialize)),
     ("clean -cache, clean -testcache, clean -modcache", Form::ReadsAlone),
 ];
@@ -46,7 +47,7 @@ roles! {
 
 const QUERYING: Options<Role> = Options::anywhere(
     "-all, -src, -short, -cmd, -u, -c, -m, -e, -v, -json, -deps, -test, -find, -versions, -f=,
-     -tags=",
+     -tags=, -overlay=",
 )
 .with(meanings! { "-mod=" => ModuleMode });
 
@@ -176,6 +177,20 @@ fn vendor(call: &mut Call, args: &[Arg]) -> Outcome {
     for root in module_roots(call)? {
         call.remove_tree(&root.child("vendor"));
         call.write_tree(&root.child("vendor"));
+    }
+    Ok(())
+}
+
+fn edit(call: &mut Call, args: &[Arg]) -> Outcome {
+    const OPTIONS: Options = Options::anywhere(
+        "-fmt, -json, -print, -module=, -go=, -toolchain=, -require=, -droprequire=, -replace=,
+         -dropreplace=, -exclude=, -dropexclude=",
+    );
+    let named = parse_flags(call, &OPTIONS, args)?.operands;
+    named.iter().for_each(|file| call.write(file));
+
+    if named.iter().all(|file| file.loose) {
+        module_roots(call)?.iter().for_each(|root| call.write(&root.child("go.mod")));
     }
     Ok(())
 }
