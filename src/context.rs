@@ -51,7 +51,10 @@ pub struct Context {
     pub(crate) max_work: usize,
     env: Option<BTreeMap<OsString, OsString>>,
     file_system: Option<Arc<dyn FileSystem>>,
-    rules: OnceLock<Result<Rules, RulesError>>,
+    /// The directory as it was given, if that was relative.
+    relative_cwd: Option<PathBuf>,
+    rules: Option<Rules>,
+    users_rules: OnceLock<Result<Rules, RulesError>>,
 }
 
 impl Context {
@@ -61,6 +64,7 @@ impl Context {
     /// environment, and one that is absent there is unknown.
     pub fn new(cwd: impl Into<PathBuf>) -> Self {
         let cwd = cwd.into();
+        let relative_cwd = cwd.is_relative().then(|| cwd.clone());
         let cwd = if cwd.is_absolute() { cwd } else { std::path::absolute(&cwd).unwrap_or(cwd) };
         Self {
             cwd,
@@ -69,7 +73,9 @@ impl Context {
             max_work: MAX_WORK,
             env: None,
             file_system: None,
-            rules: OnceLock::new(),
+            relative_cwd,
+            rules: None,
+            users_rules: OnceLock::new(),
         }
     }
 
@@ -99,9 +105,13 @@ impl Context {
     }
 
     /// Analyzes against another file system than this machine's.
+    ///
+    /// Nothing is then taken from this machine. Without [`Self::with_env`] every variable is unknown,
+    /// without [`Self::with_rules`] there are no rules, and a relative `cwd` is an unknown directory.
     #[must_use]
     pub fn with_file_system(mut self, file_system: Arc<dyn FileSystem>) -> Self {
         self.file_system = Some(file_system);
+        self.cwd = self.relative_cwd.take().unwrap_or(self.cwd);
         self
     }
 
@@ -109,12 +119,16 @@ impl Context {
     /// when it first meets an unknown program.
     #[must_use]
     pub fn with_rules(mut self, rules: Rules) -> Self {
-        self.rules = OnceLock::from(Ok(rules));
+        self.rules = Some(rules);
         self
     }
 
     pub(crate) fn rules(&self) -> Result<Rules, RulesError> {
-        self.rules.get_or_init(Rules::of_user).clone()
+        match &self.rules {
+            Some(rules) => Ok(rules.clone()),
+            None if self.file_system.is_some() => Ok(Rules::default()),
+            None => self.users_rules.get_or_init(Rules::of_user).clone(),
+        }
     }
 
     pub(crate) fn file_system(&self) -> &dyn FileSystem {
@@ -129,6 +143,7 @@ impl Context {
     pub(crate) fn var(&self, name: &str) -> Option<Cow<'_, OsStr>> {
         match &self.env {
             Some(env) => env.get(OsStr::new(name)).map(|value| Cow::Borrowed(value.as_os_str())),
+            None if self.file_system.is_some() => None,
             None => std::env::var_os(name).map(Cow::Owned),
         }
     }

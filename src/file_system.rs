@@ -23,7 +23,8 @@ pub enum FileKind {
 /// in-memory tree.
 ///
 /// Paths are absolute. Report a path that does not exist with [`io::ErrorKind::NotFound`]; most
-/// other errors make the answer incomplete.
+/// other errors make the answer incomplete. On a disk that folds case or normalisation, find an
+/// entry under any spelling, and list it under its own.
 pub trait FileSystem: Send + Sync {
     /// The kind of the entry at `path`. A symlink there is not followed.
     fn kind(&self, path: &Path) -> io::Result<FileKind>;
@@ -41,6 +42,12 @@ pub trait FileSystem: Send + Sync {
     /// asking for the [kind](Self::kind) of each name, so `false` is always right.
     fn is_plain_directory(&self, _path: &Path) -> bool {
         false
+    }
+
+    /// Whether names that differ only in case are one entry of the directory at `path`, if that can
+    /// be told. By default one of its names is looked up in another case, so an empty one gives `None`.
+    fn folds_case(&self, path: &Path) -> Option<bool> {
+        crate::spelling::folds_case(self, path)
     }
 }
 

@@ -40,6 +40,7 @@ mod limits;
 mod programs;
 mod rules;
 mod shell;
+mod spelling;
 mod syntax;
 #[cfg(test)]
 mod testing;
@@ -56,13 +57,15 @@ pub use file_system::{FileKind, FileSystem, RealFileSystem};
 pub use git_index::each_tracked_file;
 pub use limits::MAX_COMMAND_BYTES;
 pub use rules::{Rules, RulesError};
+pub use spelling::{fold_name, other_spellings};
 
 /// Names every path that `command` may change, or says which parts were not understood.
 pub fn analyze(command: impl AsRef<[u8]>, context: &Context) -> Analysis {
     let command = command.as_ref();
     if command.len() > MAX_COMMAND_BYTES {
         let message = format!("the command is longer than {MAX_COMMAND_BYTES} bytes");
-        let (span, cwd) = (0..command.len(), Some(context.cwd.clone()));
+        let (span, cwd) =
+            (0..command.len(), context.cwd.is_absolute().then(|| context.cwd.clone()));
         let unknown = Unknown { reason: Reason::Limit, message, span, cwd };
         let late = jobs::seems_to_hold_job(command).then(Vec::new);
         return Analysis::new(Vec::new(), vec![unknown]).with_late(late);

@@ -64,6 +64,9 @@ pub(crate) const MAX_FILE_VERSIONS: usize = 4;
 /// Places that one path may have been copied or moved from.
 pub(crate) const MAX_COPY_SOURCES: usize = 32;
 
+/// Spellings that one entry is listed under, on a disk that folds them.
+pub(crate) const MAX_SPELLINGS: usize = 16;
+
 /// Symlinks followed for one path, over all the ways that it may go.
 pub(crate) const MAX_LINKS_FOLLOWED: usize = 256;
 

@@ -139,7 +139,10 @@ impl<'c> World<'c> {
         self.findings.late = self.jobs.any_abandoned().then_some(late);
 
         let effects = self.findings.seen.iter().map(|((.., scope, place), at)| (*at, place, scope));
-        self.findings.unlinking = self.unlinks.settle(effects, &mut self.view);
+        // Those are told apart by their spelling.
+        if !self.view.has_met_spellings() {
+            self.findings.unlinking = self.unlinks.settle(effects, &mut self.view);
+        }
         self.findings
     }
 
@@ -175,10 +178,12 @@ impl<'c> World<'c> {
     /// Records that the enclosing jobs can write a file that was opened before they began.
     pub fn note_open_in_job(&mut self, file: &Place) {
         work::charge(work::STEP);
-        if let Some((place, scope)) = self.as_listed(file, Scope::Entry)
-            && let Some(path) = place.as_path()
-        {
-            self.jobs.note_change(path, &scope);
+        for file in self.view.spellings(file).unwrap_or_else(|| vec![file.clone()]) {
+            if let Some((place, scope)) = self.as_listed(&file, Scope::Entry)
+                && let Some(path) = place.as_path()
+            {
+                self.jobs.note_change(path, &scope);
+            }
         }
     }
 
@@ -191,6 +196,15 @@ impl<'c> World<'c> {
         by: &str,
         span: Span,
     ) {
+        let Some(spellings) = self.view.spellings(place) else {
+            return self.list(place, op, scope, manner, by, span);
+        };
+        for place in &spellings {
+            self.list(place, op, scope.clone(), manner, by, span);
+        }
+    }
+
+    fn list(&mut self, place: &Place, op: Op, scope: Scope, manner: Manner, by: &str, span: Span) {
         if !manner.only_unlinks && manner.fate != Fate::Spared {
             self.unlinks.note_touch(place, scope != Scope::Entry);
         }

@@ -47,6 +47,8 @@ pub(crate) enum Spelling {
     SubshellAfterDollar,
     /// `"${x:-'}'}"`
     QuotedBrace,
+    /// `"${x:-\}}"`
+    EscapedBrace,
     /// `${x/"/"/_}`
     SlashInPattern,
     LastBackslash,

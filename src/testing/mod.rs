@@ -6,6 +6,7 @@ pub(crate) mod case_file;
 mod corpus;
 mod generated;
 mod if_empty;
+mod own_disk;
 mod sample_tree;
 mod scratch;
 mod snapshot;

@@ -4,10 +4,12 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
+use super::folding::are_alike;
 use super::place_map::PlaceMap;
 use super::{Kinds, Place};
 use crate::file_system::FileSystem;
 use crate::limits::{MAX_BYTES_READ, MAX_DIRECTORY_ENTRIES, MAX_VALUE_BYTES};
+use crate::spelling::other_spellings;
 use crate::value::Text;
 use crate::work;
 
@@ -29,6 +31,8 @@ pub(super) struct Disk<'c> {
     plain_directory: Option<Place>,
     /// Nothing is below these.
     dead_ends: Vec<Place>,
+    /// Directories in which a name was not found in another case.
+    heeding_case: PlaceMap<()>,
     entries_left: usize,
     bytes_left: usize,
 }
@@ -49,6 +53,7 @@ impl<'c> Disk<'c> {
             small_files: PlaceMap::new(),
             plain_directory: None,
             dead_ends: Vec::new(),
+            heeding_case: PlaceMap::new(),
             entries_left: MAX_DIRECTORY_ENTRIES,
             bytes_left: MAX_BYTES_READ,
         }
@@ -125,6 +130,53 @@ impl<'c> Disk<'c> {
         let listing = self.listings.get(&parent)?.as_ref()?;
         let at = listing.binary_search_by(|entry| entry.0.as_slice().cmp(name)).ok()?;
         Some(listing[at].1)
+    }
+
+    /// Whether a directory on the way from `start` to the place may spell a name otherwise. Only the
+    /// innermost that has an entry to try is asked, so an ordinary disk pays one look for it.
+    pub fn may_respell(&mut self, place: &Place, start: &Place) -> bool {
+        let mut at = place.clone();
+        while !start.is_within(at.as_bytes()) {
+            if let Some(is_found) = self.is_found_otherwise(&at) {
+                return is_found;
+            }
+            at.pop();
+        }
+        false
+    }
+
+    /// Whether another spelling of the last name leads anywhere. `None` if that says nothing.
+    fn is_found_otherwise(&mut self, place: &Place) -> Option<bool> {
+        let (name, mut directory) = (str::from_utf8(place.last_name()?).ok()?, place.clone());
+        directory.pop();
+        if name.is_ascii() && self.heeding_case.get(&directory).is_some() {
+            return Some(false);
+        }
+        if self.kind(place).may_be(Kinds::MISSING) {
+            return None;
+        }
+
+        let mut others = other_spellings(name).peekable();
+        others.peek()?;
+        let is_found =
+            others.any(|other| self.kind(&directory.child(other.as_bytes())) != Kinds::MISSING);
+        if !is_found && name.is_ascii() {
+            self.heeding_case.add(&directory, ());
+        }
+        Some(is_found)
+    }
+
+    /// The entry that the place leads to, if its directory spells the last name otherwise.
+    pub fn own_spelling(&mut self, place: &Place) -> Option<Place> {
+        self.is_found_otherwise(place)?.then_some(())?;
+        let (name, mut directory) = (place.last_name()?, place.clone());
+        directory.pop();
+
+        let listing = self.list(&directory)?;
+        listing.binary_search_by(|entry| entry.0.as_slice().cmp(name)).err()?;
+        work::charge(work::SCANNED_BYTE * listing.len());
+        let (own, _) = listing.iter().find(|(own, _)| are_alike(own, name))?;
+        Some(directory.child(own))
     }
 
     pub fn link(&self, place: &Place) -> Option<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! The file-system view: the real tree, plus what earlier parts of the command may have done to it.
 
 mod disk;
+mod folding;
 mod kinds;
 mod overlay;
 mod place;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 
 use disk::Disk;
+use folding::{Folding, fold};
 pub(crate) use kinds::Kinds;
 pub(crate) use overlay::Change;
 use overlay::Node;
@@ -20,7 +22,7 @@ pub(crate) use resolve::{Cwd, Follow};
 use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};
-use crate::value::Text;
+use crate::value::{Text, Truth};
 use crate::work;
 
 /// One name in a directory. It may be missing, if the command has made or removed it.
@@ -32,10 +34,11 @@ pub(crate) struct DirEntry {
 
 pub(crate) struct View<'c> {
     disk: Disk<'c>,
+    folding: Folding<'c>,
     overlay: Node,
     start_path: &'c [u8],
     start: Option<Cwd>,
-    /// The last name of every entry in the overlay.
+    /// The last name of every entry in the overlay, folded.
     names: BTreeSet<Bytes>,
     /// Every name of a hard link that the command may have made.
     pub hard_linked: BTreeSet<Place>,
@@ -56,13 +59,19 @@ struct Origins<'v> {
 }
 
 impl<'v> Origins<'v> {
-    fn of(root: &'v Node, place: &Place) -> Self {
+    fn of(root: &'v Node, folding: &Folding, place: &Place) -> Self {
         let mut origins = Self::default();
-        origins.add(root, place.clone(), &mut Vec::new());
+        origins.add(root, folding, place.clone(), &mut Vec::new());
         origins
     }
 
-    fn add(&mut self, root: &'v Node, place: Place, via: &mut Vec<&'v overlay::Copy>) {
+    fn add(
+        &mut self,
+        root: &'v Node,
+        folding: &Folding,
+        place: Place,
+        via: &mut Vec<&'v overlay::Copy>,
+    ) {
         if self.places.len() >= MAX_COPY_SOURCES || !work::afford(3 * work::LOOKUP) {
             self.inherited |= Kinds::OPAQUE;
             return;
@@ -71,6 +80,7 @@ impl<'v> Origins<'v> {
         let mut names = Vec::with_capacity(16);
         names.extend(place.names());
         let (mut level, mut next) = (vec![root], Vec::new());
+        let mut at = Place::root();
         for depth in 0..=names.len() {
             let rest = &names[depth..];
             for node in &level {
@@ -82,11 +92,18 @@ impl<'v> Origins<'v> {
                     self.inherited |= Kinds::OPAQUE;
                 }
                 for copy in &node.copies {
+                    // The source would not find a name that the copy does.
+                    if !rest.is_empty()
+                        && folding.folds_case(&at) == Truth::Yes
+                        && folding.folds_case(&copy.source) == Truth::No
+                    {
+                        self.inherited |= Kinds::OPAQUE;
+                    }
                     let mut source = copy.source.clone();
                     rest.iter().for_each(|name| source.push(name));
                     if !via.iter().any(|used| std::ptr::eq(*used, copy)) {
                         via.push(copy);
-                        self.add(root, source, via);
+                        self.add(root, folding, source, via);
                         via.pop();
                     } else if copy.repeated && !self.places.contains(&source) {
                         self.inherited |= Kinds::OPAQUE;
@@ -97,7 +114,8 @@ impl<'v> Origins<'v> {
                 Some(name) => {
                     level
                         .drain(..)
-                        .for_each(|node| node.matching(name).for_each(|it| next.push(it)));
+                        .for_each(|node| node.add_matching(&at, name, folding, &mut next));
+                    at.push(name);
                     std::mem::swap(&mut level, &mut next);
                 }
                 None => self.nodes.extend(&level),
@@ -113,6 +131,7 @@ impl<'c> View<'c> {
     pub fn new(context: &'c Context) -> Self {
         Self {
             disk: Disk::new(context.file_system()),
+            folding: Folding::new(context.file_system()),
             overlay: Node::default(),
             start_path: context.cwd.as_os_str().as_bytes(),
             start: None,
@@ -148,7 +167,7 @@ impl<'c> View<'c> {
             let on_disk = self.disk.kind(place);
             return inherited | node.map_or(on_disk, |node| node.kinds_over(on_disk));
         }
-        let origins = Origins::of(&self.overlay, place);
+        let origins = Origins::of(&self.overlay, &self.folding, place);
         let mut kinds = origins.inherited;
         for (index, origin) in origins.places.iter().enumerate() {
             let on_disk = self.disk.kind(origin);
@@ -168,7 +187,7 @@ impl<'c> View<'c> {
 
     /// The targets that the entry may have, if it is a symlink.
     pub fn links(&mut self, place: &Place) -> Vec<Text> {
-        let origins = Origins::of(&self.overlay, place);
+        let origins = Origins::of(&self.overlay, &self.folding, place);
         let mut links: Vec<Text> = origins.nodes.iter().flat_map(|it| it.links.clone()).collect();
         for origin in &origins.places {
             if self.disk.kind(origin) == Kinds::LINK {
@@ -187,7 +206,7 @@ impl<'c> View<'c> {
             return Vec::new();
         }
         let unreadable = kinds.may_be(Kinds::SPECIAL);
-        let origins = Origins::of(&self.overlay, place);
+        let origins = Origins::of(&self.overlay, &self.folding, place);
         let is_wild = origins.places.iter().any(|origin| place::is_wild(origin.as_bytes()));
         if unreadable || is_wild || origins.nodes.iter().any(|node| node.writers > 0) {
             return vec![Text::any()];
@@ -209,7 +228,7 @@ impl<'c> View<'c> {
         if place.is_system() {
             return None;
         }
-        let origins = Origins::of(&self.overlay, place);
+        let origins = Origins::of(&self.overlay, &self.folding, place);
         let hides = |node: &&Node| node.worktree || node.below.has(Kinds::OPAQUE);
         let is_wild = origins.places.iter().any(|origin| place::is_wild(origin.as_bytes()));
         if is_wild || origins.inherited.has(Kinds::OPAQUE) || origins.nodes.iter().any(hides) {
@@ -226,17 +245,24 @@ impl<'c> View<'c> {
         }
         let mut names: BTreeSet<Bytes> =
             origins.nodes.iter().flat_map(|node| node.children.names().cloned()).collect();
+        let mut unlisted = names.clone();
         for origin in &origins.places {
-            names.extend(self.disk.list(origin)?.iter().map(|entry| entry.0.as_slice().into()));
+            for (name, _) in self.disk.list(origin)?.iter() {
+                unlisted.remove(name.as_slice());
+                names.insert(name.as_slice().into());
+            }
         }
         work::charge(2 * work::LOOKUP * names.len());
         // Each of these takes a look-up of its own.
         if !self.disk.spend_entries(2 * names.len() + 1) {
             return None;
         }
-        let describe = |name: &Bytes| DirEntry {
-            name: place::decode(name),
-            kinds: self.kinds(&place.child(name)),
+        let describe = |name: &Bytes| {
+            let entry = place.child(name);
+            // The disk may find it, and yet list it under another spelling.
+            let may_be_missing = unlisted.contains(name) && entry.as_path().is_some();
+            let missing = if may_be_missing { Kinds::MISSING } else { Kinds::NONE };
+            DirEntry { name: place::decode(name), kinds: self.kinds(&entry) | missing }
         };
         Some(names.iter().map(describe).filter(|it| it.kinds != Kinds::MISSING).collect())
     }
@@ -249,7 +275,7 @@ impl<'c> View<'c> {
         let mut all = vec![place.clone()];
         let mut next = 0;
         while let Some(place) = all.get(next) {
-            let nodes = Origins::of(&self.overlay, place).nodes;
+            let nodes = Origins::of(&self.overlay, &self.folding, place).nodes;
             for other in nodes.iter().flat_map(|node| &node.hard_links) {
                 if work::afford(work::SCANNED_BYTE * all.len()) && !all.contains(other) {
                     all.push(other.clone());
@@ -262,7 +288,7 @@ impl<'c> View<'c> {
 
     /// Whether the command may have written the entry.
     pub fn was_written(&self, place: &Place) -> bool {
-        let origins = Origins::of(&self.overlay, place);
+        let origins = Origins::of(&self.overlay, &self.folding, place);
         let written = |kinds: Kinds| !kinds.must_be(Kinds::MISSING);
         origins.places.len() > 1
             || written(origins.inherited)
@@ -286,13 +312,13 @@ impl<'c> View<'c> {
         }
         if self.overlay.make(place).apply(change) {
             self.version += 1;
-            self.names.extend(place.last_name().map(Bytes::from));
+            self.names.extend(place.last_name().map(|name| Bytes::from(&*fold(name))));
         }
     }
 
     /// Whether the command may have changed an entry of this name, in any directory.
     pub fn has_entry_named(&self, name: &[u8]) -> bool {
-        self.names.contains(name)
+        self.names.contains(&*fold(name))
     }
 
     /// Records an entry that `mktemp` made.
@@ -303,7 +329,13 @@ impl<'c> View<'c> {
     }
 
     pub fn is_open(&self, place: &Place) -> bool {
-        self.overlay.get(place).is_some_and(|node| node.writers > 0)
+        let has_writers = |node: &Node| node.writers > 0;
+        self.overlay.get(place).is_some_and(has_writers)
+            || self.has_met_spellings()
+                && Origins::of(&self.overlay, &self.folding, place)
+                    .nodes
+                    .into_iter()
+                    .any(has_writers)
     }
 
     /// Marks a file as being written, or as closed again. Meanwhile its contents are unknown.

@@ -3,7 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::place::{is_wild, may_be_same};
+use super::folding::{Folding, are_alike, fold};
+use super::place::is_wild;
 use super::{Kinds, Place};
 use crate::bytes::Bytes;
 use crate::limits::MAX_FILE_VERSIONS;
@@ -61,6 +62,8 @@ pub(super) struct Node {
 pub(super) struct Children {
     first: Option<Box<(Bytes, Node)>>,
     others: BTreeMap<Bytes, Box<Node>>,
+    /// Those of the others that fold to another name, by that name.
+    by_folded: BTreeMap<Bytes, Vec<Bytes>>,
 }
 
 impl Children {
@@ -80,7 +83,35 @@ impl Children {
     fn make(&mut self, name: &[u8]) -> &mut Node {
         let (own, node) =
             &mut **self.first.get_or_insert_with(|| (name.into(), Node::default()).into());
-        if **own == *name { node } else { self.others.entry(name.into()).or_default() }
+        if **own == *name {
+            return node;
+        }
+
+        self.others.entry(name.into()).or_insert_with(|| {
+            let folded = fold(name);
+            if *folded != *name {
+                self.by_folded.entry((*folded).into()).or_default().push(name.into());
+            }
+            Box::default()
+        })
+    }
+
+    /// The names that are other spellings of `name`.
+    pub fn alike(&self, name: &[u8]) -> Vec<&Bytes> {
+        let first = self.first.iter().map(|first| &first.0);
+        let mut alike: Vec<&Bytes> = first.filter(|own| are_alike(own, name)).collect();
+        if self.others.is_empty() {
+            return alike;
+        }
+
+        let folded = fold(name);
+        if *folded != *name {
+            alike.extend(self.others.get_key_value(&*folded).map(|(own, _)| own));
+        }
+        let unfolded = self.by_folded.get(&*folded).into_iter().flatten();
+        alike.extend(unfolded.filter(|own| own.as_slice() != name));
+        work::charge(work::LOOKUP * alike.len());
+        alike
     }
 }
 
@@ -120,9 +151,12 @@ impl Node {
             && !self.worktree
     }
 
-    /// Whether it hands nothing but [`Self::below`] down to the entries below it.
-    pub fn is_plain(&self) -> bool {
-        self.copies.is_empty() && self.wild_names.is_empty() && !self.worktree
+    /// Whether only [`Self::below`] and the child of just this name bear on the entry.
+    pub fn is_plain_for(&self, name: &[u8]) -> bool {
+        self.copies.is_empty()
+            && self.wild_names.is_empty()
+            && !self.worktree
+            && self.children.alike(name).is_empty()
     }
 
     /// What its entry may be, given what the disk has there.
@@ -141,7 +175,7 @@ impl Node {
             return Some((None, inherited));
         }
         for name in place.names() {
-            inherited |= node.is_plain().then_some(node.below)?;
+            inherited |= node.is_plain_for(name).then_some(node.below)?;
             match node.children.get(name) {
                 Some(child) => node = child,
                 None => return Some((None, inherited)),
@@ -164,11 +198,21 @@ impl Node {
         })
     }
 
-    /// The children that may be the entry called `name`.
-    pub fn matching<'a>(&'a self, name: &[u8]) -> impl Iterator<Item = &'a Self> {
-        let wild =
-            self.wild_names.iter().filter(move |wild| *wild != name && may_be_same(wild, name));
-        self.children.get(name).into_iter().chain(wild.filter_map(|wild| self.children.get(wild)))
+    /// Adds the children that may be the entry called `name`. This is the node of `directory`.
+    pub fn add_matching<'a>(
+        &'a self,
+        directory: &Place,
+        name: &[u8],
+        folding: &Folding,
+        found: &mut Vec<&'a Self>,
+    ) {
+        let wild = self.wild_names.iter().map(Vec::as_slice);
+        let wild = wild.filter(|wild| *wild != name && folding.may_match(directory, wild, name));
+        let alike = self.children.alike(name).into_iter().map(Bytes::as_slice);
+        let alike = alike.filter(|other| folding.may_be_one(directory, other, name));
+
+        let others = wild.chain(alike).filter_map(|other| self.children.get(other));
+        found.extend(self.children.get(name).into_iter().chain(others));
     }
 
     /// Records a change, and says whether it added a possibility.

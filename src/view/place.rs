@@ -86,6 +86,11 @@ impl Place {
         &self.0
     }
 
+    /// The same for all its spellings.
+    pub fn folded(&self) -> Cow<'_, [u8]> {
+        super::fold(&self.0)
+    }
+
     /// The path, if all of it is known.
     pub fn as_path(&self) -> Option<&Path> {
         (!is_symbolic(&self.0)).then(|| Path::new(OsStr::from_bytes(&self.0)))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::overlay::Node;
-use super::place::{encode, is_wild, may_be_same};
+use super::place::{encode, is_wild};
 use super::{Kinds, Place, View};
 use crate::limits::{MAX_LINKS_FOLLOWED, MAX_PATH_BYTES};
 use crate::value::Text;
@@ -204,11 +204,14 @@ impl View<'_> {
     }
 
     fn was_moved(&self, place: &Place) -> bool {
-        let nodes = place.names().scan(&self.overlay, |node, name| {
-            *node = node.children.get(name)?;
-            Some(node.moved)
-        });
-        nodes.into_iter().any(|moved| moved)
+        let (mut at, mut level) = (Place::root(), vec![&self.overlay]);
+        place.names().any(|name| {
+            for node in std::mem::take(&mut level) {
+                node.add_matching(&at, name, &self.folding, &mut level);
+            }
+            at.push(name);
+            level.iter().any(|node| node.moved)
+        })
     }
 
     /// Where a known path leads, if it is like most: it has no `..`, and meets no symlink, no copy,
@@ -231,7 +234,8 @@ impl View<'_> {
                 continue;
             }
             at.push(name);
-            let is_involved = |node: &Node| !node.is_plain() || node.below.has(Kinds::OPAQUE);
+            let is_involved =
+                |node: &Node| !node.is_plain_for(name) || node.below.has(Kinds::OPAQUE);
             if name == b".." || node.is_some_and(is_involved) || at.is_system() {
                 return None;
             }
@@ -336,7 +340,7 @@ impl View<'_> {
         let leads_on = if after.is_empty() { Kinds::LINK } else { Kinds::LINK | Kinds::DIR };
         for entry in entries.iter().filter(|entry| entry.kinds.may_be(leads_on)) {
             match entry.name.known() {
-                Some(known) if may_be_same(known, name) => {
+                Some(known) if self.folding.may_match(directory, known, name) => {
                     ways.push(Way {
                         at: directory.clone(),
                         rest: [known, after].concat().into(),

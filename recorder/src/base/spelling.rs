@@ -9,17 +9,8 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use unicode_normalization::UnicodeNormalization;
-
-/// The same for all the spellings that such a disk may take for one.
-pub(crate) fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
-    // By way of capitals, "ß" and "ss" meet.
-    let letters = text.nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase);
-    letters.flat_map(char::to_lowercase).nfc().collect()
-}
+pub(crate) use bashpaths::fold_name as fold;
+use bashpaths::{FileSystem, RealFileSystem, other_spellings};
 
 /// Remembers what directories hold, so use one for one moment only.
 #[derive(Default)]
@@ -51,7 +42,7 @@ impl Spellings {
         let inode_of =
             |name: &str| fs::symlink_metadata(directory.join(name)).ok().map(|it| it.ino());
         let inode = inode_of(name)?;
-        if !variants(name).any(|variant| inode_of(&variant).is_some()) {
+        if !other_spellings(name).any(|other| inode_of(&other).is_some()) {
             if has_case(name) {
                 HEEDING_CASE.with_borrow_mut(|known| {
                     if known.len() > MOST_REMEMBERED {
@@ -94,11 +85,7 @@ impl Directory {
 
 /// Whether `directory` folds case. One that is missing, or has no name to try, is like its parent.
 pub(crate) fn is_folding(directory: &Path) -> bool {
-    let verdict = |above: &Path| {
-        let name = names_in(above)?.find(|name| has_case(name))?;
-        Some(Spellings::default().other(&above.join(other_case(&name))).is_some())
-    };
-    directory.ancestors().find_map(verdict).unwrap_or(false)
+    directory.ancestors().find_map(|above| RealFileSystem.folds_case(above)).unwrap_or(false)
 }
 
 /// No disk folds a name that is not UTF-8.
@@ -109,28 +96,4 @@ fn names_in(directory: &Path) -> Option<impl Iterator<Item = String>> {
 
 fn has_case(name: &str) -> bool {
     name.bytes().any(|byte| byte.is_ascii_alphabetic())
-}
-
-fn other_case(name: &str) -> String {
-    let upper = name.to_ascii_uppercase();
-    if upper == name { name.to_ascii_lowercase() } else { upper }
-}
-
-/// If none of these leads anywhere, the name has just one spelling.
-fn variants(name: &str) -> impl Iterator<Item = String> {
-    let mut variants = vec![other_case(name)];
-    if !name.is_ascii() {
-        variants.extend([name.to_uppercase(), name.to_lowercase()]);
-        variants.extend([name.nfc().collect(), name.nfd().collect()]);
-    }
-    variants.into_iter().filter(move |variant| variant != name)
-}
-
-#[test]
-fn spellings_fold_together() {
-    for (a, b) in [("README", "ReadMe"), ("É", "e\u{301}"), ("STRASSE", "straße"), ("ΟΣ", "οσ")]
-    {
-        assert_eq!(fold(a), fold(b));
-    }
-    assert_ne!(fold("é"), fold("e"));
 }

@@ -31,7 +31,7 @@ const INSPECTORS: &[&str] = &[
     "dir", "vdir", "stat", "gstat", "df", "pathchk", "namei", "lsattr", "mountpoint", "findmnt",
     "whereis", "test", "[", "mdfind", "sync",
     // Numbers and time.
-    "jot", "yes", "sleep", "gsleep", "usleep", "cal", "ncal", "getopt", "zdump",
+    "jot", "yes", "sleep", "gsleep", "usleep", "cal", "ncal",  "zdump",
     // Users.
     "groups", "users", "who", "w", "pinky", "last", "getent", "tty",
     // The system.

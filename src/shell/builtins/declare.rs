@@ -192,6 +192,11 @@ impl Declaring<'_> {
                 not_followed(shell, &format!("{} of an array from a string", self.by));
                 shell.set_value(&name, Value::Unknown)
             }
+            (None, Some(_))
+                if is_array && self.has(b'r') && shell.takes(Difference::ReadonlyComesFirst) =>
+            {
+                false
+            }
             (None, Some(text)) => shell.assign_text(&name, index.as_ref(), text, append),
             (None, None) => true,
         };

@@ -35,7 +35,7 @@ impl Shell<'_, '_> {
         if spellings.is_empty() || !context.has_whole_env() {
             spellings.push(self.physical_text(&start));
         }
-        if !context.has_whole_env() {
+        if !context.has_whole_env() && context.cwd.is_absolute() {
             spellings.push(without_dots(&context.cwd.as_os_str().as_bytes().into()));
         }
         spellings.sort_unstable();

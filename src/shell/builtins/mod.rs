@@ -230,7 +230,7 @@ fn echo(shell: &mut Shell, _: &str, args: &[Arg]) -> Truth {
 
 fn has_new_escape(shell: &Shell, args: &[Arg]) -> bool {
     let holds_one = |arg: &Arg| {
-        arg.outline().windows(2).any(|pair| matches!(pair, [b'\\', b'u' | b'U' | b'E']))
+        arg.outline().windows(2).any(|pair| matches!(pair, [b'\\', b'u' | b'U' | b'e' | b'E']))
     };
     shell.may(Difference::LacksUnicodeEscapes) && args.iter().any(holds_one)
 }

@@ -44,6 +44,8 @@ differences! {
     BracesAroundProcess: OLD, "bash 3.2 repeats a process substitution for the braces in it";
     CountsParentheses: OLD, "bash 3.2 may end this `$(…)` elsewhere, or change its here-document";
     SlashEndsPattern: OLD, "bash 3.2 ends this pattern at its first slash";
+    KeepsBraceEscape: OLD, "bash 3.2 keeps the backslash before this `}`";
+    NegatesOnce: OLD, "bash 3.2 takes two `!` in `[[ … ]]` for one";
     LateSyntaxError: OLD, "bash 3.2 refuses this, and goes on without the substitution's output";
     DescriptorAfterDeclaration: ZSH, "zsh misreads a named descriptor after a declaration";
     GlobQualifier: ZSH, "zsh may take this for a glob qualifier that runs code";
@@ -82,6 +84,8 @@ differences! {
     NoSplitting: ZSH, "a value is neither split nor matched, and `$(…)` is only split";
     LastSeparatorCounts: ZSH, "a last separator that is not blank makes one more field";
     JoinsWithSeparator: SH | ZSH, "`$@` is joined by the first separator where no fields are made";
+    EmptyQuotesJoin: OLD, "an empty value in quotes may keep the rest of its word in one field";
+    SplitsJoinedItems: OLD, "`$@` is split and joined again where no fields are made";
     SplitsHereStrings: OLD, "what is not quoted after `<<<` is split and joined again";
     KeepsNul: ZSH, "a value may hold a NUL";
     TildeOnlyInAssignments: SH | ZSH, "`~` does not expand in an argument such as `x=~`";
@@ -101,6 +105,7 @@ differences! {
     LacksArrays: DASH, "a subscript, `${x/a/b}` and `${x:1}` are errors";
     LacksIndirection: DASH | ZSH, "`${!x}` is an error, or means something else";
     LacksCaseOperators: DASH | ZSH | OLD, "`${x,,}` and `${x@U}` are errors";
+    IgnoresCaseOperators: OLD, "after a subscript, they do nothing";
     LacksNegativeIndex: OLD, "a negative subscript or length is an error";
     SlicesWithoutName: OLD, "`${@:0}` leaves out `$0`";
     EditsJoinedItems: DASH, "`$@` and `$*` are joined before they are edited";
@@ -114,6 +119,7 @@ differences! {
 
     // Declarations.
     LacksNewAttributes: OLD, "`declare` refuses `-A`, `-g`, `-l` and `-u`";
+    ReadonlyComesFirst: OLD, "`declare -r` locks an array before it assigns an element";
     LacksAppendingDeclaration: DASH | ZSH, "`export x+=a` is an error";
     LacksExportedFunctions: SH | ZSH, "functions do not pass to another shell";
     LocalKeepsValue: SH, "a new local starts with the outer value";

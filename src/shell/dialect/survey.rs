@@ -59,6 +59,7 @@ impl Pass {
             Spelling::FunctionKeyword => self.misread(Difference::FunctionKeyword, span),
             Spelling::SubshellAfterDollar => self.misread(Difference::SubshellAfterDollar, span),
             Spelling::QuotedBrace => self.misread(Difference::QuotedBrace, span),
+            Spelling::EscapedBrace => self.misread(Difference::KeepsBraceEscape, span),
             Spelling::SlashInPattern => self.misread(Difference::SlashEndsPattern, span),
             Spelling::LastBackslash => self.misread(Difference::LastBackslash, span),
             Spelling::BracedLoopBody => self.refused(Difference::LacksBashSyntax, span),
@@ -169,7 +170,7 @@ impl Pass {
                 self.misread(Difference::ArithmeticCommand, span);
                 self.words([expression]);
             }
-            CommandKind::Test(test) => self.test(test),
+            CommandKind::Test(test) => self.test(test, span),
             CommandKind::Coproc(inner) => self.command(inner),
         }
     }
@@ -215,7 +216,7 @@ impl Pass {
         self.words([&redirect.target]);
     }
 
-    fn test(&mut self, test: &Test) {
+    fn test(&mut self, test: &Test, span: Span) {
         match test {
             Test::Word(word) => self.words([word]),
             Test::Unary(operator, word) => {
@@ -225,8 +226,15 @@ impl Pass {
                 self.words([word]);
             }
             Test::Binary(left, _, right) => self.words([left, right]),
-            Test::Not(inner) => self.test(inner),
-            Test::All(tests) | Test::Any(tests) => tests.iter().for_each(|test| self.test(test)),
+            Test::Not(inner) => {
+                if matches!(**inner, Test::Not(_)) {
+                    self.misread(Difference::NegatesOnce, span);
+                }
+                self.test(inner, span);
+            }
+            Test::All(tests) | Test::Any(tests) => {
+                tests.iter().for_each(|test| self.test(test, span))
+            }
         }
     }
 

@@ -191,6 +191,9 @@ impl Shell<'_, '_> {
             self.may_err();
             chunks = vec![Chunk::anything()];
         }
+        if self.joins_fields(&chunks) {
+            chunks = vec![Chunk::anything()];
+        }
         args.extend(self.fields(chunks).into_iter().map(|item| item.at(word.span)));
         Ok(())
     }
@@ -237,6 +240,7 @@ impl Shell<'_, '_> {
     fn flatten(&mut self, chunk: Chunk, parts: &[Part]) -> Text {
         match chunk {
             Chunk::Bare(text) | Chunk::Quoted(text) | Chunk::Split { text, .. } => text,
+            Chunk::Items { items, splits: true } if self.splits_anyway(&items) => Text::any(),
             Chunk::Items { items, .. } => {
                 // Some operators, and some shells, join with the first separator.
                 let is_sure = items.len() < 2

@@ -1,5 +1,6 @@
 //! Patterns and `${…}` that another shell refuses, or expands to something else.
 
+use super::Chunk;
 use super::fields::may_be_live;
 use super::parameter::Found;
 use crate::analysis::Reason;
@@ -8,7 +9,7 @@ use crate::shell::Shell;
 use crate::shell::dialect::Difference;
 use crate::shell::variables::is_name;
 use crate::syntax::{Operation, Parameter, Part};
-use crate::value::Text;
+use crate::value::{Item, Text};
 
 impl Shell<'_, '_> {
     pub(super) fn check_pattern(&mut self, pattern: &Text) {
@@ -54,6 +55,14 @@ impl Shell<'_, '_> {
             }
         }
 
+        let changes_case = matches!(operation, Operation::Case { .. } | Operation::Transform(_));
+        if changes_case
+            && parameter.subscript.is_some()
+            && self.takes(Difference::IgnoresCaseOperators)
+        {
+            return true;
+        }
+
         // To zsh, `${!#}` is `$!` with nothing trimmed.
         if parameter.indirect && !is_name(parameter.name.as_bytes()) {
             return self.takes(Difference::LacksIndirection);
@@ -76,6 +85,23 @@ impl Shell<'_, '_> {
             && (items.iter().any(|item| item.text.is_empty())
                 || !is_single && self.separators().is_none_or(|all| !all.starts_with(b" ")))
             && self.takes(Difference::GarblesEditedItems)
+    }
+
+    /// Whether this run makes other fields of the word than those that are followed.
+    pub(super) fn joins_fields(&mut self, chunks: &[Chunk]) -> bool {
+        let is_empty = |chunk: &Chunk| matches!(chunk, Chunk::Quoted(text) if text.is_empty());
+        let may_part = |chunk: &Chunk| matches!(chunk, Chunk::Split { .. } | Chunk::Items { .. });
+        self.may(Difference::EmptyQuotesJoin)
+            && chunks.iter().any(is_empty)
+            && chunks.iter().any(may_part)
+            && self.takes(Difference::EmptyQuotesJoin)
+    }
+
+    /// Whether this run splits the items of an unquoted `$@` before it joins them.
+    pub(super) fn splits_anyway(&mut self, items: &[Item]) -> bool {
+        self.may(Difference::SplitsJoinedItems)
+            && items.iter().any(|item| item.text.is_empty() || self.may_split(&item.text))
+            && self.takes(Difference::SplitsJoinedItems)
     }
 
     fn may_refuse(&self, parameter: &Parameter) -> bool {

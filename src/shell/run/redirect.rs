@@ -45,10 +45,10 @@ impl Shell<'_, '_> {
             body(shell)
         });
         ends.append(&mut opened.failures);
-        let mut writers = BTreeMap::<&Place, usize>::new();
+        let mut writers = BTreeMap::<_, usize>::new();
         for file in opened.channels.iter().flat_map(|(_, files, _)| files.iter()) {
             self.world.view.set_open(file, false);
-            *writers.entry(file).or_default() += 1;
+            *writers.entry(file.folded()).or_default() += 1;
         }
         let mut written = Vec::new();
         for end in &mut ends {
@@ -71,7 +71,7 @@ impl Shell<'_, '_> {
         for (files, text, append) in written {
             for file in files.iter() {
                 // What goes to one file through two descriptors gets mixed.
-                let is_mixed = writers.get(file).is_some_and(|count| *count > 1);
+                let is_mixed = writers.get(&file.folded()).is_some_and(|count| *count > 1);
                 self.world.store(file, &if is_mixed { Text::any() } else { text.clone() }, append);
             }
         }

@@ -300,6 +300,9 @@ impl Lexer<'_> {
             &[_, byte] if context.escapes(byte) => push_quoted(parts, &[byte]),
             text => push_quoted(parts, text),
         }
+        if context.is_quoted_operand() && self.text[start..end].ends_with(b"}") {
+            self.note(Spelling::EscapedBrace, start);
+        }
         if end == start + 1 {
             self.note(Spelling::LastBackslash, start);
         }

@@ -24,15 +24,12 @@ fn quick_search(runner: Runner) {
             seed: 1,
             count: 150,
             runners: vec![runner],
-            start: "script".into(),
+            start: if runner == Runner::Sh { "plain-script" } else { "script" }.into(),
             faults: 3,
         };
         let tally = search.run();
         assert_eq!(tally.wrong, 0, "{tally}");
-        assert!(
-            tally.changed * runner.scripts_per_proof() > tally.generated,
-            "too few scripts prove anything: {tally}"
-        );
+        assert!(tally.changed * 4 > tally.generated, "too few scripts prove anything: {tally}");
     }
 }
 

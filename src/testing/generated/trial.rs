@@ -63,11 +63,6 @@ impl Runner {
         matches!(self, Self::Macos | Self::UserMacos | Self::MacosSh)
     }
 
-    /// Of so many scripts, at least one should be complete and change a file.
-    pub fn scripts_per_proof(self) -> u64 {
-        if self.is_macos() || self == Self::Sh { 6 } else { 3 }
-    }
-
     pub fn is_installed(self) -> bool {
         if self.is_macos() {
             return macos_programs().is_some();

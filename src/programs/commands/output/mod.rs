@@ -5,6 +5,7 @@
 
 mod columns;
 pub(in crate::programs) mod date;
+mod getopt;
 mod ls;
 mod numbers;
 pub(in crate::programs) mod order;
@@ -29,6 +30,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     program(&["which"], |call| look_up(call, paths::which)),
     program(&["ls", "gls"], |call| look_up(call, ls::ls)),
     program(&["seq", "gseq"], |call| look_up(call, numbers::seq)),
+    program(&["getopt"], |call| look_up(call, getopt::getopt)),
     program(&["expr"], |call| produce(call, numbers::expr)),
     program(&["wc", "gwc"], |call| filter(call, &numbers::WC, numbers::wc)),
     program(&["head", "ghead"], |call| filter(call, &slices::ENDS, slices::head)),
