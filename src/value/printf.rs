@@ -123,6 +123,12 @@ fn once(mut format: &[u8], args: &mut &[Arg]) -> Option<Text> {
                 out.push_bytes(decoded);
                 rest
             }
+            (b'%', [b'(', rest @ ..]) => {
+                let (fields, rest) = rest.split_at(memchr::memchr(b')', rest)?);
+                args.split_off_first().is_none_or(|time| time.is_number()).then_some(())?;
+                out.push_text(&time(fields)?);
+                rest.strip_prefix(b")T")?
+            }
             (b'%', [b'%', rest @ ..]) | (..b'%' | b'&'.., rest) => {
                 out.push_bytes([byte]);
                 rest
@@ -136,6 +142,26 @@ fn once(mut format: &[u8], args: &mut &[Arg]) -> Option<Text> {
         };
     }
     Some(out)
+}
+
+/// What `%(…)T` prints, if its fields are all numbers.
+fn time(mut fields: &[u8]) -> Option<Text> {
+    let mut out = Text::default();
+    while let Some(&byte) = fields.split_off_first() {
+        if byte != b'%' {
+            out.push_bytes([Some(byte).filter(|byte| !b"(\\".contains(byte))?]);
+            continue;
+        }
+
+        let (count, between) = match fields.split_off_first()? {
+            b'F' => (3, "-"),
+            b'T' => (3, ":"),
+            b'Y' | b'y' | b'm' | b'd' | b'j' | b'H' | b'M' | b'S' | b's' => (1, ""),
+            _ => return None,
+        };
+        out.push_text(&Text::joined(&vec![Text::from(Hole::Digits); count], between.as_bytes()));
+    }
+    Some(out).filter(|out| !out.is_empty())
 }
 
 #[derive(Default)]

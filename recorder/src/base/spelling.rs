@@ -85,7 +85,8 @@ impl Directory {
 
 /// Whether `directory` folds case. One that is missing, or has no name to try, is like its parent.
 pub(crate) fn is_folding(directory: &Path) -> bool {
-    directory.ancestors().find_map(|above| RealFileSystem.folds_case(above)).unwrap_or(false)
+    let disk = RealFileSystem::default();
+    directory.ancestors().find_map(|above| disk.folds_case(above)).unwrap_or(false)
 }
 
 /// No disk folds a name that is not UTF-8.

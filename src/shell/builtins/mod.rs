@@ -261,7 +261,9 @@ fn print_formatted(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     let is_wanted = flags.has("v") || shell.follows_output();
     let is_followed = !format.loose
         && (!shell.may(Difference::OtherFormats) || printf::is_portable(format, values))
-        && !has_new_escape(shell, flags.operands);
+        && !has_new_escape(shell, flags.operands)
+        && !(shell.may(Difference::OldPrintf)
+            && format.outline().windows(2).any(|pair| pair == b"%("));
     let mut text =
         if is_wanted && is_followed { printf::printf(format, values) } else { Text::any() };
     if flags.has("v") && text.outline().contains(&0) && shell.may(Difference::KeepsNul) {
@@ -269,7 +271,7 @@ fn print_formatted(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
     }
     let is_new = |variable: &Text| format.is_empty() || variable.outline().contains(&b'[');
     match flags.value(b'v') {
-        Some(variable) if is_new(variable) && shell.takes(Difference::OldPrintfVariable) => {}
+        Some(variable) if is_new(variable) && shell.takes(Difference::OldPrintf) => {}
         Some(variable) => _ = store(shell, name, variable, text.before_nul()),
         None => shell.print(text),
     }

@@ -149,7 +149,7 @@ differences! {
     EchoReadsEscapes: SH | ZSH, "`echo` reads escapes, and other options";
     EchoPrintsOptions: SH, "`echo -e` prints the `-e`";
     OtherFormats: SH | ZSH, "`printf` has other escapes and directives";
-    OldPrintfVariable: OLD, "`printf -v` sets no element, and nothing for an empty format";
+    OldPrintf: OLD, "`printf` prints no time, and `-v` sets no element and nothing for an empty format";
     OwnRead: ZSH, "`read` takes no count, splits for REPLY, and goes on after a bad name";
     OtherGetopts: SH | ZSH, "`getopts` counts a bundle at once, and leaves old values";
     OwnGetopts: ZSH, "OPTIND is local to each function, and lags behind";
