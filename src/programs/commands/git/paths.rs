@@ -136,6 +136,10 @@ impl Git<'_, '_, '_> {
         let root = self.root()?;
         let is_whole = self.may_track_ignored();
         let tracked = if action == Action::RestoreFromCommit { None } else { self.tracked() };
+        if action != Action::Remove {
+            self.clear_obstacles(specs)?;
+        }
+
         let mut reaches_rules = false;
         inside(self.call, &root, |call| {
             let mut emptied = BTreeSet::new();

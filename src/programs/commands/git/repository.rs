@@ -6,6 +6,7 @@ use super::Git;
 use super::config::Config;
 use super::hooks::index_in_hook;
 use super::objects::Head;
+use super::pathspec::Pathspec;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
 use crate::view::{Change, Cwd, Follow, Kinds, Place};
@@ -160,6 +161,7 @@ impl Git<'_, '_, '_> {
     /// Any file that git tracks or does not ignore may change.
     pub fn write_worktree(&mut self) -> Outcome {
         let (root, is_whole) = (self.root()?, self.may_track_ignored());
+        self.clear_obstacles(&[Pathspec::default()])?;
         inside(self.call, &root, |call| match is_whole {
             true => call.write_whole_worktree(&".".into()),
             false => call.write_worktree(&".".into()),

@@ -162,6 +162,17 @@ fn a_new_branch_checks_out_what_never_was() {
 }
 
 #[test]
+fn what_is_in_the_way_of_a_tracked_file_goes_even_if_it_is_ignored() {
+    check_all(
+        "rm a.txt; mkdir a.txt; touch a.txt/.env",
+        &[
+            ("git add b.txt; git stash -q", "./<worktree> a.txt/"),
+            ("git checkout -q HEAD -- .", "./<worktree> a.txt/"),
+        ],
+    );
+}
+
+#[test]
 fn ssh_reads_its_own_settings() {
     let records = "~/.ssh/known_hosts ~/.ssh/known_hosts.old";
     check_all(
