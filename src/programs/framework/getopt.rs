@@ -348,7 +348,9 @@ impl<'r, 'a, 'c> Reader<'r, 'a, 'c> {
             Style::Anywhere => false,
             Style::Leading => true,
             Style::Standard if self.call.setting("POSIXLY_CORRECT").is_some() => true,
-            Style::Standard => *self.ends_at_operand.get_or_insert_with(|| self.call.is_bsds_own()),
+            Style::Standard => *self
+                .ends_at_operand
+                .get_or_insert_with(|| self.call.is_bsd() && self.call.either()),
         };
         if are_leading && self.parsed.operands.iter().all(|arg| arg.loose) && self.call.either() {
             // None of those operands was there after all.

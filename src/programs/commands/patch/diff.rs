@@ -136,7 +136,11 @@ pub(super) fn sections(
                 section.names = names::in_git_line(rest);
             }
             ("Index:" | "*** ", Reader::Git) => {}
-            ("Index:", _) => section.names.push(names::whole(rest.trim_ascii())),
+            ("Index:", _) => {
+                section.names.push(names::whole(rest.trim_ascii()));
+                // BSD's reads it as any other header.
+                section.names.extend(names::in_header(rest, reader));
+            }
             ("*** ", _) => section.add_header(rest, 0, reader),
             // In a context diff, `---` is the new side.
             ("--- ", _) => {

@@ -93,6 +93,7 @@ fn bsd_patch_has_its_own_backups_and_names() {
         case(&fed(&format!("patch {options}"), patch)).userland(Userland::Bsd).check(expected);
     };
     check("-bp1 -r -", EDIT, "c.txt c.txtp1");
+    check("-r -", "Index: c.txt\t2020\n1d0\n< charlie\n", "c.txt c.txt.orig");
     check("-p5 -r -", EDIT, "c.txt c.txt.orig");
     check("-p1 -B old. -z .x -r -", EDIT, "c.txt old.c.txt");
 

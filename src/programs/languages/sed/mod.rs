@@ -68,7 +68,7 @@ const GNU: Options<Role> = Options::standard(
     "--posix" => OtherOutput,
     "--help, --version" => Informs | OtherOutput,
 });
-const BSD: Options<Role> = Options::leading("-a, -l, -u").with(meanings! {
+const BSD: Options<Role> = Options::standard("-a, -l, -u").with(meanings! {
     "-n" => Quiet,
     "-e=" => Expression,
     "-f=" => File,

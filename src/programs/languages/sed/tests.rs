@@ -81,3 +81,8 @@ fn output_is_evaluated() {
     check("touch $(sed -n 0~2p list.txt)", "b.txt c.txt");
     check("touch x$(sed G list.txt)", "?value");
 }
+
+#[test]
+fn a_port_of_bsds_takes_options_after_the_files() {
+    case("sed s/a/b/ a.txt -i -n").userland(Userland::Bsd).check("a.txt a.txt-n");
+}
