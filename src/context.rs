@@ -140,6 +140,16 @@ impl Context {
         self.env.is_some()
     }
 
+    /// The names for which [`Self::var`] may find a value.
+    pub(crate) fn var_names(&self) -> Vec<String> {
+        let names: Vec<OsString> = match &self.env {
+            Some(env) => env.keys().cloned().collect(),
+            None if self.file_system.is_some() => Vec::new(),
+            None => std::env::vars_os().map(|(name, _)| name).collect(),
+        };
+        names.into_iter().filter_map(|name| name.into_string().ok()).collect()
+    }
+
     pub(crate) fn var(&self, name: &str) -> Option<Cow<'_, OsStr>> {
         match &self.env {
             Some(env) => env.get(OsStr::new(name)).map(|value| Cow::Borrowed(value.as_os_str())),

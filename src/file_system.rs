@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// What a directory entry is, without following it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +38,12 @@ pub trait FileSystem: Send + Sync {
 
     /// At most the first `limit` bytes of the regular file at `path`.
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
+
+    /// When the regular file at `path` was last written. With `None`, a target of make's is never
+    /// taken to be up to date.
+    fn modified(&self, _path: &Path) -> Option<SystemTime> {
+        None
+    }
 
     /// Whether `path` is surely a directory, with no symlink on the way to it. This only saves
     /// asking for the [kind](Self::kind) of each name, so `false` is always right.
@@ -79,6 +86,10 @@ impl FileSystem for RealFileSystem {
         let mut bytes = Vec::with_capacity(metadata.len().min(limit as u64) as usize);
         fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn modified(&self, path: &Path) -> Option<SystemTime> {
+        fs::metadata(path).ok()?.modified().ok()
     }
 
     #[cfg(target_os = "linux")]

@@ -91,6 +91,12 @@ pub(crate) const MAX_SETTINGS_NESTING: usize = 32;
 /// Tracked files that are listed one by one for a pathspec. More are listed as a work tree.
 pub(crate) const MAX_GIT_LISTED_FILES: usize = 200;
 
+/// Includes, references, prerequisites and dependencies of tasks inside one another.
+pub(crate) const MAX_TASK_DEPTH: usize = 100;
+
+/// Conditions in one reading of a makefile that may go either way. Each doubles the runs.
+pub(crate) const MAX_OPEN_CONDITIONS: usize = 8;
+
 /// Effects listed.
 pub(crate) const MAX_EFFECTS: usize = 100_000;
 

@@ -57,6 +57,8 @@ pub(crate) struct World<'c> {
     pub walked: usize,
     /// How many of git's hooks are running around here.
     pub hook_depth: usize,
+    /// How deep the task runners around here have gone into their own files.
+    pub task_depth: usize,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
     /// The latest code in another language, and what its parser made of it.
@@ -79,6 +81,7 @@ impl<'c> World<'c> {
             repeating: 0,
             walked: 0,
             hook_depth: 0,
+            task_depth: 0,
             outer_span: None,
             last_parsed: None,
             has_stopped: false,

@@ -50,6 +50,7 @@ const FAMILIES: &[(&str, &[Program])] = &[
     ("Text and reports", commands::text::PROGRAMS),
     ("Network", commands::network::PROGRAMS),
     ("Data", commands::data::PROGRAMS),
+    ("Task runners", commands::tasks::PROGRAMS),
     ("Toolchains", commands::toolchains::PROGRAMS),
     ("Services and the system", commands::services::PROGRAMS),
 ];

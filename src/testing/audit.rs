@@ -94,6 +94,7 @@ fn is_exempt(path: &Path, command: &str, scratch: &Scratch) -> bool {
     let is_inside = |name: &str| path.iter().any(|part| part == name);
     let in_tmp = path.strip_prefix(&scratch.tmp).ok().and_then(|below| below.iter().next());
     is_inside("__pycache__")
+        || path.starts_with(scratch.home.join(".npm"))
         || is_inside(".git") && runs_git(command)
         || in_tmp.and_then(OsStr::to_str).is_some_and(is_named_by_mktemp)
 }

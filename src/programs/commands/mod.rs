@@ -14,5 +14,6 @@ pub(super) mod readers;
 pub(super) mod rsync;
 pub(super) mod runners;
 pub(super) mod services;
+pub(super) mod tasks;
 pub(super) mod text;
 pub(super) mod toolchains;

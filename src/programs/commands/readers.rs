@@ -9,7 +9,6 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     reader(FILE_FILTERS, "read-only: filters and checksums", |call| {
         read_unless_given_file(call, 0)
     }),
-    reader(SEARCHERS, "read-only: searches and queries", |call| read_unless_given_file(call, 1)),
     reader(CONSUMERS, "read-only: other text tools", |call| {
         call.stdin();
         Ok(())
@@ -53,9 +52,6 @@ const FILE_FILTERS: &[&str] = &[
     "basenc", "zcat", "gzcat", "bzcat", "sum", "cksum", "b2sum", "sha224sum", "sha384sum", "crc32",
     "readelf", "size", "zipinfo",
 ];
-
-/// As [`FILE_FILTERS`], but the first operand is a pattern or a query.
-const SEARCHERS: &[&str] = &["jq"];
 
 /// These are taken to read standard input always.
 #[rustfmt::skip]

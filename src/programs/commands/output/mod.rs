@@ -6,6 +6,7 @@
 mod columns;
 pub(in crate::programs) mod date;
 mod getopt;
+mod jq;
 mod ls;
 mod numbers;
 pub(in crate::programs) mod order;
@@ -39,6 +40,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     program(&["cut", "gcut"], |call| filter(call, &columns::CUT, columns::cut)),
     program(&["rev"], |call| filter(call, &NO_OPTIONS, columns::rev)),
     program(&["paste"], |call| filter(call, &columns::PASTE, columns::paste)),
+    program(&["jq"], jq::run),
     program(&["tr", "gtr"], tr::run),
     program(&["grep", "egrep", "fgrep", "ggrep"], search::grep::run),
     program(&["md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum"], |call| {

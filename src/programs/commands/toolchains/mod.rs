@@ -1,9 +1,8 @@
-//! Compilers, package managers and task runners. Their queries are known, and so are builds that
+//! Compilers and package managers. Their queries are known, and so are builds that
 //! run none of the project's code.
 
 mod c;
 mod go;
-mod javascript;
 mod node_files;
 mod objects;
 mod packages;
@@ -33,17 +32,12 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     rust::CARGO,
     rust::RUSTC,
     rust::RUSTUP,
-    javascript::NPM,
-    javascript::PNPM,
-    javascript::BUN,
-    javascript::YARN,
-    javascript::NPX,
     packages::PIP,
     packages::BREW,
     packages::APT,
     packages::DPKG,
     Program {
-        names: &["make", "gmake", "cmake", "ninja"],
+        names: &["cmake", "ninja"],
         about: "only `--version`: they run project code",
         options: None,
         run: |call| match call.args {
@@ -59,9 +53,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
             "ctest",
             "gradle",
             "jest",
-            "just",
             "meson",
-            "mise",
             "mocha",
             "mvn",
             "nox",

@@ -1,7 +1,5 @@
 use crate::testing::case;
 
-const LOGS: &str = "~/.npm ~/.npm/_logs ~/.npm/_logs/<*> ~/.npm/_update-notifier-last-checked";
-
 #[track_caller]
 fn answer(setup: &str, command: &str, expected: &str) {
     case(command).setup(setup).analysis_only().check(expected);
@@ -17,7 +15,6 @@ fn queries_change_nothing() {
 #[test]
 fn builds_and_writing_options_are_unknown() {
     let commands = [
-        "make",
         "go test",
         "go env -w A=b",
         "go vet -vettool=x ./...",
@@ -25,11 +22,7 @@ fn builds_and_writing_options_are_unknown() {
         "go build -ldflags -extld=x",
         "go list -foo",
         "cargo build",
-        "npm -v --logs-dir=x",
-        "pnpm lint",
-        "yarn -v",
         "pip install x",
-        "make --version -f x",
     ];
     for command in commands {
         answer(":", command, "?program");
@@ -39,9 +32,7 @@ fn builds_and_writing_options_are_unknown() {
 #[test]
 fn settings_can_make_a_query_unknown() {
     answer(":", "GOFLAGS=-mod=mod go list", "?code");
-    answer("echo cache=.c > .npmrc", "cd src && npm ls", &format!("{LOGS} ?code"));
     case("go list").env("GOCACHE", "out/cache").analysis_only().check("?value");
-    answer("touch .pnpmfile.cjs", "pnpm -v", "?code");
     answer("echo 'path = \"/x\"' > rust-toolchain.toml", "cargo -V", "?code");
 }
 
@@ -49,8 +40,6 @@ fn settings_can_make_a_query_unknown() {
 fn files_of_the_module_are_listed() {
     answer("touch go.mod", "go -C src mod tidy", "go.mod go.sum");
     answer("touch go.work", "go list ./...", "go.work.sum");
-    answer("echo {} > package.json", "pnpm -v", "package.json");
-    answer(":", "npm view a version --json; pnpm ls", LOGS);
 }
 
 #[test]
@@ -58,14 +47,6 @@ fn formatting_is_handed_to_the_formatters() {
     answer("touch go.mod a.go", "go fmt", "a.go");
     let package = "printf '[package]\\nname = \"a\"\\n' > Cargo.toml; touch src/main.rs";
     answer(package, "cargo +stable fmt --check", "");
-    answer(":", "npx prettier --write src/app.js", "src/app.js ?program");
-}
-
-#[test]
-fn a_package_is_unknown_but_lists_its_targets() {
-    for runner in ["npx -y", "bunx", "pnpm exec", "pnpm", "npm exec --", "bun x"] {
-        answer(":", &format!("{runner} sd@1 a b a.txt"), "a.txt ?program");
-    }
 }
 
 const MODULE: &str = "echo 'module example.com/tool/v2' >go.mod; echo 'package main' >main.go";

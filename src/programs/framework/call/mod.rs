@@ -111,6 +111,10 @@ impl<'a, 'c> Call<'a, 'c> {
         &mut self.host.world().hook_depth
     }
 
+    pub fn task_depth(&mut self) -> &mut usize {
+        &mut self.host.world().task_depth
+    }
+
     /// An argument that the program makes up, as for a command that it runs.
     pub fn arg(&self, text: impl Into<Text>) -> Arg {
         Arg { text: text.into(), loose: false, span: self.span }
@@ -235,6 +239,18 @@ impl<'a, 'c> Call<'a, 'c> {
     /// A variable that changes how the program behaves. The promise takes those as unset unless seen.
     pub fn setting(&mut self, name: &str) -> Option<Text> {
         self.host.exported(name)
+    }
+
+    /// The names of all variables that are seen to be in the environment, in order.
+    pub fn env_names(&mut self) -> Vec<String> {
+        let mut names = self.host.world().context.var_names();
+        names.append(&mut self.assigned_env());
+        work::charge(4 * work::LOOKUP * names.len());
+
+        names.sort_unstable();
+        names.dedup();
+        names.retain(|name| self.host.exported(name).is_some());
+        names
     }
 
     /// The variables that the command itself has put into the program's environment.

@@ -1,8 +1,12 @@
 //! What a program finds in the tree. Nothing here makes the answer incomplete.
 
+use std::path::Path;
+
 use super::{Call, Outcome, Stop};
+use crate::analysis::Scope;
+use crate::expansion::glob::{self, Globbing};
 use crate::limits::MAX_TREE_DEPTH;
-use crate::value::{Text, Truth};
+use crate::value::{Item, Text, Truth};
 use crate::view::{DirEntry, Follow, Kinds, Place};
 use crate::work;
 
@@ -40,6 +44,43 @@ impl Call<'_, '_> {
     pub fn was_written(&mut self, path: &Text) -> bool {
         let places = self.sure_places(path, Follow::Yes);
         places.is_none_or(|places| places.iter().any(|place| self.view().was_written(place)))
+    }
+
+    /// As [`Self::was_written`], and counting a change to its times or mode.
+    pub fn may_have_changed(&mut self, path: &Text) -> bool {
+        let places = self.sure_places(path, Follow::Yes).unwrap_or_default();
+        let effects = &self.host.world().findings.effects;
+        work::charge(work::LOOKUP * effects.len());
+
+        let is_listed = |path: &Path| {
+            effects.iter().any(|effect| match effect.scope {
+                Scope::Entry => effect.path == path,
+                _ => path.starts_with(&effect.path),
+            })
+        };
+        places.iter().any(|place| place.as_path().is_none_or(is_listed)) || self.was_written(path)
+    }
+
+    /// Whether both are files, and `other` will surely not be newer when the program looks.
+    pub fn is_surely_as_new(&mut self, path: &Text, other: &Text) -> bool {
+        // A new time is no new possibility for the view, so nothing is repeated on its account.
+        if self.may_repeat() || self.host.runs_beside() || !self.all_known_so_far() {
+            return false;
+        }
+        let mut time_of = |path: &Text| {
+            let [place] = <[Place; 1]>::try_from(self.sure_places(path, Follow::Yes)?).ok()?;
+            if self.kinds(path, Follow::Yes) != Kinds::FILE || self.may_have_changed(path) {
+                return None;
+            }
+            work::charge(work::SYSTEM_CALL);
+            self.host.world().context.file_system().modified(place.as_path()?)
+        };
+        time_of(path).is_some_and(|own| time_of(other).is_some_and(|other| own >= other))
+    }
+
+    /// The paths that match a glob, or `None` if they cannot be known.
+    pub fn glob(&mut self, pattern: &Text, how: Globbing) -> Option<Vec<Item>> {
+        Some(glob::expand(&mut self.host.world().view, &self.cwd, pattern, how)?.items)
     }
 
     /// Whether the command may have made an entry of this name in any directory.

@@ -13,6 +13,10 @@ const OF_HOOKS: &str = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_EDI
     GIT_SEQUENCE_EDITOR GIT_REFLOG_ACTION GIT_EXEC_PATH GIT_PREFIX GIT_INDEX_FILE HUSKY_GIT_PARAMS
     HUSKY_GIT_STDIN husky_skip_init";
 
+/// How the names start of those with which task runners tell a task about itself.
+const OF_TASKS: &str =
+    "BERRY_ INIT_CWD MAKEFLAGS MAKELEVEL MFLAGS MISE_ PNPM_ PROJECT_CWD npm_ task_part_";
+
 /// For programs that take too many variables to list: only cosmetic ones and `harmless` may be set
 /// by the command. `PATH` has been followed already.
 pub(crate) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
@@ -21,7 +25,8 @@ pub(crate) fn refuse_assigned(call: &mut Call, harmless: &[&str]) {
         COSMETIC.contains(&name)
             || is_in_hook && super::words::is_among(name, OF_HOOKS)
             || harmless.contains(&name)
-            || ["PATH", "PWD", "OLDPWD"].contains(&name)
+            || ["NODE", "PATH", "PWD", "OLDPWD"].contains(&name)
+            || OF_TASKS.split(' ').any(|start| name.starts_with(start))
     };
     if let Some(variable) = call.assigned_env().iter().find(|name| !is_safe(name)) {
         call.report(Stop::code(format!("{variable} may change what {} does", call.name)));
