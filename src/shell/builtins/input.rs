@@ -38,7 +38,7 @@ fn stored(shell: &mut Shell, is_done: bool) -> Truth {
     if !is_done {
         shell.state.lose_track_of_all();
     }
-    is_done.into()
+    if !is_done && shell.may(Difference::ReadGoesOn) { Truth::Maybe } else { is_done.into() }
 }
 
 pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
@@ -87,8 +87,7 @@ pub(super) fn read(shell: &mut Shell, by: &str, args: &[Arg]) -> Truth {
     let mut fields = split(Some(names.len())).unwrap_or_default().into_iter();
     let is_done =
         names.iter().all(|name| store(shell, by, name, fields.next().unwrap_or_else(Text::any)));
-    // Zsh goes on to the other names.
-    if !is_done && shell.takes(Difference::OwnRead) {
+    if !is_done && shell.takes(Difference::ReadGoesOn) {
         names.iter().for_each(|name| _ = store(shell, by, name, Text::any()));
         shell.may_abort();
     }

@@ -49,7 +49,7 @@ differences! {
     LateSyntaxError: OLD, "bash 3.2 refuses this, and goes on without the substitution's output";
     DescriptorAfterDeclaration: ZSH, "zsh misreads a named descriptor after a declaration";
     GlobQualifier: ZSH, "zsh may take this for a glob qualifier that runs code";
-    LastBackslash: ZSH, "zsh drops a backslash at the end";
+    LastBackslash: ZSH | OLD, "zsh and bash 3.2 drop a backslash at the end";
     NoTestNext: ZSH, "zsh has no `;;&`, and may go on after that error";
     OwnRedirects: ZSH, "zsh reads this redirection differently";
     RunsAfterJump: ZSH, "zsh may run the rest of this list after it is left";
@@ -80,17 +80,21 @@ differences! {
     OwnBraces: ZSH, "braces expand after parameters, by other rules, and not in assignments";
     RepeatsNoAssignment: ZSH, "zsh assigns once, however often braces repeat it";
     OwnWords: ZSH, "`=ls`, `$=x`, `$x[1]`, `$x:h` and some quotes mean something else";
-    LacksUnicodeEscapes: OLD, "bash 3.2 leaves a \\u escape as it is";
+    LacksUnicodeEscapes: OLD, "bash 3.2 leaves a \\u escape as it is, and its `echo` a \\e";
     NoSplitting: ZSH, "a value is neither split nor matched, and `$(…)` is only split";
     LastSeparatorCounts: ZSH, "a last separator that is not blank makes one more field";
     JoinsWithSeparator: SH | ZSH, "`$@` is joined by the first separator where no fields are made";
     EmptyQuotesJoin: OLD, "an empty value in quotes may keep the rest of its word in one field";
+    ForgetsItems: OLD, "another expansion after `$@` in the same quotes joins its items";
+    AssignedStaysQuoted: OLD, "`${x='a b'}` is not split";
     SplitsJoinedItems: OLD, "`$@` is split and joined again where no fields are made";
     SplitsHereStrings: OLD, "what is not quoted after `<<<` is split and joined again";
     KeepsNul: ZSH, "a value may hold a NUL";
     TildeOnlyInAssignments: SH | ZSH, "`~` does not expand in an argument such as `x=~`";
+    TildeAfterColon: OLD_POSIX_BASH, "in an argument such as `x=~:~`, only the second `~` expands";
     TildeEndsAtSlash: DASH | ZSH, "`~:` expands only in an assignment";
     TildeIsSplit: DASH | OLD, "an empty home makes no field, and one in `${x:-~}` is split";
+    LacksDirectoryTildes: DASH, "`~+` and `~-` stay as they are";
     OwnTildes: ZSH, "quoted text after `~` names a user, and `~+` and `~-` ignore the variables";
 
     // Patterns.
@@ -107,14 +111,17 @@ differences! {
     LacksCaseOperators: DASH | ZSH | OLD, "`${x,,}` and `${x@U}` are errors";
     IgnoresCaseOperators: OLD, "after a subscript, they do nothing";
     LacksNegativeIndex: OLD, "a negative subscript or length is an error";
+    EvaluatesSubscriptTwice: OLD, "bash 3.2 may evaluate this subscript twice";
     SlicesWithoutName: OLD, "`${@:0}` leaves out `$0`";
     EditsJoinedItems: DASH, "`$@` and `$*` are joined before they are edited";
     GarblesEditedItems: OLD, "edited items are joined unless IFS starts with a blank, and empty ones are spoilt";
     KeepsQuotesInReplacement: ZSH | OLD, "inside double quotes, a replacement keeps its own";
+    KeepsMoreInReplacement: OLD, "there it keeps its double quotes and a `~` too";
     OwnEdits: ZSH, "edits differ for `$*`, empty patterns, unset names, modifiers and early offsets";
     OwnArrays: ZSH, "arrays count from 1, have no gaps, and expand whole";
     ElementsIgnoreAttributes: ZSH | OLD, "`-i`, `-l` and `-u` do not convert an array's literal";
     LacksArithmeticOperators: DASH, "`++`, `--`, `**`, `,` and `#` are not operators";
+    DividesWhereSkipped: OLD, "a division by zero is an error even in a branch that is not taken";
     OwnArithmetic: ZSH, "operators bind otherwise, and there are fractions but no octal numbers";
 
     // Declarations.
@@ -150,7 +157,8 @@ differences! {
     EchoPrintsOptions: SH, "`echo -e` prints the `-e`";
     OtherFormats: SH | ZSH, "`printf` has other escapes and directives";
     OldPrintf: OLD, "`printf` prints no time, and `-v` sets no element and nothing for an empty format";
-    OwnRead: ZSH, "`read` takes no count, splits for REPLY, and goes on after a bad name";
+    OwnRead: ZSH, "`read` takes no count, and splits for REPLY";
+    ReadGoesOn: ZSH | OLD, "`read` goes on after a name that it cannot set, and may succeed";
     OtherGetopts: SH | ZSH, "`getopts` counts a bundle at once, and leaves old values";
     OwnGetopts: ZSH, "OPTIND is local to each function, and lags behind";
     LacksDoubleEquals: SH | ZSH, "`test` may refuse `==`";
@@ -172,5 +180,4 @@ differences! {
     StrayBreakIsFatal: ZSH, "`break` outside a loop is an error";
     JobIsLastPipeline: ZSH, "`&` applies only to a chain's last pipeline";
     OwnExitTraps: ZSH, "a trap on EXIT runs when its function returns, with redirections in place";
-    TildeAfterColon: OLD_POSIX_BASH, "in an argument such as `x=~:~`, only the second `~` expands";
 }

@@ -69,16 +69,22 @@ impl Shell<'_, '_> {
     fn evaluate(&mut self, expression: &Text) -> (Option<i64>, bool) {
         self.spend(expression.len() / 64);
         let is_zshs = self.may(Difference::OwnArithmetic) && differs_in_zsh(expression.outline());
-        let is_bashs = self.may(Difference::LacksArithmeticOperators)
+        let may_be_refused = self.may(Difference::LacksArithmeticOperators)
             && tokens(expression.outline())
                 .any(|it| matches!(it, [b'+', b'+', ..] | [b'-', b'-', ..] | b"**" | b"," | b"#"));
+        let holds = |bytes: &[u8]| expression.outline().iter().any(|byte| bytes.contains(byte));
+        let may_be_refused = may_be_refused
+            || self.may(Difference::DividesWhereSkipped)
+                && holds(b"/%")
+                && holds(b"?&|")
+                && self.takes(Difference::DividesWhereSkipped);
         let result = arithmetic::evaluate(expression, self);
-        if is_zshs || is_bashs {
+        if is_zshs || may_be_refused {
             self.doubt_assigned_in(expression.outline());
         }
         match result {
-            Ok(number) if is_zshs || is_bashs => {
-                (None, number.may_fail || is_bashs || self.takes(Difference::OwnArithmetic))
+            Ok(number) if is_zshs || may_be_refused => {
+                (None, number.may_fail || may_be_refused || self.takes(Difference::OwnArithmetic))
             }
             Ok(number) => (number.value, number.may_fail),
             // A key that came from an expansion may hold a bracket, which bash takes literally.

@@ -393,7 +393,12 @@ impl Shell<'_, '_> {
         // With nothing in "$@", the quotes around it make no field.
         if inner.iter().any(|chunk| matches!(chunk, Chunk::Items { .. })) {
             // Beside it, bash splits an edited `$*` in spite of the quotes.
-            if parts.len() > 1 && parts.iter().any(operation::edits_joined_items) {
+            let expansions = parts.iter().filter(|part| !matches!(part, Part::Quoted(_)));
+            if parts.len() > 1 && parts.iter().any(operation::edits_joined_items)
+                || expansions.count() > 1
+                    && !matches!(inner.last(), Some(Chunk::Items { .. }))
+                    && self.takes(Difference::ForgetsItems)
+            {
                 inner = vec![Chunk::anything()];
             }
             // Whether an empty value beside it does depends on its kind and on the shell.

@@ -216,7 +216,17 @@ impl Shell<'_, '_> {
             return Err(Aborted);
         }
         let assigned = self.text(name).unwrap_or_default();
-        self.push_value(assigned, quoted, chunks);
+        let has_quotes =
+            word.parts.iter().any(|part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_)));
+        if !quoted
+            && has_quotes
+            && self.may_split(&assigned)
+            && self.takes(Difference::AssignedStaysQuoted)
+        {
+            chunks.push(Chunk::anything());
+        } else {
+            self.push_value(assigned, quoted, chunks);
+        }
         Ok(())
     }
 

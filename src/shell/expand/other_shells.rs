@@ -45,7 +45,7 @@ impl Shell<'_, '_> {
             let has_quotes = |part: &Part| matches!(part, Part::Quoted(_));
             let is_old_only = |part: &Part| matches!(part, Part::DoubleQuoted(_));
             let differs = replacement.parts.iter().any(has_quotes)
-                || self.may(Difference::GarblesEditedItems)
+                || self.may(Difference::KeepsMoreInReplacement)
                     && (replacement.parts.iter().any(is_old_only)
                         || replacement.bare_start().starts_with(b"~"));
             if quoted && differs && self.takes(Difference::KeepsQuotesInReplacement)

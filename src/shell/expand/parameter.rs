@@ -49,6 +49,12 @@ impl Shell<'_, '_> {
                     {
                         self.unknown(Reason::Value, "this subscript may be evaluated twice");
                     }
+                    Operation::None => {}
+                    _ if self.may(Difference::EvaluatesSubscriptTwice)
+                        && earlier != self.state.variables =>
+                    {
+                        self.give_up_on(Difference::EvaluatesSubscriptTwice, Reason::Value);
+                    }
                     _ => {}
                 }
                 self.find_element(name, &index)

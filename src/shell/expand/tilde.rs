@@ -96,6 +96,7 @@ impl Shell<'_, '_> {
                     None => home,
                 }
             }
+            b"~+" | b"~-" if self.takes(Difference::LacksDirectoryTildes) => prefix.into(),
             b"~+" if self.takes(Difference::OwnTildes) => self.logical_directory(),
             b"~+" => self.text("PWD").unwrap_or_else(Text::any),
             b"~-" => self.previous_directory().unwrap_or_else(Text::any),
