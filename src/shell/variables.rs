@@ -70,6 +70,12 @@ fn may_be_unset(name: &str) -> bool {
     !is_shells && !ALWAYS_SET.contains(&name)
 }
 
+/// The shape of `5.2.15(1)-release`.
+fn bash_version() -> Text {
+    let numbered = |text: Text, mark| text.plus(Hole::Digits).plus(mark);
+    [".", ".", "(", ")-"].into_iter().fold(Text::default(), numbered).plus(Hole::Name)
+}
+
 impl Shell<'_, '_> {
     pub(super) fn variable(&self, name: &str) -> Variable {
         self.variable_in(&self.state.variables, name)
@@ -95,6 +101,7 @@ impl Shell<'_, '_> {
                 ];
                 Value::list(parts.map(Item::sure).into())
             }
+            ("BASH_VERSION", _) => Value::scalar(bash_version()),
             ("OPTIND" | "SHLVL", _) => Value::scalar(Hole::Digits),
             ("PWD" | last_argument::KEY, _) | ("OLDPWD", Some(_)) => Value::Unknown,
             (_, Some(text)) => Value::scalar(text),
@@ -123,7 +130,7 @@ impl Shell<'_, '_> {
     /// The variable's value in this run. It is never a [`Value::OneOf`].
     pub(super) fn value(&mut self, name: &str) -> Value {
         let is_missing = match name {
-            SOURCE | "BASH_VERSINFO" => self.takes(Difference::LacksBashVariables),
+            SOURCE | "BASH_VERSINFO" | "BASH_VERSION" => self.takes(Difference::LacksBashVariables),
             _ => NEW_COUNTERS.contains(&name) && self.takes(Difference::LacksNewCounters),
         };
         if is_missing {

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
-use super::folding::are_alike;
+use super::folding::{Folding, are_alike};
 use super::place_map::PlaceMap;
 use super::{Kinds, Place};
 use crate::file_system::FileSystem;
@@ -177,6 +177,23 @@ impl<'c> Disk<'c> {
         work::charge(work::SCANNED_BYTE * listing.len());
         let (own, _) = listing.iter().find(|(own, _)| are_alike(own, name))?;
         Some(directory.child(own))
+    }
+
+    /// Whether a place that is only partly known may be a directory, or a symlink to one.
+    pub fn may_match_directory(&mut self, place: &Place, folding: &Folding) -> bool {
+        let Some(name) = place.last_name() else { return true };
+        let mut parent = place.clone();
+        parent.pop();
+        if parent.as_path().is_none() || parent.is_system() {
+            return true;
+        }
+
+        let Some(listing) = self.list(&parent) else { return true };
+        let mut others = listing.iter().filter(|(_, kinds)| *kinds != Kinds::FILE);
+        !work::afford(work::SCANNED_BYTE * listing.len())
+            || others.any(|(own, _)| {
+                !work::afford(work::LOOKUP) || folding.may_match(&parent, own, name)
+            })
     }
 
     pub fn link(&self, place: &Place) -> Option<Vec<u8>> {

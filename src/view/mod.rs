@@ -174,7 +174,8 @@ impl<'c> View<'c> {
             let was_never_missing = index > 0 || origins.nodes.iter().any(|node| node.fresh);
             kinds |= if was_never_missing { on_disk.without(Kinds::MISSING) } else { on_disk };
             if place::is_wild(origin.as_bytes()) {
-                kinds |= Kinds::FILE | Kinds::DIR;
+                let may_be_directory = self.disk.may_match_directory(origin, &self.folding);
+                kinds |= if may_be_directory { Kinds::FILE | Kinds::DIR } else { Kinds::FILE };
             }
         }
         origins.nodes.iter().fold(kinds, |kinds, node| kinds | node.kinds)

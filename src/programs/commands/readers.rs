@@ -27,7 +27,7 @@ const fn reader(
 #[rustfmt::skip]
 const INSPECTORS: &[&str] = &[
     // Files and paths.
-    "dir", "vdir", "stat", "gstat", "df", "pathchk", "namei", "lsattr", "mountpoint", "findmnt",
+    "dir", "vdir", "df", "pathchk", "namei", "lsattr", "mountpoint", "findmnt",
     "whereis", "test", "[", "mdfind", "sync",
     // Numbers and time.
     "jot", "yes", "sleep", "gsleep", "usleep", "cal", "ncal",  "zdump",
@@ -48,7 +48,7 @@ const INSPECTORS: &[&str] = &[
 /// a value that looks like a file's name, except to name more input.
 #[rustfmt::skip]
 const FILE_FILTERS: &[&str] = &[
-    "fold", "expand", "unexpand", "od", "strings", "comm", "diff", "du", "tsort", "base32",
+    "fold", "expand", "unexpand", "od", "strings", "comm", "diff", "tsort", "base32",
     "basenc", "zcat", "gzcat", "bzcat", "sum", "cksum", "b2sum", "sha224sum", "sha384sum", "crc32",
     "readelf", "size", "zipinfo",
 ];

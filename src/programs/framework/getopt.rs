@@ -288,12 +288,6 @@ impl<R> Parsed<R> {
         let last = self.given(roles).next_back()?;
         roles.into_iter().find(|role| last.is(*role))
     }
-
-    /// For options that override each other: the one of `names` that was given last.
-    pub fn last_of<'a>(&self, names: &'a str) -> Option<&'a str> {
-        let last = self.given(names).next_back()?;
-        names.split_ascii_whitespace().find(|name| last.option.is(name))
-    }
 }
 
 struct Reader<'r, 'a, 'c> {

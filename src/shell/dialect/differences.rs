@@ -68,7 +68,7 @@ differences! {
     StartsAsUserLeftIt: USERS, "any variable, option or argument may be set from the start";
     LacksBraces: DASH, "braces do not expand";
     LacksBashEnv: SH | ZSH, "BASH_ENV is not read";
-    LacksBashVariables: DASH | ZSH, "BASH_SOURCE and BASH_VERSINFO are not set";
+    LacksBashVariables: DASH | ZSH, "BASH_SOURCE and bash's version are not set";
     LacksCounters: DASH, "RANDOM, UID and the like are ordinary variables";
     LacksNewCounters: OLD, "BASHPID, SRANDOM and EPOCHSECONDS are ordinary variables";
     LacksLastArgument: SH, "`$_` is not kept up to date";

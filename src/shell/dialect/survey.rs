@@ -45,7 +45,7 @@ impl Pass {
 
     fn refused(&mut self, difference: Difference, span: Span) {
         self.found.may_be_refused |= self.dialect.has(difference);
-        if self.is_inner && difference.shells() & OLD != 0 {
+        if self.is_inner && Dialect(self.dialect.0 & OLD).has(difference) {
             self.misread(Difference::LateSyntaxError, span);
         }
     }

@@ -18,13 +18,13 @@ use std::str::FromStr;
 use search::Search;
 use trial::Runner;
 
-fn quick_search(runner: Runner) {
+fn quick_search(runner: Runner, start: &str) {
     if sandbox::is_entered() && runner.is_installed() {
         let search = Search {
             seed: 1,
             count: 150,
             runners: vec![runner],
-            start: if runner == Runner::Sh { "plain-script" } else { "script" }.into(),
+            start: start.into(),
             faults: 3,
         };
         let tally = search.run();
@@ -35,32 +35,42 @@ fn quick_search(runner: Runner) {
 
 #[test]
 fn in_bash() {
-    quick_search(Runner::Bash);
+    quick_search(Runner::Bash, "script");
 }
 
 #[test]
 fn in_bash_with_the_users_options() {
-    quick_search(Runner::UserBash);
+    quick_search(Runner::UserBash, "script");
 }
 
 #[test]
 fn in_zsh() {
-    quick_search(Runner::Zsh);
+    quick_search(Runner::Zsh, "script");
 }
 
 #[test]
 fn in_sh() {
-    quick_search(Runner::Sh);
+    quick_search(Runner::Sh, "plain-script");
 }
 
 #[test]
 fn on_macos() {
-    quick_search(Runner::Macos);
+    quick_search(Runner::Macos, "script");
 }
 
 #[test]
 fn on_macos_with_the_users_options() {
-    quick_search(Runner::UserMacos);
+    quick_search(Runner::UserMacos, "script");
+}
+
+#[test]
+fn in_the_sh_of_macos() {
+    quick_search(Runner::MacosSh, "plain-script");
+}
+
+#[test]
+fn with_the_utilities_of_macos() {
+    quick_search(Runner::Macos, "file-script");
 }
 
 fn setting<T: FromStr>(name: &str, default: T) -> T {

@@ -66,6 +66,7 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
         ("rev-parse", ["--abbrev-ref", "HEAD"])
         | ("branch", ["--show-current"])
         | ("symbolic-ref", ["--short", "HEAD"]) => branch(git),
+        ("rev-parse", ["HEAD"] | ["--short", "HEAD"]) => Some(word_or_nothing(git)),
         ("rev-parse", _) if only(args, "--short --short= --verify -q --quiet") => {
             let is_verified = args.iter().any(|it| it.is("--verify") || it.starts_with("--short"));
             // A word that names no commit is printed as it is.

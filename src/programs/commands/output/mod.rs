@@ -12,6 +12,7 @@ mod numbers;
 pub(in crate::programs) mod order;
 mod paths;
 pub(in crate::programs) mod search;
+mod sizes;
 mod slices;
 pub(in crate::programs) mod system;
 mod tr;
@@ -32,6 +33,8 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     program(&["ls", "gls"], |call| look_up(call, ls::ls)),
     program(&["seq", "gseq"], |call| look_up(call, numbers::seq)),
     program(&["getopt"], |call| look_up(call, getopt::getopt)),
+    program(&["stat", "gstat"], |call| look_up(call, sizes::stat)),
+    program(&["du"], |call| read_unless_given_file(call, 0).and(look_up(call, sizes::du))),
     program(&["expr"], |call| produce(call, numbers::expr)),
     program(&["wc", "gwc"], |call| filter(call, &numbers::WC, numbers::wc)),
     program(&["head", "ghead"], |call| filter(call, &slices::ENDS, slices::head)),

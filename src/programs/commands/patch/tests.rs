@@ -93,7 +93,8 @@ fn bsd_patch_has_its_own_backups_and_names() {
         case(&fed(&format!("patch {options}"), patch)).userland(Userland::Bsd).check(expected);
     };
     check("-bp1 -r -", EDIT, "c.txt c.txtp1");
-    check("-r -", "Index: c.txt\t2020\n1d0\n< charlie\n", "c.txt c.txt.orig");
+    let either_name = r"c.txt c.txt.orig c.txt\t2020 c.txt\t2020.orig";
+    check("-r -", "Index: c.txt\t2020\n1d0\n< charlie\n", either_name);
     check("-p5 -r -", EDIT, "c.txt c.txt.orig");
     check("-p1 -B old. -z .x -r -", EDIT, "c.txt old.c.txt");
 

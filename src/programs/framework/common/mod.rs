@@ -3,7 +3,6 @@
 pub(in crate::programs) mod editing;
 pub(in crate::programs) mod globs;
 pub(in crate::programs) mod input;
-pub(in crate::programs) mod options;
 pub(in crate::programs) mod parse_tree;
 pub(in crate::programs) mod paths;
 pub(in crate::programs) mod posix_regex;

@@ -39,7 +39,18 @@ fn in_place() {
 fn trivial_programs_are_evaluated() {
     check("touch $(awk -F, '{ print $NF }' data.csv)", "name bob ann");
     check("touch $(echo ' x  y' | awk '{print $2;}')", "y");
-    check("touch $(awk 'NR == 2' list.txt)", "b.txt c.txt");
     check("touch $(awk '!seen[$0]++' list.txt)", "b.txt c.txt");
     check(r#"touch x$(awk '$0 = "y"' list.txt)"#, "?value");
+}
+
+#[test]
+fn simple_patterns_pick_their_lines() {
+    check("touch $(awk 'NR == 2' list.txt)", "c.txt");
+    check("touch x$(awk -F= '/^PORT/ { print $2 }' .env)", "x8080");
+    check(r#"touch x$(awk -F, '$2 == "ann" { print $1 }' data.csv)"#, "x1");
+    check("touch x$(awk -F, 'NR > 1 { print $2; exit }' data.csv)", "xbob");
+
+    check("touch $(awk -F, 'NR > 1 && NF { print $2; exit }' data.csv)", "name bob ann");
+    check(r"touch $(awk '/b\.t/' list.txt)", "b.txt c.txt");
+    check("touch $(ls -t logs | awk 'NR == 2')", "app.log old.log");
 }

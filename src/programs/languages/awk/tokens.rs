@@ -9,7 +9,8 @@ pub(super) enum Token<'s> {
     Plain(&'s [u8]),
     /// Its value: [`Text::any`] if it has an escape that awks read differently.
     String(Text),
-    Regex,
+    /// What is between the slashes.
+    Regex(&'s [u8]),
 }
 
 impl Token<'_> {
@@ -65,7 +66,8 @@ pub(super) fn tokenize(source: &Text) -> Option<Vec<Token<'_>>> {
                 (len, Some(Token::String(unescape(&source.slice(at + 1..at + len - 1)))))
             }
             [b'/', ..] if !last.is_some_and(Token::ends_operand) => {
-                (regex_len(rest)?, Some(Token::Regex))
+                let len = regex_len(rest)?;
+                (len, Some(Token::Regex(&rest[1..len - 1])))
             }
             [b'/', ..]
                 if closed_condition

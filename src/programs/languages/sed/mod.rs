@@ -83,7 +83,7 @@ fn gnu(call: &mut Call, options: &Options<Role>) -> Outcome {
     if only_informs && !parsed.has([Expression, File]) {
         return Ok(());
     }
-    let source = source(call, &mut parsed)?;
+    let source = source(call, &mut parsed, false)?;
     let script = script::parse(&source, false);
     // Each piece of script is compiled when its option is read, so `--sandbox` guards only later ones.
     if parsed.given([Expression, File, Sandbox]).next().is_none_or(|first| !first.is(Sandbox)) {
@@ -116,7 +116,7 @@ fn gnu(call: &mut Call, options: &Options<Role>) -> Outcome {
 
 fn bsd(call: &mut Call) -> Outcome {
     let mut parsed = BSD.parse(call)?;
-    let source = source(call, &mut parsed)?;
+    let source = source(call, &mut parsed, true)?;
     let script = script::parse(&source, true);
     let suffix = parsed.value(InPlace);
     // GNU's `-i SCRIPT FILE` makes the script a suffix here, and sed stops at the file's name.
@@ -145,17 +145,20 @@ fn bsd(call: &mut Call) -> Outcome {
 }
 
 /// The script: the pieces of `-e` and `-f` a line each, or else the first operand.
-fn source(call: &mut Call, parsed: &mut Parsed<Role>) -> Outcome<Text> {
+fn source(call: &mut Call, parsed: &mut Parsed<Role>, is_bsds: bool) -> Outcome<Text> {
     if !parsed.has([Expression, File]) {
         return call.take_first(&mut parsed.operands).map(|arg| arg.text).ok_or(Stop::Done);
     }
     let mut pieces = Vec::new();
     for given in parsed.given([Expression, File]) {
         let Some(value) = &given.value else { continue };
-        pieces.push(if given.is(Expression) {
-            value.text.clone()
-        } else {
+        pieces.push(if given.is(File) {
             script_file(call, value)
+        } else if is_bsds && value.ends_with("\\") && call.either() {
+            // Most versions end it with an empty line, so the next piece is not the text of `i\`.
+            value.plus("\n")
+        } else {
+            value.text.clone()
         });
     }
     Ok(Text::joined(&pieces, b"\n"))

@@ -86,3 +86,10 @@ fn output_is_evaluated() {
 fn a_port_of_bsds_takes_options_after_the_files() {
     case("sed s/a/b/ a.txt -i -n").userland(Userland::Bsd).check("a.txt a.txt-n");
 }
+
+#[test]
+fn only_gnus_takes_a_text_from_the_next_piece() {
+    let command = r"sed -e '1i\' -e 'w x' a.txt";
+    check(command, "");
+    case(command).on_macos().check("x");
+}
