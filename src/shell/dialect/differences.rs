@@ -42,6 +42,7 @@ differences! {
     LongDescriptor: DASH | ZSH, "only bash takes this number for a descriptor";
     NamedDescriptor: DASH | OLD, "dash and bash 3.2 take `{name}` before a redirect for a word";
     BracesAroundProcess: OLD, "bash 3.2 repeats a process substitution for the braces in it";
+    BracesInNestedQuotes: OLD, "bash 3.2 takes quotes inside `\"$(…)\"` for its end, and expands braces there";
     CountsParentheses: OLD, "bash 3.2 may end this `$(…)` elsewhere, or change its here-document";
     SlashEndsPattern: OLD, "bash 3.2 ends this pattern at its first slash";
     KeepsBraceEscape: OLD, "bash 3.2 keeps the backslash before this `}`";

@@ -1,9 +1,9 @@
-//! Where bash 3.2 ends a `$(…)`. It counts parentheses and quotes, and knows nothing of
+//! How bash 3.2 scans a `$(…)`. It counts parentheses and quotes, and knows nothing of
 //! here-documents or `case`.
 
 use memchr::memmem;
 
-use crate::syntax::Span;
+use crate::syntax::{Part, Span, Word};
 use crate::work;
 
 #[derive(Debug, PartialEq, Eq)]
@@ -66,4 +66,53 @@ fn length(text: &[u8], heeds_comments: bool) -> Option<usize> {
         }
     }
     Some(at)
+}
+
+/// When it looks for braces, quotes do not nest: those in `"$(echo "{a,b}")"` seem to be bare.
+pub(super) fn finds_other_braces(source: &[u8], word: &Word) -> bool {
+    let nests = |part: &Part| match part {
+        Part::DoubleQuoted(inside) => inside.iter().any(|part| match part {
+            Part::Parameter(parameter) => parameter.operation.words().into_iter().next().is_some(),
+            part => matches!(part, Part::Command(_) | Part::Arithmetic(_)),
+        }),
+        _ => false,
+    };
+    if !word.parts.iter().any(nests) {
+        return false;
+    }
+
+    let mut bare = Vec::new();
+    for part in &word.parts {
+        if let Part::Bare(bytes) = part {
+            bare.extend_from_slice(bytes);
+        }
+    }
+    let text = source.get(word.span.start..word.span.end).unwrap_or_default();
+    !work::afford(work::SCANNED_BYTE * text.len())
+        || brace_marks(&seemingly_bare(text)) != brace_marks(&bare)
+}
+
+fn seemingly_bare(mut text: &[u8]) -> Vec<u8> {
+    let (mut bare, mut quote) = (Vec::new(), None);
+    while let [byte, rest @ ..] = text {
+        let mut skipped = 0;
+        match (quote, *byte, rest.first()) {
+            (Some(open), ..) if open == *byte => quote = None,
+            (Some(b'\''), ..) => {}
+            (_, b'\\', _) | (_, b'$', Some(b'{')) => skipped = 1,
+            (Some(_), ..) => {}
+            (None, b'"' | b'\'' | b'`', _) => quote = Some(*byte),
+            (None, b'$', Some(b'(')) => skipped = 1 + length(&rest[1..], true).unwrap_or(rest.len()),
+            _ => bare.push(*byte),
+        }
+        text = rest.get(skipped..).unwrap_or_default();
+    }
+    bare
+}
+
+/// The marks between the outermost braces, if those may expand.
+fn brace_marks(bare: &[u8]) -> Option<Vec<u8>> {
+    let inside = bare.get(memchr::memchr(b'{', bare)?..memchr::memrchr(b'}', bare)?)?;
+    let may_expand = inside.contains(&b',') || memmem::find(inside, b"..").is_some();
+    may_expand.then(|| inside.iter().copied().filter(|byte| b"{,}".contains(byte)).collect())
 }

@@ -18,15 +18,17 @@ pub(super) struct Survey {
 }
 
 pub(super) fn of(script: &Script, source: &[u8], dialect: Dialect) -> Survey {
-    let mut pass = Pass { dialect, found: Survey::default(), is_inner: false, in_process: false };
+    let found = Survey::default();
+    let mut pass = Pass { source, dialect, found, is_inner: false, in_process: false };
     if dialect != Dialect(BASH) {
         pass.list(&script.list);
-        script.notes.iter().for_each(|note| pass.note(note, source));
+        script.notes.iter().for_each(|note| pass.note(note));
     }
     pass.found
 }
 
-struct Pass {
+struct Pass<'s> {
+    source: &'s [u8],
     dialect: Dialect,
     found: Survey,
     /// Inside a substitution.
@@ -35,7 +37,7 @@ struct Pass {
     in_process: bool,
 }
 
-impl Pass {
+impl Pass<'_> {
     fn misread(&mut self, difference: Difference, span: Span) {
         let found = &mut self.found.misread;
         if self.dialect.has(difference) && found.iter().all(|(other, _)| *other != difference) {
@@ -50,7 +52,7 @@ impl Pass {
         }
     }
 
-    fn note(&mut self, &Note { spelling, span, is_inner }: &Note, source: &[u8]) {
+    fn note(&mut self, &Note { spelling, span, is_inner }: &Note) {
         self.is_inner = is_inner;
         match spelling {
             Spelling::DollarQuotes => self.misread(Difference::BashQuotes, span),
@@ -68,7 +70,7 @@ impl Pass {
             }
             Spelling::UnevenSubstitution { is_quoted } => {
                 if self.dialect.has(Difference::CountsParentheses) {
-                    match old_substitution::ending(source, span, is_quoted) {
+                    match old_substitution::ending(self.source, span, is_quoted) {
                         Ending::Same => {}
                         Ending::Never => self.refused(Difference::CountsParentheses, span),
                         Ending::Elsewhere => self.misread(Difference::CountsParentheses, span),
@@ -121,7 +123,7 @@ impl Pass {
         match &command.kind {
             CommandKind::Simple { assignments, words } => {
                 assignments.iter().for_each(|assignment| self.assignment(assignment, command));
-                self.words(words);
+                self.fields(words);
             }
             CommandKind::Subshell(list) | CommandKind::Group(list) => self.list(list),
             CommandKind::If { branches, otherwise } => {
@@ -136,7 +138,7 @@ impl Pass {
                 if *select {
                     self.refused(Difference::LacksBashSyntax, span);
                 }
-                self.words(words.iter().flatten());
+                self.fields(words.iter().flatten());
                 self.list(body);
             }
             CommandKind::ArithmeticFor { init, condition, step, body } => {
@@ -213,7 +215,10 @@ impl Pass {
         if redirect.op == RedirectOp::AppendBoth {
             self.refused(Difference::LacksNewSyntax, span);
         }
-        self.words([&redirect.target]);
+        match redirect.op {
+            RedirectOp::HereDocument | RedirectOp::HereString => self.words([&redirect.target]),
+            _ => self.fields([&redirect.target]),
+        }
     }
 
     fn test(&mut self, test: &Test, span: Span) {
@@ -235,6 +240,18 @@ impl Pass {
             Test::All(tests) | Test::Any(tests) => {
                 tests.iter().for_each(|test| self.test(test, span))
             }
+        }
+    }
+
+    /// Words in which braces expand.
+    fn fields<'t>(&mut self, words: impl IntoIterator<Item = &'t Word>) {
+        for word in words {
+            if self.dialect.has(Difference::BracesInNestedQuotes)
+                && old_substitution::finds_other_braces(self.source, word)
+            {
+                self.misread(Difference::BracesInNestedQuotes, word.span);
+            }
+            self.words([word]);
         }
     }
 
@@ -271,7 +288,7 @@ impl Pass {
             Part::Array(elements) => {
                 self.refused(Difference::LacksBashSyntax, span);
                 for element in elements.iter() {
-                    self.words(element.index.iter().chain([&element.value]));
+                    self.fields(element.index.iter().chain([&element.value]));
                 }
             }
             Part::Quoted(_) | Part::BashOnly | Part::Utf8Only | Part::Invalid(_) => {}
