@@ -72,7 +72,7 @@ fn length(text: &[u8], heeds_comments: bool) -> Option<usize> {
 pub(super) fn finds_other_braces(source: &[u8], word: &Word) -> bool {
     let nests = |part: &Part| match part {
         Part::DoubleQuoted(inside) => inside.iter().any(|part| match part {
-            Part::Parameter(parameter) => parameter.operation.words().into_iter().next().is_some(),
+            Part::Parameter(parameter) => parameter.operation.words().next().is_some(),
             part => matches!(part, Part::Command(_) | Part::Arithmetic(_)),
         }),
         _ => false,
@@ -102,7 +102,9 @@ fn seemingly_bare(mut text: &[u8]) -> Vec<u8> {
             (_, b'\\', _) | (_, b'$', Some(b'{')) => skipped = 1,
             (Some(_), ..) => {}
             (None, b'"' | b'\'' | b'`', _) => quote = Some(*byte),
-            (None, b'$', Some(b'(')) => skipped = 1 + length(&rest[1..], true).unwrap_or(rest.len()),
+            (None, b'$', Some(b'(')) => {
+                skipped = 1 + length(&rest[1..], true).unwrap_or(rest.len())
+            }
             _ => bare.push(*byte),
         }
         text = rest.get(skipped..).unwrap_or_default();

@@ -20,13 +20,8 @@ use trial::Runner;
 
 fn quick_search(runner: Runner, start: &str) {
     if sandbox::is_entered() && runner.is_installed() {
-        let search = Search {
-            seed: 1,
-            count: 150,
-            runners: vec![runner],
-            start: start.into(),
-            faults: 3,
-        };
+        let search =
+            Search { seed: 1, count: 150, runners: vec![runner], start: start.into(), faults: 3 };
         let tally = search.run();
         assert_eq!(tally.wrong, 0, "{tally}");
         assert!(tally.changed * 4 > tally.generated, "too few scripts prove anything: {tally}");

@@ -68,7 +68,9 @@ mod tests {
 
     #[test]
     fn other_forms_are_not_followed() {
-        for command in ["stat -c %n a.txt", "stat -f %z a.txt", "stat a.txt", "du src", "du -sh src"] {
+        for command in
+            ["stat -c %n a.txt", "stat -f %z a.txt", "stat a.txt", "du src", "du -sh src"]
+        {
             check(&format!("touch x$({command})"), "?value");
         }
     }

@@ -112,9 +112,9 @@ impl<'t> Test<'t> {
         let passes = match self {
             Self::Always => Some(Truth::Yes),
             Self::Matches(regex) => line.map(|line| regex.is_match(line)),
-            Self::FieldIs(field, text) => {
-                line.and_then(|line| select(line, field, separator)).map(|own| (own == *text).into())
-            }
+            Self::FieldIs(field, text) => line
+                .and_then(|line| select(line, field, separator))
+                .map(|own| (own == *text).into()),
             Self::NumberIn(range) => number.map(|number| range.contains(&number).into()),
             Self::Unsure => None,
         };
