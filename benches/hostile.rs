@@ -30,9 +30,11 @@ fn main() -> Result<()> {
         cases::growing_values,
         cases::endless_code,
         cases::endless_files,
+        cases::endless_tasks,
         costly_cases::large_trees,
         costly_cases::long_loops,
         costly_cases::large_values,
+        costly_cases::large_tasks,
     ];
     let mut failures = 0;
     for case in groups.iter().flat_map(|group| group()).filter(|case| case.name.contains(&word)) {

@@ -35,3 +35,8 @@ fn endless_code() {
 fn endless_files() {
     check(cases::endless_files());
 }
+
+#[test]
+fn endless_tasks() {
+    check(cases::endless_tasks());
+}

@@ -73,6 +73,44 @@ pub fn endless_code() -> Vec<Case> {
     ]
 }
 
+/// Writes the file, and then runs `command`.
+pub fn after_writing(file: &str, text: &str, command: &str) -> String {
+    format!("cat > {file} <<'E'\n{text}\nE\n{command}")
+}
+
+/// One line for each number from 1 on, made of it and the one before.
+pub fn chained(count: usize, line: fn(usize, usize) -> String) -> String {
+    (1..=count).map(|number| line(number, number - 1) + "\n").collect()
+}
+
+pub fn endless_tasks() -> Vec<Case> {
+    let make = |text: &str| after_writing("Makefile", text, "make");
+    let just = |text: &str| after_writing("justfile", text, "just");
+    let npm = |text: &str| after_writing("package.json", text, "npm run x");
+    let nested = |open: &str, close: &str| open.repeat(30_000) + &close.repeat(30_000);
+
+    let rules = chained(2000, |own, before| format!("t{own}: t{before}"));
+    vec![
+        case("a makefile includes itself", make("include Makefile Makefile"), Incomplete),
+        case("a makefile includes a FIFO", make("include fifo /dev/zero"), Incomplete),
+        case("a variable holds itself", make("A = $A $A\nx: ; touch $A"), Incomplete),
+        case("endless $(eval)", make("A = $(eval $(value A))\n$A"), Incomplete),
+        case("30,000 nested references", make(&nested("$(", ")")), Incomplete),
+        case("a chain of 2,000 targets", make(&format!("x: t2000\n{rules}")), Incomplete),
+        case("make runs itself", make("x: ; $(MAKE)"), Incomplete),
+        case("a package script runs itself", npm(r#"{"scripts": {"x": "npm run x"}}"#), Incomplete),
+        case("a manifest in 30,000 brackets", npm(&nested("[", "]")), Incomplete),
+        case("a justfile imports itself", just("import 'justfile'\nr:\n touch x"), Sound(&["x"])),
+        case("a recipe depends on itself", just("r a='': (r a + 'x')"), Incomplete),
+        case("a justfile in 30,000 brackets", just(&format!("a := {}", nested("(", ")"))), Incomplete),
+        case(
+            "mise tasks depend on each other",
+            after_writing("mise.toml", "tasks.a.depends = ['b']\ntasks.b = {depends = ['a'], run = 'touch x'}", "mise run a"),
+            Sound(&["x"]),
+        ),
+    ]
+}
+
 pub fn endless_files() -> Vec<Case> {
     vec![
         case("$(cat fifo)", "touch $(cat fifo)", Incomplete),

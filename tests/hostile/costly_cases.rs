@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 
-use super::cases::{doubled, python};
+use super::cases::{after_writing, chained, doubled, python};
 use super::harness::Expected::{Complete, Incomplete, Sound};
 use super::harness::{Case, Project, Result, case};
 
@@ -118,5 +118,42 @@ pub fn large_values() -> Vec<Case> {
             format!("cat >x <<E\n{}\nE", "a".repeat(15 << 20)),
             Complete(&["x"]),
         ),
+    ]
+}
+
+pub fn large_tasks() -> Vec<Case> {
+    const X: &[&str] = &["x"];
+    let make = |name, start: &str, rest: String| {
+        case(name, after_writing("Makefile", &format!("{start}\n{rest}"), "make"), Sound(X))
+    };
+    let just = |name, start: &str, rest: String| {
+        case(name, after_writing("justfile", &format!("{start}\n{rest}"), "just"), Sound(X))
+    };
+    let npm = |name, scripts: String| {
+        let manifest = format!(r#"{{"scripts": {{{scripts} "s0": "touch x"}}}}"#);
+        case(name, after_writing("package.json", &manifest, "npm run s40"), Sound(X))
+    };
+
+    let echoes = "x: ; touch x; echo $(A60)\nA0 = a";
+    vec![
+        make("200,000 rules", "x: ; touch x", chained(200_000, |a, b| format!("t{a}: t{b}"))),
+        make("200,000 variables", "x: ; touch x\nexport", chained(200_000, |a, _| format!("A{a} = a"))),
+        make("a recipe of 200,000 lines", "x: ; touch x", "\ttrue\n".repeat(200_000)),
+        make("a variable that doubles", echoes, chained(60, |a, b| format!("A{a} = $(A{b}) $(A{b})"))),
+        make("a value that doubles", echoes, chained(60, |a, b| format!("A{a} := $(A{b}) $(A{b})"))),
+        make("500 rules that chain", "x: a.b ; touch x", chained(500, |a, _| format!("%.b: %{a}.b ; :"))),
+        make("make runs itself twice", "x: ; touch x; $(MAKE); $(MAKE) -j", String::new()),
+        just(
+            "recipes that double",
+            "r: (r40 '')\nr0 a:\n touch x",
+            chained(40, |a, b| format!("r{a} a: (r{b} a + '0') (r{b} a + '1')")),
+        ),
+        just(
+            "a string that doubles",
+            "r:\n touch x\na0 := 'a'",
+            chained(60, |a, b| format!("a{a} := a{b} + a{b}")),
+        ),
+        npm("package scripts that double", chained(40, |a, b| format!(r#""s{a}": "npm run s{b}; npm run s{b}","#))),
+        npm("100,000 package scripts", chained(100_000, |a, b| format!(r#""s{a}": "npm run s{b}","#))),
     ]
 }

@@ -23,6 +23,7 @@ pub(in crate::programs) fn ids() -> Text {
 pub(super) fn fact(call: &mut Call) -> Option<Text> {
     let words = call.args.iter().map(|arg| arg.as_str().filter(|_| !arg.loose));
     match (call.name, words.collect::<Option<Vec<_>>>()?.as_slice()) {
+        ("uname", [] | ["-s"]) if call.runs_on_linux() => Some(line("Linux")),
         ("nproc", [] | ["--all"]) | ("id", ["-u" | "-g"]) => Some(line(Hole::Digits)),
         ("whoami" | "uname" | "uuidgen" | "mcookie", [])
         | ("id", ["-un" | "-nu"] | ["-u", "-n"] | ["-n", "-u"])

@@ -208,8 +208,8 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_unless_it_may_gain_a_slash() {
-        check("touch out/$(uname | tr A-Z a-z).x", "out/<*.x>");
-        check("touch out/$(uname | tr n /).x", "?value");
+        check("touch out/$(uname -m | tr A-Z a-z).x", "out/<*.x>");
+        check("touch out/$(uname -m | tr n /).x", "?value");
         check("touch out/$(tr -dc a-z0-9 < /dev/urandom | head -c 8).x", "out/<*.x> out/.x");
     }
 }

@@ -90,6 +90,12 @@ pub(super) fn not_found(call: &Call, what: impl std::fmt::Display) -> Stop {
     Stop::program(format!("{}: {what} was not found", call.name))
 }
 
+/// For a file that this run lacks. If the command may have made it, another run has it, and this one
+/// just fails.
+pub(super) fn missing(call: &mut Call, path: &Text) -> Stop {
+    if may_exist(call, path) { Stop::Done } else { not_found(call, path.basename()) }
+}
+
 pub(super) fn not_followed(call: &Call, what: impl std::fmt::Display) -> Stop {
     Stop::code(format!("{}: {what} is not followed", call.name))
 }

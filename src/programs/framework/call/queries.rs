@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Call, Outcome, Stop};
 use crate::analysis::Scope;
+use crate::context::Userland;
 use crate::expansion::glob::{self, Globbing};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::value::{Item, Text, Truth};
@@ -76,6 +77,14 @@ impl Call<'_, '_> {
             self.host.world().context.file_system().modified(place.as_path()?)
         };
         time_of(path).is_some_and(|own| time_of(other).is_some_and(|other| own >= other))
+    }
+
+    /// Whether the tree shows that the kernel is Linux.
+    pub fn runs_on_linux(&mut self) -> bool {
+        work::charge(work::SYSTEM_CALL);
+        let context = self.host.world().context;
+        let name = || context.file_system().read(Path::new("/proc/sys/kernel/ostype"), 16);
+        context.userland == Userland::Gnu && name().is_ok_and(|name| name == b"Linux\n")
     }
 
     /// The paths that match a glob, or `None` if they cannot be known.

@@ -176,7 +176,10 @@ impl<'j> Just<'j> {
     ) -> Outcome<Text> {
         match expression {
             Expression::Literal(text) => Ok(text.as_str().into()),
-            Expression::Expanded => Ok(Text::any()),
+            Expression::Expanded(text) => Ok(match text.strip_prefix("~/") {
+                Some(below) if !below.contains('$') => files::home(call).plus("/").plus(below),
+                _ => Text::any(),
+            }),
             Expression::Backtick(_) if self.is_dry => Ok(Text::any()),
             Expression::Backtick(code) => {
                 Ok(self.output_of(call, &code.as_str().into(), &[], scope))

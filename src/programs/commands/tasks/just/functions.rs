@@ -9,8 +9,7 @@ use crate::value::{Arg, Hole, Text};
 use crate::view::Follow;
 
 /// These change nothing, and give text that is worked out only in part or not at all.
-const ONLY_COMPUTE: &str = "append cache_directory canonicalize capitalize choose clean
-    config_directory config_local_directory data_directory data_local_directory datetime
+const ONLY_COMPUTE: &str = "append canonicalize capitalize choose clean datetime
     datetime_utc encode_uri_component executable_directory extension file_name file_stem
     is_dependency join kebabcase lowercamelcase lowercase parent_directory prepend quote replace
     replace_regex require semver_matches shoutykebabcase shoutysnakecase snakecase source_directory
@@ -47,6 +46,13 @@ impl Just<'_> {
             ("source_directory", []) if is_own_source => self.justfile.path.dirname(),
             ("invocation_directory", []) => self.start.clone(),
             ("home_directory", []) => files::home(call),
+            ("cache_directory", []) => self.user_directory(call, "XDG_CACHE_HOME", ".cache"),
+            ("config_directory" | "config_local_directory", []) => {
+                self.user_directory(call, "XDG_CONFIG_HOME", ".config")
+            }
+            ("data_directory" | "data_local_directory", []) => {
+                self.user_directory(call, "XDG_DATA_HOME", ".local/share")
+            }
             ("just_executable", []) => "just".into(),
             ("os", []) => self.justfile.system(call).into(),
             ("os_family", []) => "unix".into(),
@@ -85,6 +91,18 @@ impl Just<'_> {
             }
             _ => return Err(not_followed(call, format_args!("{name}()"))),
         })
+    }
+
+    fn user_directory(&self, call: &mut Call, variable: &str, in_home: &str) -> Text {
+        match call.setting(variable) {
+            _ if self.justfile.system(call) == "macos" => {
+                let name = if in_home == ".cache" { "Caches" } else { "Application Support" };
+                files::home(call).child("Library").child(name)
+            }
+            Some(directory) if directory.starts_with("/") => directory,
+            Some(directory) if directory.known().is_none() => Text::any(),
+            _ => files::home(call).child(in_home),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::syntax;
 use super::tree::{Expression, Item, Recipe};
-use crate::programs::commands::tasks::files::{self, not_followed, not_found, refuse};
+use crate::programs::commands::tasks::files::{self, missing, not_followed, not_found, refuse};
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
@@ -35,6 +35,7 @@ pub(super) struct Justfile {
 
 /// The one at `start` or nearest above it, in any case.
 pub(super) fn find(call: &mut Call, start: &Text) -> Outcome<Text> {
+    let mut failure = not_found(call, "a justfile");
     for directory in files::ancestors(start) {
         let Some(entries) = call.list(&directory) else {
             return Err(Stop::value(format!(
@@ -44,15 +45,18 @@ pub(super) fn find(call: &mut Call, start: &Text) -> Outcome<Text> {
         let is_justfile = |name: &Text| {
             name.as_str().is_some_and(|name| is_among(name.to_lowercase(), "justfile .justfile"))
         };
-        let mut paths = entries
+        let paths = entries
             .into_iter()
             .filter(|entry| is_justfile(&entry.name))
             .map(|entry| directory.child(entry.name));
-        if let Some(path) = paths.find(|path| files::is_there(call, path, Kinds::FILE)) {
-            return Ok(path);
+        for path in paths {
+            if files::is_there(call, &path, Kinds::FILE) {
+                return Ok(path);
+            }
+            failure = missing(call, &path);
         }
     }
-    Err(not_found(call, "a justfile"))
+    Err(failure)
 }
 
 impl Justfile {
@@ -68,7 +72,7 @@ impl Justfile {
             let source = match files::read(call, &path)? {
                 Some(source) => source,
                 None if is_optional => continue,
-                None => return Err(not_found(call, path)),
+                None => return Err(missing(call, &path)),
             };
             let items = syntax::parse(&source)
                 .ok_or_else(|| not_followed(call, format_args!("the syntax of {path}")))?;

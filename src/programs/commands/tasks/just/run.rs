@@ -7,6 +7,7 @@ use super::tree::{Dependency, Expression, Recipe};
 use crate::programs::commands::tasks::files::{not_followed, not_found, refuse};
 use crate::programs::commands::tasks::script::{in_file, in_shell, interpreter_of};
 use crate::programs::commands::tasks::{ascend, descend, in_any_order, variable, word};
+use crate::programs::framework::common::surroundings::under;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::{Arg, Text};
@@ -29,7 +30,8 @@ impl<'j> Just<'j> {
         }
 
         while let [name, rest @ ..] = words {
-            let recipe = self.recipe(call, word(call, name)?)?;
+            let name = word(call, name)?;
+            let recipe = self.recipe(call, name)?;
             let takes_all = recipe.parameters.iter().any(|parameter| parameter.is_variadic);
             let (args, rest) = rest.split_at(if takes_all {
                 rest.len()
@@ -46,9 +48,13 @@ impl<'j> Just<'j> {
         Ok(())
     }
 
-    fn recipe(&self, call: &Call, name: &str) -> Outcome<&'j Recipe> {
+    fn recipe(&self, call: &mut Call, name: &str) -> Outcome<&'j Recipe> {
         let name = self.justfile.aliases.get(name).map_or(name, String::as_str);
-        self.justfile.recipes.get(name).ok_or_else(|| not_found(call, name))
+        self.justfile.recipes.get(name).ok_or_else(|| {
+            // The run with the command's own version of the file has it.
+            let is_outdated = call.was_written(&self.justfile.path);
+            if is_outdated && !self.justfile.is_on("fallback") { Stop::Done } else { not_found(call, name) }
+        })
     }
 
     fn run(&mut self, call: &mut Call, recipe: &Recipe, args: &[Text], ran: &mut Ran) -> Outcome {
@@ -249,6 +255,11 @@ impl<'j> Just<'j> {
                 .attribute("extension")
                 .and_then(<[String]>::first)
                 .map_or("", String::as_str);
+            // The script itself is gone afterwards, but not its directory.
+            if let Some(scripts) = under(call, "XDG_RUNTIME_DIR", "just") {
+                call.create_dirs(&scripts);
+            }
+
             call.chdir(directory);
             let spawn = in_file(call, &interpreter, &code, extension, args, &self.env(scope));
             call.spawn(spawn);

@@ -56,3 +56,16 @@ fn what_is_not_followed() {
     check("r: r", "just", "?limit");
     check("r:", "just --fmt", "?program");
 }
+
+#[test]
+fn places_of_the_user() {
+    check("r:\n  touch {{config_directory()}}/a {{x'~/b'}}", "just", "~/.config/a ~/b");
+    check("r:\n  #!/bin/sh\n  touch a", "XDG_RUNTIME_DIR=$PWD/out just", "a out/just");
+}
+
+#[test]
+fn a_justfile_that_the_command_writes() {
+    let command = r"printf 'r:\n touch a\n' >> justfile; just r";
+    case(command).check("justfile a");
+    check("s:", command, "justfile a");
+}

@@ -68,7 +68,7 @@ pub(super) enum Expression {
     And(Box<[Self; 2]>),
     Or(Box<[Self; 2]>),
     /// A string in which variables and `~` are expanded.
-    Expanded,
+    Expanded(String),
 }
 
 #[derive(Clone, Copy)]

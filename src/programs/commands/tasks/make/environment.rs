@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::lines::trim;
+use super::lines::{first_word, trim};
 use super::options::{Flags, escaped_flag};
 use super::variables::{Origin, Variable};
 use super::{Make, words};
 use crate::programs::commands::tasks::script::{in_shell, is_variable_name};
 use crate::programs::commands::tasks::{Env, variable};
+use crate::programs::framework::common::words::is_among;
 use crate::programs::{Outcome, Spawn};
 use crate::value::{Hole, Item, Text};
 use crate::work;
@@ -112,6 +113,25 @@ impl Make<'_, '_, '_> {
         env
     }
 
+    /// Make runs a plain command without the usual shell, and so finds even `echo` on the `PATH`.
+    pub(super) fn child(&mut self, shell: &[Text], command: &Text, env: &Env) -> Spawn {
+        let is_usual = matches!(shell, [program, flags]
+            if program.is("/bin/sh") && (flags.is("-c") || flags.is("-ec")));
+        let is_direct = is_usual
+            && is_among(first_word(command).0.outline(), "echo false kill printf pwd true")
+            && !command.outline().iter().any(|byte| b"#;\"*?[]&|<>(){}$`^~!".contains(byte));
+
+        let command = if !is_direct {
+            command.clone()
+        } else if trim(command).is("pwd") && self.call.is_bsd() {
+            // BSD's keeps symlinks, as a shell's does, and GNU's may come first.
+            if self.call.either() { "pwd" } else { "pwd -P" }.into()
+        } else {
+            Text::from("exec ").plus(command)
+        };
+        in_shell(self.call, shell, &command, &[], env)
+    }
+
     /// The shell and its options, up to the `-c`.
     pub(super) fn shell(&mut self) -> Outcome<Vec<Text>> {
         let mut flags = self.value(".SHELLFLAGS")?;
@@ -131,12 +151,7 @@ impl Make<'_, '_, '_> {
     pub(super) fn shell_output(&mut self, command: &Text, trims_all: bool) -> Outcome<Text> {
         let shell = self.shell()?;
         let env = self.shell_environment(command)?;
-
-        // So plain a command is run without a shell, whose `pwd` would keep symlinks.
-        let is_plain_pwd =
-            trim(command).is("pwd") && shell.first().is_some_and(|shell| shell.is("/bin/sh"));
-        let command = if is_plain_pwd { &"pwd -P".into() } else { command };
-        let spawn = in_shell(self.call, &shell, command, &[], &env);
+        let spawn = self.child(&shell, command, &env);
         let output = self.call.spawn(Spawn { capture: true, ..spawn });
 
         if output.outline().iter().any(|byte| b"\r\0".contains(byte))

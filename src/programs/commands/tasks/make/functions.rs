@@ -239,12 +239,14 @@ pub(super) fn first_of(items: impl Iterator<Item = Item>) -> Text {
 
 fn range_of(first: &Text, last: &Text, text: &Text) -> Text {
     let number = |written: &Text| trim(written).as_str()?.parse::<usize>().ok();
-    match (number(first), number(last), sure_words(text)) {
-        (Some(first), Some(last), Some(words)) => {
-            joined(words.into_iter().take(last).skip(first.saturating_sub(1)).map(Item::sure))
-        }
-        _ => joined(Item::all_loose(words(text))),
-    }
+    let Some((first, last)) = number(first).zip(number(last)).filter(|_| text.is_tame()) else {
+        return joined(Item::all_loose(words(text)));
+    };
+
+    // The blanks between the words stay as they are.
+    let chosen = words::ranges(text).take(last).skip(first.saturating_sub(1));
+    let whole = chosen.reduce(|so_far, next| so_far.start..next.end);
+    whole.map(|range| text.slice(range)).unwrap_or_default()
 }
 
 /// The name before its last dot, and the rest. A hole may hide a dot.

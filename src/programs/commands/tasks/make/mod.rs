@@ -125,8 +125,11 @@ impl<'m, 'a, 'c> Make<'m, 'a, 'c> {
                 let listed = self.call.list(&".".into()).unwrap_or_default();
                 usual.sort_by_key(|name| !listed.iter().any(|entry| entry.name == *name));
             }
-            let found = usual.into_iter().find(|name| is_there(self.call, name, Kinds::FILE));
-            names.push(found.ok_or_else(|| not_found(self.call, "a makefile"))?);
+            // Where the command may have failed to make it, the built-in rules are left.
+            if !usual.iter().any(|name| may_exist(self.call, name)) {
+                return Err(not_found(self.call, "a makefile"));
+            }
+            names.extend(usual.into_iter().find(|name| is_there(self.call, name, Kinds::FILE)));
         }
 
         for name in names {

@@ -149,9 +149,12 @@ impl Invocation {
     }
 }
 
-/// `PWD` is only sure to be right where nothing has left the directory that the command began in.
+/// `PWD` is known after a `cd`, and where nothing has left the directory that the command began in.
 fn inherited_directory(call: &mut Call, start: &Text) -> Option<Text> {
-    let is_nested = call.setting("MAKELEVEL").is_some() || call.shell_changed("PWD");
+    if call.shell_changed("PWD") {
+        return call.setting("PWD");
+    }
+    let is_nested = call.setting("MAKELEVEL").is_some();
     let inherited = call.inherited("PWD").filter(|_| !is_nested)?;
     (files::physical(call, &inherited).ok()? == *start).then_some(inherited)
 }

@@ -11,7 +11,6 @@ use super::{Make, words};
 use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::programs::commands::tasks::Env;
 use crate::programs::commands::tasks::files::not_followed;
-use crate::programs::commands::tasks::script::in_shell;
 use crate::programs::{Outcome, Stop};
 use crate::value::{Item, Text, Truth};
 use crate::view::{Follow, Kinds};
@@ -152,7 +151,7 @@ impl Make<'_, '_, '_> {
             Some(env) => env,
             None => env.insert(self.recipe_environment()?),
         };
-        let spawn = in_shell(self.call, &shell, command, &[], env);
+        let spawn = self.child(&shell, command, env);
         self.call.spawn(spawn);
         Ok(())
     }

@@ -60,7 +60,8 @@ fn variables_of_targets_are_inherited() {
 fn conditionals() {
     names("A = 1\nifeq ($A,2)\nB = a\nelse ifdef A\nB = b\nelse\nB = c\nendif", "$B", "b");
     names("ifneq \"$(wildcard *.csv)\" ''\nB = a\nendif", "x$B", "xa");
-    names("ifeq ($(shell uname),Darwin)\nB = a\nelse\nB = b\nendif", "$B", "a b");
+    names("ifeq ($(shell uname),Darwin)\nB = a\nelse\nB = b\nendif", "$B", "b");
+    names("ifeq ($(shell uname -m),arm64)\nB = a\nelse\nB = b\nendif", "$B", "a b");
 }
 
 #[test]
@@ -156,4 +157,26 @@ fn versions_differ() {
     on_mac("A != echo a\nx: ; touch x$A").check("x xa");
     on_mac("x: out/a.x\n%.x: ; touch first\nout/%.x: ; touch shortest").check("first shortest");
     check("export A = a\nB := $(shell touch x$$A)", "make", "x xa");
+}
+
+#[test]
+fn some_functions_keep_blanks() {
+    names("", "'$(patsubst a,b,a  c)' '$(wordlist 2,3,j k  l m)'", "'b  c' 'k  l'");
+}
+
+#[test]
+fn a_goal_is_looked_for_along_vpath() {
+    check("VPATH = src\nsrc/app.js: y ; touch x\ny:", "make app.js", "?code");
+}
+
+#[test]
+fn a_plain_command_gets_no_shell() {
+    let own = r"printf '#!/bin/sh\ntouch x' > out/echo; chmod +x out/echo";
+    with("x: ; echo", "PATH=$PWD/out:$PATH make").setup(own).check("x");
+    check("x: ; touch $(shell pwd)/../a $(PWD)/b", "cd liblink && make -f ../../Makefile", "src/a src/lib/b");
+}
+
+#[test]
+fn a_makefile_that_the_command_writes() {
+    crate::testing::check("echo 'x: ; touch a' > Makefile; make", "Makefile a");
 }

@@ -7,7 +7,7 @@ use super::recipe::Job;
 use super::rules::{Prerequisite, Recipe, Rule};
 use super::variables::{Scope, Variable};
 use super::{Make, words};
-use crate::programs::commands::tasks::files::{not_followed, not_found};
+use crate::programs::commands::tasks::files::{missing, not_followed};
 use crate::programs::{Outcome, Stop};
 use crate::value::{Item, Text, Truth};
 use crate::view::Follow;
@@ -61,7 +61,7 @@ impl Make<'_, '_, '_> {
         if let Some(name) =
             self.progress.lacking.iter().find(|name| !jobs.iter().any(|job| job.target == **name))
         {
-            return Err(not_found(self.call, name));
+            return Err(missing(self.call, name));
         }
         Ok(jobs.iter().any(|job| job.is_due))
     }
@@ -73,7 +73,7 @@ impl Make<'_, '_, '_> {
     fn update_jobs(&mut self, goals: &[Item]) -> Outcome<Vec<Job>> {
         goals.iter().for_each(|goal| self.rules.mentioned.add(&goal.text, Truth::Maybe));
         for goal in goals {
-            self.update(&goal.text)?;
+            self.update_along_path(&mut goal.text.clone())?;
         }
 
         // Side by side, each job may see what any other does.
@@ -252,7 +252,7 @@ impl Make<'_, '_, '_> {
         let mut is_stale = is_missing || is_forced || self.rules.phony.holds(target).is_possible();
 
         for needed in &mut prerequisites {
-            let was_stale = self.update_prerequisite(&mut needed.name.text)?;
+            let was_stale = self.update_along_path(&mut needed.name.text)?;
             is_stale |= !needed.is_order_only
                 && (was_stale || !self.call.is_surely_as_new(target, &needed.name.text));
         }
@@ -279,7 +279,7 @@ impl Make<'_, '_, '_> {
 
     /// Also changes the name to where `VPATH` finds the file. That is only followed for a file that
     /// nothing makes, since one that is remade goes by its own name again.
-    fn update_prerequisite(&mut self, name: &mut Text) -> Outcome<bool> {
+    fn update_along_path(&mut self, name: &mut Text) -> Outcome<bool> {
         let is_here = self.call.kinds(name, Follow::Yes).exists();
         let elsewhere = self
             .in_search_path(name)

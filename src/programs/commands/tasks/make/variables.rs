@@ -81,7 +81,8 @@ impl Make<'_, '_, '_> {
         }
 
         if self.call.setting("MAKE").is_none() {
-            self.define("MAKE", Variable::simple(self.call.name, Origin::Default));
+            let command = Variable::simple("$(MAKE_COMMAND)", Origin::Default);
+            self.define("MAKE", Variable { is_recursive: true, ..command });
         }
         if !invocation.goals.is_empty() {
             self.define(

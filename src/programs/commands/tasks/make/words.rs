@@ -1,20 +1,27 @@
 //! Text as a list of words, and patterns with a `%`.
 
+use std::ops::Range;
+
 use super::lines::{from, is_space};
 use crate::value::{Hole, Item, Text, Truth};
 use crate::work;
 
+/// Where the stretches between blanks are.
+pub(super) fn ranges(text: &Text) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    let all = text.outline().split(is_space).map(move |piece| {
+        let range = start..start + piece.len();
+        start = range.end + 1;
+        range
+    });
+    all.filter(|range| !range.is_empty()).take_while(|_| work::afford(work::TEXT))
+}
+
 /// A hole that [`joined`] has made gives its loose words back. Any other that could hide a blank
 /// is [`Item::anything`].
 pub(super) fn words(text: &Text) -> Vec<Item> {
-    let (mut found, mut start) = (Vec::new(), 0);
-    for piece in text.outline().split(is_space) {
-        let range = start..start + piece.len();
-        start = range.end + 1;
-        if piece.is_empty() || !work::afford(work::TEXT) {
-            continue;
-        }
-
+    let mut found = Vec::new();
+    for range in ranges(text) {
         let word = text.slice(range);
         match word.as_hole() {
             Some(Hole::Records { items, end: b' ', .. }) => {
@@ -136,11 +143,24 @@ pub(super) fn with_stem(pattern: &Text, stem: &Text) -> Text {
 
 /// `$(patsubst)`
 pub(super) fn substituted(pattern: &Text, replacement: &Text, text: &Text) -> Text {
-    map(text, |word| match stem(pattern, word) {
+    let has_percent = percent_in(pattern).is_some();
+    let change = |word: &Text| match stem(pattern, word) {
         (Truth::No, _) => Some(word.clone()),
         (Truth::Maybe, _) => Some(Text::any()),
         (Truth::Yes, _) if replacement.is_empty() => None,
-        (Truth::Yes, _) if percent_in(pattern).is_none() => Some(replacement.clone()),
+        (Truth::Yes, _) if !has_percent => Some(replacement.clone()),
         (Truth::Yes, stem) => Some(with_stem(replacement, &stem)),
-    })
+    };
+    if has_percent || !text.is_tame() {
+        return map(text, change);
+    }
+
+    // Without a `%`, the blanks stay as they are.
+    let (mut changed, mut end) = (Text::default(), 0);
+    for range in ranges(text) {
+        changed.push_text(&text.slice(end..range.start));
+        end = range.end;
+        changed.push_text(&change(&text.slice(range)).unwrap_or_default());
+    }
+    changed.plus(from(text, end))
 }

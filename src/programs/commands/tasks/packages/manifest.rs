@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::programs::commands::tasks::files::{self, ancestors, not_followed, not_found};
+use crate::programs::commands::tasks::files::{self, ancestors, missing, not_followed, not_found};
 use crate::programs::commands::tasks::{Env, variable};
 use crate::programs::{Call, Outcome};
 use crate::value::Text;
@@ -27,8 +27,9 @@ impl Package {
         }
     }
 
+    /// For a program that fails without one.
     pub fn at(call: &mut Call, directory: &Text) -> Outcome<Self> {
-        Self::read(call, directory)?.ok_or_else(|| not_found(call, "package.json"))
+        Self::read(call, directory)?.ok_or_else(|| missing(call, &directory.child("package.json")))
     }
 
     /// The one at `start` or nearest above it.
@@ -74,47 +75,57 @@ impl Package {
         self.manifest["packageManager"].as_str()?.strip_prefix(manager)?.strip_prefix('@')
     }
 
-    /// `npm_package_*`. Beyond the name, the version and `config`, the managers and their versions
+    /// `npm_package_*`. Beyond the name, the version and the strings in `config`, the managers and their versions
     /// differ in which fields they pass, and in what form.
     pub fn variables(&self) -> Env {
         let mut env = vec![variable("npm_package_json", self.directory.child("package.json"))];
         for (field, value) in self.manifest.as_object().into_iter().flatten() {
-            let is_known = ["name", "version", "config"].contains(&field.as_str());
-            flatten(&format!("npm_package_{field}"), value, is_known, &mut env);
+            flatten(&format!("npm_package_{field}"), value, &mut env);
         }
         if let (Some(name), true) = (self.name(), self.manifest["bin"].is_string()) {
-            flatten(&format!("npm_package_bin_{name}"), &Value::Null, false, &mut env);
+            flatten(&format!("npm_package_bin_{name}"), &Value::Null, &mut env);
+        }
+
+        let config = self.manifest["config"].as_object().into_iter().flatten();
+        let config = config.map(|(key, value)| (format!("config_{key}"), value));
+        let own = ["name", "version"].map(|field| (field.to_owned(), &self.manifest[field]));
+        for (field, value) in config.chain(own) {
+            let text = value.as_str().filter(|text| !text.contains('\n'));
+            env.extend(text.map(|text| variable(&format!("npm_package_{field}"), text)));
         }
         env
     }
 }
 
-fn flatten(name: &str, value: &Value, is_known: bool, env: &mut Env) {
+/// Adds an unknown variable for each plain value.
+fn flatten(name: &str, value: &Value, env: &mut Env) {
     if !work::afford(work::STEP + work::SCANNED_BYTE * name.len()) {
         return;
     }
-    let text = match value {
+    match value {
         Value::Object(fields) => {
-            return fields
-                .iter()
-                .for_each(|(key, value)| flatten(&format!("{name}_{key}"), value, is_known, env));
+            fields.iter().for_each(|(key, value)| flatten(&format!("{name}_{key}"), value, env));
         }
         Value::Array(items) => {
             let numbered = items.iter().enumerate();
-            return numbered.for_each(|(index, item)| {
-                flatten(&format!("{name}_{index}"), item, is_known, env)
-            });
+            numbered.for_each(|(index, item)| flatten(&format!("{name}_{index}"), item, env));
         }
-        Value::String(text) if !text.contains('\n') => Some(text.clone()),
-        Value::Number(number) if number.is_i64() => Some(number.to_string()),
-        _ => None,
-    };
-    env.push(variable(name, text.filter(|_| is_known).map_or_else(Text::any, Text::from)));
+        _ => {
+            env.push(variable(name, Text::any()));
 
-    // All but npm put `_` for the letters that a shell does not take in a name.
-    let plain = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-    if plain != name {
-        env.push(variable(&plain, Text::any()));
+            // All but npm put `_` for the letters that a shell does not take in a name.
+            let plain = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+            env.extend((plain != name).then(|| variable(&plain, Text::any())));
+        }
+    }
+}
+
+/// pnpm also takes a manifest in another format.
+pub(super) fn refuse_other_formats(call: &mut Call, directory: &Text) {
+    for path in ["package.yaml", "package.json5"].map(|name| directory.child(name)) {
+        if files::may_exist(call, &path) {
+            files::refuse(call, path);
+        }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::view::{Follow, Kinds};
 
 pub(in crate::programs::commands::tasks) const NPM: Program = Program {
     names: &["npm"],
-    about: "[scripts](project-code.md#package-scripts), `exec` of an installed program, and queries such as `ls`",
+    about: "[scripts](project-code.md#package-scripts), `exec` of an installed program, `pkg`, and queries such as `ls`",
     options: None,
     run: npm,
 };
@@ -108,6 +108,7 @@ fn npm(call: &mut Call) -> Outcome {
         name @ ("start" | "stop" | "restart") => Npm::new(call, settings)?.run(call, name, rest),
         "exec" | "x" => Npm::new(call, settings)?.exec(call, rest),
         "config" | "pkg" if second_is("get list ls") => Npm::new(call, settings).map(drop),
+        "pkg" if second_is("set delete") => Npm::new(call, settings)?.edit_manifests(call),
         query if is_among(query, QUERIES) => Npm::new(call, settings).map(drop),
         other => Err(other_subcommand(call, other)),
     }
@@ -160,11 +161,22 @@ impl Npm {
         Runner { runs_hooks: !self.settings.is("ignore-scripts", "true"), bare: BRACKETS, ..runner }
     }
 
+    fn packages(&self, call: &mut Call) -> Outcome<Vec<Package>> {
+        match self.chosen_members(call)? {
+            Some(members) => Ok(members),
+            None => Ok(vec![Package::at(call, &self.root)?]),
+        }
+    }
+
+    fn edit_manifests(&self, call: &mut Call) -> Outcome {
+        for package in self.packages(call)? {
+            call.write(&package.directory.child("package.json"));
+        }
+        Ok(())
+    }
+
     fn run(&self, call: &mut Call, name: &str, args: &[Arg]) -> Outcome {
-        let packages = match self.chosen_members(call)? {
-            Some(members) => members,
-            None => vec![Package::at(call, &self.root)?],
-        };
+        let packages = self.packages(call)?;
         let runner = self.runner();
 
         in_any_order(call, &packages, |call, package| {

@@ -1,6 +1,6 @@
 //! `pnpm`.
 
-use super::manifest::{Package, local_prefix};
+use super::manifest::{Package, local_prefix, refuse_other_formats};
 use super::runner::{Runner, check_node, default_start, major_version};
 use super::settings::{Settings, Spellings, kebab_case};
 use super::{fetch_and_run, npmrc, other_subcommand, workspaces, yaml};
@@ -118,6 +118,10 @@ impl Pnpm {
             None => local_prefix(call, &start),
         };
 
+        for below in ancestors(&start).take_while(|below| *below != directory) {
+            refuse_other_formats(call, &below);
+        }
+
         let is_root =
             |above: &Text| files::is_there(call, &above.child(WORKSPACE_FILE), Kinds::FILE);
         let root = ancestors(&directory).find(is_root);
@@ -197,7 +201,8 @@ impl Pnpm {
         }
 
         // Versions differ in which of the two they run it in.
-        let package = Package::at(call, &self.directory)?;
+        let package =
+            Package::read(call, &self.directory)?.unwrap_or_else(|| Package::absent(&self.directory));
         let in_start = self.start != self.directory && call.either();
         runner.run_program(
             call,

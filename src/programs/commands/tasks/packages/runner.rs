@@ -75,7 +75,8 @@ impl Runner {
         default: Option<&str>,
         args: &[Arg],
     ) {
-        let Some(script) = package.script(name).or(default) else { return };
+        let own = package.script(name);
+        let Some(script) = own.filter(|own| !own.is_empty()).or(default).or(own) else { return };
         let run_hook = |call: &mut Call, hook: String| {
             if let Some(script) = package.script(&hook).filter(|_| self.runs_hooks) {
                 self.run_code(call, package, &package.directory, &hook, script, &[]);

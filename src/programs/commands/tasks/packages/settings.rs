@@ -159,10 +159,11 @@ impl Settings {
                 return Err(not_followed(call, format_args!("a section in {path}")));
             }
             let (key, value) = line.split_once(separator).unwrap_or((line, "true"));
-            self.add(
-                &kebab_case(key.trim().trim_matches('"').trim_end_matches("[]")),
-                ini_value(value),
-            );
+            let key = key.trim().trim_matches('"').trim_end_matches("[]");
+
+            // Only some managers take `scriptShell` for `script-shell`, so that stays unknown.
+            let kebab = kebab_case(key);
+            self.add(if is_harmless(&kebab) { &kebab } else { key }, ini_value(value));
         }
         Ok(())
     }

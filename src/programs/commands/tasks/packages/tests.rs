@@ -31,7 +31,24 @@ fn a_script_runs_in_its_package_with_its_hooks() {
 }
 
 #[test]
+fn an_empty_start_still_runs_the_server() {
+    let server = r#"echo 'require("fs").writeFileSync("a", "")' > server.js"#;
+    with(r#""start": """#, "npm start").setup(server).check("a");
+}
+
+#[test]
+fn a_manifest_that_the_command_writes() {
+    let command = r#"echo '{"scripts": {"x": "touch a"}}' > package.json; npm run x"#;
+    case(command).check("package.json a");
+    with("", "cd src && npm pkg set a=b").check("package.json");
+}
+
+#[test]
 fn its_variables() {
+    let config = r#"sed -i 's/^{/{"config": {"a": "b", "c": {"d": "e"}},/' package.json"#;
+    with(r#""x": "touch $npm_package_config_a""#, "npm run x").setup(config).check("b");
+    with(r#""x": "touch $npm_package_config_c_d""#, "npm run x").setup(config).check("?value");
+
     let script =
         r#""x": "touch $npm_package_name-$npm_package_version $INIT_CWD/$npm_config_stem""#;
     with(script, "cd src && npm run x --stem=a").check("d-1.2.3 src/a");
@@ -46,6 +63,7 @@ fn settings_that_change_what_runs() {
     with(r#""x": "node -e 1""#, "npm run x")
         .setup("echo 'node-options=-r ./a' > .npmrc")
         .check("?code");
+    with(HOOKS, "npm run x").setup("echo ignoreScripts=true > .npmrc").check("pre post ?code");
     with(HOOKS, "npm run x").setup("echo umask=0 > .npmrc").check("pre post ?code");
 }
 
@@ -86,6 +104,8 @@ fn pnpm() {
     answer(case("pnpm --filter a x").setup(WORKSPACE), "p/a/x");
     answer(case("pnpm -r run x").setup(WORKSPACE), "p/a/x p/b/x");
 
+    answer(with(HOOKS, "cd docs && pnpm x").setup("touch docs/package.yaml"), "pre post ?code");
+    answer(case("pnpm -r x").setup(WORKSPACE).setup("mv p/b/package.json{,5}"), "p/a/x ?code");
     answer(with(HOOKS, "pnpm x").setup("touch .pnpmfile.cjs"), "?code");
     answer(
         with(HOOKS, "pnpm x").setup("echo 'shellEmulator: true' > pnpm-workspace.yaml"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::manifest::Package;
+use super::manifest::{Package, refuse_other_formats};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::commands::tasks::files::{ancestors, may_exist, not_followed};
 use crate::programs::{Call, Outcome, Stop};
@@ -75,6 +75,8 @@ fn expand(call: &mut Call, root: &Text, names: &[&str]) -> Outcome<BTreeSet<Text
         let Some((&name, rest)) = names.split_first() else {
             if may_exist(call, &directory.child("package.json")) {
                 found.insert(directory);
+            } else if call.name == "pnpm" {
+                refuse_other_formats(call, &directory);
             }
             continue;
         };

@@ -91,7 +91,7 @@ impl Parser<'_> {
         let Some(name) = self.name() else { return self.string().map(Expression::Literal) };
 
         if self.rest.starts_with(['"', '\'']) {
-            return self.string().filter(|_| name == "x").map(|_| Expression::Expanded);
+            return self.string().filter(|_| name == "x").map(Expression::Expanded);
         }
         Some(match self.take("(") {
             true => Expression::Call(name.to_owned(), self.list(")", Self::expression)?),
