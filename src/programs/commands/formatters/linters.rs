@@ -182,12 +182,7 @@ pub(super) fn pylint(call: &mut Call) -> Outcome {
 fn settings_in(call: &mut Call, configs: impl IntoIterator<Item = Text>) -> Vec<(Text, Value)> {
     let mut found = Vec::new();
     for file in configs {
-        let settings = if is_code(&file) {
-            Err(Stop::code(format!("{} runs the code in {file}", call.name)))
-        } else {
-            read_settings(call, &file)
-        };
-        match settings {
+        match read_settings(call, &file) {
             Ok(manifest) if file.ends_with("package.json") => {
                 found.push((file, manifest[call.name].clone()))
             }

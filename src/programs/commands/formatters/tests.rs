@@ -61,6 +61,7 @@ fn python_configs_widen_the_search() {
 fn config_code_is_unknown_and_targets_are_still_listed() {
     let write = "prettier --write 'src/**/*.{js,ts}'";
     after("echo '{\"semi\": false}' > .prettierrc", write, "src/app.js");
+    after("echo 'export default {semi: false}' > prettier.config.mjs", write, "src/app.js");
     after(
         "mkdir -p node_modules/.cache/prettier
          echo '{\"devDependencies\": {\"prettier\": \"^3\"}}' > package.json",
@@ -70,6 +71,7 @@ fn config_code_is_unknown_and_targets_are_still_listed() {
     for setup in [
         "touch prettier.config.mjs",
         "echo 'plugins: [x]' > .prettierrc",
+        "echo 'module.exports = {plugins: [\"x\"]}' > .prettierrc.cjs",
         "echo '\"./shared.js\"' > .prettierrc",
         "echo '{\"prettier\": \"@org/config\"}' > package.json",
     ] {

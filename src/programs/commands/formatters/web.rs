@@ -1,11 +1,12 @@
 //! prettier, biome and eslint.
 
 use Role::*;
+use serde_json::Value;
 
 use super::survey::{Search, Survey, holds, paths, paths_or_here};
 use super::{rewrite, unknown_subcommand};
 use crate::programs::Common::Overwrites;
-use crate::programs::framework::common::settings::read_settings;
+use crate::programs::framework::common::settings::{is_code, read_settings};
 use crate::programs::framework::common::surroundings::{refuse_settings, under, upwards};
 use crate::programs::{Call, Options, Outcome, Stop, meanings, roles};
 use crate::value::Text;
@@ -127,47 +128,42 @@ fn use_default_cache(call: &mut Call, keeps: bool) -> Outcome {
 
 /// Whether a config is code, names plugins, or is only the name of a module to load instead.
 fn loads_code(call: &mut Call, config: &Text) -> bool {
-    let is_code = ["js", "ts"].iter().any(|ending| config.ends_with(ending));
     let is_manifest = config.basename().starts_with("package.");
-    is_code
-        || call.contents(config).iter().any(|text| {
-            let Some(text) = text.as_str() else { return true };
-            if config.ends_with("package.json") {
-                return text.split("\"prettier\"").skip(1).any(|rest| {
-                    let value = rest.trim_start().strip_prefix(':').map_or("", str::trim_start);
-                    // As a dependency it has a version, and as a script a command.
-                    let is_module = |name: &str| {
-                        !name.starts_with(|first: char| {
-                            first.is_ascii_digit() || "^~<>=*".contains(first)
-                        }) && !name.contains([' ', ':'])
-                            && name != "latest"
-                    };
-                    value.starts_with('{') && text.contains("\"plugins\"")
-                        || value
-                            .strip_prefix('"')
-                            .and_then(|it| it.split('"').next())
-                            .is_some_and(is_module)
-                });
-            }
-            let is_remark = |line: &&str| {
-                line.is_empty() || ["#", "//", "---"].iter().any(|it| line.starts_with(it))
-            };
-            let first = text
-                .lines()
-                .map(|line| line.trim_matches(['\u{feff}', ' ', '\t']))
-                .find(|line| !is_remark(line));
-            let is_table = first.is_none_or(|line| {
-                line.starts_with(['{', '['])
-                    || line.contains(": ")
-                    || line.contains('=')
-                    || line.ends_with(':')
-            });
-            if is_manifest {
-                text.contains("prettier")
-            } else {
-                !is_table || text.contains("plugins")
-            }
-        })
+    match read_settings(call, config) {
+        Ok(manifest) if is_manifest => names_module(&manifest["prettier"]),
+        // TOML reads as one long string, if at all.
+        Ok(settings) if !config.ends_with(".toml") => names_module(&settings),
+        _ if is_code(config) => true,
+        _ => call.contents(config).iter().any(|text| match text.as_str() {
+            Some(text) if is_manifest => text.contains("prettier"),
+            text => !text.is_some_and(is_plain_table),
+        }),
+    }
+}
+
+fn names_module(settings: &Value) -> bool {
+    let mut overrides = settings["overrides"].as_array().into_iter().flatten();
+    // Before version 3, a parser can be a file.
+    let loads = |options: &Value| {
+        !options["plugins"].is_null()
+            || options["parser"].as_str().is_some_and(|name| name.contains(['.', '/']))
+    };
+    settings.is_string() || loads(settings) || overrides.any(|entry| loads(&entry["options"]))
+}
+
+/// For the formats that are not parsed, such as JSON5.
+fn is_plain_table(text: &str) -> bool {
+    let is_remark = |line: &&str| {
+        line.is_empty() || ["#", "//", "---"].iter().any(|start| line.starts_with(start))
+    };
+    let mut lines = text.lines().map(|line| line.trim_matches(['\u{feff}', ' ', '\t']));
+    let is_table = lines.find(|line| !is_remark(line)).is_none_or(|line| {
+        line.starts_with(['{', '['])
+            || line.contains(": ")
+            || line.contains('=')
+            || line.ends_with(':')
+    });
+    is_table && !text.contains("plugins")
 }
 
 /// Searches for operands that may be globs. One stands for all files below its fixed start that

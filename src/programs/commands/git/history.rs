@@ -5,9 +5,8 @@ use Role::*;
 use super::repository::{inside, kinds_in, sure_content};
 use super::staged::Adding;
 use super::triggers::Trigger::{Diff, Hooks, Index, Merge, Message, References, Signature};
-use super::{Git, action, before_dashes, has, may_have, output, reading};
-use crate::programs::framework::common::words::is_among;
-use crate::programs::{Options, Outcome, meanings, roles};
+use super::{Git, action, has, may_have, output, reading};
+use crate::programs::{Options, Outcome, Stop, meanings, roles};
 use crate::value::Arg;
 use crate::view::Kinds;
 
@@ -24,8 +23,26 @@ roles! {
         Lists,
         Annotates,
         SignsNothing,
+        Everything,
+        Forces,
+        Verbose,
+        Asks,
     }
 }
+
+static ADD: Options<Role> = Options::anywhere(
+    "-n --dry-run, -N --intent-to-add, --renormalize, --no-all --ignore-removal, --refresh,
+     --ignore-errors, --ignore-missing, --sparse, --chmod=, --no-warn-embedded-repo,
+     --pathspec-from-file=, --pathspec-file-nul",
+)
+.with(meanings! {
+    "-A --all --no-ignore-removal" => Everything,
+    "-u --update" => AnyTracked,
+    "-f --force" => Forces,
+    "-v --verbose" => Verbose,
+    "-e --edit" => Edits,
+    "-p --patch, -i --interactive" => Asks,
+});
 
 static COMMIT: Options<Role> = Options::anywhere(
     "-q --quiet, --author=, --date=, --squash=, --reset-author, --trailer=, -s --signoff,
@@ -58,32 +75,24 @@ static TAG: Options<Role> = Options::anywhere(
 });
 
 pub(super) fn add(git: &mut Git, args: &[Arg]) -> Outcome {
-    let (options, operands): (Vec<Arg>, Vec<Arg>) =
-        args.iter().cloned().partition(|arg| arg.may_start_with_dash());
-    let is_plain =
-        |option: &Arg| is_among(option.prefix(), "-A --all -u --update -f --force -v --");
-    // With an option, no paths mean all paths.
-    let is_bounded =
-        operands.iter().any(|operand| !operand.loose) || !may_have(args, "-A --all -u --update");
-    if options.iter().all(|option| option.known().is_some() && is_plain(option))
-        && !args.iter().skip(before_dashes(args).len() + 1).any(|arg| arg.may_start_with_dash())
-    {
-        let adding = if has(args, "-u --update") { Adding::Tracked } else { Adding::NewFilesToo };
-        git.stages(if is_bounded { &operands } else { &[] }, adding)?;
+    let parsed = ADD.parse_args(git.call, args)?;
+    if parsed.understood && parsed.has_only([Everything, AnyTracked, Forces, Verbose]) {
+        // With an option, no paths mean all paths.
+        let is_bounded = parsed.operands.iter().any(|operand| !operand.loose)
+            || !parsed.has([Everything, AnyTracked]);
+        let adding = if parsed.has(AnyTracked) { Adding::Tracked } else { Adding::NewFilesToo };
+        git.stages(if is_bounded { &parsed.operands } else { &[] }, adding)?;
     } else {
         git.changes_index()?;
     }
 
-    if may_have(args, "-f --force") || git.edited_ignore_rules() {
+    if parsed.has(Forces) || git.edited_ignore_rules() {
         git.tracks_ignored()?;
     }
-    if may_have(args, "-e --edit -p --patch -i --interactive") {
-        match args.iter().all(|arg| arg.known().is_some()) {
-            true => git.opens_editor(false)?,
-            false => git.refuse(args, "-e --edit -p --patch -i --interactive"),
-        }
-        if git.repository()?.config.may_be_on("interactive.difffilter") {
-            git.refuse(args, "-p --patch -i --interactive");
+    if parsed.has([Edits, Asks]) {
+        git.opens_editor(false)?;
+        if parsed.has(Asks) && git.repository()?.config.may_be_on("interactive.difffilter") {
+            git.call.report(Stop::code("git add may use the setting interactive.diffFilter"));
         }
         git.check(&[Diff])?;
     }

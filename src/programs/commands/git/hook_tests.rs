@@ -145,6 +145,10 @@ fn lint_staged_runs_its_commands_on_the_staged_files() {
             r#"echo '{"*":["unheard-of","touch ../x"]}' >.lintstagedrc"#,
             "./<worktree> ~/x a.txt src/main.py ?program",
         ),
+        (
+            r#"echo "export default {'*.txt': ['cp -t build']}" >lint-staged.config.mjs"#,
+            "./<worktree> build/a.txt",
+        ),
         ("touch docs/lint-staged.config.mjs", "./<worktree> ?code"),
     ] {
         answer(&format!("{staged}; {config}"), "lint-staged", expected);

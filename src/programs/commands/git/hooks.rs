@@ -1,13 +1,13 @@
-//! Runs a repository's hooks, with the directory, arguments and variables that git gives them.
+//! Runs a repository's hooks and shell aliases, with the directory, arguments and variables that git gives them.
 
 use super::Git;
 use super::config::{Config, expand};
 use super::marks::mark;
-use super::repository::{Store, inside};
+use super::repository::{Repository, Store, inside};
 use super::triggers::Trigger;
 use crate::limits::{MAX_HOOK_NESTING, MAX_SETTLING_ROUNDS};
 use crate::programs::framework::common::words::is_among;
-use crate::programs::{Call, Outcome, Spawn, Stop};
+use crate::programs::{Call, Code, Interpreter, Outcome, Spawn, Stop};
 use crate::value::{Arg, Hole, Text};
 use crate::view::{Change, Follow, Kinds, Place};
 
@@ -176,29 +176,59 @@ impl Git<'_, '_, '_> {
         let files = files_of(self.call, name, &repository.config, store, repository.root.as_ref());
         let Some(first) = files.first() else { return Ok(false) };
 
-        let is_set_apart = self.work_tree.is_some()
-            || self.git_dir.as_ref().is_some_and(|given| *given != store.own.to_text())
-            || repository.config.may_be_on("core.bare");
-        let is_too_deep = *self.call.hook_depth() >= MAX_HOOK_NESTING;
-        let Some(root) = repository.root.as_ref().filter(|_| !is_set_apart && !is_too_deep) else {
+        let Some((store, root)) = self.followed_places(&repository) else {
             return Err(Stop::code(format!("git {} may run the hook {first}", self.name)));
         };
 
-        let env = self.hook_variables(store, root)?;
+        let env = named(self.hook_variables(store, root)?);
         let arguments: Vec<Arg> =
             arguments.iter().map(|argument| self.hook_argument(*argument, store, root)).collect();
         let input = if is_among(name, WITH_INPUT) { Text::any() } else { Text::default() };
         for file in files {
             let argv = [self.call.arg(file)].into_iter().chain(arguments.clone()).collect();
             let spawn = Spawn { env: env.clone(), ..Spawn::program(argv) }.with_stdin(&input);
-
-            *self.call.hook_depth() += 1;
-            inside(self.call, root, |call| call.spawn(spawn));
-            *self.call.hook_depth() -= 1;
+            self.spawn_at(root, spawn);
         }
 
         self.found = None;
         Ok(true)
+    }
+
+    /// Runs an alias that starts with `!`.
+    pub fn run_alias(&mut self, code: &Text, args: &[Arg]) -> Outcome {
+        let repository = self.repository()?;
+        let (Some((store, root)), Some(known)) = (self.followed_places(&repository), code.known())
+        else {
+            return Err(Stop::code(format!("git {} is an alias that runs {code}", self.name)));
+        };
+
+        let has_args = args.iter().any(|arg| !arg.loose) || !args.is_empty() && self.call.either();
+        let script = Code::Script {
+            source: [known, if has_args { b" \"$@\"" } else { b"" }].concat(),
+            interpreter: Interpreter::Sh,
+            name: code.clone(),
+            args: args.to_vec(),
+            options: Vec::new(),
+            is_file: false,
+        };
+        let env = named(self.child_variables(store, root)?);
+        self.spawn_at(root, Spawn { env, ..Spawn::new(script) });
+        Ok(())
+    }
+
+    /// git's directory and the top of the work tree, if what git starts there is followed.
+    fn followed_places<'r>(&mut self, found: &'r Repository) -> Option<(&'r Store, &'r Place)> {
+        let (store, root) = (found.store.as_ref()?, found.root.as_ref()?);
+        let is_set_apart = self.work_tree.is_some()
+            || self.git_dir.as_ref().is_some_and(|given| *given != store.own.to_text())
+            || found.config.may_be_on("core.bare");
+        (!is_set_apart && *self.call.hook_depth() < MAX_HOOK_NESTING).then_some((store, root))
+    }
+
+    fn spawn_at(&mut self, root: &Place, spawn: Spawn) {
+        *self.call.hook_depth() += 1;
+        inside(self.call, root, |call| call.spawn(spawn));
+        *self.call.hook_depth() -= 1;
     }
 
     fn hook_argument(&mut self, argument: Argument, store: &Store, root: &Place) -> Arg {
@@ -218,29 +248,37 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    fn hook_variables(
-        &mut self,
-        store: &Store,
-        root: &Place,
-    ) -> Outcome<Vec<(String, Option<Text>)>> {
-        let mut env: Vec<_> = VARIABLES.split(' ').map(|name| (name, Some(Text::any()))).collect();
-        env.push(("GIT_EXEC_PATH", Some(exec_path_in_hook())));
-        env.push(("GIT_PREFIX", Some(Text::from(self.prefix()?).child(""))));
+    fn hook_variables(&mut self, store: &Store, root: &Place) -> Outcome<Variables> {
+        let mut env = self.child_variables(store, root)?;
+        env.extend(VARIABLES.split(' ').map(|name| (name, Some(Text::any()))));
 
         if self.call.setting("GIT_INDEX_FILE").is_none() {
             env.push(("GIT_INDEX_FILE", Some(index_in_hook(store))));
         }
+        // Unseen, it is taken to be unset, as it is for git. husky's scripts go by it.
+        if self.call.setting("XDG_CONFIG_HOME").is_none() {
+            env.push(("XDG_CONFIG_HOME", None));
+        }
+        Ok(env)
+    }
+
+    fn child_variables(&mut self, store: &Store, root: &Place) -> Outcome<Variables> {
+        let prefix = Text::from(self.prefix()?).child("");
+        let mut env =
+            vec![("GIT_EXEC_PATH", Some(exec_path_in_hook())), ("GIT_PREFIX", Some(prefix))];
+
         if root.child(b".git") != store.own {
             env.push(("GIT_DIR", Some(store.own.to_text())));
         }
         if !self.overrides.is_empty() {
             env.push(("GIT_CONFIG_PARAMETERS", Some(Text::any())));
         }
-        // Unseen, it is taken to be unset, as it is for git. husky's scripts go by it.
-        if self.call.setting("XDG_CONFIG_HOME").is_none() {
-            env.push(("XDG_CONFIG_HOME", None));
-        }
-
-        Ok(env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        Ok(env)
     }
+}
+
+type Variables = Vec<(&'static str, Option<Text>)>;
+
+fn named(variables: Variables) -> Vec<(String, Option<Text>)> {
+    variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Git;
 use super::config::{Setting, edited};
-use crate::programs::framework::common::settings::{is_code, read_settings};
+use crate::programs::framework::common::settings::read_settings;
 use crate::programs::framework::common::surroundings::{refuse_settings, upwards};
 use crate::programs::{Call, Outcome, Spawn, Stop};
 use crate::value::{Arg, Text};
@@ -49,9 +49,6 @@ pub(super) fn run(call: &mut Call) -> Outcome {
             // That one is a shell script.
             if name == ".huskyrc" && call.setting("HOME") == Some(file.dirname()) {
                 continue;
-            }
-            if is_code(&file) {
-                return Err(Stop::code(format!("husky runs the code in {file}")));
             }
 
             let settings = read_settings(call, &file)?;

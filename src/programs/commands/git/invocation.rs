@@ -159,16 +159,18 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
         self
     }
 
-    /// The words that an alias stands for.
-    pub fn alias(&mut self, name: &str) -> Outcome<Vec<Arg>> {
+    /// What an alias stands for.
+    pub fn alias(&mut self, name: &str) -> Outcome<Text> {
         let repository = self.repository()?;
         let values = repository.config.values(&format!("alias.{}", name.to_ascii_lowercase()));
-        let Some(value) = self.call.pick(values).flatten() else {
-            return Err(Stop::program(format!("git {name} is not a known subcommand")));
-        };
-        let is_plain = |text: &&str| !text.starts_with('!') && !text.contains('\\');
-        let Some(words) = value.as_str().filter(is_plain).and_then(split_words) else {
-            return Err(Stop::code(format!("git {name} is an alias that runs {value}")));
+        let unknown = || Stop::program(format!("git {name} is not a known subcommand"));
+        self.call.pick(values).flatten().ok_or_else(unknown)
+    }
+
+    pub fn words_of_alias(&mut self, alias: &Text) -> Outcome<Vec<Arg>> {
+        let Some(words) = alias.as_str().filter(|text| !text.contains('\\')).and_then(split_words)
+        else {
+            return Err(Stop::code(format!("git {} is an alias that runs {alias}", self.name)));
         };
         Ok(words.into_iter().map(|word| self.call.arg(word)).collect())
     }

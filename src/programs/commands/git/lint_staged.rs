@@ -12,7 +12,7 @@ use super::staged::Staged;
 use super::unignored::unignored_files;
 use crate::programs::framework::common::globs::Glob;
 use crate::programs::framework::common::paths::way_between;
-use crate::programs::framework::common::settings::{is_code, read_settings};
+use crate::programs::framework::common::settings::read_settings;
 use crate::programs::framework::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Parsed, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Text};
@@ -97,10 +97,6 @@ fn is_config(name: &Text) -> bool {
 }
 
 fn read_patterns(call: &mut Call, file: &Text) -> Outcome<Option<Patterns>> {
-    if is_code(file) {
-        return Err(Stop::code(format!("lint-staged runs the code in {file}")));
-    }
-
     let settings = read_settings(call, file)?;
     let is_manifest = file.basename().starts_with("package.");
     match if is_manifest { &settings["lint-staged"] } else { &settings } {

@@ -41,7 +41,7 @@ use invocation::Git;
 pub(in crate::programs) const PROGRAMS: &[Program] = &[
     Program {
         names: &["git"],
-        about: "By subcommand, with its hooks. Unknown if it would run a shell alias, filter, driver or editor.",
+        about: "By subcommand, with its hooks and aliases. Unknown if it would run a filter, driver or editor.",
         options: None,
         run,
     },
@@ -96,7 +96,11 @@ fn run_subcommand(call: &mut Call) -> Outcome {
             let outcome = subcommand(&mut git, rest);
             return git.finish(outcome);
         }
-        args = [git.alias(name)?.as_slice(), rest].concat();
+        let alias = git.alias(name)?;
+        if let Some(code) = alias.strip_prefix("!") {
+            return git.run_alias(&code, rest);
+        }
+        args = [git.words_of_alias(&alias)?.as_slice(), rest].concat();
     }
     Err(Stop::code("git's aliases are nested too deeply"))
 }

@@ -193,7 +193,7 @@ fn settings() {
     check_all(include, &[("git add .", "?code"), ("git log", "")]);
     check_all(
         "git config alias.co 'checkout -q'; git config alias.x '!touch x'; git config alias.o o",
-        &[("git co -- a.txt", "a.txt"), ("git x", "?code"), ("git o", "?code")],
+        &[("git co -- a.txt", "a.txt"), ("cd src; git x y", "x y"), ("git o", "?code")],
     );
     let submodule = "git init -q .git/m; mkdir -p .git/modules/a; mv .git/m/.git .git/modules/a/b; \
                      git config -f .git/modules/a/b/config core.fsmonitor ./tool";
@@ -275,6 +275,8 @@ fn remotes() {
             ("git pull --rebase # network", &format!("./<worktree> {records}")),
             ("git clone https://example.com/a/b.git # network", "b/"),
             ("git -c credential.helper=store push # network", &format!("{records} ?code")),
+            ("GIT_SSH_COMMAND='ssh -i key -oBatchMode=yes' git fetch # network", records),
+            ("GIT_SSH_COMMAND='ssh -vE log' git fetch # network", &format!("{records} ?code")),
             ("git fetch 'ext::sh -c x'", "?code"),
             ("git -c credential.https://example.org.helper=x fetch # network", records),
             (

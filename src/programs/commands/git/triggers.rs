@@ -5,6 +5,7 @@ use super::hooks::refuse_hooks;
 use super::repository::{Store, inside, kinds_in, locate, sure_content};
 use super::{Git, may_start_with};
 use crate::limits::MAX_GIT_NESTING;
+use crate::programs::commands::network::ssh_config;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
@@ -66,12 +67,11 @@ fn only_runs(command: &Text, names: &str) -> bool {
 }
 
 fn is_plain_ssh(command: &Text) -> bool {
-    let line = command.to_string().to_ascii_lowercase();
     only_runs(command, "ssh")
-        && line.len() == command.len()
-        && !["command", "hosts", "hostkey", "control", " -e", " -f"]
-            .iter()
-            .any(|it| line.contains(it))
+        && command.as_str().is_some_and(|line| {
+            ssh_config::are_harmless(line.split_ascii_whitespace().skip(1))
+                && !line.contains(['|', '*', '?', '[', '{'])
+        })
 }
 
 /// What makes git run the program that a setting names, unless that is known to be harmless.

@@ -22,6 +22,27 @@ const HARMLESS: &str = "addkeystoagent addressfamily batchmode casignaturealgori
     requesttty sendenv serveralivecountmax serveraliveinterval setenv stricthostkeychecking
     tcpkeepalive updatehostkeys usekeychain user visualhostkey";
 
+/// Whether these words of a command line are options that leave all as [`connect`] lists it.
+pub(in crate::programs) fn are_harmless<'w>(mut words: impl Iterator<Item = &'w str>) -> bool {
+    while let Some(word) = words.next() {
+        let (option, attached) = word.split_at_checked(2).unwrap_or_default();
+        let mut value = || if attached.is_empty() { words.next() } else { Some(attached) };
+        let is_harmless = match option {
+            "-i" | "-l" | "-p" => value().is_some(),
+            "-F" => value() == Some("/dev/null"),
+            "-o" => value().map(str::to_lowercase).is_some_and(|setting| {
+                setting == "userknownhostsfile=/dev/null"
+                    || setting.split_once('=').is_some_and(|(key, _)| is_among(key, HARMLESS))
+            }),
+            _ => is_among(word, "-4 -6 -C -T -q -v -vv -vvv -x"),
+        };
+        if !is_harmless {
+            return false;
+        }
+    }
+    true
+}
+
 /// Lists the records of known hosts, and checks that nothing else happens here.
 pub(in crate::programs) fn connect(
     call: &mut Call,

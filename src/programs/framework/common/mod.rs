@@ -3,6 +3,7 @@
 pub(in crate::programs) mod editing;
 pub(in crate::programs) mod globs;
 pub(in crate::programs) mod input;
+mod literal_module;
 pub(in crate::programs) mod parse_tree;
 pub(in crate::programs) mod paths;
 pub(in crate::programs) mod posix_regex;

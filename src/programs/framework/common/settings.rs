@@ -1,7 +1,8 @@
-//! Tools' files of settings: JSON, also with comments, and the plainest YAML.
+//! Tools' files of settings: JSON, also with comments, and the plainest YAML and JavaScript.
 
 use serde_json::{Map, Value};
 
+use super::literal_module::exported;
 use crate::limits::MAX_SETTINGS_NESTING;
 use crate::programs::{Call, Outcome, Stop};
 use crate::value::Text;
@@ -15,7 +16,14 @@ pub(crate) fn is_code(file: &Text) -> bool {
 pub(crate) fn read_settings(call: &mut Call, file: &Text) -> Outcome<Value> {
     let Some(text) = call.read(file) else { return Ok(Value::Null) };
     let text = text.as_str().filter(|text| call.spend(text.len() / 32));
-    let settings = text.map(|text| text.trim_start_matches('\u{feff}')).and_then(|text| {
+    let text = text.map(|text| text.trim_start_matches('\u{feff}'));
+    if is_code(file) {
+        // What loads TypeScript may keep a cache.
+        let settings = text.filter(|_| file.ends_with("js")).and_then(exported);
+        return settings.ok_or_else(|| Stop::code(format!("{} runs the code in {file}", call.name)));
+    }
+
+    let settings = text.and_then(|text| {
         let as_json = serde_json::from_str(&without_comments(text)).ok();
         as_json.or_else(|| yaml(text).filter(|_| !file.ends_with(".json")))
     });
