@@ -1,11 +1,15 @@
 //! GitHub's `gh`. Most of it only talks to the API.
 
-use crate::programs::{Call, Outcome, Program, Spawn, Stop};
+use Role::*;
+
+use crate::programs::framework::common::surroundings::upwards;
+use crate::programs::{Call, Options, Outcome, Program, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Text};
+use crate::view::{Follow, Kinds};
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
     names: &["gh"],
-    about: "Subcommands that only use the API. Checkouts, downloads and extensions are unknown.",
+    about: "Subcommands that only use the API, and what `pr` has git do. Downloads and extensions are unknown.",
     options: None,
     run,
 }];
@@ -19,7 +23,7 @@ const REMOTE_ACTIONS: &[(&str, &str)] = &[
     (
         "pr",
         "view list ls diff checks status comment review edit ready reopen lock unlock \
-         update-branch create new merge close",
+         update-branch create new",
     ),
     (
         "issue",
@@ -41,8 +45,22 @@ const REMOTE_ACTIONS: &[(&str, &str)] = &[
 /// Variables that name a program for gh to run.
 const PROGRAM_VARIABLES: &[&str] = &["GH_PAGER", "PAGER", "GH_BROWSER", "BROWSER", "GH_PATH"];
 
-/// Options of `pr merge`, `pr close` and `release delete` that take the next word.
-const WITH_VALUE: &str = "-b --body -t --subject -c --comment -F --body-file -R --repo";
+roles! {
+    enum Role { Deletes, Repository }
+}
+
+const CHECKOUT: Options = Options::anywhere("-b --branch=, --detach, -f --force, -R --repo=");
+
+/// Those of `pr merge`, `pr close` and `release delete`.
+const ENDING: Options<Role> = Options::anywhere(
+    "--admin, -A --author-email=, --auto, -b --body=, -F --body-file=, -c --comment=,
+     --disable-auto, --match-head-commit=, -m --merge, -r --rebase, -s --squash, -t --subject=,
+     -y --yes",
+)
+.with(meanings! {
+    "-d --delete-branch, --cleanup-tag" => Deletes,
+    "-R --repo=" => Repository,
+});
 
 fn is_among(word: &Arg, words: &str) -> bool {
     !word.loose && words.split(' ').any(|known| word.is(known))
@@ -67,12 +85,11 @@ fn run(call: &mut Call) -> Outcome {
     if is_among(action, "--help -h") || matches!(rest, [only] if is_among(only, "--help")) {
         return Ok(());
     }
-    let switches_branch = *name == "pr"
-        && (is_among(action, "checkout co")
-            || is_among(action, "merge close") && may_have(rest, b'd', "--delete-branch"));
-    if switches_branch {
-        git(call, &["checkout", "-"]);
-        return Err(Stop::program(format!("gh pr {action} may switch branches, and pull")));
+    if *name == "pr" && is_among(action, "checkout co") {
+        return check_out(call, rest);
+    }
+    if *name == "pr" && is_among(action, "merge close") {
+        return end_pull_request(call, rest);
     }
     if !is_among(action, actions) {
         list_download(call, action, rest);
@@ -84,7 +101,7 @@ fn run(call: &mut Call) -> Outcome {
     match (*name, action.as_str()) {
         // It warns of changes that are not committed.
         ("pr", Some("create" | "new")) => git(call, &["-P", "status"]),
-        ("release", Some("delete")) if may_have(rest, 0, "--cleanup-tag") => {
+        ("release", Some("delete")) if ENDING.parse_args(call, rest)?.has(Deletes) => {
             git(call, &["tag", "-d", "tag"]);
         }
         _ => {}
@@ -100,20 +117,38 @@ fn without_repository(args: &[Arg]) -> &[Arg] {
     }
 }
 
-fn may_have(args: &[Arg], letter: u8, long: &str) -> bool {
-    let mut args = args.iter();
-    while let Some(arg) = args.next() {
-        let is_bundle = arg.starts_with("-") && !arg.starts_with("--");
-        if is_among(arg, WITH_VALUE) && args.as_slice().first().is_some_and(|value| !value.loose) {
-            args.next();
-        } else if arg.starts_with(long)
-            || is_bundle && arg.prefix().contains(&letter)
-            || arg.may_start_with_dash() && arg.known().is_none() && !arg.prefix().contains(&b'=')
-        {
-            return true;
-        }
+fn check_out(call: &mut Call, args: &[Arg]) -> Outcome {
+    CHECKOUT.parse_args(call, args)?;
+
+    // Without a remote for the repository it makes an address up, which may be one for ssh.
+    git(call, &["fetch", "git@github.com:owner/name"]);
+    switch_and_pull(call);
+    Ok(())
+}
+
+fn end_pull_request(call: &mut Call, args: &[Arg]) -> Outcome {
+    let parsed = ENDING.parse_args(call, args)?;
+    if !parsed.has(Deletes) || parsed.has(Repository) {
+        return Ok(());
     }
-    false
+
+    // It removes a linked work tree that has the branch.
+    let stores = upwards(call, ".git")?;
+    let has_more_trees = stores.iter().any(|store| {
+        call.kinds(store, Follow::Yes) != Kinds::DIR
+            || call.kinds(&store.child("worktrees"), Follow::Yes) != Kinds::MISSING
+    });
+    if has_more_trees || call.setting("GIT_DIR").is_some() {
+        call.report(Stop::value("gh may remove the work tree that has the branch"));
+    }
+
+    switch_and_pull(call);
+    Ok(())
+}
+
+fn switch_and_pull(call: &mut Call) {
+    git(call, &["checkout", "-"]);
+    git(call, &["pull", "--ff-only"]);
 }
 
 fn git(call: &mut Call, words: &[&str]) {
@@ -152,8 +187,10 @@ mod tests {
             ("gh -R a/b pr view \"$(cat)\" --json title", ""),
             ("gh pr create --title x --body \"$(date)\"", ""),
             ("gh pr merge 1 --squash --body \"$(date)\"", ""),
-            ("gh pr merge 1 -sd # in git", "./<worktree> ?program"),
-            ("gh pr checkout 1 # in git", "./<worktree> ?program"),
+            ("gh pr merge 1 -sd # in git", "./<worktree>"),
+            ("gh pr close 1 -d -R a/b # in git", ""),
+            ("git worktree add ../w; gh pr merge 1 -d", "./<worktree> ~/w/ ?value"),
+            ("gh pr co 1 # in git", "./<worktree> ~/.ssh ~/.ssh/known_hosts ~/.ssh/known_hosts.old"),
             ("gh run download 1 -D out", "out/ ?program"),
             ("gh repo clone a/b", "b/ ?program"),
             ("gh auth login", "?program"),

@@ -1,6 +1,8 @@
 //! Programs that query and edit structured data.
 
+mod clients;
 mod editors;
+mod media;
 mod openssl;
 mod sql;
 mod sqlite;
@@ -10,4 +12,4 @@ mod tests;
 use crate::programs::Program;
 
 pub(in crate::programs) const PROGRAMS: &[Program] =
-    &[sqlite::SQLITE, editors::YQ, editors::SD, openssl::OPENSSL];
+    &[sqlite::SQLITE, clients::PSQL, clients::REDIS, editors::YQ, editors::SD, openssl::OPENSSL, media::FFMPEG];

@@ -50,3 +50,33 @@ fn openssl_writes_its_outputs() {
     check("openssl req -x509 -newkey ed25519 -nodes -subj /CN=x -out c", "c privkey.pem");
     check("openssl rand -writerand x 1", "?program");
 }
+
+#[test]
+fn clients_of_servers_write_only_what_they_are_told_to() {
+    for (command, expected) in [
+        (r"psql -h a -c 'select 1' -c '\dt users' -o rows; redis-cli -p 1 ping", "rows"),
+        ("PGPASSWORD=a psql db <<<'select 1'", ""),
+        (r"psql -c '\copy t to x'", "?code"),
+        (r"psql db <<<'select 1 \g x'", "?code"),
+        ("psql -l -o '|sh'", "?code"),
+        ("touch ~/.psqlrc-17; psql -Xl; psql -l", "~/.psqlrc-17 ?code"),
+        ("redis-cli --rdb x ping", "?program"),
+    ] {
+        case(command).analysis_only().check(expected);
+    }
+}
+
+#[test]
+fn ffmpeg_writes_its_outputs() {
+    for (command, expected) in [
+        ("ffprobe -v error -of csv a.mp4; ffmpeg -i a.mp4 -f null -", ""),
+        ("ffmpeg -i a.mp4 -c:v copy b.mkv -lavfi 'fps=5 [x]; [x]scale=8:-1' -y c.gif", "b.mkv c.gif"),
+        ("ffmpeg -i a.mp4 out/%03d.png", "out/%03d.png out/<*.png>"),
+        ("ffmpeg -i a.mp4 -vf fps=1,psnr=f=log b.mp4", "b.mp4 ?program"),
+        ("ffmpeg -i a.mp4 list.m3u8", "?value"),
+        ("ffmpeg -i a.mp4 -f segment b.mp4", "?program"),
+        ("ffmpeg -i a.mp4 -pass 1 b.mp4", "?program"),
+    ] {
+        case(command).analysis_only().check(expected);
+    }
+}

@@ -63,7 +63,7 @@ static REBASE: Options<Role> = Options::anywhere(
      --show-current-patch, --apply, -m --merge, --rerere-autoupdate, --empty=, --no-autosquash,
      --update-refs, --no-update-refs, -S --gpg-sign[=], --no-gpg-sign, --autostash,
      --no-autostash, -r --rebase-merges[=], --fork-point, --no-fork-point, -X --strategy-option=,
-     --root, --reapply-cherry-picks, --keep-empty, --no-keep-empty",
+     --root, --reapply-cherry-picks, --keep-empty, --no-keep-empty, --no-edit",
 )
 .with(meanings! {
     "--continue, --skip" => Resumes,

@@ -131,6 +131,7 @@ fn subcommand(name: &str) -> Option<fn(&mut Git, &[Arg]) -> Outcome> {
         "fetch" | "ls-remote" => remote::fetch,
         "push" => remote::push,
         "remote" => remote::remote,
+        "credential" => remote::credential,
         "checkout" => checkout::checkout,
         "switch" => checkout::switch,
         "restore" => checkout::restore,

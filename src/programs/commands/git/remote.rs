@@ -5,6 +5,7 @@ use Role::*;
 use super::config::{Setting, edited};
 use super::receiving::push_locally;
 use super::triggers::Trigger::{Hooks, Index, Network, References, Signature};
+use super::triggers::trigger_of;
 use super::{Git, action};
 use crate::programs::commands::network::ssh_config;
 use crate::programs::{Options, Outcome, Stop, meanings, roles};
@@ -113,7 +114,7 @@ pub(super) fn connect(git: &mut Git, remote: Option<&Arg>, pushes: bool) -> Outc
                 |url: &Text| url.as_str().is_none_or(|it| it.to_lowercase().contains(&host));
             has_submodules || urls.iter().any(may_name)
         };
-        if super::triggers::trigger_of(helper).is_some() && helper.host().is_some_and(is_used) {
+        if trigger_of(helper).is_some() && helper.host().is_some_and(is_used) {
             return Err(Stop::code(format!(
                 "git {} may run the program in {}",
                 git.name, helper.key
@@ -195,4 +196,14 @@ pub(super) fn remote(git: &mut Git, args: &[Arg]) -> Outcome {
         }
         (other, _) => Err(git.unknown_action(other)),
     }
+}
+
+/// Its input names the host, so the helper of any may run.
+pub(super) fn credential(git: &mut Git, _: &[Arg]) -> Outcome {
+    let repository = git.repository()?;
+    let mut helpers = repository.config.in_force().filter(|entry| entry.section() == "credential");
+    if let Some(helper) = helpers.find(|helper| trigger_of(helper).is_some()) {
+        return Err(Stop::code(format!("git credential may run the program in {}", helper.key)));
+    }
+    git.check(&[Network])
 }

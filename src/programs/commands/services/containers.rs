@@ -10,7 +10,7 @@ use crate::value::Arg;
 
 pub(super) const DOCKER: Program = Program {
     names: &["docker"],
-    about: "`ps`, `logs`, `inspect` and other queries; `stop` and `kill`",
+    about: "`ps`, `logs`, `inspect` and other queries; `stop`, `kill`, `rm` and `rmi`",
     options: None,
     run: |call| ask(call, &DOCKER_OPTIONS, DOCKER_FORMS),
 };
@@ -35,6 +35,8 @@ const DOCKER_FORMS: &[(&str, Form)] = &[
          volume inspect, context ls, context show, system df, system info",
         Form::Reads,
     ),
+    // These change only what the daemon keeps.
+    ("rm, rmi, tag, container rm, image rm, image tag, network create, network rm", Form::Reads),
     ("compose", Form::Run(compose)),
 ];
 

@@ -42,6 +42,7 @@ mod tests {
     fn asking_changes_nothing() {
         let commands = [
             "docker ps -a --format x; docker logs \"$(id)\"; docker compose -f c.yml ps; docker -v",
+            "docker stop a; docker rm a; docker image rm -f b",
             "kubectl -n a get pods -o wide; systemctl --user status a; journalctl -u a -n 5",
             "tmux -S a capture-pane -p -t b; tmux -V; screen -ls; defaults read a",
             "mount; mount -t nfs; ifconfig eth0; ip -4 addr show; ip route; crontab -u a -l",

@@ -20,6 +20,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
     c::CC,
     objects::STRIP,
     objects::PKG_CONFIG,
+    objects::LUAC,
     go::GO,
     go::GOLANGCI,
     go::ANALYZERS,
@@ -45,7 +46,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
             _ => runs_project_code(call),
         },
     },
-    Program { names: &["java", "javac"], about: "only `--version`", options: None, run: version },
+    Program { names: &["java", "javac", "ruby"], about: "only `--version`", options: None, run: version },
     Program {
         names: &[
             "bazel",

@@ -1,4 +1,4 @@
-//! What builds run beside a C compiler.
+//! What builds run beside a C compiler, and Lua's compiler.
 
 use Role::*;
 
@@ -23,9 +23,17 @@ pub(super) const PKG_CONFIG: Program = Program {
     },
 };
 
+pub(super) const LUAC: Program =
+    Program { names: &["luac"], about: "`-o` or `luac.out`, unless `-p`", options: None, run: luac };
+
 roles! {
-    enum Role { Output }
+    enum Role { Output, OnlyParses }
 }
+
+const LUAC_OPTIONS: Options<Role> = Options::leading("-l, -s, -v").with(meanings! {
+    "-o=" => Output,
+    "-p" => OnlyParses,
+});
 
 const REWRITING: Options<Role> = Options::anywhere(
     "-s --strip-all, -g -S --strip-debug, --strip-unneeded, -x, -X, -D, -U, -p, -t, -v, -R=",
@@ -50,6 +58,17 @@ fn rewrite(call: &mut Call) -> Outcome {
         if call.kinds(file, Follow::No).may_be(Kinds::LINK) {
             call.replace(file);
         }
+    }
+    Ok(())
+}
+
+fn luac(call: &mut Call) -> Outcome {
+    let parsed = LUAC_OPTIONS.parse(call)?;
+    call.may_read_stdin();
+
+    let output = parsed.value(Output).map_or("luac.out".into(), |file| file.text.clone());
+    if !parsed.has(OnlyParses) && !parsed.operands.is_empty() && !output.is("-") {
+        call.write(&output);
     }
     Ok(())
 }

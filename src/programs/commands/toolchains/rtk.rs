@@ -4,18 +4,18 @@ use crate::programs::framework::common::surroundings::{
     in_config_home, refuse_mentions, refuse_settings, under,
 };
 use crate::programs::framework::common::words::is_among;
-use crate::programs::{Call, Outcome, Program, Spawn, Stop};
+use crate::programs::{Call, Outcome, Program, Spawn, Stop, find};
 use crate::value::{Arg, Text};
 
 pub(super) const RTK: Program = Program {
     names: &["rtk"],
-    about: "the command that it runs, for git, gh, go, cargo and `proxy`, and its own records",
+    about: "the command that it runs, for git, gh, go, cargo, curl and `proxy`, and its own records",
     options: None,
     run: rtk,
 };
 
 /// These get their arguments as they stand, but for some that shape the output.
-const PASSED_ON: &str = "git gh go cargo tree";
+const PASSED_ON: &str = "git gh go cargo curl tree";
 
 const READERS: &str = "ls read json deps env diff log wc --version -V --help -h";
 
@@ -43,7 +43,13 @@ fn rtk(call: &mut Call) -> Outcome {
         }
         _ if is_among(command, PASSED_ON) => run(call, &[command], rest),
         _ if is_among(command, READERS) => call.may_read_stdin(),
-        _ => return Err(Stop::program(format!("what rtk {command} runs is not known"))),
+        _ => {
+            // It likely runs the program of that name, but how depends on its version.
+            if find(command).is_some() {
+                run(call, &[command], rest);
+            }
+            return Err(Stop::program(format!("what rtk {command} runs is not known")));
+        }
     }
 
     match rest {

@@ -6,6 +6,7 @@ use crate::programs::framework::common::surroundings::{
     in_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, refuse_settings, texts_of,
     under, upwards,
 };
+use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Options, Outcome, Program, Stop};
 use crate::value::{Arg, Text};
 use crate::view::{Follow, Kinds};
@@ -57,6 +58,10 @@ const CARGO_FORMS: &[(&str, Form)] = &[
     ("locate-project, pkgid", Form::ReadsWith(&LOCATING)),
 ];
 
+/// No alias can take the name of one of these.
+const BUILT_IN: &str = "add bench build check clean doc install metadata new package publish remove
+    run test tree update";
+
 const RUSTC_FORMS: &[(&str, Form)] = &[(
     "--version --verbose, --version, -V, -vV, -Vv, --print sysroot, --print cfg, --print target-list",
     Form::ReadsAlone,
@@ -71,7 +76,11 @@ fn through_rustup(call: &mut Call, forms: &[(&str, Form)]) -> Outcome {
         [first, rest @ ..] if first.as_str().is_some_and(is_channel) => rest,
         args => args,
     };
-    dispatch(call, args, forms)?;
+    let asks_for_help = matches!(args, [word, option] if !word.loose && !option.loose
+        && is_among(word.outline(), BUILT_IN) && (option.is("--help") || option.is("-h")));
+    if !asks_for_help {
+        dispatch(call, args, forms)?;
+    }
     refuse_assigned(call, &["CARGO_TERM_COLOR", "RUST_BACKTRACE"]);
     // A project can bring a toolchain of its own.
     let files = [upwards(call, "rust-toolchain.toml")?, upwards(call, "rust-toolchain")?].concat();

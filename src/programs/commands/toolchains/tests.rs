@@ -9,6 +9,7 @@ fn answer(setup: &str, command: &str, expected: &str) {
 fn queries_change_nothing() {
     answer(":", "go env GOPATH; go doc -src a B; go list -f '{{.Dir}}' ./...", "");
     answer(":", "npm -v; bun -v; brew list --versions a", "");
+    answer(":", "cargo add --help; ruby --version; luac -p a.lua", "");
     answer(":", "cargo +nightly -V; rustup target list --installed; make --version; dpkg -l", "");
 }
 
@@ -70,6 +71,20 @@ fn go_keeps_a_program_only_if_it_builds_just_that() {
     answer(MODULE, "go mod edit -replace a=../a; go build -overlay o.json -o x", "go.mod x");
     answer(MODULE, "go build -overlay o.json", "?value");
     answer(":", "touch $(go env GOPATH)x", "x ~/gox");
+}
+
+#[test]
+fn go_compiles_tests_and_installs_programs_without_running_them() {
+    let with_tests = format!("{MODULE}; echo 'package lib' >src/lib/a_test.go");
+    answer(&with_tests, "go test -c ./...", "tool.test lib.test");
+    answer(&with_tests, "go test -tags x -c ./src/lib -o out", "out/lib.test");
+    answer(&with_tests, "go test -c -ldflags '-extldflags \"-static\"' -o /dev/null", "");
+    for runs in ["go test -c=false", "go test . -v x -c", "go test -run -c", "go test -o x"] {
+        answer(&with_tests, runs, "?program");
+    }
+
+    answer(MODULE, "go install", "~/go ~/go/bin ~/go/bin/tool");
+    answer(":", "GOBIN=$PWD/out go install example.com/a/v2@latest", "out/a");
 }
 
 #[test]
@@ -162,6 +177,7 @@ fn rtk_runs_its_command_and_keeps_records() {
     let records = "~/.local ~/.local/share ~/.local/share/rtk/";
     answer(":", "rtk git add -A && rtk git commit -m x && rtk read a.txt", records);
     answer(":", "rtk proxy rm a.txt; rtk test touch x '>y'", &format!("{records} a.txt x y"));
+    answer(":", "rtk rimraf build", &format!("{records} build/ ?program"));
     answer(":", "rtk git stash clear", &format!("{records} ./<worktree>"));
     answer(":", "rm $(rtk proxy echo a.txt); rtk init", &format!("{records} ?value ?program"));
 }

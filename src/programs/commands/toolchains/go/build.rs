@@ -1,17 +1,20 @@
-//! `go build`. It keeps a result only with `-o`, or if it builds just one package, which is `main`.
+//! `go build`, `go install` and `go test -c`, which compile and run nothing.
 
 use Role::*;
 
-use super::{load_packages, module_roots, parse_flags};
+use super::{directory_in, load_packages, module_roots, parse_flags};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::framework::common::paths::{tidied, way_between};
-use crate::programs::framework::common::surroundings::{refuse_settings, texts_of, upwards};
+use crate::programs::framework::common::surroundings::{
+    in_config_home, refuse_mentions, refuse_settings, texts_of, upwards,
+};
+use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Options, Outcome, Parsed, Spawn, Stop, meanings, roles};
 use crate::value::{Arg, Hole, Text};
 use crate::view::{Follow, Kinds};
 
 roles! {
-    enum Role { Output, ToolFlags, ModuleMode, Overlay }
+    enum Role { Output, ToolFlags, ModuleMode, Overlay, OnlyCompiles }
 }
 
 const OPTIONS: Options<Role> = Options::anywhere(
@@ -23,36 +26,86 @@ const OPTIONS: Options<Role> = Options::anywhere(
     "-ldflags=, -gcflags=" => ToolFlags,
     "-mod=" => ModuleMode,
     "-overlay=" => Overlay,
+    "-c" => OnlyCompiles,
 });
 
 /// Those of the linker and the compiler that name no file and no program.
-const PLAIN_TOOL_FLAGS: &[&str] = &["-s", "-w", "-X", "-N", "-l", "-m", "-S", "-e", "-buildid="];
+const PLAIN_TOOL_FLAGS: &str = "-s -w -X -N -l -m -S -e -buildid= -linkmode -extldflags -static";
+
+/// Which of the packages leave a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kept {
+    /// A `main` package, if it is the only one that is built.
+    LoneProgram,
+    Programs,
+    Tests,
+}
 
 pub(super) fn build(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = parse_flags(call, &OPTIONS, args)?;
+    let output = parsed.value(Output).filter(|output| !output.is_empty());
+    let kept = if output.is_some() { Kept::Programs } else { Kept::LoneProgram };
+    compile(call, &parsed, output.map(|output| &output.text), kept)
+}
+
+pub(super) fn test(call: &mut Call, args: &[Arg]) -> Outcome {
+    let runs = || Stop::program("go test runs project code");
+    let parsed = parse_flags(call, &OPTIONS, args).map_err(|_| runs())?;
+
+    // A word after the packages and an option ends the options, and the rest is for the tests.
+    let after_packages = parsed.options.iter().map(|given| given.position).find(|at| *at > 0);
+    let is_cut_short = after_packages.is_some_and(|at| at < parsed.operands.len());
+    if !parsed.has(OnlyCompiles) || is_cut_short {
+        return Err(runs());
+    }
+
+    let output = parsed.value(Output).filter(|output| !output.is_empty());
+    compile(call, &parsed, output.map(|output| &output.text), Kept::Tests)
+}
+
+pub(super) fn install(call: &mut Call, args: &[Arg]) -> Outcome {
+    let mut parsed = parse_flags(call, &OPTIONS, args)?;
+    for package in &mut parsed.operands {
+        package.text = package.split(b'@').next().unwrap_or_default();
+    }
+
+    // Programs for another system go into a directory of their own.
+    refuse_settings(call, &["GOOS", "GOARCH"]);
+    let files = in_config_home(call, "go/env");
+    refuse_mentions(call, &files, &["gobin", "goarch"]);
+
+    let directory = call.setting("GOBIN").filter(|path| !path.is_empty()).or_else(|| {
+        Some(directory_in(call, &"GOPATH".into())?.split(b':').next()?.child("bin"))
+    });
+    let directory = directory.ok_or(Stop::value("where go installs programs is not known"))?;
+    compile(call, &parsed, Some(&directory.plus("/")), Kept::Programs)
+}
+
+fn compile(call: &mut Call, parsed: &Parsed<Role>, output: Option<&Text>, kept: Kept) -> Outcome {
     if let Some(flags) = parsed.values(ToolFlags).find(|flags| !are_plain(flags)) {
-        call.report(Stop::program(format!("go build passes on {flags}, which is not known")));
+        call.report(Stop::program(format!("go passes on {flags}, which is not known")));
     }
     compiles(call);
 
     // It stamps a program with the state of its repository.
     call.spawn(Spawn::program(["git", "-P", "status"].map(|word| call.arg(word)).into()));
 
-    let output = parsed.value(Output).filter(|output| !output.is_empty());
-    let kinds = output.map(|output| call.kinds(output, Follow::Yes));
     let mut files = Vec::new();
     match output {
         Some(output) if output.is("/dev/null") => {}
         Some(output) => {
-            if output.ends_with("/") || kinds.is_some_and(|kinds| kinds.may_be(Kinds::DIR)) {
-                let names = program_names(call, &parsed, false)?;
+            let kinds = call.kinds(output, Follow::Yes);
+            if output.ends_with("/") || kinds.may_be(Kinds::DIR) {
+                let names = program_names(call, parsed, kept)?;
                 files.extend(names.iter().map(|name| tidied(&output.child(name))));
             }
-            if !output.ends_with("/") && kinds != Some(Kinds::DIR) {
-                files.push(output.text.clone());
+            if !output.ends_with("/") && kinds != Kinds::DIR {
+                files.push(output.clone());
+                // For tests, `..` is taken out before a symlink is followed.
+                files.extend((kept == Kept::Tests).then(|| tidied(output)));
             }
         }
-        None => files = program_names(call, &parsed, true)?,
+        None => files = program_names(call, parsed, kept)?,
     }
 
     for file in files {
@@ -79,21 +132,18 @@ fn are_plain(flags: &Text) -> bool {
     let flags = flags.strip_prefix("all=").unwrap_or_else(|| flags.clone());
     let is_plain = |word: &[u8]| {
         let word = word.strip_prefix(b"'").or(word.strip_prefix(b"\"")).unwrap_or(word);
+        let word = word.strip_suffix(b"'").or(word.strip_suffix(b"\"")).unwrap_or(word);
         !word.starts_with(b"@")
             && (!word.windows(2).any(|pair| pair == b"=-") || word.starts_with(b"-X"))
             && (!word.starts_with(b"-")
                 || word.starts_with(b"-X=")
-                || PLAIN_TOOL_FLAGS.iter().any(|known| known.as_bytes() == word))
+                || is_among(word, PLAIN_TOOL_FLAGS))
     };
     flags.holes().all(is_one_word) && flags.outline().split(u8::is_ascii_whitespace).all(is_plain)
 }
 
-/// What the `main` packages among the operands may be called as programs.
-fn program_names(
-    call: &mut Call,
-    parsed: &Parsed<Role>,
-    only_if_alone: bool,
-) -> Outcome<Vec<Text>> {
+/// What the files may be called that the packages among the operands leave.
+fn program_names(call: &mut Call, parsed: &Parsed<Role>, kept: Kept) -> Outcome<Vec<Text>> {
     if parsed.has(Overlay) {
         return Err(Stop::value("go build: the packages under an overlay are not known"));
     }
@@ -113,13 +163,14 @@ fn program_names(
             || ["./", "../", "/"].iter().any(|start| directory.starts_with(start));
 
         if let Some(file) = pattern.strip_suffix(".go") {
-            names.push(file.basename());
+            // Tests are named after what the file calls its package.
+            names.push(if kept == Kept::Tests { Text::any() } else { file.basename() });
         }
         if directory.contains("...") || ["all", "std", "cmd", "tool", "work"].contains(&written) {
             return Err(unknown());
         } else if is_path {
-            let mut search =
-                Search { is_deep: directory != written, only_if_alone, ..Search::default() };
+            let is_deep = directory != written;
+            let mut search = Search { is_deep, kept, programs: Vec::new(), sure_packages: 0 };
             search.run(call, &tidied(&directory.into()))?;
             names.extend(search.names(call)?);
         } else if directory != written {
@@ -129,6 +180,9 @@ fn program_names(
         }
     }
 
+    if kept == Kept::Tests {
+        names = names.iter().map(|name| name.plus(".test")).collect();
+    }
     let system = call.setting("GOOS");
     if system.is_some_and(|system| system.equals(&"windows".into()).is_possible()) {
         names.extend(names.clone().iter().map(|name| name.plus(".exe")));
@@ -151,11 +205,10 @@ fn name_of(import_path: &str) -> &str {
 }
 
 /// A search for the packages at or below one directory.
-#[derive(Default)]
 struct Search {
     is_deep: bool,
-    only_if_alone: bool,
-    /// The directories that may hold a `main` package.
+    kept: Kept,
+    /// The directories that may hold a package that leaves a file.
     programs: Vec<Text>,
     /// Those that hold a package for every system and with all tags.
     sure_packages: usize,
@@ -163,7 +216,7 @@ struct Search {
 
 impl Search {
     fn is_settled(&self) -> bool {
-        self.only_if_alone && self.sure_packages > 1
+        self.kept == Kept::LoneProgram && self.sure_packages > 1
     }
 
     fn run(&mut self, call: &mut Call, start: &Text) -> Outcome {
@@ -187,12 +240,15 @@ impl Search {
             for entry in &entries {
                 let name = entry.name.as_str().ok_or_else(unknown)?;
                 let path = directory.child(name);
-                if name.starts_with(['.', '_']) || name == "testdata" || name.ends_with("_test.go")
-                {
+                if name.starts_with(['.', '_']) || name == "testdata" {
                     continue;
                 }
 
-                if name.ends_with(".go") && !(is_sure && counts) {
+                let is_test = name.ends_with("_test.go");
+                if self.kept == Kept::Tests {
+                    // For coverage, a package without tests is built too.
+                    may_be_program |= name.ends_with(".go");
+                } else if name.ends_with(".go") && !is_test && !(is_sure && counts) {
                     let versions = call.contents(&path);
                     may_be_program |= versions.iter().any(may_be_main);
                     is_sure |= entry.kinds == Kinds::FILE

@@ -24,6 +24,10 @@ pub(super) fn parse_flags<R>(
             return Err(Stop::program(format!("{}: the option {name} is not known", call.name)));
         };
 
+        if entry.roles != 0 && entry.takes == Takes::Nothing && name.len() < flag.len() {
+            return Err(Stop::program(format!("{}: {name} is only known without a value", call.name)));
+        }
+
         words.push(arg.with(&name));
         if entry.takes == Takes::Value {
             let attached =

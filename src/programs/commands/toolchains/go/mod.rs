@@ -9,7 +9,7 @@ use flags::parse_flags;
 pub(super) use linters::{ANALYZERS, GOLANGCI};
 
 use crate::programs::commands::formatters::go_fmt;
-use crate::programs::framework::common::subcommands::{Form, INSTALLS, RUNS_CODE, dispatch};
+use crate::programs::framework::common::subcommands::{Form, RUNS_CODE, dispatch};
 use crate::programs::framework::common::surroundings::{
     in_config_home, refuse_assigned, refuse_caches_in_project, refuse_mentions, refuse_settings,
     texts_of, under, upwards,
@@ -20,14 +20,15 @@ use crate::view::{Follow, Kinds};
 
 pub(super) const GO: Program = Program {
     names: &["go"],
-    about: "`build`, `vet`, `fmt`, `get`, most of `mod`, and its queries",
+    about: "`build`, `install`, `test -c`, `vet`, `fmt`, `get`, most of `mod`, and its queries",
     options: None,
     run: go,
 };
 
 const FORMS: &[(&str, Form)] = &[
-    ("test, run, generate, tool", RUNS_CODE),
-    ("install", INSTALLS),
+    ("run, generate, tool", RUNS_CODE),
+    ("test", Form::Run(build::test)),
+    ("install", Form::Run(build::install)),
     ("version, help", Form::Reads),
     ("env", Form::Run(environment)),
     ("build", Form::Run(build::build)),
@@ -68,6 +69,7 @@ const HARMLESS: &[&str] = &[
     "GOCACHE",
     "GOMODCACHE",
     "GOPATH",
+    "GOBIN",
     "GOLANGCI_LINT_CACHE",
 ];
 
