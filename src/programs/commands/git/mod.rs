@@ -14,6 +14,7 @@ mod hooks;
 mod husky;
 mod index;
 mod invocation;
+mod large_files;
 mod lint_staged;
 mod marks;
 mod merging;

@@ -189,6 +189,19 @@ fn ssh_reads_its_own_settings() {
 }
 
 #[test]
+fn git_lfs_installs_its_hooks_and_fetches_for_a_checkout() {
+    check_all(
+        "git config filter.lfs.process 'git-lfs filter-process'; mkdir .git/lfs ~/.ssh
+         git remote add origin far.example:a.git; touch out/{pre-push,post-commit,post-merge}",
+        &[
+            ("git add .; git log", ""),
+            ("git -c core.hooksPath=out add .", "out/post-checkout"),
+            ("git checkout a.txt", "a.txt ~/.ssh/known_hosts ~/.ssh/known_hosts.old"),
+        ],
+    );
+}
+
+#[test]
 fn settings() {
     let include = "git config --global includeIf.gitdir:~/.path more; \
                    git config -f ~/more filter.x.clean ./tool";

@@ -3,7 +3,7 @@
 use super::config::{Config, Setting, is_off};
 use super::hooks::refuse_hooks;
 use super::repository::{Store, inside, kinds_in, locate, sure_content};
-use super::{Git, may_start_with};
+use super::{Git, large_files, may_start_with};
 use crate::limits::MAX_GIT_NESTING;
 use crate::programs::commands::network::ssh_config;
 use crate::programs::framework::common::words::is_among;
@@ -32,8 +32,6 @@ pub(super) enum Trigger {
 const PAGERS: &str = "cat less more most delta bat batcat diff-so-fancy diff-highlight";
 const SIGNERS: &str = "gpg gpg2 gpgsm ssh-keygen op-ssh-sign";
 const CREDENTIAL_HELPERS: &str = "cache osxkeychain manager manager-core libsecret wincred";
-const LARGE_FILE_FILTERS: &[&str] =
-    &["git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"];
 
 impl Trigger {
     pub fn hooks(self) -> &'static str {
@@ -81,7 +79,7 @@ pub(super) fn trigger_of(setting: &Setting) -> Option<Trigger> {
     let (trigger, is_harmless) = match (setting.section(), setting.name()) {
         ("core", "fsmonitor") => (Trigger::Index, is_switch),
         ("filter", "clean" | "smudge" | "process") => {
-            (Trigger::Index, LARGE_FILE_FILTERS.iter().any(|known| value.is(known)))
+            (Trigger::Index, large_files::is_its_filter(value))
         }
         ("diff", "external" | "command" | "textconv") => (Trigger::Diff, false),
         ("merge", "driver") => (Trigger::Merge, is_switch),
@@ -134,9 +132,17 @@ impl Git<'_, '_, '_> {
             self.check_submodules(store, root, &triggers, 0)?;
         }
 
+        let mut fetches = false;
+        if triggers.contains(&Trigger::Index) {
+            large_files::list_hooks(self, &repository);
+            let checks_out = self.wrote_worktree || triggers.contains(&Trigger::Merge);
+            fetches = checks_out && large_files::may_fetch(self, &repository);
+        }
+
         // A partial clone fetches an object whenever it misses one.
         let is_partial = |setting: &Setting| matches!(setting.name(), "promisor" | "partialclone");
-        if !triggers.contains(&Trigger::Network) && config.settings.iter().any(is_partial) {
+        fetches |= config.settings.iter().any(is_partial);
+        if fetches && !triggers.contains(&Trigger::Network) {
             super::remote::connect(self, None, false)?;
         }
         Ok(())
