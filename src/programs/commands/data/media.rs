@@ -39,8 +39,11 @@ const FORMATS: &str = "aac avi bmp flac gif image2 jpeg jpg m4a matroska mkv mov
 
 /// Filters that have no option to write a file.
 const FILTERS: &str = "aresample atempo atrim color concat crop fade format fps hflip hstack
-    loudnorm overlay pad palettegen paletteuse scale setpts setsar sine split testsrc thumbnail tile
-    transpose trim vflip volume vstack";
+    overlay pad palettegen scale setpts setsar sine split testsrc thumbnail tile transpose trim vflip
+    volume vstack";
+
+/// Filters that have one, with its name.
+const REPORTING: &[(&str, &str)] = &[("loudnorm", "stats_file"), ("paletteuse", "debug_kdtree")];
 
 /// Each option is a whole word, and may name streams after a colon.
 fn parse(call: &mut Call) -> Outcome<Parsed<Role>> {
@@ -93,7 +96,13 @@ fn is_plain_graph(graph: &str) -> bool {
         while let Some((_, after)) = rest.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
             rest = after.trim_start();
         }
-        rest.split(['=', '[', ' ']).next().is_some_and(|name| is_among(name, FILTERS))
+
+        let (name, options) = rest.split_once('=').unwrap_or((rest, "="));
+        let name = name.split(['[', ' ']).next().unwrap_or_default();
+        let are_named =
+            !options.contains(['\\', '\'']) && options.split(':').all(|option| option.contains('='));
+        let is_quiet = |entry: &(&str, &str)| entry.0 == name && !options.contains(entry.1);
+        is_among(name, FILTERS) || are_named && REPORTING.iter().any(is_quiet)
     })
 }
 

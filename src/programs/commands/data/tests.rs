@@ -73,6 +73,8 @@ fn ffmpeg_writes_its_outputs() {
         ("ffmpeg -i a.mp4 -c:v copy b.mkv -lavfi 'fps=5 [x]; [x]scale=8:-1' -y c.gif", "b.mkv c.gif"),
         ("ffmpeg -i a.mp4 out/%03d.png", "out/%03d.png out/<*.png>"),
         ("ffmpeg -i a.mp4 -vf fps=1,psnr=f=log b.mp4", "b.mp4 ?program"),
+        ("ffmpeg -i a.mp4 -af loudnorm=I=-16,loudnorm b.mp4", "b.mp4"),
+        ("ffmpeg -i a.mp4 -af loudnorm=stats_file=log b.mp4", "b.mp4 ?program"),
         ("ffmpeg -i a.mp4 list.m3u8", "?value"),
         ("ffmpeg -i a.mp4 -f segment b.mp4", "?program"),
         ("ffmpeg -i a.mp4 -pass 1 b.mp4", "?program"),

@@ -66,7 +66,8 @@ pub(super) fn test(call: &mut Call, args: &[Arg]) -> Outcome {
 pub(super) fn install(call: &mut Call, args: &[Arg]) -> Outcome {
     let mut parsed = parse_flags(call, &OPTIONS, args)?;
     for package in &mut parsed.operands {
-        package.text = package.split(b'@').next().unwrap_or_default();
+        let without_version = package.split(b'@').next().unwrap_or_default();
+        package.text = without_version;
     }
 
     // Programs for another system go into a directory of their own.
