@@ -27,6 +27,7 @@ roles! {
         Forces,
         Verbose,
         Asks,
+        PathsFromFile,
     }
 }
 
@@ -56,7 +57,8 @@ static COMMIT: Options<Role> = Options::anywhere(
      --short, --porcelain" => NeedsNoEditor,
     "-c --reedit-message=, -e --edit" => Edits,
     "--fixup=" => Fixup,
-    "-a --all, --pathspec-from-file=" => AnyTracked,
+    "-a --all" => AnyTracked,
+    "--pathspec-from-file=" => PathsFromFile,
     "-n --no-verify" => SkipsHooks,
     "--verify" => RunsHooks,
     "--amend" => Amends,
@@ -121,8 +123,8 @@ pub(super) fn commit(git: &mut Git, args: &[Arg]) -> Outcome {
 
     if parsed.has(AnyTracked) {
         git.stages(&[], Adding::Tracked)?;
-    } else if !parsed.operands.is_empty() {
-        git.stages(&parsed.operands, Adding::Tracked)?;
+    } else if !parsed.operands.is_empty() || parsed.has(PathsFromFile) {
+        git.stages(&parsed.operands, Adding::Committed)?;
     }
     let mut triggers = vec![Index, References, Signature, Message];
     triggers.extend(parsed.has(ShowsDiff).then_some(Diff));

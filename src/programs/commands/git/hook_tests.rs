@@ -86,6 +86,7 @@ fn a_hook_can_act_on_the_staged_files() {
     staged(COMMIT, ":").check("");
     staged(COMMIT, "git gc -q; git add src").check(all);
     staged("git add src/main.py && git commit -qm x", ":").check("src/main.py");
+    staged("git commit -qm x src/main.py", "git rm -q --cached src/main.py").check("src/main.py");
     staged("git commit -qam x", ":").check(all);
     staged("git commit -qnam x; git add a.txt; git commit -qm y", ":").check(all);
     staged("git add -A && git commit -qm x", "touch new.py build/no.py")

@@ -4,7 +4,6 @@ use super::config::Setting;
 use super::pathspec::is_within;
 use super::repository::{locate, sure_content};
 use super::{Git, before_dashes, has};
-use crate::programs::framework::common::words::is_among;
 use crate::value::{Arg, Hole, Item, Text};
 
 pub(super) fn print(git: &mut Git, args: &[Arg]) {
@@ -37,7 +36,8 @@ fn word_or_nothing(git: &mut Git) -> Text {
 
 fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
     const WALKING: &str = "-NUM -n --max-count= --reverse --first-parent --no-merges --merges \
-        --all --max-parents= --since= --until= --grep= --author= --count";
+        --all --max-parents= --since= --until= --grep= --author= --count --format=%H --format=%h \
+        --pretty=%H --pretty=%h";
     let words: Vec<&str> = args.iter().map(|arg| arg.as_str().unwrap_or("?")).collect();
     match (git.name.clone().as_str(), &words[..]) {
         ("rev-parse", ["--show-toplevel"]) => {
@@ -78,16 +78,12 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
         ("merge-base", _) if only(args, "--fork-point --octopus") => Some(word_or_nothing(git)),
         ("merge-base" | "write-tree" | "hash-object" | "commit-tree", _) => Some(lines(Hole::Name)),
         ("rev-list", _) if only(args, WALKING) => Some(lines(Hole::Name)),
-        ("log", _) if !git.repository().ok()?.config.may_be_on("log.showsignature") => {
-            let is_format = |arg: &Arg| arg.starts_with("--format=") || arg.starts_with("--pretty=");
-            let (formats, others): (Vec<Arg>, Vec<Arg>) =
-                before_dashes(args).iter().cloned().partition(is_format);
-            match &formats[..] {
-                [format] if !format.loose && only(&others, WALKING) => {
-                    commit_line(format.as_str()?.split_once('=')?.1).map(lines)
-                }
-                _ => None,
-            }
+        ("log", _)
+            if only(args, WALKING)
+                && has(args, "--format=%H --format=%h --pretty=%H --pretty=%h")
+                && !git.repository().ok()?.config.may_be_on("log.showsignature") =>
+        {
+            Some(lines(Hole::Name))
         }
         ("ls-files", _)
             if only(args, "-z -c --cached -m --modified -d --deleted --exclude-standard") =>
@@ -121,19 +117,6 @@ fn output(git: &mut Git, args: &[Arg]) -> Option<Text> {
         }
         _ => None,
     }
-}
-
-/// What a format prints, if that is one line that starts with a hash as a word of its own.
-fn commit_line(format: &str) -> Option<Text> {
-    let mut fields = format.strip_prefix("tformat:").unwrap_or(format).split(' ');
-    fields.next().filter(|first| is_among(first, "%H %h"))?;
-
-    let mut line = Text::from(Hole::Name);
-    for field in fields {
-        is_among(field, "%s %an %ae %ai %ar %at %cn %ce %ci %cr %ct %H %h %P %p").then_some(())?;
-        line = line.plus(" ").plus(Text::any());
-    }
-    Some(line)
 }
 
 fn after_dashes(args: &[Arg]) -> &[Arg] {

@@ -18,7 +18,19 @@ use crate::value::{Arg, Text};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Adding {
     Tracked,
+    /// Also those that only `HEAD` has.
+    Committed,
     NewFilesToo,
+}
+
+impl Adding {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tracked => "tracked",
+            Self::Committed => "committed",
+            Self::NewFilesToo => "new",
+        }
+    }
 }
 
 /// Paths are from the top of the work tree.
@@ -118,13 +130,13 @@ impl Git<'_, '_, '_> {
 
         let mut places: Vec<Text> =
             self.pathspecs(operands)?.into_iter().map(|spec| spec.base.into()).collect();
-        if operands.iter().all(|operand| operand.loose) && adding == Adding::Tracked
+        if operands.iter().all(|operand| operand.loose) && adding != Adding::NewFilesToo
             || operands.is_empty()
         {
             places = vec![Text::default()];
         }
 
-        let kind = Text::from(if adding == Adding::Tracked { "tracked" } else { "new" });
+        let kind = Text::from(adding.name());
         self.note_in_store("index", mark([kind].into_iter().chain(places)))
     }
 
@@ -133,7 +145,7 @@ impl Git<'_, '_, '_> {
         if !self.call.goes_deep() || self.other_index()?.is_some() {
             return self.changes_index();
         }
-        self.note_in_store("index", mark(["tracked".into()]))?;
+        self.note_in_store("index", mark([Adding::Tracked.name().into()]))?;
         self.changes_references()
     }
 
@@ -169,7 +181,12 @@ impl Git<'_, '_, '_> {
                     return None;
                 }
 
-                if kind.is("new") {
+                let is_committed = kind.is(Adding::Committed.name());
+                if is_committed && let Some(deleted) = &staged.deleted {
+                    let below = deleted.iter().filter(|path| is_within(path, place));
+                    staged.changed.extend(below.cloned());
+                } else if is_committed || kind.is(Adding::NewFilesToo.name()) {
+                    let ignored_too = ignored_too || is_committed;
                     let walk = |call: &mut Call| unignored_files(call, place, ignored_too);
                     staged.changed.extend(inside(self.call, root, walk)?);
                 }

@@ -99,8 +99,6 @@ fn output() {
             ("git diff $(git merge-base HEAD main || git rev-parse HEAD~1)", ""),
             ("base=$(git merge-base HEAD main); git diff \"$base\" && git log $base..HEAD", ""),
             ("for c in $(git rev-list HEAD); do git show $c; done", ""),
-            ("git log --format='%h %s' | while read hash subject; do git show $hash; done", ""),
-            ("git log --format='%h %b' | while read hash body; do git show $hash; done", "?value"),
             ("touch \"out/$(git branch --show-current)\"", "out/main"),
             ("git switch -qc a/b; touch \"$(git branch --show-current)\"", "?value"),
             ("cd src; cd \"$(git rev-parse --show-toplevel)\" && rm c.txt", "c.txt"),

@@ -34,6 +34,7 @@ pub(super) fn worktree(git: &mut Git, args: &[Arg]) -> Outcome {
             let own = format!("worktrees/new {}", git.call.span.start);
             inside(git.call, &store.common, |call| {
                 let own = Text::from(own.as_str());
+                call.note_unlisted(&own.dirname(), &Change::Dir);
                 call.note_unlisted(&own.child("commondir"), &Change::File("../..".into()));
                 call.note_unlisted(&own.child("HEAD"), &Change::File(Text::any()));
             });
