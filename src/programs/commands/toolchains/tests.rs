@@ -158,6 +158,24 @@ fn tsc_emits_what_its_settings_say() {
 }
 
 #[test]
+fn tsc_follows_each_way_to_a_source() {
+    for (import, options, manifest) in [
+        ("from // note\n'../docs/b'", "", ""),
+        ("from 'my-b.js'", r#""paths": {"my-*.js": ["./docs/*"]}"#, ""),
+        ("from './b'", r#""rootDirs": ["src", "docs"]"#, ""),
+        ("", r#""typeRoots": ["docs"]"#, ""),
+        ("from 'me/b'", "", r#""name": "me", "exports": {"./*": {"import": "./docs/*.js"}}"#),
+        ("from '#b'", "", r##""imports": {"#b": "./docs/b.ts"}"##),
+    ] {
+        let setup = format!(
+            r#"echo "{import}" >src/a.ts; touch docs/b.ts; echo '{{{manifest}}}' >package.json
+               echo '{{"compilerOptions": {{{options}}}, "include": ["src"]}}' >tsconfig.json"#
+        );
+        answer(&setup, "tsc", "src/a.js docs/b.js");
+    }
+}
+
+#[test]
 fn the_file_tools_of_package_scripts() {
     answer(":", "rimraf build 'src/**/*.py'", "build/ src/main.py src/util.py src/lib/core.py");
     answer(":", "rimraf liblink/../a.txt", "a.txt src/a.txt/");

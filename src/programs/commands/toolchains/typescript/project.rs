@@ -22,11 +22,48 @@ pub(super) struct Project {
     pub config: Option<Text>,
     settings: Map<String, Value>,
     paths: BTreeMap<String, Text>,
-    /// `files`, `include` and `exclude`, where they are given.
+    /// `files`, `include`, `exclude`, `rootDirs` and `typeRoots`, where they are given.
     pub lists: BTreeMap<&'static str, Vec<Text>>,
-    /// Where `paths` and `rootDirs` may lead an import.
-    pub aliases: Vec<(Text, String)>,
+    /// Those of `paths`.
+    pub aliases: Vec<Alias>,
     pub references: Vec<Text>,
+}
+
+/// Where an import may lead. A star in `pattern` takes any text over to the star in `target`.
+pub(super) struct Alias {
+    pub pattern: String,
+    pub target: String,
+    /// Where a relative target starts.
+    pub directory: Text,
+}
+
+impl Alias {
+    /// One for each string in `targets`, however deep.
+    pub fn all(pattern: &str, targets: &Value, directory: &Text) -> Vec<Self> {
+        let below = |inner| Self::all(pattern, inner, directory);
+        match targets {
+            Value::String(target) => {
+                let (pattern, target) = (pattern.to_owned(), target.clone());
+                vec![Self { pattern, target, directory: directory.clone() }]
+            }
+            Value::Array(items) => items.iter().flat_map(below).collect(),
+            Value::Object(conditions) => conditions.values().flat_map(below).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn target_for(&self, name: &str) -> Option<String> {
+        match self.pattern.split_once('*') {
+            Some((start, end)) => {
+                Some(self.target.replace('*', name.strip_prefix(start)?.strip_suffix(end)?))
+            }
+            // A folder is mapped with all that is in it.
+            None if self.pattern.ends_with('/') => {
+                Some(format!("{}{}", self.target, name.strip_prefix(&self.pattern)?))
+            }
+            None => (self.pattern == name).then(|| self.target.clone()),
+        }
+    }
 }
 
 /// tsc goes by spelling, and takes a backslash for a slash.
@@ -65,17 +102,16 @@ impl Project {
             self.add_file(call, &base, depth + 1)?;
         }
 
-        for name in
-            ["files", "include", "exclude"].into_iter().filter(|name| settings[name].is_array())
-        {
-            let paths = strings(&settings[name]).map(|path| self.place(&directory, path)).collect();
+        let options = &settings["compilerOptions"];
+        let own = ["files", "include", "exclude"].map(|name| (name, &settings[name]));
+        let roots = ["rootDirs", "typeRoots"].map(|name| (name, &options[name]));
+        for (name, list) in own.into_iter().chain(roots).filter(|(_, list)| list.is_array()) {
+            let paths = strings(list).map(|path| self.place(&directory, path)).collect();
             self.lists.insert(name, paths);
         }
 
-        let options = &settings["compilerOptions"];
-        let targets = options["paths"].as_object().into_iter().flat_map(Map::values);
-        for target in targets.chain([&options["rootDirs"]]).flat_map(strings) {
-            self.aliases.push((directory.clone(), target.to_owned()));
+        for (pattern, targets) in options["paths"].as_object().into_iter().flatten() {
+            self.aliases.extend(Alias::all(pattern, targets, &directory));
         }
         if let Some(options) = options.as_object() {
             self.add_settings(options, &directory);

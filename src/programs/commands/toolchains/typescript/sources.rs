@@ -1,8 +1,11 @@
 //! The files that tsc may compile: those that a project includes, and all that they import.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use super::project::{Project, resolved};
+use serde_json::Value;
+
+use super::project::{Alias, Project, resolved};
 use super::without_ending;
 use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::framework::common::settings::read_settings;
@@ -17,13 +20,16 @@ struct Search<'p> {
     endings: &'static [&'static str],
     seen: BTreeSet<Text>,
     pending: Vec<Text>,
+    /// For each directory, the names that its package has for its own files.
+    own_names: BTreeMap<Text, Rc<[Alias]>>,
 }
 
 /// Declarations are followed, and left out.
 pub(super) fn find(call: &mut Call, project: &Project) -> Outcome<Vec<Text>> {
     let takes_scripts = project.is_on("allowjs") || project.is_on("checkjs");
     let endings = if takes_scripts { ENDINGS } else { &ENDINGS[..4] };
-    let mut search = Search { project, endings, seen: BTreeSet::new(), pending: Vec::new() };
+    let (seen, own_names) = (BTreeSet::new(), BTreeMap::new());
+    let mut search = Search { project, endings, seen, pending: Vec::new(), own_names };
     search.add_included(call)?;
 
     let mut sources = Vec::new();
@@ -48,7 +54,11 @@ fn imports(source: &str) -> impl Iterator<Item = &str> {
         let before = source[..at].trim_end();
         let call = before.strip_suffix('(').map_or(before, str::trim_end);
         let leads = ["from", "import", "require", "module", "path=", "path =", "*/"];
-        let rest = leads.iter().any(|lead| call.ends_with(lead)).then(|| &source[at + 1..])?;
+        let follows_remark = source[before.len()..at].contains(['\n', '\r'])
+            && before.rsplit('\n').next().is_some_and(|line| line.contains("//"));
+
+        let is_led = follows_remark || leads.iter().any(|lead| call.ends_with(lead));
+        let rest = is_led.then(|| &source[at + 1..])?;
         rest.split(quote).next().filter(|name| !name.is_empty() && !name.contains('\n'))
     })
 }
@@ -74,6 +84,11 @@ impl Search<'_> {
         }
         for pattern in list("include").unwrap_or_else(|| whole.collect()) {
             self.add_tree(call, &fixed_start(&pattern), &excluded, 0)?;
+        }
+
+        let is_installed = |root: &Text| root.split(b'/').any(|name| name.is("node_modules"));
+        for root in list("typeRoots").unwrap_or_default().iter().filter(|root| !is_installed(root)) {
+            self.add_tree(call, root, &[], 0)?;
         }
         Ok(())
     }
@@ -111,26 +126,25 @@ impl Search<'_> {
 
     fn add_import(&mut self, call: &mut Call, directory: &Text, name: &str) -> Outcome {
         let project = self.project;
-        if !call.spend(1 + project.aliases.len()) {
+        let own_names = self.own_names(call, directory)?;
+        if !call.spend(1 + (project.aliases.len() + own_names.len()) / 16) {
             return Err(Stop::Done);
         }
-        if name.starts_with('#') {
-            return Err(Stop::value(format!(
-                "tsc: where the import {name} leads is not worked out"
-            )));
-        }
-        self.add_module(call, &resolved(directory, name))?;
 
-        // Any alias is tried with each end of the name in the place of its star.
-        let ends = name.match_indices(['/', '@', '~']).map(|(at, _)| &name[at + 1..]).chain([name]);
-        for end in ends {
-            for (own, target) in &project.aliases {
-                let path = project
-                    .place(project.path("baseurl").unwrap_or(own), &target.replace('*', end));
-                self.add_module(call, &path)?;
-                self.add_module(call, &resolved(&path, end))?;
+        let path = resolved(directory, name);
+        self.add_module(call, &path)?;
+        let roots = project.lists.get("rootDirs").map_or(&[][..], Vec::as_slice);
+        for rest in roots.iter().filter_map(|root| path.strip_prefix(root.child("").prefix())) {
+            roots.iter().try_for_each(|root| self.add_module(call, &root.child(&rest)))?;
+        }
+
+        let configured = project.aliases.iter().map(|alias| (alias, project.path("baseurl")));
+        for (alias, base) in configured.chain(own_names.iter().map(|alias| (alias, None))) {
+            if let Some(target) = alias.target_for(name) {
+                self.add_module(call, &project.place(base.unwrap_or(&alias.directory), &target))?;
             }
         }
+
         if name.starts_with(['.', '/']) {
             return Ok(());
         }
@@ -147,6 +161,32 @@ impl Search<'_> {
             self.add_spellings(call, &above.child(name));
         }
         Ok(())
+    }
+
+    /// The `imports` of the nearest `package.json`, and its `exports` under its own name.
+    fn own_names(&mut self, call: &mut Call, directory: &Text) -> Outcome<Rc<[Alias]>> {
+        if let Some(known) = self.own_names.get(directory) {
+            return Ok(Rc::clone(known));
+        }
+
+        let (mut top, mut manifest) = (directory.plus("/_"), Value::Null);
+        while manifest.is_null() && top.len() > 1 && top.is_tame() {
+            top = top.dirname();
+            manifest = read_settings(call, &top.child("package.json"))?;
+        }
+
+        let (name, exports) = (manifest["name"].as_str().unwrap_or_default(), &manifest["exports"]);
+        let mut aliases = Alias::all(name, exports, &top);
+        for (key, targets) in exports.as_object().into_iter().flatten() {
+            aliases.extend(Alias::all(&key.replacen('.', name, 1), targets, &top));
+        }
+        for (key, targets) in manifest["imports"].as_object().into_iter().flatten() {
+            aliases.extend(Alias::all(key, targets, &top));
+        }
+
+        let aliases = Rc::from(aliases);
+        self.own_names.insert(directory.clone(), Rc::clone(&aliases));
+        Ok(aliases)
     }
 
     fn add_module(&mut self, call: &mut Call, path: &Text) -> Outcome {
@@ -173,7 +213,7 @@ impl Search<'_> {
     }
 
     fn add_spellings(&mut self, call: &mut Call, stem: &Text) {
-        for ending in self.endings.iter().chain(&[".d.ts"]) {
+        for ending in self.endings.iter().chain(&[".d.ts", ".d.mts", ".d.cts"]) {
             let file = stem.plus(*ending);
             if call.kinds(&file, Follow::Yes).may_be(Kinds::FILE) {
                 self.add_file(file);
