@@ -190,7 +190,10 @@ mod tests {
             ("gh pr merge 1 -sd # in git", "./<worktree>"),
             ("gh pr close 1 -d -R a/b # in git", ""),
             ("git worktree add ../w; gh pr merge 1 -d", "./<worktree> ~/w/ ?value"),
-            ("gh pr co 1 # in git", "./<worktree> ~/.ssh ~/.ssh/known_hosts ~/.ssh/known_hosts.old"),
+            (
+                "gh pr co 1 # in git",
+                "./<worktree> ~/.ssh ~/.ssh/known_hosts ~/.ssh/known_hosts.old",
+            ),
             ("gh run download 1 -D out", "out/ ?program"),
             ("gh repo clone a/b", "b/ ?program"),
             ("gh auth login", "?program"),

@@ -74,7 +74,11 @@ fn psql(call: &mut Call) -> Outcome {
         is_plain &= is_only_sql(&call.stdin());
     }
 
-    if is_plain { Ok(()) } else { Err(Stop::code("psql may get a command that writes or runs more")) }
+    if is_plain {
+        Ok(())
+    } else {
+        Err(Stop::code("psql may get a command that writes or runs more"))
+    }
 }
 
 /// Its name may have a version after it.

@@ -99,8 +99,8 @@ fn is_plain_graph(graph: &str) -> bool {
 
         let (name, options) = rest.split_once('=').unwrap_or((rest, "="));
         let name = name.split(['[', ' ']).next().unwrap_or_default();
-        let are_named =
-            !options.contains(['\\', '\'']) && options.split(':').all(|option| option.contains('='));
+        let are_named = !options.contains(['\\', '\''])
+            && options.split(':').all(|option| option.contains('='));
         let is_quiet = |entry: &(&str, &str)| entry.0 == name && !options.contains(entry.1);
         is_among(name, FILTERS) || are_named && REPORTING.iter().any(is_quiet)
     })
@@ -117,7 +117,8 @@ fn write(call: &mut Call, output: &Text) -> Outcome {
 
     if let Some((before, pattern)) = name.split_once('%') {
         let after = pattern.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        let after = after.strip_prefix('d').filter(|after| !after.contains('%')).ok_or_else(unknown)?;
+        let after =
+            after.strip_prefix('d').filter(|after| !after.contains('%')).ok_or_else(unknown)?;
         call.write(&Text::from(before).plus(Hole::Digits).plus(after));
     }
     call.write(output);

@@ -11,5 +11,12 @@ mod tests;
 
 use crate::programs::Program;
 
-pub(in crate::programs) const PROGRAMS: &[Program] =
-    &[sqlite::SQLITE, clients::PSQL, clients::REDIS, editors::YQ, editors::SD, openssl::OPENSSL, media::FFMPEG];
+pub(in crate::programs) const PROGRAMS: &[Program] = &[
+    sqlite::SQLITE,
+    clients::PSQL,
+    clients::REDIS,
+    editors::YQ,
+    editors::SD,
+    openssl::OPENSSL,
+    media::FFMPEG,
+];

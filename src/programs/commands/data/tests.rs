@@ -70,7 +70,10 @@ fn clients_of_servers_write_only_what_they_are_told_to() {
 fn ffmpeg_writes_its_outputs() {
     for (command, expected) in [
         ("ffprobe -v error -of csv a.mp4; ffmpeg -i a.mp4 -f null -", ""),
-        ("ffmpeg -i a.mp4 -c:v copy b.mkv -lavfi 'fps=5 [x]; [x]scale=8:-1' -y c.gif", "b.mkv c.gif"),
+        (
+            "ffmpeg -i a.mp4 -c:v copy b.mkv -lavfi 'fps=5 [x]; [x]scale=8:-1' -y c.gif",
+            "b.mkv c.gif",
+        ),
         ("ffmpeg -i a.mp4 out/%03d.png", "out/%03d.png out/<*.png>"),
         ("ffmpeg -i a.mp4 -vf fps=1,psnr=f=log b.mp4", "b.mp4 ?program"),
         ("ffmpeg -i a.mp4 -af loudnorm=I=-16,loudnorm b.mp4", "b.mp4"),

@@ -46,7 +46,12 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[
             _ => runs_project_code(call),
         },
     },
-    Program { names: &["java", "javac", "ruby"], about: "only `--version`", options: None, run: version },
+    Program {
+        names: &["java", "javac", "ruby"],
+        about: "only `--version`",
+        options: None,
+        run: version,
+    },
     Program {
         names: &[
             "bazel",

@@ -23,8 +23,12 @@ pub(super) const PKG_CONFIG: Program = Program {
     },
 };
 
-pub(super) const LUAC: Program =
-    Program { names: &["luac"], about: "`-o` or `luac.out`, unless `-p`", options: None, run: luac };
+pub(super) const LUAC: Program = Program {
+    names: &["luac"],
+    about: "`-o` or `luac.out`, unless `-p`",
+    options: None,
+    run: luac,
+};
 
 roles! {
     enum Role { Output, OnlyParses }

@@ -20,7 +20,8 @@ pub(crate) fn read_settings(call: &mut Call, file: &Text) -> Outcome<Value> {
     if is_code(file) {
         // What loads TypeScript may keep a cache.
         let settings = text.filter(|_| file.ends_with("js")).and_then(exported);
-        return settings.ok_or_else(|| Stop::code(format!("{} runs the code in {file}", call.name)));
+        return settings
+            .ok_or_else(|| Stop::code(format!("{} runs the code in {file}", call.name)));
     }
 
     let settings = text.and_then(|text| {

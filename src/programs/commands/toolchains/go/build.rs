@@ -75,9 +75,10 @@ pub(super) fn install(call: &mut Call, args: &[Arg]) -> Outcome {
     let files = in_config_home(call, "go/env");
     refuse_mentions(call, &files, &["gobin", "goarch"]);
 
-    let directory = call.setting("GOBIN").filter(|path| !path.is_empty()).or_else(|| {
-        Some(directory_in(call, &"GOPATH".into())?.split(b':').next()?.child("bin"))
-    });
+    let directory = call
+        .setting("GOBIN")
+        .filter(|path| !path.is_empty())
+        .or_else(|| Some(directory_in(call, &"GOPATH".into())?.split(b':').next()?.child("bin")));
     let directory = directory.ok_or(Stop::value("where go installs programs is not known"))?;
     compile(call, &parsed, Some(&directory.plus("/")), Kept::Programs)
 }

@@ -25,7 +25,10 @@ pub(super) fn parse_flags<R>(
         };
 
         if entry.roles != 0 && entry.takes == Takes::Nothing && name.len() < flag.len() {
-            return Err(Stop::program(format!("{}: {name} is only known without a value", call.name)));
+            return Err(Stop::program(format!(
+                "{}: {name} is only known without a value",
+                call.name
+            )));
         }
 
         words.push(arg.with(&name));

@@ -87,7 +87,8 @@ impl Search<'_> {
         }
 
         let is_installed = |root: &Text| root.split(b'/').any(|name| name.is("node_modules"));
-        for root in list("typeRoots").unwrap_or_default().iter().filter(|root| !is_installed(root)) {
+        for root in list("typeRoots").unwrap_or_default().iter().filter(|root| !is_installed(root))
+        {
             self.add_tree(call, root, &[], 0)?;
         }
         Ok(())
