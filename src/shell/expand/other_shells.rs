@@ -80,9 +80,11 @@ impl Shell<'_, '_> {
         }
 
         let is_changed = is_edit || matches!(operation, Operation::Slice { .. });
+        let may_be_emptied = quoted && *star && matches!(operation, Operation::Replace { .. });
         is_changed
             && self.may(Difference::GarblesEditedItems)
-            && (items.iter().any(|item| item.text.is_empty())
+            && (may_be_emptied
+                || items.iter().any(|item| item.text.is_empty())
                 || !is_single && self.separators().is_none_or(|all| !all.starts_with(b" ")))
             && self.takes(Difference::GarblesEditedItems)
     }

@@ -279,6 +279,9 @@ impl<'a> Parser<'_, 'a, '_> {
                 return Ok(Expression::All(vec![Expression::Kind(Kinds::LINK), Expression::MAYBE]));
             }
             ("-type", Some(letters)) if !follows_later => {
+                // BSD's looks only at the first letter, so `-type file` works there.
+                let is_cut = letters.len() > 1 && self.call.is_bsds_own();
+                let letters = if is_cut { &letters[..1] } else { letters };
                 return Ok(Expression::Kind(primaries::kinds(letters)));
             }
             _ => return Ok(Expression::MAYBE),

@@ -107,8 +107,9 @@ impl Round<'_> {
                 let dot = Text::from(if call.is_bsd() { "" } else { "./" });
                 let slash = if entry.path.ends_with("/") { "/" } else { "" };
                 let path = dot.plus(entry.path.basename()).plus(slash);
-                // And it stays where it is for a starting point.
-                if entry.path.len() == entry.start_len && call.is_bsd() {
+                // And it stays where it is for a starting point, and when it follows symlinks.
+                let stays = entry.path.len() == entry.start_len || self.search.links == Links::All;
+                if stays && call.is_bsd() {
                     let bare = if slash.is_empty() { path.clone() } else { Text::default() };
                     groups
                         .entry(".".into())

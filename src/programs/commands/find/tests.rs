@@ -114,3 +114,14 @@ fn bsd_has_ways_of_its_own() {
     check("find src/lib -maxdepth 0 -execdir touch x ';'", "x src/x");
     check("find docs/ -type f ! -path docs/api.md -delete", "docs/api.md docs/guide.md");
 }
+
+#[test]
+fn bsds_reads_one_letter_of_a_type() {
+    case("find logs -type file -delete").on_macos().check("logs/app.log logs/old.log");
+    case("find link.lnk ! -type f,l -delete").on_macos().check("link.lnk");
+}
+
+#[test]
+fn bsds_enters_no_directory_when_it_follows_symlinks() {
+    case(r"find -L docs -name api.md -execdir touch {} \;").on_macos().check("api.md docs/api.md");
+}

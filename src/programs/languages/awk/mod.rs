@@ -59,7 +59,8 @@ const REPORTS: [(Role, &str); 2] = [(DumpsVariables, "awkvars.out"), (Profiles, 
 
 fn awk(call: &mut Call) -> Outcome {
     let name = call.name;
-    let mut parsed = OPTIONS.parse(call)?;
+    let fewer = without_foreign_options(call.args).filter(|_| name == "awk" && call.is_bsds_own());
+    let mut parsed = OPTIONS.parse_args(call, fewer.as_deref().unwrap_or(call.args))?;
     let is_harmless = |value: &Arg| value.is("version") || value.is("interactive");
     if parsed.has(LoadsCode) || !parsed.values(Extension).all(is_harmless) {
         return Err(Stop::code(format!("{name} gets an option that may load other code")));
@@ -91,10 +92,8 @@ fn awk(call: &mut Call) -> Outcome {
     if tokens.iter().any(|token| token.is("getline ARGV ARGC")) && call.stdin_matters() {
         call.stdin();
     }
-    // The awk of macOS passes over a long option.
-    let has_long = call.args.iter().any(|arg| arg.starts_with("--") && arg.len() > 2);
     let is_plain = parsed.has_only(Separator)
-        && !(has_long && call.is_bsd())
+        && fewer.is_none()
         && parsed.understood
         && !tokens.is_empty()
         && files.len() == parsed.operands.len();
@@ -103,6 +102,25 @@ fn awk(call: &mut Call) -> Outcome {
         call.print(output::printed(&tokens, separator.as_ref(), &input).unwrap_or_else(Text::any));
     }
     Ok(())
+}
+
+/// The awk of macOS passes over the options that it lacks, and takes their values for operands.
+/// `None` if there are none.
+fn without_foreign_options(args: &[Arg]) -> Option<Vec<Arg>> {
+    let (mut kept, mut rest) = (Vec::new(), args);
+    while let [option, after @ ..] = rest
+        && let [b'-', letter, ..] = option.prefix()
+        && !option.is("--")
+    {
+        let is_own = b"Ffv".contains(letter);
+        let (own, after) = match is_own && option.len() == 2 {
+            true => rest.split_at(rest.len().min(2)),
+            false => (&rest[..usize::from(is_own)], after),
+        };
+        kept.extend(own);
+        rest = after;
+    }
+    (kept.len() + rest.len() < args.len()).then(|| kept.into_iter().chain(rest).cloned().collect())
 }
 
 /// gawk looks for a library in the working directory before its own.

@@ -54,3 +54,10 @@ fn simple_patterns_pick_their_lines() {
     check(r"touch $(awk '/b\.t/' list.txt)", "b.txt c.txt");
     check("touch $(ls -t logs | awk 'NR == 2')", "app.log old.log");
 }
+
+#[test]
+fn that_of_macos_passes_over_options_that_it_lacks() {
+    let command = r#"awk -F, --source=1 -v f=x '{ print > f }' a.txt"#;
+    case(command).analysis_only().check("");
+    case(command).on_macos().check("x");
+}
