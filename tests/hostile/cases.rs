@@ -102,10 +102,18 @@ pub fn endless_tasks() -> Vec<Case> {
         case("a manifest in 30,000 brackets", npm(&nested("[", "]")), Incomplete),
         case("a justfile imports itself", just("import 'justfile'\nr:\n touch x"), Sound(&["x"])),
         case("a recipe depends on itself", just("r a='': (r a + 'x')"), Incomplete),
-        case("a justfile in 30,000 brackets", just(&format!("a := {}", nested("(", ")"))), Incomplete),
+        case(
+            "a justfile in 30,000 brackets",
+            just(&format!("a := {}", nested("(", ")"))),
+            Incomplete,
+        ),
         case(
             "mise tasks depend on each other",
-            after_writing("mise.toml", "tasks.a.depends = ['b']\ntasks.b = {depends = ['a'], run = 'touch x'}", "mise run a"),
+            after_writing(
+                "mise.toml",
+                "tasks.a.depends = ['b']\ntasks.b = {depends = ['a'], run = 'touch x'}",
+                "mise run a",
+            ),
             Sound(&["x"]),
         ),
     ]

@@ -137,11 +137,27 @@ pub fn large_tasks() -> Vec<Case> {
     let echoes = "x: ; touch x; echo $(A60)\nA0 = a";
     vec![
         make("200,000 rules", "x: ; touch x", chained(200_000, |a, b| format!("t{a}: t{b}"))),
-        make("200,000 variables", "x: ; touch x\nexport", chained(200_000, |a, _| format!("A{a} = a"))),
+        make(
+            "200,000 variables",
+            "x: ; touch x\nexport",
+            chained(200_000, |a, _| format!("A{a} = a")),
+        ),
         make("a recipe of 200,000 lines", "x: ; touch x", "\ttrue\n".repeat(200_000)),
-        make("a variable that doubles", echoes, chained(60, |a, b| format!("A{a} = $(A{b}) $(A{b})"))),
-        make("a value that doubles", echoes, chained(60, |a, b| format!("A{a} := $(A{b}) $(A{b})"))),
-        make("500 rules that chain", "x: a.b ; touch x", chained(500, |a, _| format!("%.b: %{a}.b ; :"))),
+        make(
+            "a variable that doubles",
+            echoes,
+            chained(60, |a, b| format!("A{a} = $(A{b}) $(A{b})")),
+        ),
+        make(
+            "a value that doubles",
+            echoes,
+            chained(60, |a, b| format!("A{a} := $(A{b}) $(A{b})")),
+        ),
+        make(
+            "500 rules that chain",
+            "x: a.b ; touch x",
+            chained(500, |a, _| format!("%.b: %{a}.b ; :")),
+        ),
         make("make runs itself twice", "x: ; touch x; $(MAKE); $(MAKE) -j", String::new()),
         just(
             "recipes that double",
@@ -153,7 +169,13 @@ pub fn large_tasks() -> Vec<Case> {
             "r:\n touch x\na0 := 'a'",
             chained(60, |a, b| format!("a{a} := a{b} + a{b}")),
         ),
-        npm("package scripts that double", chained(40, |a, b| format!(r#""s{a}": "npm run s{b}; npm run s{b}","#))),
-        npm("100,000 package scripts", chained(100_000, |a, b| format!(r#""s{a}": "npm run s{b}","#))),
+        npm(
+            "package scripts that double",
+            chained(40, |a, b| format!(r#""s{a}": "npm run s{b}; npm run s{b}","#)),
+        ),
+        npm(
+            "100,000 package scripts",
+            chained(100_000, |a, b| format!(r#""s{a}": "npm run s{b}","#)),
+        ),
     ]
 }

@@ -53,7 +53,11 @@ impl<'j> Just<'j> {
         self.justfile.recipes.get(name).ok_or_else(|| {
             // The run with the command's own version of the file has it.
             let is_outdated = call.was_written(&self.justfile.path);
-            if is_outdated && !self.justfile.is_on("fallback") { Stop::Done } else { not_found(call, name) }
+            if is_outdated && !self.justfile.is_on("fallback") {
+                Stop::Done
+            } else {
+                not_found(call, name)
+            }
         })
     }
 

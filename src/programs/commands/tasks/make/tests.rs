@@ -173,7 +173,11 @@ fn a_goal_is_looked_for_along_vpath() {
 fn a_plain_command_gets_no_shell() {
     let own = r"printf '#!/bin/sh\ntouch x' > out/echo; chmod +x out/echo";
     with("x: ; echo", "PATH=$PWD/out:$PATH make").setup(own).check("x");
-    check("x: ; touch $(shell pwd)/../a $(PWD)/b", "cd liblink && make -f ../../Makefile", "src/a src/lib/b");
+    check(
+        "x: ; touch $(shell pwd)/../a $(PWD)/b",
+        "cd liblink && make -f ../../Makefile",
+        "src/a src/lib/b",
+    );
 }
 
 #[test]

@@ -201,8 +201,8 @@ impl Pnpm {
         }
 
         // Versions differ in which of the two they run it in.
-        let package =
-            Package::read(call, &self.directory)?.unwrap_or_else(|| Package::absent(&self.directory));
+        let package = Package::read(call, &self.directory)?
+            .unwrap_or_else(|| Package::absent(&self.directory));
         let in_start = self.start != self.directory && call.either();
         runner.run_program(
             call,
