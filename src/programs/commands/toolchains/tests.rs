@@ -74,6 +74,14 @@ fn go_keeps_a_program_only_if_it_builds_just_that() {
 }
 
 #[test]
+fn go_goes_by_the_spelling_of_a_symlink() {
+    let linked = format!("{MODULE}; echo 'package main' >src/lib/a.go; ln -s project ../alias");
+    answer(&linked, "go build -o out ./liblink", "out/lib out/liblink");
+    answer(&linked, "cd liblink && go build", "src/lib/lib ?value");
+    answer(&linked, "cd ../alias/src/lib && go build ./...", "src/lib/lib");
+}
+
+#[test]
 fn go_compiles_tests_and_installs_programs_without_running_them() {
     let with_tests = format!("{MODULE}; echo 'package lib' >src/lib/a_test.go");
     answer(&with_tests, "go test -c ./...", "tool.test lib.test");
@@ -163,6 +171,7 @@ fn tsc_follows_each_way_to_a_source() {
         ("from // note\n'../docs/b'", "", ""),
         ("from 'my-b.js'", r#""paths": {"my-*.js": ["./docs/*"]}"#, ""),
         ("from './b'", r#""rootDirs": ["src", "docs"]"#, ""),
+        ("", r#""jsxImportSource": "x", "paths": {"x/*": ["./docs/b"]}"#, ""),
         ("", r#""typeRoots": ["docs"]"#, ""),
         ("from 'me/b'", "", r#""name": "me", "exports": {"./*": {"import": "./docs/*.js"}}"#),
         ("from '#b'", "", r##""imports": {"#b": "./docs/b.ts"}"##),

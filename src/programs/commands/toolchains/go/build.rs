@@ -19,7 +19,7 @@ roles! {
 
 const OPTIONS: Options<Role> = Options::anywhere(
     "-a, -n, -v, -x, -p=, -race, -msan, -asan, -cover, -tags=, -trimpath, -buildvcs, -json,
-     -installsuffix=",
+     -installsuffix=, -vet=",
 )
 .with(meanings! {
     "-o=" => Output,
@@ -271,6 +271,10 @@ impl Search {
     fn names(&self, call: &mut Call) -> Outcome<Vec<Text>> {
         let mut names = Vec::new();
         for directory in self.programs.iter().filter(|_| !self.is_settled()) {
+            if call.kinds(directory, Follow::No).may_be(Kinds::LINK) {
+                names.push(name_of(&directory.to_string()).into());
+            }
+
             let outer = call.cwd.clone();
             call.chdir(directory);
             let paths = import_paths(call);

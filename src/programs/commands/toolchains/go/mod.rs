@@ -86,6 +86,10 @@ fn go(call: &mut Call) -> Outcome {
 }
 
 fn check_settings(call: &mut Call) -> Outcome {
+    if is_misled_by_link(call)? {
+        call.report(Stop::value("go finds its module by a path that leads through a symlink"));
+    }
+
     refuse_assigned(call, HARMLESS);
     refuse_settings(call, &["GOFLAGS", "GOCACHEPROG", "GOENV", "GOWORK", "GOAUTH"]);
     if call.setting("GO111MODULE").is_some_and(|mode| !mode.is("on")) {
@@ -96,6 +100,30 @@ fn check_settings(call: &mut Call) -> Outcome {
     let words = ["flags=", "cache", "goauth", "cc=", "cxx=", "goos", "module=off", "module=auto"];
     refuse_mentions(call, &files, &words);
     refuse_caches_in_project(call, &["GOCACHE", "GOMODCACHE", "GOPATH"])
+}
+
+/// go goes upwards by the spelling in `PWD`, which may lead elsewhere than the directories do.
+fn is_misled_by_link(call: &mut Call) -> Outcome<bool> {
+    let Some(spelled) = call.shell_variable("PWD").filter(Text::is_tame) else { return Ok(false) };
+    let here = call.physical(&".".into(), Follow::Yes).unwrap_or_default();
+    let meant = call.physical(&spelled, Follow::Yes).unwrap_or_default();
+    if here == [spelled.clone()] || !meant.iter().any(|path| here.contains(path)) {
+        return Ok(false);
+    }
+
+    let parent = |path: &Text| (path.len() > 1).then(|| path.dirname());
+    let way: Vec<Text> = std::iter::successors(Some(spelled), parent).collect();
+    let is_link = |path: &Text| call.kinds(path, Follow::No).may_be(Kinds::LINK);
+    let Some(link) = way.iter().position(is_link) else { return Ok(false) };
+    let (below, above) = way.split_at(link + 1);
+
+    let mut has = |directories: &[Text], name: &str| {
+        directories.iter().any(|path| call.kinds(&path.child(name), Follow::Yes) != Kinds::MISSING)
+    };
+    let (has_work, has_near, has_far) =
+        (has(above, "go.work"), has(below, "go.mod"), has(above, "go.mod"));
+    let goes_up = call.args.iter().any(|arg| arg.split(b'/').any(|name| name.ends_with("..") && !name.is("...")));
+    Ok(goes_up || has_work || !has_near && (has_far || !upwards(call, "go.mod")?.is_empty()))
 }
 
 fn environment(call: &mut Call, args: &[Arg]) -> Outcome {

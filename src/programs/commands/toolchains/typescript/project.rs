@@ -155,11 +155,12 @@ impl Project {
         self.settings.get(name) == Some(&Value::Bool(true))
     }
 
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.settings.get(name)?.as_str()
+    }
+
     pub fn has_word(&self, name: &str, word: &str) -> bool {
-        self.settings
-            .get(name)
-            .and_then(Value::as_str)
-            .is_some_and(|value| value.eq_ignore_ascii_case(word))
+        self.text(name).is_some_and(|value| value.eq_ignore_ascii_case(word))
     }
 
     pub fn unfollowed_setting(&self) -> Option<&'static str> {

@@ -37,8 +37,12 @@ pub(super) fn find(call: &mut Call, project: &Project) -> Outcome<Vec<Text>> {
         for content in call.contents(&file) {
             let unknown = || Stop::value(format!("what {file} imports is only known at run time"));
             let source = content.known().filter(|bytes| !bytes.contains(&0)).ok_or_else(unknown)?;
-            for name in imports(&String::from_utf8_lossy(source)) {
+            let source = String::from_utf8_lossy(source);
+            for name in imports(&source) {
                 search.add_import(call, &file.dirname(), name)?;
+            }
+            for name in jsx_runtimes(project, &source) {
+                search.add_import(call, &file.dirname(), &name)?;
             }
         }
         if !without_ending(&file).ends_with(".d") {
@@ -61,6 +65,14 @@ fn imports(source: &str) -> impl Iterator<Item = &str> {
         let rest = is_led.then(|| &source[at + 1..])?;
         rest.split(quote).next().filter(|name| !name.is_empty() && !name.contains('\n'))
     })
+}
+
+/// The modules that JSX imports unasked.
+fn jsx_runtimes(project: &Project, source: &str) -> Vec<String> {
+    let pragmas = source.split("@jsxImportSource").skip(1);
+    let packages = pragmas.filter_map(|rest| rest.split_whitespace().next());
+    let runtimes = |package| ["jsx", "jsx-dev"].map(|kind| format!("{package}/{kind}-runtime"));
+    packages.chain(project.text("jsximportsource")).flat_map(runtimes).collect()
 }
 
 /// The part of a pattern before its first wildcard, in whole names.
