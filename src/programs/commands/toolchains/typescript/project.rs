@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use crate::limits::MAX_SETTINGS_NESTING;
+use crate::limits::{MAX_PATH_BYTES, MAX_SETTINGS_NESTING};
 use crate::programs::framework::common::paths::tidied;
 use crate::programs::framework::common::settings::read_settings;
 use crate::programs::framework::common::words::is_among;
@@ -39,23 +39,29 @@ pub(super) struct Alias {
 
 impl Alias {
     /// One for each string in `targets`, however deep.
-    pub fn all(pattern: &str, targets: &Value, directory: &Text) -> Vec<Self> {
-        let below = |inner| Self::all(pattern, inner, directory);
-        match targets {
-            Value::String(target) => {
-                let (pattern, target) = (pattern.to_owned(), target.clone());
-                vec![Self { pattern, target, directory: directory.clone() }]
+    pub fn all(call: &mut Call, pattern: &str, targets: &Value, directory: &Text) -> Vec<Self> {
+        let (mut aliases, mut pending) = (Vec::new(), vec![targets]);
+        let cost = 1 + (pattern.len() + directory.len()) / 256;
+        while let Some(value) = pending.pop().filter(|_| call.spend(cost)) {
+            match value {
+                Value::String(target) => {
+                    let (pattern, target) = (pattern.to_owned(), target.clone());
+                    aliases.push(Self { pattern, target, directory: directory.clone() });
+                }
+                Value::Array(items) => pending.extend(items),
+                Value::Object(conditions) => pending.extend(conditions.values()),
+                _ => {}
             }
-            Value::Array(items) => items.iter().flat_map(below).collect(),
-            Value::Object(conditions) => conditions.values().flat_map(below).collect(),
-            _ => Vec::new(),
         }
+        aliases
     }
 
     pub fn target_for(&self, name: &str) -> Option<String> {
         match self.pattern.split_once('*') {
             Some((start, end)) => {
-                Some(self.target.replace('*', name.strip_prefix(start)?.strip_suffix(end)?))
+                let taken = name.strip_prefix(start)?.strip_suffix(end)?;
+                let is_path = self.target.matches('*').count() * taken.len() <= MAX_PATH_BYTES;
+                is_path.then(|| self.target.replace('*', taken))
             }
             // A folder is mapped with all that is in it.
             None if self.pattern.ends_with('/') => {
@@ -111,7 +117,7 @@ impl Project {
         }
 
         for (pattern, targets) in options["paths"].as_object().into_iter().flatten() {
-            self.aliases.extend(Alias::all(pattern, targets, &directory));
+            self.aliases.extend(Alias::all(call, pattern, targets, &directory));
         }
         if let Some(options) = options.as_object() {
             self.add_settings(options, &directory);

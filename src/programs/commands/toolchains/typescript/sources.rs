@@ -189,12 +189,14 @@ impl Search<'_> {
         }
 
         let (name, exports) = (manifest["name"].as_str().unwrap_or_default(), &manifest["exports"]);
-        let mut aliases = Alias::all(name, exports, &top);
+        let mut aliases = Alias::all(call, name, exports, &top);
         for (key, targets) in exports.as_object().into_iter().flatten() {
-            aliases.extend(Alias::all(&key.replacen('.', name, 1), targets, &top));
+            if call.spend(1 + name.len() / 256) {
+                aliases.extend(Alias::all(call, &key.replacen('.', name, 1), targets, &top));
+            }
         }
         for (key, targets) in manifest["imports"].as_object().into_iter().flatten() {
-            aliases.extend(Alias::all(key, targets, &top));
+            aliases.extend(Alias::all(call, key, targets, &top));
         }
 
         let aliases = Rc::from(aliases);
