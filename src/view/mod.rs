@@ -322,6 +322,12 @@ impl<'c> View<'c> {
         self.names.contains(&*fold(name))
     }
 
+    /// The same for any name with this end, which is in lower case.
+    pub fn has_entry_ending(&self, end: &[u8]) -> bool {
+        crate::work::charge(crate::work::SCANNED_BYTE * self.names.len());
+        self.names.iter().any(|name| name.ends_with(end))
+    }
+
     /// Records an entry that `mktemp` made.
     pub fn make_fresh(&mut self, place: &Place, change: Change, scratch: bool) {
         self.apply(place, change);

@@ -54,10 +54,11 @@ impl<'g, 'a, 'c> Git<'g, 'a, 'c> {
             call.setting("GIT_EXEC_PATH").is_some_and(|path| path == exec_path_in_hook());
         let is_foreign = |name: &String| {
             name.strip_prefix("GIT_").is_some_and(|rest| {
-                !is_among(rest, FOLLOWED)
-                    && !(rest == "EXEC_PATH" && has_own_programs)
-                    && !rest.starts_with("CONFIG_KEY_")
-                    && !rest.starts_with("CONFIG_VALUE_")
+                let is_followed = is_among(rest, FOLLOWED)
+                    || rest == "EXEC_PATH" && has_own_programs
+                    || rest.starts_with("CONFIG_KEY_")
+                    || rest.starts_with("CONFIG_VALUE_");
+                !is_followed
             })
         };
         let assigned = call.assigned_env_starting("GIT_").into_iter().find(is_foreign);

@@ -97,6 +97,10 @@ impl Call<'_, '_> {
         self.view().has_entry_named(name)
     }
 
+    pub fn made_entry_ending(&mut self, end: &str) -> bool {
+        self.view().has_entry_ending(end.as_bytes())
+    }
+
     /// Every content that the file may have: none if it is surely not a readable file.
     pub fn contents(&mut self, path: &Text) -> Vec<Text> {
         let Some(places) = self.sure_places(path, Follow::Yes) else { return vec![Text::any()] };

@@ -132,6 +132,10 @@ fn check_environment(call: &mut Call) -> Vec<Text> {
     if let Some(variable) = assigned.find(loads_code) {
         call.report(Stop::code(format!("{variable} may load other code into {}", call.name)));
     }
+    if [".pth", "customize.py"].iter().any(|end| call.made_entry_ending(end)) {
+        call.report(Stop::code(format!("{} may run a start-up file that is new", call.name)));
+    }
+
     let directories = call.setting("PYTHONPATH").filter(|it| !it.is_empty());
     let directories = directories.iter().flat_map(|it| it.split(b':'));
     directories.map(|it| if it.is_empty() { ".".into() } else { it }).collect()

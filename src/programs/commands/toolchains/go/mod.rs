@@ -122,7 +122,10 @@ fn is_misled_by_link(call: &mut Call) -> Outcome<bool> {
     };
     let (has_work, has_near, has_far) =
         (has(above, "go.work"), has(below, "go.mod"), has(above, "go.mod"));
-    let goes_up = call.args.iter().any(|arg| arg.split(b'/').any(|name| name.ends_with("..") && !name.is("...")));
+    let goes_up = call
+        .args
+        .iter()
+        .any(|arg| arg.split(b'/').any(|name| name.ends_with("..") && !name.is("...")));
     Ok(goes_up || has_work || !has_near && (has_far || !upwards(call, "go.mod")?.is_empty()))
 }
 
