@@ -199,7 +199,7 @@ impl Analysis {
     ///
     /// That is a `&` job that its shell does not surely wait for with a plain `wait`, a `coproc`,
     /// a `>(…)`, or what a program such as `setsid`, `tmux new`, `at` or `docker run -d` starts.
-    /// Code that cannot be read, as for `npm test`, is taken to leave nothing, and so is `<(…)`.
+    /// Code that cannot be read, as for `pytest`, is taken to leave nothing, and so is `<(…)`.
     ///
     /// ```
     /// use bashpaths::{Context, analyze};

@@ -97,6 +97,9 @@ pub(crate) const MAX_TASK_DEPTH: usize = 100;
 /// Conditions in one reading of a makefile that may go either way. Each doubles the runs.
 pub(crate) const MAX_OPEN_CONDITIONS: usize = 8;
 
+/// Runs of one program, up to which each thing that its children may print gets its own.
+pub(crate) const MAX_RUNS_FOR_OUTPUTS: usize = 16;
+
 /// Effects listed.
 pub(crate) const MAX_EFFECTS: usize = 100_000;
 

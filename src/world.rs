@@ -59,6 +59,8 @@ pub(crate) struct World<'c> {
     pub hook_depth: usize,
     /// How deep the task runners around here have gone into their own files.
     pub task_depth: usize,
+    /// A program around here reads what its child prints.
+    pub is_captured: bool,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
     /// The latest code in another language, and what its parser made of it.
@@ -82,6 +84,7 @@ impl<'c> World<'c> {
             walked: 0,
             hook_depth: 0,
             task_depth: 0,
+            is_captured: false,
             outer_span: None,
             last_parsed: None,
             has_stopped: false,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::pipeline::prints_last;
 use crate::analysis::Reason;
 use crate::jobs::JobSet;
+use crate::limits::{MAX_COMBINATIONS, MAX_RUNS_FOR_OUTPUTS};
 use crate::programs::{Code, Interpreter, Spawn, launch};
 use crate::shell::dialect::Dialect;
 use crate::shell::dialect::Difference;
@@ -258,6 +259,8 @@ impl Shell<'_, '_> {
             }),
             false => Vec::new(),
         };
+        let was_captured = self.world.is_captured;
+        self.world.is_captured |= spawn.capture;
         let ends = if spawn.runs_beside {
             let version = self.version();
             self.concurrent_since.get_or_insert(version);
@@ -265,6 +268,7 @@ impl Shell<'_, '_> {
         } else {
             run(self)
         };
+        let is_captured = std::mem::replace(&mut self.world.is_captured, was_captured);
         self.abandon_jobs(&ends);
 
         if let Some((id, unread)) = own_code
@@ -272,11 +276,23 @@ impl Shell<'_, '_> {
         {
             self.unknown(Reason::Code, "a command may read the script that its shell is reading");
         }
+        let chosen = output.filter(|_| is_captured).and_then(|id| self.one_output(&ends, id));
         let ends = self.join(ends.iter().map(|end| parent.after_child(end)).collect());
         let Some(end) = ends.into_iter().next() else { return Text::any() };
         self.state = end;
         let channel = output.and_then(|id| self.state.take_channel(id));
-        channel.map_or_else(Text::any, |channel| channel.text())
+        chosen.or_else(|| Some(channel?.text())).unwrap_or_else(Text::any)
+    }
+
+    /// One of the things that a child may have printed. The others get runs of their own.
+    fn one_output(&mut self, ends: &[State], id: u32) -> Option<Text> {
+        let texts = ends.iter().map(|end| Some(end.channels.get(&id)?.text()));
+        let mut texts: Vec<Text> = texts.collect::<Option<_>>()?;
+        texts.sort_unstable();
+        texts.dedup();
+
+        let is_affordable = self.can_afford(texts.len() * (MAX_COMBINATIONS / MAX_RUNS_FOR_OUTPUTS));
+        if is_affordable && texts.iter().all(Text::is_tame) { self.pick(texts) } else { None }
     }
 
     fn run_code(&mut self, code: &Code, mut child: State, span: Span) -> Vec<State> {

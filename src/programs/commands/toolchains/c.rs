@@ -24,7 +24,7 @@ roles! {
 const OPTIONS: Options<Role> = Options::anywhere(
     "-I=, -D=, -U=, -L=, -l=, -isystem=, -iquote=, -idirafter=, -isysroot=, -include=, -MT=, -MQ=,
      -MP, -MG, -P, -C, -s, -v, -w, -dM, -arch=, -framework=, -ansi, -pedantic, -pedantic-errors,
-     -pipe, -pthread, -shared, -static, -static-libgcc, -static-libstdc++, -rdynamic, -pie, -no-pie,
+     -pipe, -pthread, -shared --shared, -static, -static-libgcc, -static-libstdc++, -rdynamic, -pie, -no-pie,
      -nostdlib, -nostdinc, -nostartfiles, -dynamiclib",
 )
 .with(meanings! {

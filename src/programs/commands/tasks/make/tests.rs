@@ -80,6 +80,12 @@ fn functions() {
 }
 
 #[test]
+fn each_output_of_a_shell_gets_a_run() {
+    names("A := $(shell grep -q x a.txt && echo b || echo c)", "a$A.x", "ab.x ac.x");
+    names("", "out/a$(shell git rev-parse --short HEAD).x", "out/<a*.x> out/a.x");
+}
+
+#[test]
 fn eval_defines_rules() {
     let makefile = "define R\n$1: ; touch $$@.x\nendef\n$(foreach n,a b,$(eval $(call R,$n)))";
     check(makefile, "make b", "b.x");
