@@ -9,6 +9,7 @@ const INTRODUCTION: &str = "# Known programs
 
 These are the programs that `bashpaths` follows, besides the shell's builtins. Any other program, and any
 option or subcommand that is not understood, makes the answer incomplete. [Rules](rules.md) describe your own.
+[Project code](project-code.md) says more about task runners.
 
 This page is generated: `UPDATE_DOCS=1 cargo test --lib listing` rewrites it.
 ";

@@ -291,7 +291,8 @@ impl Shell<'_, '_> {
         texts.sort_unstable();
         texts.dedup();
 
-        let is_affordable = self.can_afford(texts.len() * (MAX_COMBINATIONS / MAX_RUNS_FOR_OUTPUTS));
+        let is_affordable =
+            self.can_afford(texts.len() * (MAX_COMBINATIONS / MAX_RUNS_FOR_OUTPUTS));
         if is_affordable && texts.iter().all(Text::is_tame) { self.pick(texts) } else { None }
     }
 

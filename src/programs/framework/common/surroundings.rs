@@ -14,8 +14,7 @@ const OF_HOOKS: &str = "GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_AUTHOR_DATE GIT_EDI
     HUSKY_GIT_STDIN husky_skip_init";
 
 /// How the names start of those with which task runners tell a task about itself.
-const OF_TASKS: &str =
-    "BERRY_ INIT_CWD MAKEFLAGS MAKELEVEL MFLAGS MISE_ PNPM_ PROJECT_CWD npm_ task_part_";
+const OF_TASKS: &str = "BERRY_ COLOR EDITOR INIT_CWD MAKEFLAGS MAKELEVEL MFLAGS MISE_ PNPM_ PROJECT_CWD npm_ task_part_";
 
 /// For programs that take too many variables to list: only cosmetic ones and `harmless` may be set
 /// by the command. `PATH` has been followed already.

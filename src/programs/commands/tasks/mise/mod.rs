@@ -85,10 +85,7 @@ fn mise(call: &mut Call) -> Outcome {
 
     let start = files::working_directory(call)?;
     let project = Project::load(call, start)?;
-    if let Some(state) = own_directory(call, "XDG_STATE_HOME", ".local/state") {
-        call.create_dirs(&state);
-        call.write_tree(&state);
-    }
+    list_own_records(call);
 
     if !is_among(subcommand, "exec x") {
         return run::run_words(
@@ -113,7 +110,17 @@ fn own_directory(call: &mut Call, variable: &str, in_home: &str) -> Option<Text>
     under(call, variable, "mise").or_else(|| Some(under(call, "HOME", in_home)?.child("mise")))
 }
 
+fn list_own_records(call: &mut Call) {
+    let state = own_directory(call, "XDG_STATE_HOME", ".local/state");
+    let data = own_directory(call, "XDG_DATA_HOME", ".local/share");
+    for directory in state.into_iter().chain(data.map(|data| data.child("migrations"))) {
+        call.create_dirs(&directory);
+        call.write_tree(&directory);
+    }
+}
+
 fn check_for_newer(call: &mut Call) {
+    list_own_records(call);
     if let Some(cache) = own_directory(call, "XDG_CACHE_HOME", ".cache") {
         call.create_dirs(&cache);
         call.write(&cache.child("latest-version"));

@@ -1,6 +1,7 @@
 use crate::testing::{Case, case};
 
-const STATE: &str = "~/.local ~/.local/state ~/.local/state/mise/";
+const STATE: &str = "~/.local ~/.local/state ~/.local/state/mise/ ~/.local/share
+    ~/.local/share/mise ~/.local/share/mise/migrations/";
 
 fn with(config: &str, command: &str) -> Case {
     case(command).env("MISE_YES", "1").setup(&format!("cat > mise.toml <<'END'\n{config}\nEND"))

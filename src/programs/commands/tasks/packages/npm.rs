@@ -6,10 +6,10 @@ use super::settings::{Settings, Spellings, is_harmless, starts_harmless};
 use super::{fetch_and_run, npmrc, other_subcommand, workspaces};
 use crate::programs::commands::tasks::files::{not_followed, refuse, resolved, working_directory};
 use crate::programs::commands::tasks::script::quoted;
-use crate::programs::commands::tasks::{in_any_order, word};
+use crate::programs::commands::tasks::{in_any_order, variable, word};
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Program, Stop};
-use crate::value::{Arg, Text};
+use crate::value::{Arg, Hole, Text};
 use crate::view::{Follow, Kinds};
 
 pub(in crate::programs::commands::tasks) const NPM: Program = Program {
@@ -156,8 +156,17 @@ impl Npm {
         Ok(Self { settings, start, root, member })
     }
 
-    fn runner(&self) -> Runner {
-        let runner = Runner::new("npm", &self.start).with_settings(&self.settings, is_passed_on);
+    fn runner(&self, call: &mut Call) -> Runner {
+        let mut runner =
+            Runner::new("npm", &self.start).with_settings(&self.settings, is_passed_on);
+        let mut editors = ["EDITOR", "VISUAL"].into_iter().filter_map(|name| call.setting(name));
+        let editor = editors.find(|editor| !editor.is_empty()).unwrap_or_else(|| "vi".into());
+        runner.env.extend([variable("COLOR", Hole::Digits), variable("EDITOR", editor)]);
+
+        // Without the packages for development, it is set to `production`.
+        if ["omit", "prod", "production"].iter().any(|key| self.settings.get(key).is_some()) {
+            runner.env.push(variable("NODE_ENV", Text::any()));
+        }
         Runner { runs_hooks: !self.settings.is("ignore-scripts", "true"), bare: BRACKETS, ..runner }
     }
 
@@ -177,7 +186,7 @@ impl Npm {
 
     fn run(&self, call: &mut Call, name: &str, args: &[Arg]) -> Outcome {
         let packages = self.packages(call)?;
-        let runner = self.runner();
+        let runner = self.runner(call);
 
         in_any_order(call, &packages, |call, package| {
             let default = match name {
@@ -248,7 +257,7 @@ impl Npm {
         directory: &Text,
         words: &[Arg],
     ) -> Outcome {
-        let mut runner = self.runner();
+        let mut runner = self.runner(call);
         if let Some(code) = self.settings.get("call") {
             let Some(code) = code.as_str() else {
                 return Err(Stop::value("npm runs code that is only known at run time"));

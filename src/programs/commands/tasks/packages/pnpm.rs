@@ -1,7 +1,7 @@
 //! `pnpm`.
 
 use super::manifest::{Package, local_prefix, refuse_other_formats};
-use super::runner::{Runner, check_node, default_start, major_version};
+use super::runner::{Runner, check_node, default_start, major_version, refuse_loader};
 use super::settings::{Settings, Spellings, kebab_case};
 use super::{fetch_and_run, npmrc, other_subcommand, workspaces, yaml};
 use crate::programs::commands::tasks::files::{self, ancestors, may_exist, not_followed, refuse};
@@ -154,6 +154,7 @@ impl Pnpm {
         {
             refuse(call, "Plug'n'Play");
         }
+        refuse_loader(call, &self.directory, ".pnp.cjs");
 
         let is_passed = |key: &str| is_among(key, "node-options script-shell");
         let runner = Runner::new("pnpm", &self.start).with_settings(&self.settings, is_passed);

@@ -2,7 +2,9 @@
 
 use super::manifest::Package;
 use super::settings::{Settings, left_open};
-use crate::programs::commands::tasks::files::{ancestors, installed, not_followed};
+use crate::programs::commands::tasks::files::{
+    ancestors, installed, may_exist, not_followed, refuse,
+};
 use crate::programs::commands::tasks::script::{child, in_shell, with_arguments};
 use crate::programs::commands::tasks::{Env, variable};
 use crate::programs::framework::common::surroundings::refuse_settings;
@@ -155,6 +157,13 @@ pub(super) fn default_start(
     let server = package.directory.child("server.js");
     (name == "start" && call.kinds(&server, Follow::Yes).may_be(Kinds::FILE))
         .then_some("node server.js")
+}
+
+/// Node is made to load such a file of Plug'n'Play, whatever the settings say.
+pub(super) fn refuse_loader(call: &mut Call, directory: &Text, name: &str) {
+    if ancestors(directory).any(|above| may_exist(call, &above.child(name))) {
+        refuse(call, name);
+    }
 }
 
 /// The managers and their helpers are programs for Node themselves.

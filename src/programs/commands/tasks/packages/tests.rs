@@ -52,6 +52,8 @@ fn its_variables() {
     let script =
         r#""x": "touch $npm_package_name-$npm_package_version $INIT_CWD/$npm_config_stem""#;
     with(script, "cd src && npm run x --stem=a").check("d-1.2.3 src/a");
+    with(r#""x": "touch $EDITOR$NODE_ENV""#, "npm run x").check("vi");
+    with(r#""x": "touch $NODE_ENV""#, "npm run x --omit=dev").check("?value");
     with(r#""x": "touch $npm_config_cache/x""#, "npm run x").check("?value");
 }
 
@@ -111,6 +113,7 @@ fn pnpm() {
         with(HOOKS, "pnpm x").setup("echo 'shellEmulator: true' > pnpm-workspace.yaml"),
         "pre post ?code",
     );
+    answer(with(HOOKS, "pnpm x").setup("touch .pnp.cjs"), "pre post ?code");
     let newer = r#"sed -i 's/^{/{"packageManager": "pnpm@11.0.0",/' package.json"#;
     answer(with(HOOKS, "pnpm x").setup(newer), "pre post ?code");
 }
@@ -118,6 +121,7 @@ fn pnpm() {
 #[test]
 fn yarn() {
     answer(with(HOOKS, "yarn x a"), &format!("pre post a {YARNS}"));
+    answer(with(HOOKS, "yarn x").setup("touch .pnp.js"), &format!("pre post {YARNS} ?code"));
     answer(case("yarn workspace @s/b run x").setup(WORKSPACE), &format!("p/b/x {YARNS}"));
     answer(
         with(HOOKS, "yarn x").setup("echo 'yarn-path a.js' > .yarnrc"),

@@ -2,7 +2,7 @@
 
 use super::manifest::Package;
 use super::runner::{
-    BRACKETS, Runner, check_node, default_start, has_local_program, major_version,
+    BRACKETS, Runner, check_node, default_start, has_local_program, major_version, refuse_loader,
 };
 use super::settings::{Settings, Spellings, kebab_case};
 use super::{fetch_and_run, npmrc, other_subcommand, workspaces, yaml};
@@ -131,6 +131,7 @@ impl Yarn {
     fn runner(&self, call: &mut Call) -> Runner {
         let mut runner = Runner::new("yarn", &self.start).with_settings(&self.settings, |_| false);
         if self.is_classic {
+            refuse_loader(call, &self.package.directory, ".pnp.js");
             let linked =
                 [in_home(call, ".config/yarn/link/node_modules/.bin"), in_home(call, ".yarn/bin")];
             return Runner { more_path: linked.concat(), bare: BRACKETS, ..runner };
