@@ -131,14 +131,23 @@ pub(crate) const MAX_PYTHON_BYTES: usize = 512 << 10;
 /// past its buffer. Python itself takes 100.
 pub(crate) const MAX_PYTHON_INDENTS: usize = 256;
 
-/// Python statements, expressions and calls inside one another.
-pub(crate) const MAX_PYTHON_DEPTH: usize = 100;
+/// Statements and expressions of Python or JavaScript inside one another, in the text.
+pub(crate) const MAX_SCRIPT_NESTING: usize = 100;
 
-/// Statements and expressions followed in one run of Python, and members looked at.
-pub(crate) const MAX_PYTHON_STEPS: usize = 400_000;
+/// The same when they run, through calls and imports too.
+pub(crate) const MAX_SCRIPT_DEPTH: usize = 160;
 
-/// Strings or numbers that a Python value may be, and rounds of a loop that are run in order.
-pub(crate) const MAX_PYTHON_CANDIDATES: usize = 128;
+/// The files of code that one run of Python or Node loads.
+pub(crate) const MAX_SCRIPT_MODULES: usize = 200;
+
+/// Bytes of other files that it reads, before their contents count as unknown.
+pub(crate) const MAX_SCRIPT_READ_BYTES: usize = 64 << 10;
+
+/// Statements and expressions followed in one run of Python or Node, and members looked at.
+pub(crate) const MAX_SCRIPT_STEPS: usize = 400_000;
+
+/// Strings or numbers that one of their values may be, and rounds of a loop that are run in order.
+pub(crate) const MAX_SCRIPT_CANDIDATES: usize = 128;
 
 /// Commands, function calls and child processes inside one another.
 pub(crate) const MAX_RUN_DEPTH: usize = 100;
@@ -190,12 +199,6 @@ pub(crate) const MAX_NODE_BYTES: usize = 128 << 10;
 
 /// Work for parsing it. The parser reports once in about a hundred operations.
 pub(crate) const MAX_NODE_PARSER_ROUNDS: usize = 2000;
-
-/// Statements and expressions walked in one run of Node.
-pub(crate) const MAX_NODE_STEPS: usize = 100_000;
-
-/// How deep those may stand inside one another, through calls too.
-pub(crate) const MAX_NODE_DEPTH: usize = 100;
 
 /// Files of settings or SQL that one run of `ssh` or `sqlite3` reads.
 pub(crate) const MAX_INCLUDED_FILES: usize = 64;

@@ -5,4 +5,5 @@ pub(super) mod ed;
 pub(super) mod node;
 pub(super) mod perl;
 pub(super) mod python;
+mod scripting;
 pub(super) mod sed;

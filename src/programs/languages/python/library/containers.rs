@@ -1,6 +1,6 @@
 //! The functions and methods of lists, sets and dicts.
 
-use crate::limits::MAX_PYTHON_CANDIDATES;
+use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::languages::python::machine::{Machine, Members};
 use crate::programs::languages::python::syntax::tree::Shape;
 use crate::programs::languages::python::value::{Arguments, Atom, Value};
@@ -112,7 +112,7 @@ fn range(arguments: &[Value]) -> Members {
         Some(&[start, end]) => Some(start..end),
         _ => None,
     };
-    match numbers.filter(|it| it.clone().nth(MAX_PYTHON_CANDIDATES).is_none()) {
+    match numbers.filter(|it| it.clone().nth(MAX_SCRIPT_CANDIDATES).is_none()) {
         Some(numbers) => Members::exact(numbers.map(|it| Atom::Int(Some(it)).into()).collect()),
         None => Members::loose([Atom::Int(None).into()]),
     }

@@ -1,6 +1,6 @@
 //! Child processes that the code waits for.
 
-use crate::limits::MAX_PYTHON_CANDIDATES;
+use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::languages::python::machine::Machine;
 use crate::programs::languages::python::value::{Arguments, Atom, Value};
 use crate::programs::{Spawn, Stop};
@@ -52,7 +52,7 @@ impl Machine<'_, '_, '_> {
         };
         let mut lines = vec![Vec::new()];
         for member in &members {
-            if lines.len() * member.atoms().len() > MAX_PYTHON_CANDIDATES
+            if lines.len() * member.atoms().len() > MAX_SCRIPT_CANDIDATES
                 || !self.spend(lines.len())
             {
                 return None;

@@ -1,6 +1,6 @@
 //! The string operations that names of files go through.
 
-use crate::limits::{MAX_PATH_BYTES, MAX_PYTHON_CANDIDATES};
+use crate::limits::{MAX_PATH_BYTES, MAX_SCRIPT_CANDIDATES};
 use crate::programs::languages::python::machine::{Machine, Members};
 use crate::programs::languages::python::syntax::tree::Shape;
 use crate::programs::languages::python::value::{Arguments, Atom, Value};
@@ -137,7 +137,7 @@ pub fn padded(number: &Atom, format: &str) -> Atom {
     let digits = format.strip_suffix('d').unwrap_or(format);
     let width = if digits.is_empty() { Some(0) } else { digits.parse::<usize>().ok() };
     let width =
-        width.filter(|&it| it == 0 || digits.starts_with('0') && it <= MAX_PYTHON_CANDIDATES);
+        width.filter(|&it| it == 0 || digits.starts_with('0') && it <= MAX_SCRIPT_CANDIDATES);
     match (number, width) {
         (Atom::Int(Some(number)), Some(width)) => Atom::str(format!("{number:0width$}")),
         (Atom::Int(None), Some(_)) => Atom::str(Hole::Digits),

@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_DEPTH, MAX_PYTHON_INDENTS};
+use crate::limits::{MAX_PYTHON_BYTES, MAX_SCRIPT_DEPTH, MAX_PYTHON_INDENTS};
 use crate::programs::framework::common::parse_tree::{Node, ParseTree};
 use crate::value::{Hole, Text, Unit};
 use crate::work;
@@ -149,7 +149,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
-        if self.depth >= MAX_PYTHON_DEPTH {
+        if self.depth >= MAX_SCRIPT_DEPTH {
             return Err("is nested too deeply".into());
         }
         self.depth += 1;

@@ -1,18 +1,21 @@
-//! What a Python expression may evaluate to.
+//! What an expression may evaluate to.
 
 use std::rc::Rc;
 
-use super::syntax::tree::Name;
-use crate::limits::MAX_PYTHON_CANDIDATES;
+use super::tree::Name;
+use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::framework::common::words::is_among;
 use crate::value::{Hole, Text, Truth};
+use super::library::listing::Listing;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Atom {
     /// Any object, even a path or a function that has [escaped](super::machine::Machine::escape).
     /// Only what is harmless for all of them may be done with it.
     Data,
+    /// Python's `None`, and JavaScript's `undefined`.
     None,
+    Null,
     Bool(bool),
     Int(Option<i64>),
     Str(Rc<Text>),
@@ -24,13 +27,12 @@ pub enum Atom {
     /// A list, set or dict, by its place in the heap.
     Container(usize),
     Listing(Rc<Listing>),
-    /// A `TemporaryDirectory` or `NamedTemporaryFile`.
-    Temporary {
-        path: Rc<Text>,
-        is_dir: bool,
-    },
+    /// Something that the library has made, by its kind, with what is known of it.
+    Object(&'static str, Rc<[Value]>),
     Function(Rc<Closure>),
-    /// A module, or something in one, by its full name.
+    /// One of the program's own modules.
+    Module(usize),
+    /// A module of the library, or something in one, by its full name.
     Library(Name),
     /// An attribute that may be a method.
     Method(Rc<Atom>, Name),
@@ -44,22 +46,6 @@ pub struct Closure {
     pub defaults: Vec<Value>,
 }
 
-/// An iterator that reads directories as it goes.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Listing {
-    pub query: Query,
-    pub root: Text,
-    pub cwd: Value,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Query {
-    Names,
-    Glob { pattern: String, recursive: bool },
-    PathGlob(String),
-    Walk,
-}
-
 /// One of several atoms. With none, the code cannot get here.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value(Rc<[Atom]>);
@@ -71,6 +57,36 @@ impl Atom {
 
     pub fn pair(first: impl Into<Value>, second: impl Into<Value>) -> Self {
         Self::Tuple([first.into(), second.into()].into())
+    }
+
+    pub fn object(kind: &'static str, parts: impl IntoIterator<Item = Value>) -> Self {
+        Self::Object(kind, parts.into_iter().collect())
+    }
+
+    /// The first part of an object of this kind.
+    pub fn inside(&self, kind: &str) -> Option<&Value> {
+        match self {
+            Self::Object(own, parts) if *own == kind => parts.first(),
+            _ => None,
+        }
+    }
+
+    pub fn is_library(&self, name: &str) -> bool {
+        matches!(self, Self::Library(own) if &**own == name)
+    }
+
+    /// Whether it is `None`, `undefined` or `null`.
+    pub fn is_missing(&self) -> Truth {
+        match self {
+            Self::None | Self::Null => Truth::Yes,
+            _ if self.may_be_anything() => Truth::Maybe,
+            _ => Truth::No,
+        }
+    }
+
+    /// An attribute that has not been looked into may be plain data.
+    pub fn may_be_anything(&self) -> bool {
+        matches!(self, Self::Data | Self::Library(_) | Self::Method(..))
     }
 
     /// Whether [`Atom::Data`] can stand for it with no more ado.
@@ -94,11 +110,11 @@ impl Atom {
 
     pub fn truth(&self) -> Truth {
         match self {
-            Self::None => Truth::No,
+            Self::None | Self::Null => Truth::No,
             Self::Bool(holds) => (*holds).into(),
             Self::Int(Some(number)) => (*number != 0).into(),
             Self::Str(text) if text.is_tame() => (!text.is_empty()).into(),
-            Self::Path(_) => Truth::Yes,
+            Self::Path(_) | Self::Function(_) | Self::Module(_) => Truth::Yes,
             _ => Truth::Maybe,
         }
     }
@@ -107,9 +123,12 @@ impl Atom {
         match (self, other) {
             (Self::Str(a), Self::Str(b)) | (Self::Path(a), Self::Path(b)) => a.equals(b),
             (Self::Int(Some(a)), Self::Int(Some(b))) => (a == b).into(),
-            (Self::None, Self::None) => Truth::Yes,
-            (Self::None, Self::Str(_) | Self::Path(_))
-            | (Self::Str(_) | Self::Path(_), Self::None) => Truth::No,
+            (Self::Bool(a), Self::Bool(b)) => (a == b).into(),
+            (Self::Module(a), Self::Module(b)) => (a == b).into(),
+            (Self::None, Self::None) | (Self::Null, Self::Null) => Truth::Yes,
+            (Self::None | Self::Null, one) | (one, Self::None | Self::Null) => {
+                one.is_missing().and(Truth::Maybe)
+            }
             _ => Truth::Maybe,
         }
     }
@@ -118,6 +137,44 @@ impl Atom {
 impl Value {
     pub fn data() -> Self {
         Atom::Data.into()
+    }
+
+    pub fn none() -> Self {
+        Atom::None.into()
+    }
+
+    pub fn str(text: impl Into<Text>) -> Self {
+        Atom::str(text).into()
+    }
+
+    /// A name or an argument. Bytes that are not UTF-8 are replaced or escaped on the way in.
+    pub fn outside(text: Text) -> Self {
+        if text.known().is_some() && text.as_str().is_none() { Self::data() } else { Self::str(text) }
+    }
+
+    pub fn int(number: usize) -> Self {
+        Atom::Int(number.try_into().ok()).into()
+    }
+
+    pub fn library(name: &str) -> Self {
+        Atom::Library(name.into()).into()
+    }
+
+    pub fn object(kind: &'static str, part: Self) -> Self {
+        Atom::object(kind, [part]).into()
+    }
+
+    /// A promise of this value.
+    pub fn promised(&self) -> Self {
+        Self::object("promise", self.awaited())
+    }
+
+    pub fn awaited(&self) -> Self {
+        self.flat_map(|atom| atom.inside("promise").cloned().unwrap_or_else(|| atom.clone().into()))
+    }
+
+    pub fn is_none(&self) -> bool {
+        self.only() == Some(&Atom::None)
     }
 
     pub fn atoms(&self) -> &[Atom] {
@@ -196,6 +253,7 @@ impl Value {
             Atom::Int(_) => Atom::Int(None),
             Atom::Str(_) | Atom::Path(_) => Atom::Data,
             Atom::Tuple(members) => Atom::Tuple(members.iter().map(Self::widened).collect()),
+            Atom::Object(kind, parts) => Atom::object(kind, parts.iter().map(Self::widened)),
             other => other.clone(),
         })
     }
@@ -214,7 +272,7 @@ impl FromIterator<Atom> for Value {
             atoms.retain(|atom| !matches!(atom, Atom::Int(Some(_))));
         }
         let scalars = atoms.partition_point(Atom::is_scalar);
-        if scalars > MAX_PYTHON_CANDIDATES || atoms.first() == Some(&Atom::Data) {
+        if scalars > MAX_SCRIPT_CANDIDATES || atoms.first() == Some(&Atom::Data) {
             atoms.splice(..scalars, [Atom::Data]);
         }
         Self(atoms.into())
@@ -237,17 +295,30 @@ impl From<Truth> for Value {
 }
 
 /// The arguments of a call.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Arguments {
     pub positional: Vec<Value>,
     pub keywords: Vec<(Name, Value)>,
     /// There may be any others, all of them [`Atom::Data`].
     pub is_open: bool,
+    /// `this`
+    pub receiver: Option<Value>,
+    /// The caller waits for the promise at once.
+    pub is_awaited: bool,
 }
 
 impl Arguments {
     pub fn unknown() -> Self {
         Self { is_open: true, ..Self::default() }
+    }
+
+    pub fn of(positional: impl IntoIterator<Item = Value>) -> Self {
+        Self { positional: positional.into_iter().collect(), ..Self::default() }
+    }
+
+    /// An argument that is `None` if it is left out.
+    pub fn at(&self, position: usize) -> Value {
+        self.get(position, "").unwrap_or_else(Value::none)
     }
 
     pub fn keyword(&self, name: &str) -> Option<Value> {

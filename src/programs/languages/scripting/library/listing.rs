@@ -1,12 +1,39 @@
-//! Reading directories: `glob`, `os.listdir` and `os.walk`. Each gives a superset, in any order.
+//! Reading directories and files. A listing is a superset, in any order.
+
+use std::collections::BTreeMap;
 
 use super::paths::{join, path};
-use crate::limits::MAX_TREE_DEPTH;
-use crate::programs::languages::python::machine::{Machine, Members};
-use crate::programs::languages::python::syntax::tree::Shape;
-use crate::programs::languages::python::value::{Arguments, Atom, Listing, Query, Value};
-use crate::value::{Pattern, Syntax, Text, Truth};
+use crate::limits::{MAX_SCRIPT_READ_BYTES, MAX_TREE_DEPTH};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Atom, Machine, Members, Value};
+use crate::value::{Pattern, Syntax, Text};
 use crate::view::{DirEntry, Follow, Kinds};
+
+/// An iterator that reads directories as it goes.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Listing {
+    pub query: Query,
+    pub root: Text,
+    pub cwd: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Query {
+    Names,
+    Glob { pattern: String, recursive: bool },
+    PathGlob(String),
+    Walk,
+    /// As `os.scandir`: objects of the kind `entry`, which hold a path.
+    Entries,
+}
+
+/// What the program has found before it changed anything. A later run of it is to find the same,
+/// and not what an earlier run has done to the view.
+#[derive(Default)]
+pub struct Snapshot {
+    directories: BTreeMap<Text, Option<Vec<DirEntry>>>,
+    files: BTreeMap<Text, Vec<Text>>,
+}
 
 #[derive(Clone, Copy)]
 struct Globbing {
@@ -17,53 +44,10 @@ struct Globbing {
 }
 
 impl Machine<'_, '_, '_> {
-    pub(super) fn listing_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
-        let here = || Value::from(Atom::str("."));
-        let listings = match name {
-            "os.listdir" => {
-                self.listings(&arguments.get(0, "path").unwrap_or_else(here), &Query::Names)
-            }
-            "os.walk" if arguments.fit(1, "topdown") => {
-                self.listings(&arguments.need(0, ""), &Query::Walk)
-            }
-            "glob.glob" | "glob.iglob" if arguments.fit(1, "recursive") => {
-                let recursive = arguments.keyword("recursive").map(|it| it.truth());
-                arguments.need(0, "").flat_map(|atom| match (atom.as_str(), recursive) {
-                    (None, _) | (_, Some(Truth::Maybe)) => Value::data(),
-                    (Some(pattern), _) => {
-                        let root = Atom::str(if pattern.starts_with('/') { "/" } else { "" });
-                        let pattern = pattern.strip_prefix('/').unwrap_or(pattern).into();
-                        let recursive = recursive.is_some_and(|it| it.is_possible());
-                        self.listings(&root.into(), &Query::Glob { pattern, recursive })
-                    }
-                })
-            }
-            "os.walk" | "glob.glob" | "glob.iglob" => self.consume(arguments),
-            _ => return None,
-        };
-        if matches!(name, "os.walk" | "glob.iglob") {
-            return Some(listings);
-        }
-        let members = self.members(&listings);
-        Some(self.container(Shape::List, members))
-    }
-
-    pub(super) fn path_listing(&mut self, root: &Text, name: &str, arguments: &Arguments) -> Value {
-        let patterns =
-            if name == "iterdir" { Atom::str("*").into() } else { arguments.need(0, "") };
-        patterns.flat_map(|atom| match atom.as_str().filter(|_| arguments.fit(1, "")) {
-            Some(pattern) => {
-                let pattern = format!("{}{pattern}", if name == "rglob" { "**/" } else { "" });
-                self.listings(&Atom::str(root).into(), &Query::PathGlob(pattern))
-            }
-            None => Value::data(),
-        })
-    }
-
-    fn listings(&mut self, roots: &Value, query: &Query) -> Value {
-        let listing =
-            |root: &Atom| Listing { query: query.clone(), root: root.text(), cwd: self.cwd() };
-        roots.map(|root| match self.sees_tree() && matches!(root, Atom::Str(_) | Atom::Path(_)) {
+    pub fn listings(&mut self, roots: &Value, query: &Query) -> Value {
+        let (cwd, may_look) = (self.cwd(), self.may_look());
+        let listing = |root: &Atom| Listing { query: query.clone(), root: root.text(), cwd: cwd.clone() };
+        roots.map(|root| match may_look && matches!(root, Atom::Str(_) | Atom::Path(_)) {
             true => Atom::Listing(listing(root).into()),
             false => Atom::Data,
         })
@@ -71,7 +55,7 @@ impl Machine<'_, '_, '_> {
 
     /// What the iterator may give if it is used now.
     pub fn list(&mut self, listing: &Listing) -> Members {
-        let is_sure = self.sees_tree() && self.cwd() == listing.cwd;
+        let is_sure = self.may_look() && self.cwd() == listing.cwd;
         let found = is_sure.then(|| self.find(listing)).flatten();
         Members::loose(found.unwrap_or(vec![Atom::Data]).into_iter().map(Value::from))
     }
@@ -83,6 +67,10 @@ impl Machine<'_, '_, '_> {
                 return Some(
                     self.entries_at(root)?.into_iter().map(|it| Atom::str(it.name)).collect(),
                 );
+            }
+            Query::Entries => {
+                let entry = |it: DirEntry| Atom::object("entry", [Value::str(root.child(it.name))]);
+                return Some(self.entries_at(root)?.into_iter().map(entry).collect());
             }
             Query::Walk => return self.walk(root),
             Query::Glob { pattern, recursive } => {
@@ -170,14 +158,58 @@ impl Machine<'_, '_, '_> {
         (!self.heap.is_steered).then_some(found)
     }
 
-    fn entries_at(&mut self, directory: &Text) -> Option<Vec<DirEntry>> {
-        let place = join(&self.cwd().only()?.text(), directory);
-        let entries = self.call.list(&if place.is_empty() { ".".into() } else { place })?;
+    /// The path from where the program was started, if the tree can be looked at.
+    pub fn place(&mut self, path: &Text) -> Option<Text> {
+        let place = join(&self.cwd().only()?.text(), path);
+        self.may_look().then(|| if place.is_empty() { ".".into() } else { place })
+    }
+
+    pub fn entries_at(&mut self, directory: &Text) -> Option<Vec<DirEntry>> {
+        let place = self.place(directory)?;
+        let entries = if self.finds_tree_untouched() {
+            let known = self.memory.snapshot.directories.entry(place);
+            known.or_insert_with_key(|place| self.call.list(place)).clone()?
+        } else {
+            self.call.list(&place)?
+        };
+        self.listed += 1;
         self.spend(1 + entries.len()).then_some(entries)
     }
 
-    fn kinds_at(&mut self, entry: &Text, follow: Follow) -> Option<Kinds> {
-        let place = join(&self.cwd().only()?.text(), entry);
+    pub fn kinds_at(&mut self, entry: &Text, follow: Follow) -> Option<Kinds> {
+        let place = self.place(entry)?;
         Some(self.call.kinds(&place, follow))
+    }
+
+    /// The text of a file, if it is small and plain.
+    pub fn contents(&mut self, files: &Value) -> Value {
+        files.flat_map(|file| match file {
+            Atom::Str(path) | Atom::Path(path) => self.text_of(path).unwrap_or_else(Value::data),
+            _ => Value::data(),
+        })
+    }
+
+    fn text_of(&mut self, path: &Text) -> Option<Value> {
+        let place = self.place(path)?;
+        let has_room = !self.memory.skips_contents && self.bytes_read < MAX_SCRIPT_READ_BYTES;
+        // What an unknown part has written, or a stream gives, is not in the view.
+        if !has_room || !self.call.all_known_so_far() || self.has_reported() || place.starts_with("/dev/") {
+            return None;
+        }
+        if !self.call.kinds(&place, Follow::Yes).has(Kinds::FILE) {
+            return None;
+        }
+        let versions = if self.finds_tree_untouched() {
+            let known = self.memory.snapshot.files.entry(place);
+            known.or_insert_with_key(|place| self.call.contents(place)).clone()
+        } else {
+            self.call.contents(&place)
+        };
+
+        // Line ends and a byte order mark are read in more than one way.
+        let [text] = &versions[..] else { return None };
+        self.bytes_read += text.len();
+        let plain = text.as_str().filter(|text| !text.contains(['\r', '\u{feff}']))?;
+        (plain.len() <= MAX_SCRIPT_READ_BYTES).then(|| Value::str(plain))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::mem::take;
 
+use super::variables::State;
 use super::{Machine, Members};
-use crate::programs::languages::python::syntax::tree::{Block, Expr, Shape, Statement};
-use crate::programs::languages::python::value::{Atom, Value};
+use crate::programs::languages::scripting::tree::{Block, Expr, Shape, Statement};
+use crate::programs::languages::scripting::{Arguments, Atom, Value};
 use crate::value::Truth;
 
 impl Machine<'_, '_, '_> {
@@ -23,35 +24,37 @@ impl Machine<'_, '_, '_> {
                 let value = self.evaluate(value);
                 targets.iter().for_each(|target| self.assign(target, &value));
             }
-            Statement::Update(target, operator, value) => self.update(target, operator, value),
             Statement::Delete(target) => self.assign(target, &Atom::Unset.into()),
-            Statement::Import { path, name, binds_top } => {
-                let mut value = self.library(path);
-                if *binds_top && path != &**name {
-                    value = self.library(name);
-                }
-                self.bind(self.scope, name, value);
-            }
+            Statement::Scoped(locals, block) => self.in_block(locals, |this| this.block(block)),
             Statement::If(arms, otherwise) => self.branch(arms, otherwise),
-            Statement::For { target, source, body, otherwise } => {
+            Statement::Switch(cases) => self.switch(cases),
+            Statement::For { target, source, locals, body, otherwise } => {
                 let source = self.evaluate(source);
                 self.with_loop(otherwise, |this| {
                     this.for_each(&source, &mut |this, member| {
-                        this.assign(target, member);
-                        this.round(body);
+                        let round = |this: &mut Self| {
+                            this.assign(target, member);
+                            this.round(body);
+                        };
+                        match locals {
+                            Some(locals) => this.in_block(locals, round),
+                            None => round(this),
+                        }
                     });
                 });
             }
-            Statement::While { test, body, otherwise } => {
-                self.with_loop(otherwise, |this| this.repeat_while(test, body));
+            Statement::While { test, body, step, otherwise } => {
+                self.with_loop(otherwise, |this| this.repeat_while(test, body, step));
             }
             Statement::Try { body, handlers, otherwise, finally } => {
                 self.finally(finally, |this| this.attempt(body, handlers, otherwise));
             }
-            Statement::With(items, body) => self.with(items, body),
+            Statement::With(body) => self.with(body),
             Statement::Return(value) => {
                 let value = self.evaluate(value);
-                self.jumps.result = self.jumps.result.or(&value);
+                if self.state.is_live() {
+                    self.jumps.result = self.jumps.result.or(&value);
+                }
                 self.jumps.returned.join(take(&mut self.state));
             }
             Statement::Raise(values) => {
@@ -81,9 +84,31 @@ impl Machine<'_, '_, '_> {
         ends.into_iter().for_each(|end| self.join(end));
     }
 
+    fn switch(&mut self, cases: &[(Option<Expr>, Block)]) {
+        let mut entries = Vec::new();
+        for (test, _) in cases {
+            let truth = test.as_ref().map_or(Truth::No, |test| self.evaluate(test).truth());
+            entries.push(match truth {
+                Truth::Yes => take(&mut self.state),
+                Truth::Maybe => self.state.clone(),
+                Truth::No => State::default(),
+            });
+        }
+
+        let mut unmatched = take(&mut self.state);
+        let outer = take(&mut self.jumps.broken);
+        for ((test, body), entry) in cases.iter().zip(entries) {
+            self.join(if test.is_none() { take(&mut unmatched) } else { entry });
+            self.block(body);
+        }
+        let broken = std::mem::replace(&mut self.jumps.broken, outer);
+        self.join(broken);
+        self.join(unmatched);
+    }
+
     fn attempt(&mut self, body: &[Statement], handlers: &[Block], otherwise: &[Statement]) {
         let mut raised = self.state.clone();
-        raised.allow(&self.watch(|this| this.block(body)));
+        raised.allow(&self.watch(|this| this.block(body)).1);
         self.block(otherwise);
         for handler in handlers {
             let others = std::mem::replace(&mut self.state, raised.clone());
@@ -97,9 +122,9 @@ impl Machine<'_, '_, '_> {
             return run(self);
         }
         let mut anywhere = self.state.clone();
-        anywhere.allow(&self.watch(run));
+        anywhere.allow(&self.watch(run).1);
         let after = std::mem::replace(&mut self.state, anywhere);
-        let assigned = self.watch(|this| this.block(block));
+        let ((), assigned) = self.watch(|this| this.block(block));
         self.state = after;
         let jumps = &mut self.jumps;
         for state in [&mut self.state, &mut jumps.broken, &mut jumps.continued, &mut jumps.returned]
@@ -108,60 +133,78 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    fn with(&mut self, items: &[(Expr, Option<Expr>)], body: &Block) {
+    fn with(&mut self, body: &Block) {
         let mut raised = self.state.clone();
-        let assigned = self.watch(|this| {
-            for (manager, target) in items {
-                let entered = this.evaluate(manager).map(|atom| match atom {
-                    Atom::Temporary { path, is_dir: true } => Atom::Str(path.clone()),
-                    other => other.clone(),
-                });
-                target.iter().for_each(|target| this.assign(target, &entered));
-            }
-            this.block(body);
-        });
+        let ((), assigned) = self.watch(|this| this.block(body));
         if self.heap.may_suppress {
             raised.allow(&assigned);
             self.join(raised);
         }
     }
 
-    fn update(&mut self, target: &Expr, operator: &str, value: &Expr) {
-        let (old, value) = (self.evaluate(target), self.evaluate(value));
-        let new = old.flat_map(|atom| match atom {
-            Atom::Container(id) if operator == "+" && self.shape(*id) == Shape::List => {
-                let added = self.members(&value);
-                self.change(*id, added.values);
-                atom.clone().into()
-            }
-            _ => self.binary(operator, &atom.clone().into(), &value),
-        });
+    /// The language gets the operator with its `=`.
+    pub(super) fn update(&mut self, operator: &str, [target, value]: &[Expr; 2]) -> Value {
+        let combine = |this: &mut Self, old: &Value| {
+            let [value] = this.evaluate_all(std::array::from_ref(value));
+            this.language().operate(this, operator, old, &value)
+        };
+        if let Expr::Index(parts) = target {
+            let [subject, key] = self.evaluate_all(parts);
+            let old = self.index(&subject, &key);
+            let new = combine(self, &old);
+            self.put(&subject, &key, &new);
+            return new;
+        }
+
+        let [old] = self.evaluate_all(std::array::from_ref(target));
+        let new = combine(self, &old);
         self.assign(target, &new);
+        new
     }
 
     /// Assigning [`Atom::Unset`] deletes.
     pub(super) fn assign(&mut self, target: &Expr, value: &Value) {
+        self.heap.site = std::ptr::from_ref(target).addr();
         match target {
-            Expr::Name(name) => self.bind(self.scope, name, value.clone()),
+            Expr::Name(name) => self.bind(name, value.clone()),
             Expr::Tuple(targets) | Expr::Collection(Shape::List, targets) => {
                 self.nested(|this| this.unpack(targets, value));
             }
+            Expr::Pattern(entries) => {
+                for [key, target] in entries {
+                    let key = self.evaluate(key);
+                    let whole = matches!(target, Expr::Through(..));
+                    let found = if whole { value.clone() } else { self.index(value, &key) };
+                    self.nested(|this| this.assign(target, &found));
+                }
+            }
+            Expr::Default(parts) => {
+                let [target, default] = &**parts;
+                let mut given = value.filter(|atom| *atom != Atom::None);
+                if value.equals(&Value::none()).is_possible() {
+                    self.perhaps(|this| given = given.or(&this.evaluate(default)));
+                }
+                self.assign(target, &given);
+            }
+            Expr::Through(builtin, more, target) => {
+                let more: Vec<_> = more.iter().map(|argument| self.evaluate(argument)).collect();
+                let arguments = Arguments::of([value.clone()].into_iter().chain(more));
+                let value = self.call_value(&Value::library(builtin), &arguments);
+                self.assign(target, &value);
+            }
             Expr::Index(parts) => {
-                let [subject, key] = parts.each_ref().map(|it| self.evaluate(it));
+                let [subject, key] = self.evaluate_all(parts);
                 self.put(&subject, &key, value);
             }
             Expr::Slice(parts) => {
-                let [subject, ..] = parts.each_ref().map(|it| self.evaluate(it));
+                let [subject, ..] = self.evaluate_all(parts);
                 for member in self.members(value).values.iter().chain([&Atom::Unset.into()]) {
                     self.put(&subject, &Value::data(), member);
                 }
             }
             Expr::Attribute(subject, name) => {
-                let is_sys = self.evaluate(subject) == Atom::Library("sys".into()).into();
-                if !is_sys || !matches!(&**name, "stdin" | "stdout" | "stderr") {
-                    self.refuse(&format!("an assignment to `.{name}`"));
-                }
-                self.escape(value);
+                let arguments = Arguments::of([self.evaluate(subject), Value::str(&**name), value.clone()]);
+                self.call_value(&Value::library(".="), &arguments);
             }
             _ => drop(self.refuse("an unusual assignment")),
         }
@@ -169,17 +212,7 @@ impl Machine<'_, '_, '_> {
 
     /// `subject[key] = value`
     pub fn put(&mut self, subject: &Value, key: &Value, value: &Value) {
-        for atom in subject.atoms() {
-            match atom {
-                Atom::Container(id) if value.has(&Atom::Unset) => self.change(*id, []),
-                Atom::Container(id) if self.shape(*id) == Shape::Dict => {
-                    let pair = self.tuple(vec![key.clone(), value.clone()]);
-                    self.change(*id, [pair]);
-                }
-                Atom::Container(id) => self.change(*id, [value.clone()]),
-                other => [&other.clone().into(), key, value].iter().for_each(|it| self.escape(it)),
-            }
-        }
+        subject.atoms().iter().for_each(|atom| self.language().put(self, atom, key, value));
     }
 
     fn unpack(&mut self, targets: &[Expr], value: &Value) {

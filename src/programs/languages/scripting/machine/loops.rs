@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::mem::{replace, take};
 
-use super::variables::{Scope, State};
+use super::variables::State;
 use super::{Machine, Members};
-use crate::limits::{MAX_PYTHON_CANDIDATES, MAX_SETTLING_ROUNDS};
-use crate::programs::languages::python::syntax::tree::{Block, Clause, Comprehension, Expr, Shape};
-use crate::programs::languages::python::value::Value;
+use crate::limits::{MAX_SCRIPT_CANDIDATES, MAX_SCRIPT_STEPS, MAX_SETTLING_ROUNDS};
+use crate::programs::languages::scripting::tree::{Block, Clause, Comprehension, Expr, Shape};
+use crate::programs::languages::scripting::{Atom, Value};
 use crate::value::Truth;
 
 /// Rounds after which what still changes loses its detail.
@@ -29,28 +29,46 @@ impl Machine<'_, '_, '_> {
         self.join(continued);
     }
 
-    pub(super) fn repeat_while(&mut self, test: &Expr, body: &Block) {
+    pub(super) fn repeat_while(&mut self, test: &Expr, body: &Block, step: &Block) {
         let mut ended = State::default();
+        let mut round = |this: &mut Self| {
+            let truth = this.evaluate(test).truth();
+            if truth != Truth::Yes {
+                ended.join(this.state.clone());
+            }
+            if truth.is_possible() {
+                this.round(body);
+                this.block(step);
+            } else {
+                this.stop();
+            }
+            truth
+        };
+
+        // While the test is decided, the rounds are known one by one.
+        let is_counted = !self.is_trial && !matches!(test, Expr::Bool(_) | Expr::Int(_));
+        for _ in 0..if is_counted { MAX_SCRIPT_CANDIDATES } else { 0 } {
+            if !self.is_live() || self.steps > MAX_SCRIPT_STEPS / 4 || round(self) != Truth::Yes {
+                break;
+            }
+        }
         self.settle(&mut |this| {
-            this.perhaps(|this| {
-                let truth = this.evaluate(test).truth();
-                if truth != Truth::Yes {
-                    ended.join(this.state.clone());
-                }
-                if truth.is_possible() {
-                    this.round(body);
-                }
-            });
+            this.perhaps(|this| _ = round(this));
             false
         });
         self.state = ended;
     }
 
-    pub(super) fn for_each(&mut self, source: &Value, body: &mut dyn FnMut(&mut Self, &Value)) {
+    /// Gives whether each member had one round, in order.
+    pub fn for_each(&mut self, source: &Value, body: &mut dyn FnMut(&mut Self, &Value)) -> bool {
+        // What a loop uses up, such as a file, is only asked once.
+        let is_object = source.atoms().iter().any(|atom| matches!(atom, Atom::Object("file", _)));
+        let source = &if is_object { self.copy_of(source, Shape::List) } else { source.clone() };
+
         let mut members = self.members(source);
-        if members.is_exact && members.values.len() <= MAX_PYTHON_CANDIDATES {
+        if members.is_exact && members.values.len() <= MAX_SCRIPT_CANDIDATES {
             let mut before = self.state.clone();
-            let assigned = self.watch(|this| {
+            let ((), assigned) = self.watch(|this| {
                 for member in &members.values {
                     if this.state.is_live() {
                         body(this, member);
@@ -58,7 +76,7 @@ impl Machine<'_, '_, '_> {
                 }
             });
             if self.members(source) == members {
-                return;
+                return true;
             }
             before.allow(&assigned);
             self.join(before);
@@ -73,10 +91,11 @@ impl Machine<'_, '_, '_> {
             seen.extend(this.members(source).values);
             seen.len() > count
         });
+        false
     }
 
     /// Runs code that may as well be skipped.
-    pub(super) fn perhaps(&mut self, run: impl FnOnce(&mut Self)) {
+    pub fn perhaps(&mut self, run: impl FnOnce(&mut Self)) {
         if self.state.is_live() && self.spend(1) {
             let skipped = self.state.clone();
             run(self);
@@ -106,14 +125,17 @@ impl Machine<'_, '_, '_> {
     }
 
     pub(super) fn comprehension(&mut self, all: &Comprehension) -> Value {
-        let mut found = BTreeSet::new();
-        let scope = Scope { parent: Some(self.scope), ..Scope::default() };
+        let mut found = Members::exact(Vec::new());
+        let site = std::ptr::from_ref(all).addr();
+        let scope = self.scope_inside(self.enclosing(), site, None);
+
         // The first source is evaluated outside the new scope.
         let Some(Clause::For(_, source)) = all.clauses.first() else { return Value::data() };
         let source = self.evaluate(source);
         self.in_scope(scope, |this| this.clauses(all, 0, Some(source), &mut found));
-        self.heap.site = std::ptr::from_ref(all).addr();
-        self.container(all.shape.unwrap_or(Shape::List), Members::loose(found))
+        self.heap.site = site;
+        found.is_exact &= all.shape.is_some();
+        self.container(all.shape.unwrap_or(Shape::List), found)
     }
 
     fn clauses(
@@ -121,18 +143,20 @@ impl Machine<'_, '_, '_> {
         all: &Comprehension,
         at: usize,
         source: Option<Value>,
-        found: &mut BTreeSet<Value>,
+        found: &mut Members,
     ) {
         self.nested(|this| match all.clauses.get(at) {
-            None => drop(found.insert(this.evaluate(&all.member))),
+            None => found.values.push(this.evaluate(&all.member)),
             Some(Clause::If(test)) => {
-                if this.evaluate(test).truth().is_possible() {
+                let truth = this.evaluate(test).truth();
+                found.is_exact &= truth != Truth::Maybe;
+                if truth.is_possible() {
                     this.perhaps(|this| this.clauses(all, at + 1, None, found));
                 }
             }
             Some(Clause::For(target, expr)) => {
                 let source = source.unwrap_or_else(|| this.evaluate(expr));
-                this.for_each(&source, &mut |this, member| {
+                let is_exact = this.for_each(&source, &mut |this, member| {
                     if this.launch.may_be_python2 && all.shape == Some(Shape::List) {
                         this.perhaps(|this| this.assign_outside(target, member));
                     }
@@ -140,14 +164,19 @@ impl Machine<'_, '_, '_> {
                     // What takes a generator's members may stop at any of them.
                     this.perhaps(|this| this.clauses(all, at + 1, None, found));
                 });
+                found.is_exact &= is_exact;
             }
         });
     }
 
     /// Assigns in the function or module around any comprehensions.
     pub(super) fn assign_outside(&mut self, target: &Expr, value: &Value) {
-        let mut chain = self.chain(self.scope).into_iter();
-        let outer = chain.find(|&id| self.scope_at(id).function.is_some()).unwrap_or(0);
+        let is_comprehension = |id: &usize| {
+            let scope = &self.scopes[*id];
+            scope.function.is_none() && scope.locals.is_none() && scope.parent != Some(0)
+        };
+        let outer = self.chain(self.scope).into_iter().find(|id| !is_comprehension(id));
+        let outer = outer.unwrap_or(self.scope);
         let inner = replace(&mut self.scope, outer);
         self.assign(target, value);
         self.scope = inner;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Machine;
-use crate::programs::languages::python::syntax::tree::Shape;
-use crate::programs::languages::python::value::{Arguments, Atom, Value};
+use super::dicts::{halves, known_key};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Value};
 
 /// What a loop over something gets.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,8 +15,13 @@ pub struct Members {
     pub is_exact: bool,
 }
 
-struct Container {
+pub(super) struct Container {
     shape: Shape,
+    site: usize,
+    /// The keys that a dict or set was made with, as long as none may have been removed.
+    pub sure_keys: BTreeSet<Value>,
+    /// Late code has looked into it.
+    is_relied_on: bool,
     /// The members, as long as it is known to be unchanged. Those of a dict are pairs.
     exact: Option<Vec<Value>>,
     all: BTreeSet<Value>,
@@ -26,10 +32,10 @@ struct Container {
 
 #[derive(Default)]
 pub struct Heap {
-    containers: Vec<Container>,
+    pub(super) containers: Vec<Container>,
     /// In a loop, equal containers from one place in the code are one, so that the loop can settle.
     made: BTreeMap<(usize, Shape, Members), usize>,
-    pub(super) site: usize,
+    pub site: usize,
     pub(super) loops: usize,
     pub(super) is_widening: bool,
     /// Counts changes.
@@ -37,9 +43,27 @@ pub struct Heap {
     /// The lists of directories that `os.walk` has given out, and goes by.
     pub steering: BTreeSet<usize>,
     pub is_steered: bool,
-    pub argv: Option<Value>,
+    /// Containers of which a program has one, such as its arguments.
+    singles: BTreeMap<&'static str, usize>,
+    /// Calls that the library goes back to, each with the one before it.
+    pub journal: Vec<(Option<usize>, String, Arguments)>,
     /// A context manager that swallows exceptions has been made.
     pub may_suppress: bool,
+    /// In JavaScript, [`Atom::Data`] may be `Function` or a prototype.
+    pub may_hold_inherited: bool,
+    /// In JavaScript, [`Atom::Data`] may get called or changed.
+    pub trusts_data: bool,
+}
+
+impl Heap {
+    pub(super) fn rely_on(&mut self, id: usize) {
+        self.containers[id].is_relied_on = true;
+    }
+
+    /// A container from [`Machine::single`], if the program has asked for it.
+    pub fn single(&self, name: &str) -> Option<usize> {
+        self.singles.get(name).copied()
+    }
 }
 
 impl Members {
@@ -55,6 +79,13 @@ impl Members {
         Value::any_of(self.values.iter().cloned())
     }
 
+    /// The member at `index`, which counts from the end if it is negative.
+    pub fn at(&self, index: Option<i64>) -> Value {
+        let Some(index) = index.filter(|_| self.is_exact) else { return self.any() };
+        let at = if index < 0 { index + self.values.len() as i64 } else { index };
+        usize::try_from(at).ok().and_then(|at| self.values.get(at)).cloned().unwrap_or_default()
+    }
+
     pub fn append(&mut self, mut other: Self) {
         self.values.append(&mut other.values);
         self.is_exact &= other.is_exact;
@@ -66,23 +97,91 @@ impl Machine<'_, '_, '_> {
         Atom::Container(self.allocate(self.heap.site, shape, members)).into()
     }
 
+    /// An array or list with exactly these members.
+    pub fn list_of(&mut self, values: impl IntoIterator<Item = Value>) -> Value {
+        self.container(Shape::List, Members::exact(values.into_iter().collect()))
+    }
+
+    /// A new container with what a loop would get from `source`.
+    pub fn copy_of(&mut self, source: &Value, shape: Shape) -> Value {
+        let members = self.members(source);
+        self.container(shape, members)
+    }
+
+    /// The one container of this name, which starts with these members.
+    pub fn single(
+        &mut self,
+        name: &'static str,
+        shape: Shape,
+        members: impl FnOnce(&mut Self) -> Members,
+    ) -> usize {
+        if let Some(id) = self.heap.single(name) {
+            return id;
+        }
+        // No expression has so low an address.
+        let site = name.bytes().map(usize::from).sum();
+        let (members, was_widening) = (members(self), std::mem::take(&mut self.heap.is_widening));
+        let id = self.allocate(site, shape, members);
+        self.heap.is_widening = was_widening;
+        self.heap.singles.insert(name, id);
+        id
+    }
+
+    /// The program's arguments.
+    pub fn argv(&mut self) -> Value {
+        let argv = &self.launch.argv;
+        let members = |_: &mut Self| Members {
+            values: argv.iter().map(|item| Value::outside(item.text.clone())).collect(),
+            is_exact: argv.iter().all(|item| !item.loose),
+        };
+        Atom::Container(self.single("argv", Shape::List, members)).into()
+    }
+
     pub fn allocate(&mut self, site: usize, shape: Shape, mut members: Members) -> usize {
         self.spend(members.values.len());
+        let mut sure_keys = BTreeSet::new();
+        if shape.has_keys() && members.is_exact {
+            sure_keys = members.values.iter().filter_map(known_key).collect();
+        }
+        if shape == Shape::Set && members.is_exact {
+            let is_known = |member: &&Value| member.as_str().is_some();
+            sure_keys = members.values.iter().filter(is_known).cloned().collect();
+        }
         if !members.is_exact || shape != Shape::List || self.heap.is_widening && site != 0 {
             members = Members::loose(members.values);
         }
+
         let id = self.heap.containers.len();
         if self.heap.loops > 0 || site == 0 {
             let known = *self.heap.made.entry((site, shape, members.clone())).or_insert(id);
             if known != id {
+                self.heap.containers[known].sure_keys.retain(|key| sure_keys.contains(key));
                 return known;
             }
         }
-        let all = members.values.iter().cloned().collect();
-        let exact = members.is_exact.then_some(members.values);
-        let views = BTreeSet::new();
-        self.heap.containers.push(Container { shape, exact, all, has_escaped: false, views });
+
+        self.heap.containers.push(Container {
+            shape,
+            site,
+            sure_keys,
+            is_relied_on: false,
+            all: members.values.iter().cloned().collect(),
+            exact: members.is_exact.then_some(members.values),
+            has_escaped: false,
+            views: BTreeSet::new(),
+        });
+        if self.memory.races.containers.contains(&site) {
+            self.escape_container(id);
+        }
         id
+    }
+
+    fn note_changed(&mut self, id: usize) {
+        self.heap.version += 1;
+        let container = &self.heap.containers[id];
+        if container.is_relied_on {
+            self.memory.races.containers.insert(container.site);
+        }
     }
 
     /// An iterator that gives `members` as long as `sources` stay as they are.
@@ -120,7 +219,8 @@ impl Machine<'_, '_, '_> {
 
     /// A container's members: for a dict, its pairs.
     pub fn entries(&mut self, id: usize) -> Members {
-        let Some(container) = self.heap.containers.get(id) else { return Members::default() };
+        self.timing.note_container(id);
+        let container = &self.heap.containers[id];
         let values = container.exact.clone();
         let is_exact = values.is_some();
         let values = values.unwrap_or_else(|| container.all.iter().cloned().collect());
@@ -129,9 +229,9 @@ impl Machine<'_, '_, '_> {
     }
 
     /// The keys (0) or values (1) of a dict.
-    pub fn column(&mut self, id: usize, index: i64) -> Members {
-        let index = Atom::Int(Some(index)).into();
-        Members::loose(self.entries(id).values.iter().map(|pair| self.index(pair, &index)))
+    pub fn column(&mut self, id: usize, index: usize) -> Members {
+        let pairs = self.entries(id).values;
+        Members::loose(pairs.iter().map(|pair| halves(pair)[index].clone()))
     }
 
     pub fn members(&mut self, source: &Value) -> Members {
@@ -141,10 +241,13 @@ impl Machine<'_, '_, '_> {
                 Atom::Tuple(members) if self.spend(members.len()) => {
                     Members::exact(members.to_vec())
                 }
-                Atom::Container(id) if self.shape(*id) == Shape::Dict => self.column(*id, 0),
+                Atom::Container(id) if self.shape(*id).has_keys() => self.column(*id, 0),
                 Atom::Container(id) => self.entries(*id),
                 Atom::Listing(listing) => self.list(listing),
-                other => Members::loose([self.escaped(&other.clone().into())]),
+                // A loop over these throws.
+                Atom::None | Atom::Null => continue,
+                other => (self.language().members(self, other))
+                    .unwrap_or_else(|| Members::loose([self.escaped(&other.clone().into())])),
             });
         }
         match each.len() {
@@ -155,10 +258,10 @@ impl Machine<'_, '_, '_> {
 
     /// Notes that a container has been changed, and may have gained these members.
     pub fn change(&mut self, id: usize, added: impl IntoIterator<Item = Value>) {
-        let Some(container) = self.heap.containers.get_mut(id) else { return };
+        let container = &mut self.heap.containers[id];
         let mut loose: Vec<Value> = Vec::new();
-        if container.exact.take().is_some() {
-            self.heap.version += 1;
+        let mut is_changed = container.exact.take().is_some();
+        if is_changed {
             // `zip` and `enumerate` have paired its members by their old places.
             loose.extend(container.views.iter().map(|&it| Atom::Container(it).into()));
         }
@@ -170,7 +273,7 @@ impl Machine<'_, '_, '_> {
             if container.has_escaped {
                 loose.push(value);
             } else if container.all.insert(value.clone()) {
-                self.heap.version += 1;
+                is_changed = true;
                 self.heap.is_steered |= self.heap.steering.contains(&id);
                 if !container.views.is_empty() {
                     loose.push(value);
@@ -178,7 +281,18 @@ impl Machine<'_, '_, '_> {
                 }
             }
         }
+        if is_changed {
+            self.note_changed(id);
+        }
         loose.iter().for_each(|value| self.escape(value));
+    }
+
+    /// Notes that a container may have lost members.
+    pub fn shrink(&mut self, id: usize) {
+        if !std::mem::take(&mut self.heap.containers[id].sure_keys).is_empty() {
+            self.note_changed(id);
+        }
+        self.change(id, []);
     }
 
     /// Stops following a value: from now on, any [`Atom::Data`] may be it.
@@ -188,12 +302,8 @@ impl Machine<'_, '_, '_> {
                 Atom::Tuple(members) => members.iter().for_each(|it| this.escape(it)),
                 Atom::Container(id) => this.escape_container(*id),
                 Atom::Function(closure) => this.escape_function(closure),
-                Atom::Library(name) => this.escape_library(name),
-                Atom::Method(receiver, name) => this.deferred(|this| {
-                    this.escape(&Atom::clone(receiver).into());
-                    this.method(receiver, name, &Arguments::unknown())
-                }),
-                _ => {}
+                Atom::Listing(_) | Atom::Unset => {}
+                _ => this.language().escape(this, atom),
             });
         }
     }
@@ -210,13 +320,14 @@ impl Machine<'_, '_, '_> {
     }
 
     fn escape_container(&mut self, id: usize) {
-        let Some(container) = self.heap.containers.get_mut(id) else { return };
+        let container = &mut self.heap.containers[id];
         let is_new = !std::mem::replace(&mut container.has_escaped, true);
         if is_new {
             container.exact = None;
+            container.sure_keys.clear();
             let all = std::mem::replace(&mut container.all, [Value::data()].into());
             let views = Value::from_iter(container.views.iter().map(|&it| Atom::Container(it)));
-            self.heap.version += 1;
+            self.note_changed(id);
             self.heap.is_steered |= self.heap.steering.contains(&id);
             all.iter().chain([&views]).for_each(|value| self.escape(value));
         }
