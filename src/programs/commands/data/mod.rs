@@ -4,7 +4,6 @@ mod clients;
 mod editors;
 mod media;
 mod openssl;
-mod sql;
 mod sqlite;
 #[cfg(test)]
 mod tests;

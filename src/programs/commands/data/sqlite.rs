@@ -2,7 +2,7 @@
 
 use Role::*;
 
-use super::sql::Script;
+use crate::programs::framework::common::sql::{Script, change, journals};
 use crate::limits::MAX_INCLUDED_FILES;
 use crate::programs::framework::common::surroundings::{in_config_home, in_home, texts_of};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
@@ -95,15 +95,4 @@ fn read_scripts(call: &mut Call, parsed: &Parsed<Role>, script: &mut Script) -> 
         true => Ok(()),
         false => Err(Stop::code("sqlite3 may read a script that it has just written")),
     }
-}
-
-fn change(call: &mut Call, database: &Text) {
-    journals(call, database).iter().for_each(|path| call.write(path));
-    call.write(database);
-}
-
-/// They lie beside the real file, not beside a symlink to it.
-fn journals(call: &mut Call, database: &Text) -> Vec<Text> {
-    let files = call.physical(database, Follow::Yes).unwrap_or_else(|| vec![database.clone()]);
-    files.iter().flat_map(|file| ["-journal", "-wal", "-shm"].map(|end| file.plus(end))).collect()
 }

@@ -1,18 +1,19 @@
 //! Python: inline code, scripts and a few modules, followed through what is known to be safe.
 
+mod language;
 mod library;
-mod machine;
 mod shadowing;
 mod syntax;
 #[cfg(test)]
 mod tests;
-mod value;
 
+use super::scripting::library::paths::join;
+use super::scripting::{self, Launch};
 use crate::programs::framework::common::words::is_among;
 use crate::programs::{Call, Outcome, Program, Stop};
 use crate::value::{Arg, Item, Text};
 use crate::view::Follow;
-use machine::Launch;
+use language::{Python, Start};
 
 #[rustfmt::skip]
 pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
@@ -20,7 +21,7 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
         "python", "python3", "python3.8", "python3.9", "python3.10", "python3.11", "python3.12",
         "python3.13", "python3.14",
     ],
-    about: "`-c`, standard input and scripts that keep to the common standard library; `-m json.tool`",
+    about: "`-c`, `-m`, standard input and [scripts](scripts.md) that keep to their own modules and the common standard library",
     options: None,
     run: python,
 }];
@@ -53,35 +54,38 @@ fn python(call: &mut Call) -> Outcome {
         _ => vec![".".into()],
     };
     searched.extend(beside.into_iter().filter(|_| !has_safe_path));
-    let outcome = run(call, source, rest);
+    let outcome = run(call, source, rest, &searched);
     call.may_read_stdin();
-    searched.extend(outcome?);
+    outcome?;
+
     // Done last, so that files which the code itself writes are seen.
     searched.iter().for_each(|directory| shadowing::check(call, directory));
     Ok(())
 }
 
-/// Gives the other directories that modules may be imported from.
-fn run(call: &mut Call, source: Source, rest: &[Arg]) -> Outcome<Vec<Text>> {
-    let (code, name, file) = match source {
-        Source::Module(module) => return run_module(call, &module, rest).map(|()| Vec::new()),
-        Source::Code(code) => (code, "-c".into(), None),
-        Source::Stdin(name) => (call.stdin(), name.into(), None),
-        Source::File(file) => (call.read_code(&file)?.into(), file.clone(), Some(file)),
+fn run(call: &mut Call, source: Source, rest: &[Arg], searched: &[Text]) -> Outcome {
+    let code = |code| Start::Code { code, file: None };
+    let (start, name) = match source {
+        Source::Module(module) => match run_module(call, &module, rest) {
+            Some(outcome) => return outcome,
+            None => (Start::Module(module), Text::any()),
+        },
+        Source::Code(text) => (code(text), "-c".into()),
+        Source::Stdin(name) => (code(call.stdin()), name.into()),
+        Source::File(path) => {
+            // `__file__` is absolute since 3.9, which shows after a change of directory.
+            let file = match call.physical(&".".into(), Follow::Yes).as_deref() {
+                Some([cwd]) => join(cwd, &path),
+                _ => Text::any(),
+            };
+            (Start::Code { code: call.read_code(&path)?.into(), file: Some(file) }, path)
+        }
     };
-    let script = match code.known() {
-        Some(source) => call.parse_once(source, || syntax::parse(&code)),
-        None => syntax::parse(&code).into(),
-    };
-    let script = (*script).as_ref().map_err(|why| Stop::code(format!("Python's code {why}")))?;
+
     let argv = [Item::sure(name)].into_iter().chain(rest.iter().map(Arg::item)).collect();
-    let may_be_python2 = call.name == "python";
-    // `__file__` is absolute since 3.9, which shows after a change of directory.
-    let file = file.map(|file| match call.physical(&".".into(), Follow::Yes).as_deref() {
-        Some([cwd]) => library::paths::join(cwd, &file),
-        _ => Text::any(),
-    });
-    Ok(machine::run(call, script, &Launch { argv, file, may_be_python2 }))
+    let (search_path, may_be_python2) = (searched.to_vec(), call.name == "python");
+    scripting::run(call, &Launch { language: &Python(start), argv, search_path, may_be_python2 });
+    Ok(())
 }
 
 fn read_options<'a>(call: &mut Call<'a, '_>) -> Outcome<Invocation<'a>> {
@@ -141,20 +145,21 @@ fn check_environment(call: &mut Call) -> Vec<Text> {
     directories.map(|it| if it.is_empty() { ".".into() } else { it }).collect()
 }
 
-fn run_module(call: &mut Call, module: &Text, args: &[Arg]) -> Outcome {
-    match module.as_str() {
-        Some("json.tool") => json_tool(call, args),
+/// `None` unless it is one of the standard modules that are known.
+fn run_module(call: &mut Call, module: &Text, args: &[Arg]) -> Option<Outcome> {
+    match module.as_str()? {
+        "json.tool" => return Some(json_tool(call, args)),
         // Python 3 compiles into `__pycache__`, and Python 2 beside the source.
-        Some("py_compile") if call.name != "python" => Ok(()),
-        Some("py_compile") if !args.iter().any(|it| it.may_start_with_dash()) => {
+        "py_compile" if call.name != "python" => {}
+        "py_compile" if !args.iter().any(|it| it.may_start_with_dash()) => {
             for ending in ["c", "o"] {
                 args.iter().for_each(|file| call.write(&file.plus(ending)));
             }
-            Ok(())
         }
-        Some("ast" | "base64" | "calendar" | "platform" | "tokenize") => Ok(()),
-        _ => Err(Stop::program(format!("{} -m {module} runs code that is not known", call.name))),
+        "ast" | "base64" | "calendar" | "platform" | "tokenize" => {}
+        _ => return None,
     }
+    Some(Ok(()))
 }
 
 fn json_tool(call: &mut Call, args: &[Arg]) -> Outcome {

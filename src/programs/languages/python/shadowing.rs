@@ -12,16 +12,29 @@ const MODULES: &str = "\
     atexit base64 binascii bisect builtins bz2 cStringIO calendar cmath codecs codeop collections
     compression concurrent configparser
     contextlib contextvars copy copy_reg copyreg csv ctypes dataclasses
-    datetime decimal difflib dis email encodings enum errno faulthandler fcntl fnmatch fractions
+    datetime decimal difflib dis email encodings enum errno faulthandler fcntl filecmp fnmatch fractions
     functools gc genericpath getopt gettext glob grp gzip hashlib heapq hmac html http imp
     importlib inspect io ipaddress itertools json keyword linecache locale logging lzma marshal
     math mimetypes mmap msvcrt multiprocessing nt ntpath nturl2path numbers opcode operator org os
     pathlib pickle pkgutil platform posix posixpath pprint pty pwd py_compile pyexpat queue quopri
     random re readline reprlib resource runpy secrets select selectors shlex shutil signal site
-    sitecustomize socket sre_compile sre_constants sre_parse ssl stat statistics string stringprep
+    sitecustomize socket sqlite3 sre_compile sre_constants sre_parse ssl stat statistics string stringprep
     struct subprocess sys sysconfig tarfile tempfile termios textwrap threading time token
     tokenize tomllib traceback tracemalloc tty types typing unicodedata urllib usercustomize uuid
     warnings weakref winreg xml yaml zipfile zipimport zlib zoneinfo";
+
+/// The other standard modules.
+const OTHER_MODULES: &str = "\
+    bdb cProfile cgi chunk cmd code colorsys compileall crypt curses dbm distutils doctest ensurepip
+    fileinput ftplib getpass graphlib idlelib imaplib imghdr lib2to3 mailbox modulefinder netrc
+    optparse pdb pickletools pipes plistlib poplib profile pstats pyclbr pydoc rlcompleter sched shelve
+    smtplib socketserver symtable syslog tabnanny test this timeit tkinter trace turtle unittest venv
+    wave webbrowser wsgiref xmlrpc zipapp";
+
+/// Whether Python may have a module of its own by this name.
+pub fn is_standard(name: &str) -> bool {
+    is_among(name, MODULES) || is_among(name, OTHER_MODULES) || name.starts_with("__")
+}
 
 /// Reports a file in `directory` that may be run by an import.
 pub fn check(call: &mut Call, directory: &Text) {

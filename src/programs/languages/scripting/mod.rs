@@ -10,7 +10,7 @@ mod value;
 pub use machine::{Entry, Launch, Machine, Members, run};
 pub use value::{Arguments, Atom, Value};
 
-use crate::value::Text;
+use crate::value::{Text, Truth};
 use tree::{Name, Script};
 
 /// What the interpreter leaves to a language: its names, its operators and its library.
@@ -43,6 +43,9 @@ pub trait Language {
 
     /// What a loop gets from an [`Atom::Object`], if that is followed.
     fn members(&self, machine: &mut Machine, object: &Atom) -> Option<Members>;
+
+    /// Whether a container counts as true.
+    fn truth(&self, machine: &mut Machine, container: usize) -> Truth;
 
     /// What it becomes inside a string.
     fn text(&self, atom: &Atom) -> Text;

@@ -1,9 +1,8 @@
 //! The functions and methods of lists, sets and dicts.
 
 use crate::limits::MAX_SCRIPT_CANDIDATES;
-use crate::programs::languages::python::machine::{Machine, Members};
-use crate::programs::languages::python::syntax::tree::Shape;
-use crate::programs::languages::python::value::{Arguments, Atom, Value};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Members, Value};
 
 impl Machine<'_, '_, '_> {
     pub(super) fn container_function(
@@ -11,15 +10,44 @@ impl Machine<'_, '_, '_> {
         name: &str,
         arguments: &Arguments,
     ) -> Option<Value> {
-        let shape = if name == "set" { Shape::Set } else { Shape::List };
+        let shape = if name.ends_with("set") { Shape::Set } else { Shape::List };
         let given = &arguments.positional[..];
         Some(match (name, given) {
             _ if arguments.is_open => return None,
             ("list" | "set", []) => self.container(shape, Members::exact(Vec::new())),
-            ("list" | "set" | "tuple", [source]) => {
-                let members = self.members(source);
-                self.container(shape, members)
+            ("list" | "set" | "frozenset" | "tuple", [source]) => self.copy_of(source, shape),
+            ("len", [source]) => source.map(|atom| match atom {
+                Atom::Container(id) => {
+                    let members = self.entries(*id);
+                    Atom::Int(members.is_exact.then_some(members.values.len() as i64))
+                }
+                _ => Atom::Int(atom.as_str().filter(|it| it.is_ascii()).map(|it| it.len() as i64)),
+            }),
+            ("dict", [] | [_]) if given.iter().all(|source| self.is_mapping(source)) => {
+                let mut entries = given.first().map(|it| self.entries_of(it)).unwrap_or_default();
+                entries.extend(arguments.keywords.iter().map(|(key, it)| Entry::sure(key, it.clone())));
+                self.dict(Shape::Dict, entries)
             }
+            ("max" | "min" | "next", [source, ..]) if name == "next" || given.len() == 1 => {
+                let members = self.members(source);
+                self.order_by(arguments, &members);
+                members.any().or(&arguments.get(1, "default").unwrap_or_default())
+            }
+            ("map" | "filter", [function, source]) => self.later(|this| {
+                let mut found = Vec::new();
+                this.for_each(source, &mut |this, member| {
+                    let result = match function.is_none() {
+                        true => member.clone(),
+                        false => this.call_back(function, [member.clone()]),
+                    };
+                    if name == "map" {
+                        found.push(result);
+                    } else if this.truth(&result).is_possible() {
+                        found.push(member.clone());
+                    }
+                });
+                this.container(shape, Members::loose(found))
+            }),
             ("sorted", [source]) => {
                 let members = self.members(source);
                 self.order_by(arguments, &members);
@@ -54,11 +82,21 @@ impl Machine<'_, '_, '_> {
         })
     }
 
-    /// A `key` function gets hold of the members.
+    fn is_mapping(&self, source: &Value) -> bool {
+        source.atoms().iter().all(|atom| match atom {
+            Atom::Container(id) => self.shape(*id) == Shape::Dict,
+            other => Self::is_environment(other),
+        })
+    }
+
+    /// A `key` function is called with each member.
     fn order_by(&mut self, arguments: &Arguments, members: &Members) {
-        if let Some(key) = arguments.keyword("key") {
-            members.values.iter().chain([&key]).for_each(|value| self.escape(value));
+        let Some(key) = arguments.keyword("key").filter(|key| !key.is_none()) else { return };
+        if key.has(&Atom::Data) {
+            return self.escape(&key.or(&members.any()));
         }
+        let source = self.container(Shape::List, Members::loose(members.values.clone()));
+        self.for_each(&source, &mut |this, member| drop(this.call_back(&key, [member.clone()])));
     }
 
     pub(super) fn container_method(
@@ -82,20 +120,31 @@ impl Machine<'_, '_, '_> {
                 let added = self.members(source);
                 self.change(id, added.values);
             }
-            (false, "remove" | "discard" | "reverse" | "clear", _) => self.change(id, []),
+            (false, "remove" | "discard" | "reverse" | "clear", _) => self.shrink(id),
+            (false, "copy", []) => return Some(self.copy_of(&own, self.shape(id))),
+            (true, "copy", []) => return self.container_function("dict", &Arguments::of([own])),
+            (true, "update", [source]) if self.is_mapping(source) => {
+                for entry in self.entries_of(source) {
+                    self.store_in(id, &entry.key, &entry.value);
+                }
+            }
+            (true, "setdefault", [key, default]) => {
+                self.store_in(id, key, default);
+                return Some(self.look_up(id, key));
+            }
             (false, "index" | "count", _) => return Some(Atom::Int(None).into()),
             (false, "pop", _) => {
-                self.change(id, []);
+                self.shrink(id);
                 return Some(self.entries(id).any());
             }
             (true, "get", [key, default @ ..]) => {
                 let default = default.first().cloned().unwrap_or(Atom::None.into());
-                return Some(self.index(&own, key).or(&default));
+                return Some(self.look_up_or(id, key, &default));
             }
             (true, "items" | "keys" | "values", []) => {
                 let members = match name {
                     "items" => self.entries(id),
-                    _ => self.column(id, i64::from(name == "values")),
+                    _ => self.column(id, usize::from(name == "values")),
                 };
                 return Some(self.view_of(&[own], members));
             }

@@ -1,11 +1,12 @@
 //! The calls that change files.
 
-use super::paths::{join, path};
-use crate::programs::languages::python::machine::Machine;
-use crate::programs::languages::python::value::{Arguments, Atom, Value};
-use crate::programs::{Call, Copying, Unlinking};
+use crate::programs::languages::scripting::library::files::{copy_tree, destinations, hard_link, move_into};
+use crate::programs::languages::scripting::library::paths::path;
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
+use super::reading::is_utf8;
+use crate::programs::Copying;
 use crate::value::Text;
-use crate::view::{Follow, Kinds};
+use crate::view::Follow;
 
 /// The methods of a path that are only accepted where the path is known.
 pub(super) const PATH_METHODS: &str =
@@ -24,11 +25,36 @@ impl Machine<'_, '_, '_> {
         let (from, to) = (arguments.need(0, "src"), arguments.need(1, "dst"));
         let fits = |count, keywords| arguments.fit(count, keywords).then_some(());
         match name {
-            "open" | "io.open" | "codecs.open" | "gzip.open" | "zipfile.ZipFile" => {
-                if may_write(arguments.get(1, "mode")) {
-                    self.act(&arguments.need(0, "file"), |call, it| call.write(it));
+            "open" | "io.open" if !may_write(arguments.get(1, "mode")) => {
+                self.consume(arguments);
+                return Some(self.open_for_reading(&arguments.need(0, "file"), arguments, 1));
+            }
+            "open" | "io.open" | "codecs.open" | "gzip.open" | "zipfile.ZipFile" | "tarfile.open" => {
+                // `r:xz` only reads.
+                let without_format = |mode: &Atom| match mode.as_str() {
+                    Some(mode) => Atom::str(mode.split([':', '|']).next().unwrap_or_default()),
+                    None => Atom::Data,
+                };
+                if may_write(arguments.get(1, "mode").map(|mode| mode.map(without_format))) {
+                    let file = arguments.keyword("name").unwrap_or_else(|| arguments.need(0, "file"));
+                    self.act(&file, |call, it| call.write(it));
                 }
             }
+            // The descriptor was listed when it was opened.
+            "os.fdopen" => first.only()?.inside("descriptor").map(drop)?,
+            "logging.FileHandler" => self.act(&arguments.need(0, "filename"), |call, it| call.write(it)),
+            "logging.basicConfig" => {
+                if let Some(file) = arguments.keyword("filename") {
+                    self.act(&file, |call, it| call.write(it));
+                }
+            }
+            "shutil.make_archive" => return self.make_archive(arguments),
+            "os.removedirs" => self.act(&arguments.need(0, "name"), |call, it| {
+                let above = std::iter::successors(Some(it.clone()), |path| {
+                    Some(path.dirname()).filter(|parent| parent != path && !parent.is("."))
+                });
+                above.for_each(|directory| call.remove(&directory));
+            }),
             "os.remove" | "os.unlink" | "os.rmdir" => {
                 fits(1, "path")?;
                 self.act(&first, |call, it| call.remove(it));
@@ -69,10 +95,7 @@ impl Machine<'_, '_, '_> {
         match name {
             "os.rename" | "os.replace" => self.transfer(from, to, |call, a, b| call.rename(a, b)),
             "os.symlink" => self.link(to, from),
-            "os.link" => self.transfer(from, to, |call, existing, new| {
-                call.hard_link(new, existing, Follow::No);
-                call.hard_link(new, existing, Follow::Yes);
-            }),
+            "os.link" => self.transfer(from, to, hard_link),
             "shutil.copyfile" => {
                 self.transfer(from, to, |call, a, b| call.copy(a, b, Copying::default()))
             }
@@ -97,7 +120,12 @@ impl Machine<'_, '_, '_> {
         arguments: &Arguments,
     ) -> Option<Value> {
         match name {
-            "open" if !may_write(arguments.get(0, "mode")) => {}
+            "open" if !may_write(arguments.get(0, "mode")) => {
+                return Some(self.open_for_reading(own, arguments, 0));
+            }
+            "read_text" if arguments.fit(0, "encoding") && is_utf8(arguments) => {
+                return Some(self.contents(own));
+            }
             "open" | "write_text" | "write_bytes" => self.act(own, |call, it| call.write(it)),
             "touch" => self.act(own, |call, it| call.touch(it)),
             "unlink" | "rmdir" => self.act(own, |call, it| call.remove(it)),
@@ -120,18 +148,34 @@ impl Machine<'_, '_, '_> {
         Some(Value::data())
     }
 
+    fn make_archive(&mut self, arguments: &Arguments) -> Option<Value> {
+        arguments.fit(4, "base_name format root_dir base_dir").then_some(())?;
+        let ending = match arguments.need(1, "format").as_str()? {
+            "zip" => ".zip",
+            "tar" => ".tar",
+            "gztar" => ".tar.gz",
+            "bztar" => ".tar.bz2",
+            "xztar" => ".tar.xz",
+            _ => return None,
+        };
+
+        // With a `root_dir`, some versions first make the name absolute.
+        let base = arguments.need(0, "base_name");
+        let bases = base.or(&self.resolved(&base));
+        self.act(&bases.map(|base| Atom::str(base.text().plus(ending))), |call, file| {
+            call.create_dirs(&file.dirname());
+            call.write(file);
+        });
+        Some(Value::data())
+    }
+
     fn temporary(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
-        let system = self.call.setting("TMPDIR").unwrap_or("/tmp".into());
-        let is_usual = system.starts_with("/")
-            && !system.ends_with("/")
-            && ["TEMP", "TMP"].iter().all(|it| self.call.setting(it).is_none())
-            && self.call.kinds(&system, Follow::Yes) == Kinds::DIR;
-        let system = Value::from(if is_usual { Atom::str(system) } else { Atom::Data });
-        let is_dir = name != "tempfile.NamedTemporaryFile";
+        let system = self.temporary_directory();
+        let is_dir = matches!(name, "tempfile.mkdtemp" | "tempfile.TemporaryDirectory");
         if name == "tempfile.gettempdir" {
             return Some(system);
         }
-        if !arguments.fit(usize::from(!is_dir), "delete dir encoding mode newline prefix suffix") {
+        if !arguments.fit(usize::from(name.ends_with("File")), "delete dir encoding mode newline prefix suffix text") {
             return None;
         }
         let affix = |name, default: &str| match arguments.keyword(name) {
@@ -139,18 +183,16 @@ impl Machine<'_, '_, '_> {
             None => Some(default.into()),
         };
         let (prefix, suffix) = (affix("prefix", "tmp")?, affix("suffix", "")?);
-        let is_scratch = name != "tempfile.mkdtemp" && arguments.keyword("delete").is_none();
+        let is_scratch = !name.starts_with("tempfile.mk") && arguments.keyword("delete").is_none();
         let directory = arguments.keyword("dir").unwrap_or(system);
         let directory = directory.flat_map(|it| self.physical(&it.text()));
         let made = self.targets(&directory).into_iter().map(|directory| {
-            let path = self
-                .call
-                .create_fresh(&directory.child(&prefix), &suffix, is_dir, is_scratch)
-                .into();
-            if name == "tempfile.mkdtemp" {
-                Atom::Str(path)
-            } else {
-                Atom::Temporary { path, is_dir }
+            let path = self.call.create_fresh(&directory.child(&prefix), &suffix, is_dir, is_scratch);
+            match name {
+                "tempfile.mkdtemp" => Atom::str(path),
+                "tempfile.mkstemp" => Atom::pair(Value::object("descriptor", Value::data()), Atom::str(path)),
+                _ if is_dir => Atom::object("temporary directory", [Value::str(path)]),
+                _ => Atom::object("temporary file", [Value::str(path)]),
             }
         });
         Some(made.collect())

@@ -1,75 +1,98 @@
 //! What the builtins and the standard library do.
 
+mod argparse;
+mod classes;
 mod containers;
+mod databases;
 mod files;
+mod imports;
 mod listing;
-pub mod names;
-pub mod paths;
+mod names;
+mod paths;
+mod patterns;
 mod processes;
+mod reading;
 pub mod strings;
 
-use super::machine::{Machine, Members};
-use super::syntax::tree::{Name, Shape};
-use super::value::{Arguments, Atom, Value};
 use crate::programs::framework::common::words::is_among;
+use crate::programs::languages::scripting::library::strings::whole_number;
+use crate::programs::languages::scripting::tree::{Name, Shape};
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
+use crate::value::Hole;
 
 /// What `type` returns. A class could make a file, so it can only be printed and compared.
 const SOME_CLASS: &str = "type(…)";
 
+/// The methods that are followed, for each kind of object.
+const METHODS: &[(&str, &str)] = &[
+    ("bytes", "decode strip"),
+    ("database", databases::METHODS),
+    ("entry", "is_dir is_file"),
+    ("file", "read readlines"),
+    ("match", "group groups"),
+    ("parser", argparse::METHODS),
+    ("regex", "fullmatch match search sub"),
+    ("time", "date isoformat strftime"),
+];
+
 impl Machine<'_, '_, '_> {
-    pub fn builtin(&self, name: &Name) -> Option<Value> {
+    pub fn builtin(&mut self, name: &Name, is_fallback: bool) -> Value {
+        let module = self.module(self.current_module());
         match &**name {
-            "__name__" => Some(Atom::str("__main__").into()),
-            "__doc__" => Some(Value::data()),
-            "__file__" => Some(self.launch.file.clone().map_or(Atom::Data, Atom::str).into()),
+            "__name__" if module.name.ends_with("__main__") => Value::str("__main__"),
+            "__name__" => Value::str(&module.name),
+            "__doc__" => Value::data(),
+            "__file__" => module.file.as_ref().map_or_else(Value::data, Value::str),
             // Python 2 evaluates what it reads.
-            "input" if !self.launch.may_be_python2 => Some(Atom::Library(name.clone()).into()),
-            _ => names::is_builtin(name).then(|| Atom::Library(name.clone()).into()),
+            "input" if !self.launch.may_be_python2 => Value::library(name),
+            _ if names::is_builtin(name) => Value::library(name),
+            _ if is_fallback && !names::is_other_builtin(name) => Value::default(),
+            _ => self.refuse(&format!("`{name}`")),
         }
     }
 
     /// A module, or a member of one.
-    pub fn library(&mut self, name: &str) -> Value {
+    fn library(&mut self, name: &str) -> Value {
         match name {
-            "os.sep" | "os.path.sep" => Atom::str("/").into(),
-            "os.devnull" => Atom::str("/dev/null").into(),
+            "os.sep" | "os.path.sep" => Value::str("/"),
+            "os.curdir" | "os.path.curdir" => Value::str("."),
+            "os.pardir" | "os.path.pardir" => Value::str(".."),
+            "os.devnull" => Value::str("/dev/null"),
             "sys.argv" => self.argv(),
+            "sys.path" => Atom::Container(self.search_path()).into(),
             _ if names::is_module(name) || names::is_harmless(name) || names::is_followed(name) => {
-                Atom::Library(name.into()).into()
+                Value::library(name)
             }
             _ => self.refuse(&format!("`{name}`")),
         }
     }
 
-    fn argv(&mut self) -> Value {
-        if self.heap.argv.is_none() {
-            let argv = &self.launch.argv;
-            let values = argv.iter().map(|it| Atom::str(&it.text).into()).collect();
-            let is_exact = argv.iter().all(|it| !it.loose);
-            self.heap.argv = Some(self.container(Shape::List, Members { values, is_exact }));
-        }
-        // Deferred code may find it changed.
-        let argv = self.heap.argv.clone().unwrap_or_default();
-        if self.is_deferred() { self.escaped(&argv) } else { argv }
-    }
-
-    pub fn attribute(&mut self, subject: &Atom, name: &Name) -> Value {
-        let method = |receiver: &Atom| Atom::Method(receiver.clone().into(), name.clone()).into();
+    fn attribute(&mut self, subject: &Atom, name: &str) -> Value {
+        let method = |receiver: &Atom| Atom::Method(receiver.clone().into(), name.into()).into();
         match subject {
             Atom::Library(owner) => match &**owner {
-                SOME_CLASS if &**name == "__name__" => Value::data(),
-                "os.environ" if is_among(&**name, "get items keys values") => method(subject),
+                SOME_CLASS if name == "__name__" => Value::data(),
+                "os.environ" if is_among(name, "copy get items keys setdefault values") => method(subject),
+                "datetime.date" | "datetime.datetime" if is_among(name, "now today utcnow") => {
+                    Value::library("datetime.now")
+                }
                 plain if names::is_harmless(plain) || names::is_builtin(plain) => {
                     self.attribute(&Atom::Data, name)
                 }
                 _ => self.library(&format!("{owner}.{name}")),
             },
-            Atom::Path(path) if is_among(&**name, "name parent parents parts stem suffix") => {
+            Atom::Module(id) => self.module_attribute(*id, name),
+            Atom::Container(id) if self.shape(*id) > Shape::Dict => self.own_attribute(*id, name),
+            // That throws.
+            Atom::None if !name.starts_with('_') => Value::default(),
+            Atom::Path(path) if is_among(name, "name parent parents parts stem suffix") => {
                 self.path_part(path, name)
             }
-            Atom::Path(_) if is_among(&**name, files::PATH_METHODS) => method(subject),
-            Atom::Temporary { path, .. } if &**name == "name" => Atom::Str(path.clone()).into(),
-            Atom::Temporary { .. } if &**name == "cleanup" => method(&Atom::Data),
+            Atom::Path(_) if is_among(name, files::PATH_METHODS) => method(subject),
+            Atom::Object(kind, _) if METHODS.iter().any(|it| it.0 == *kind && is_among(name, it.1)) => {
+                method(subject)
+            }
+            Atom::Object(kind, parts) if let Some(part) = part_of(kind, parts, name) => part,
             _ if !names::is_attribute(name) => self.refuse(&format!("`.{name}`")),
             Atom::Str(_) | Atom::Path(_) | Atom::Container(_) => method(subject),
             _ => {
@@ -79,13 +102,31 @@ impl Machine<'_, '_, '_> {
         }
     }
 
+    fn set_attribute(&mut self, subject: &Atom, name: &str, value: &Value) {
+        match subject {
+            Atom::Container(id) if self.shape(*id) == Shape::Instance && !name.starts_with("__") => {
+                self.store_in(*id, &Value::str(name), value);
+            }
+            Atom::Module(id) if !name.starts_with("__") => {
+                let old = self.module_variable(*id, name);
+                self.set_module_variable(*id, name, old.or(value));
+            }
+            Atom::Object("database", _) if is_among(name, "row_factory isolation_level") => self.escape(value),
+            _ if subject.is_library("sys") && is_among(name, "stdin stdout stderr dont_write_bytecode") => {
+                self.escape(value);
+            }
+            _ => drop(self.refuse(&format!("an assignment to `.{name}`"))),
+        }
+    }
+
     pub fn method(&mut self, receiver: &Atom, name: &str, arguments: &Arguments) -> Value {
         let followed = match receiver {
             Atom::Str(text) => self.string_method(text, name, arguments),
             Atom::Path(_) => self.path_method(receiver, name, arguments),
+            Atom::Container(id) if self.shape(*id) > Shape::Dict => Some(self.own_method(*id, name, arguments)),
             Atom::Container(id) => self.container_method(*id, name, arguments),
-            Atom::Library(_) if name == "get" => Some(self.call_library("os.getenv", arguments)),
-            Atom::Library(_) => Some(Value::data()),
+            Atom::Object(kind, parts) => self.object_method(receiver, kind, parts, name, arguments),
+            Atom::Library(_) => Some(self.environment_method(receiver, name, arguments)),
             _ => None,
         };
         followed.unwrap_or_else(|| {
@@ -105,55 +146,154 @@ impl Machine<'_, '_, '_> {
         })
     }
 
+    fn object_method(
+        &mut self,
+        object: &Atom,
+        kind: &str,
+        parts: &[Value],
+        name: &str,
+        arguments: &Arguments,
+    ) -> Option<Value> {
+        let inside = parts.first().cloned().unwrap_or_default();
+        match (kind, name) {
+            ("bytes", "decode") if arguments.positional.iter().all(|it| it.as_str() == Some("utf-8")) => Some(inside),
+            ("bytes", "strip") if arguments.fit(0, "") => {
+                let stripped = inside.flat_map(|text| self.method(text, name, arguments));
+                Some(Value::object("bytes", stripped))
+            }
+            ("database", _) => Some(self.database_method(object, name, arguments)),
+            ("entry", _) if arguments.fit(0, "") => self.path_function(&format!("os.path.{}", name.replace('_', "")), &Arguments::of([inside])),
+            ("file", _) => self.file_method(object, name, arguments),
+            ("match" | "regex", _) => self.pattern_method(kind, parts, name, arguments),
+            ("parser", _) => Some(self.parser_method(&inside, name, arguments)),
+            ("time", "date") => Some(object.clone().into()),
+            ("time", "isoformat") if arguments.fit(0, "") => Some(Value::str(Hole::Name)),
+            ("time", "strftime") => Some(strings::time(&arguments.need(0, "format"))),
+            _ => None,
+        }
+    }
+
+    fn environment_method(&mut self, environment: &Atom, name: &str, arguments: &Arguments) -> Value {
+        if name == "setdefault" {
+            self.set_environment(&arguments.need(0, "key"), &arguments.need(1, "value"));
+        }
+        match name {
+            "get" | "setdefault" => self.call_library("os.getenv", arguments),
+            "copy" => self.call_library("dict", &Arguments::of([environment.clone().into()])),
+            _ => Value::data(),
+        }
+    }
+
+    /// What syntax stands for.
+    fn call_syntax(&mut self, name: &str, given: &[Value]) -> Option<Value> {
+        Some(match (name, given) {
+            (".", [subject, name]) => {
+                let name = name.as_str()?;
+                self.either(subject.atoms(), |this, atom| this.attribute(atom, name))
+            }
+            (".=", [subject, name, value]) => {
+                let name = name.as_str()?;
+                subject.atoms().iter().for_each(|atom| self.set_attribute(atom, name, value));
+                Value::none()
+            }
+            ("with", [manager]) => manager.flat_map(|atom| {
+                atom.inside("temporary directory").cloned().unwrap_or_else(|| atom.clone().into())
+            }),
+            ("import", [name, wants_top]) => self.import(name.as_str()?, wants_top.truth().is_possible()),
+            ("from", [module, name]) => self.import_from(module.as_str()?, name.as_str()?),
+            ("class", [members, bases @ ..]) => self.define_class(members, bases),
+            _ => return None,
+        })
+    }
+
     pub fn call_library(&mut self, name: &str, arguments: &Arguments) -> Value {
-        if names::is_harmless(name) {
-            return self.consume(arguments);
+        if let Some(result) = self.call_syntax(name, &arguments.positional) {
+            return result;
         }
         let first = arguments.need(0, "");
         match name {
             _ if names::only_inspects(name) => Value::data(),
-            "len" | "int" => Atom::Int(None).into(),
-            "str" | "os.fspath" if arguments.fit(1, "") && arguments.positional.len() == 1 => first
-                .map(|atom| if *atom == Atom::Data { Atom::Data } else { Atom::str(atom.text()) }),
-            "type" if arguments.fit(1, "") => Atom::Library(SOME_CLASS.into()).into(),
+            "int" if arguments.fit(1, "") => first.map(|atom| whole_number(atom).unwrap_or(Atom::Int(None))),
+            "int" => Atom::Int(None).into(),
+            "str" | "os.fspath" if arguments.fit(1, "") && arguments.positional.len() == 1 => {
+                first.map(|atom| if *atom == Atom::Data { Atom::Data } else { Atom::str(atom.text()) })
+            }
+            "type" if arguments.fit(1, "") => Value::library(SOME_CLASS),
             "type" => self.refuse("`type` to make a class"),
+            "getattr" => match arguments.at(1).as_str() {
+                Some(name) => {
+                    let found = self.either(first.atoms(), |this, atom| this.attribute(atom, name));
+                    found.or(&arguments.get(2, "").unwrap_or_default())
+                }
+                None => self.refuse("`getattr` with a name that is only known at run time"),
+            },
+            "exit" | "quit" | "sys.exit" => self.stop(),
             "os.getenv" => {
-                let default = arguments.get(1, "default").unwrap_or(Atom::None.into());
+                let default = arguments.get(1, "default").unwrap_or_else(Value::none);
                 self.environment(&arguments.need(0, "key"), &default)
             }
             "contextlib.suppress" => {
                 self.heap.may_suppress = true;
                 Value::data()
             }
-            _ => self
-                .container_function(name, arguments)
-                .or_else(|| self.path_function(name, arguments))
-                .or_else(|| self.listing_function(name, arguments))
-                .or_else(|| self.file_function(name, arguments))
-                .or_else(|| self.process_function(name, arguments))
-                .unwrap_or_else(|| {
-                    match names::is_builtin(name) && name != "open" || name == "input" {
-                        true => self.consume(arguments),
-                        false => self.refuse(&format!("`{name}` in this way")),
-                    }
-                }),
+            "datetime.now" => Value::object("time", Value::data()),
+            "time.strftime" => strings::time(&first),
+            "argparse.ArgumentParser" => self.new_parser(arguments),
+            "sqlite3.connect" => self.connect(arguments),
+            _ => self.library_function(name, arguments),
         }
     }
 
-    pub fn escape_library(&mut self, name: &str) {
-        if names::is_module(name) || is_among(name, "os.environ pathlib.Path") || name == SOME_CLASS
-        {
-            self.refuse(&format!("`{name}` as a value"));
-        } else {
-            self.deferred(|this| this.call_library(name, &Arguments::unknown()));
-        }
-    }
-
-    pub fn environment(&mut self, name: &Value, default: &Value) -> Value {
-        name.flat_map(|name| match name.as_str().map(|name| self.call.env(name)) {
-            Some(None) => default.clone(),
-            Some(Some(text)) if text.is_tame() => Atom::str(text).into(),
-            _ => default.or(&Value::data()),
+    fn library_function(&mut self, name: &str, arguments: &Arguments) -> Value {
+        let followed = (self.container_function(name, arguments))
+            .or_else(|| self.path_function(name, arguments))
+            .or_else(|| self.pattern_function(name, arguments))
+            .or_else(|| self.reading_function(name, arguments))
+            .or_else(|| self.class_function(name, arguments))
+            .or_else(|| self.listing_function(name, arguments))
+            .or_else(|| self.file_function(name, arguments))
+            .or_else(|| self.process_function(name, arguments));
+        followed.unwrap_or_else(|| {
+            let is_harmless = names::is_builtin(name) && name != "open" || name == "input";
+            if is_harmless || names::is_harmless(name) {
+                self.consume(arguments)
+            } else {
+                self.refuse(&format!("`{name}` in this way"))
+            }
         })
+    }
+
+    pub fn escape_library(&mut self, atom: &Atom) {
+        match atom {
+            Atom::Module(_) => drop(self.refuse("a module as a value")),
+            Atom::Library(name) if names::is_harmless(name) => {}
+            Atom::Library(name) => {
+                if names::is_module(name) || is_among(&**name, "os.environ pathlib.Path") || &**name == SOME_CLASS {
+                    self.refuse(&format!("`{name}` as a value"));
+                } else {
+                    self.any_time(|this| this.call_library(name, &Arguments::unknown()));
+                }
+            }
+            Atom::Method(receiver, name) => {
+                self.escape(&Atom::clone(receiver).into());
+                self.any_time(|this| this.method(receiver, name, &Arguments::unknown()));
+            }
+            Atom::Object("file", _) => drop(self.use_up(atom)),
+            Atom::Object(_, parts) => parts.iter().for_each(|part| self.escape(part)),
+            _ => {}
+        }
+    }
+}
+
+/// An attribute of an object that is data.
+fn part_of(kind: &str, parts: &[Value], name: &str) -> Option<Value> {
+    let inside = parts.first()?;
+    match (kind, name) {
+        ("temporary directory" | "temporary file", "name") | ("entry", "path") | ("result", "stdout") => {
+            Some(inside.clone())
+        }
+        ("temporary directory", "cleanup") => Some(Atom::Method(Atom::Data.into(), name.into()).into()),
+        ("entry", "name") => Some(inside.map(|path| Atom::str(path.text().basename()))),
+        _ => None,
     }
 }

@@ -5,6 +5,8 @@ use crate::programs::framework::common::words::is_among;
 /// Each module, with its members that change no file, whatever they are given.
 #[rustfmt::skip]
 const HARMLESS: &[(&str, &str)] = &[
+    ("argparse", "ArgumentDefaultsHelpFormatter ArgumentTypeError RawDescriptionHelpFormatter
+        RawTextHelpFormatter"),
     ("ast", "parse literal_eval dump walk unparse get_docstring iter_child_nodes Assign Attribute
         AsyncFunctionDef Call ClassDef Constant FunctionDef Import ImportFrom Name"),
     ("base64", "b64decode b64encode b32decode b32encode urlsafe_b64decode urlsafe_b64encode"),
@@ -16,9 +18,12 @@ const HARMLESS: &[(&str, &str)] = &[
     ("contextlib", ""),
     ("copy", "copy deepcopy"),
     ("csv", "DictReader DictWriter reader writer field_size_limit QUOTE_ALL QUOTE_MINIMAL QUOTE_NONE"),
+    ("dataclasses", "asdict"),
     ("datetime", "UTC date datetime time timedelta timezone"),
     ("decimal", "Decimal"),
     ("difflib", "SequenceMatcher context_diff get_close_matches ndiff unified_diff"),
+    ("errno", "EACCES EEXIST ENOENT ENOTEMPTY"),
+    ("filecmp", "cmp"),
     ("fnmatch", "filter fnmatch fnmatchcase translate"),
     ("fractions", "Fraction"),
     ("functools", "cmp_to_key reduce"),
@@ -32,11 +37,13 @@ const HARMLESS: &[(&str, &str)] = &[
     ("itertools", "accumulate chain combinations count cycle dropwhile groupby islice pairwise
         permutations product repeat takewhile zip_longest"),
     ("json", "JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"),
+    ("logging", "CRITICAL DEBUG ERROR INFO WARNING Formatter NullHandler StreamHandler critical debug
+        error exception getLogger info warning"),
     ("math", "ceil comb cos degrees e exp fabs factorial floor fsum gcd hypot inf isclose isinf isnan
         isqrt log log10 log2 nan pi pow prod radians sin sqrt tan atan atan2 trunc"),
     ("operator", "add itemgetter mul"),
     ("os", "R_OK SEEK_CUR SEEK_END SEEK_SET W_OK X_OK access cpu_count getpid getuid linesep lstat name
-        pathsep readlink scandir stat urandom"),
+        pathsep readlink stat urandom"),
     ("os.path", "commonpath commonprefix exists expandvars getctime getmtime getsize isabs islink lexists
         relpath samefile"),
     ("pathlib", ""),
@@ -48,27 +55,30 @@ const HARMLESS: &[(&str, &str)] = &[
     ("secrets", "choice token_bytes token_hex token_urlsafe"),
     ("shlex", "join quote split"),
     ("shutil", "disk_usage get_terminal_size ignore_patterns which"),
-    ("stat", "S_IEXEC S_IMODE S_ISDIR S_ISREG S_IXGRP S_IXOTH S_IXUSR filemode"),
+    ("sqlite3", "DatabaseError Error IntegrityError OperationalError Row"),
+    ("stat", "S_IRGRP S_IROTH S_IRUSR S_IRWXU S_IWRITE S_IWUSR S_IEXEC S_IMODE S_ISDIR S_ISREG S_IXGRP S_IXOTH S_IXUSR filemode"),
     ("statistics", "fmean mean median mode pstdev quantiles stdev variance"),
     ("string", "Template ascii_letters ascii_lowercase ascii_uppercase digits hexdigits printable
         punctuation whitespace"),
     ("struct", "calcsize error iter_unpack pack unpack unpack_from"),
     ("subprocess", "CalledProcessError DEVNULL PIPE STDOUT TimeoutExpired"),
-    ("sys", "base_prefix byteorder executable exit getdefaultencoding getsizeof maxsize platform prefix
+    ("sys", "base_prefix byteorder executable getdefaultencoding getsizeof maxsize platform prefix
         setrecursionlimit stderr stdin stdout version version_info"),
+    ("tarfile", "TarError is_tarfile"),
     ("tempfile", ""),
     ("textwrap", "dedent fill indent shorten wrap"),
     ("time", "ctime gmtime localtime mktime monotonic perf_counter sleep strftime strptime time time_ns"),
     ("tomllib", "TOMLDecodeError load loads"),
     ("traceback", "format_exc print_exc"),
-    ("typing", "Any Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
+    ("typing", "Any Final Generator Literal Mapping Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
     ("unicodedata", "category combining east_asian_width lookup name normalize"),
     ("urllib", ""),
     ("urllib.parse", "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse
         urlsplit"),
     ("uuid", "UUID uuid4"),
+    ("warnings", "warn"),
     ("yaml", "YAMLError dump safe_dump safe_load safe_load_all"),
-    ("zipfile", "ZIP_DEFLATED is_zipfile"),
+    ("zipfile", "BadZipFile ZIP_DEFLATED ZIP_STORED is_zipfile"),
     ("zlib", "adler32 compress crc32 decompress"),
 ];
 
@@ -82,7 +92,10 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     shutil.copy shutil.copy2 shutil.copyfile shutil.copymode shutil.copystat shutil.copytree shutil.move
     shutil.rmtree subprocess.call subprocess.check_call subprocess.check_output subprocess.run
     tempfile.NamedTemporaryFile tempfile.TemporaryDirectory tempfile.gettempdir tempfile.mkdtemp
-    zipfile.ZipFile";
+    zipfile.ZipFile argparse.ArgumentParser argparse.BooleanOptionalAction dataclasses.dataclass
+    dataclasses.field logging.FileHandler logging.basicConfig os.fdopen os.removedirs os.scandir
+    pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
+    tempfile.mkstemp";
 
 /// Builtins that neither keep, change nor call what they are given.
 const INSPECTING: &str =
@@ -91,17 +104,19 @@ const INSPECTING: &str =
 
 const OTHER_SAFE_BUILTINS: &str = "abs bytearray dict divmod enumerate exit filter frozenset int iter
     len list map max min next open pow quit range reversed set sorted str sum tuple type zip
-    ArithmeticError AssertionError AttributeError BaseException BrokenPipeError EOFError Exception
+    classmethod getattr object property staticmethod";
+
+const EXCEPTIONS: &str = "ArithmeticError AssertionError AttributeError BaseException BrokenPipeError EOFError Exception
     FileExistsError FileNotFoundError IOError ImportError IndexError IsADirectoryError KeyError
     KeyboardInterrupt LookupError ModuleNotFoundError NameError NotADirectoryError NotImplementedError
     OSError OverflowError PermissionError RuntimeError StopIteration SyntaxError SystemExit TypeError
     UnicodeDecodeError UnicodeEncodeError UnicodeError ValueError ZeroDivisionError";
 
 /// The other builtins of any version, apart from those that start with a capital or `_`.
-const OTHER_BUILTINS: &str = "aiter anext apply basestring breakpoint buffer classmethod cmp coerce
-    compile complex copyright credits delattr eval exec execfile file frozendict getattr globals help
-    input intern issubclass license locals long memoryview object property raw_input reduce reload
-    sentinel setattr slice staticmethod super unichr unicode vars xrange";
+const OTHER_BUILTINS: &str = "aiter anext apply basestring breakpoint buffer cmp coerce
+    compile complex copyright credits delattr eval exec execfile file frozendict globals help
+    input intern issubclass license locals long memoryview raw_input reduce reload
+    sentinel setattr slice super unichr unicode vars xrange";
 
 /// Attributes that are harmless on every object that accepted code can get. `copy`, `open` and
 /// `replace` also name methods of a path, and are told apart by their arguments.
@@ -127,20 +142,20 @@ const ATTRIBUTES: &str = "get items keys values append extend insert pop popitem
     namelist infolist getinfo testzip filename file_size compress_size
     args code errno strerror msg lineno colno pos end_lineno col_offset body id attr func module names value
     returncode stdout stderr output check_returncode major minor micro scheme netloc hostname port query
-    fragment free used columns __name__";
-
-/// Whether the function or method uses up its only argument before it returns.
-pub fn drains(name: &str) -> bool {
-    is_among(name, "all any dict join list max min next set sorted sum tuple writelines")
-}
+    fragment free used columns __name__ debug info warning error exception critical setLevel
+    addHandler setFormatter writestr getnames getmembers wait communicate poll";
 
 /// Those that start with a capital are left out: they are constants and exceptions.
-pub fn is_other_builtin(name: &str) -> bool {
+pub(super) fn is_other_builtin(name: &str) -> bool {
     name.starts_with("__") || is_among(name, OTHER_BUILTINS)
 }
 
 pub(super) fn is_builtin(name: &str) -> bool {
-    only_inspects(name) || is_among(name, OTHER_SAFE_BUILTINS)
+    only_inspects(name) || is_among(name, OTHER_SAFE_BUILTINS) || is_exception(name)
+}
+
+pub(super) fn is_exception(name: &str) -> bool {
+    is_among(name, EXCEPTIONS)
 }
 
 pub(super) fn only_inspects(name: &str) -> bool {

@@ -1,11 +1,12 @@
 //! Computing with paths: `os.path`, and the parts of `pathlib` that change nothing.
 
-use crate::limits::MAX_PATH_BYTES;
-use crate::programs::languages::python::machine::{Machine, Members};
-use crate::programs::languages::python::syntax::tree::Shape;
-use crate::programs::languages::python::value::{Arguments, Atom, Value};
-use crate::value::{Text, Truth};
-use crate::view::{Follow, Kinds};
+use crate::programs::languages::scripting::library::paths::{
+    assemble, components, each, join, normalize, path, relative, split, split_extension, string,
+};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
+use crate::value::Text;
+use crate::view::Kinds;
 
 fn to_paths(value: &Value) -> Value {
     each(value, |text| Some(path(text).into()))
@@ -16,11 +17,11 @@ impl Machine<'_, '_, '_> {
         let first = arguments.need(0, "");
         let pair = |(a, b): (Text, Text)| Some(Atom::pair(Atom::str(a), Atom::str(b)).into());
         Some(match name {
-            "pathlib.Path" => to_paths(&self.join_all(Atom::str("").into(), arguments)),
+            "pathlib.Path" | "pathlib.PurePath" => to_paths(&self.join_arguments(Value::str(""), arguments)),
             "pathlib.Path.cwd" => to_paths(&self.physical(&".".into())),
             "pathlib.Path.home" => to_paths(&self.expand_user(&"~".into())?),
             "os.getcwd" => self.physical(&".".into()),
-            "os.path.join" => self.join_all(Atom::str("").into(), arguments),
+            "os.path.join" => self.join_arguments(Value::str(""), arguments),
             "os.path.dirname" => each(&first, |it| Some(Atom::str(split(it).0).into())),
             "os.path.basename" => each(&first, |it| Some(Atom::str(split(it).1).into())),
             "os.path.split" => each(&first, |it| pair(split(it))),
@@ -28,8 +29,14 @@ impl Machine<'_, '_, '_> {
             "os.path.normpath" => each(&first, |it| Some(string(normalize(it)).into())),
             "os.path.expanduser" => each(&first, |it| self.expand_user(it)),
             "os.path.realpath" => each(&first, |it| Some(self.physical(it))),
-            "os.path.abspath" => {
-                each(&self.absolute(&first), |it| Some(string(normalize(it)).into()))
+            "os.path.abspath" => self.resolved(&first),
+            "os.path.relpath" => {
+                let start = arguments.get(1, "start").unwrap_or(Value::str("."));
+                let (start, end) = (self.resolved(&start), self.resolved(&first));
+                self.product(&start, &end, |_, start, end| match relative(&start.text(), &end.text()) {
+                    Some(way) if way.is_empty() => Value::str("."),
+                    way => way.map_or_else(Value::data, Value::str),
+                })
             }
             "os.path.isfile" => self.may_be(&first, Kinds::FILE),
             "os.path.isdir" => self.may_be(&first, Kinds::DIR),
@@ -37,13 +44,8 @@ impl Machine<'_, '_, '_> {
         })
     }
 
-    fn join_all(&mut self, start: Value, arguments: &Arguments) -> Value {
-        let Some(parts) = arguments.plain() else { return Value::data() };
-        parts.iter().fold(start, |all, part| {
-            self.product(&all, part, |_, base, more| {
-                string(join(&base.text(), &more.text())).into()
-            })
-        })
+    fn join_arguments(&mut self, start: Value, arguments: &Arguments) -> Value {
+        arguments.plain().map_or_else(Value::data, |parts| self.join_all(start, parts))
     }
 
     fn expand_user(&mut self, text: &Text) -> Option<Value> {
@@ -86,7 +88,7 @@ impl Machine<'_, '_, '_> {
         let first = arguments.need(0, "");
         let beside = |name: Text| Some(path(&join(&split(&text).0, &name)).into());
         Some(match name {
-            "joinpath" => to_paths(&self.join_all(own, arguments)),
+            "joinpath" => to_paths(&self.join_arguments(own, arguments)),
             "with_name" => each(&first, |it| beside(it.clone())),
             "with_stem" => each(&first, |it| beside(it.plus(split_extension(&text)?.1))),
             "with_suffix" => {

@@ -1,10 +1,9 @@
 //! The string operations that names of files go through.
 
-use crate::limits::{MAX_PATH_BYTES, MAX_SCRIPT_CANDIDATES};
-use crate::programs::languages::python::machine::{Machine, Members};
-use crate::programs::languages::python::syntax::tree::Shape;
-use crate::programs::languages::python::value::{Arguments, Atom, Value};
-use crate::value::{Hole, Text, Truth};
+use crate::limits::MAX_SCRIPT_CANDIDATES;
+use crate::programs::languages::scripting::library::strings::{edit, has_affix, split};
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
+use crate::value::{Hole, Text};
 
 impl Machine<'_, '_, '_> {
     pub(super) fn string_method(
@@ -19,75 +18,53 @@ impl Machine<'_, '_, '_> {
             );
         }
         let given = arguments.plain()?;
-        if let ("join", [source]) = (name, given) {
-            let members = self.members(source);
-            let parts: Option<Vec<_>> =
-                members.values.iter().map(|it| Some(it.only()?.text())).collect();
-            let joined = parts.zip(text.known()).filter(|_| members.is_exact);
-            return Some(
-                joined.map_or(Atom::Data, |(all, glue)| Atom::str(Text::joined(&all, glue))).into(),
-            );
+        match (name, given) {
+            ("join", [source]) => return Some(self.joined(source, &Value::str(text))),
+            ("startswith" | "endswith", [wanted]) => {
+                let test = |part: &Value| has_affix(text, part, name == "endswith");
+                return Some(match wanted.only() {
+                    Some(Atom::Tuple(parts)) => parts.iter().map(test).max()?.into(),
+                    _ => test(wanted).into(),
+                });
+            }
+            ("zfill", [width]) => {
+                let width = usize::try_from(width.as_int()?).ok().filter(|&it| it <= MAX_SCRIPT_CANDIDATES)?;
+                if text.as_hole() == Some(&Hole::Digits) {
+                    return Some(Value::str(text));
+                }
+                let text = text.as_str().filter(|text| !text.starts_with(['+', '-']))?;
+                return Some(Value::str(format!("{text:0>width$}")));
+            }
+            _ => {}
         }
-        let text = text.as_str().filter(|it| it.len() <= MAX_PATH_BYTES)?;
-        if let ("startswith" | "endswith", [wanted]) = (name, given) {
-            let test = |part: &Value| match part.as_str() {
-                Some(part) if name == "endswith" => text.ends_with(part).into(),
-                Some(part) => text.starts_with(part).into(),
-                None => Truth::Maybe,
-            };
-            return Some(match wanted.only() {
-                Some(Atom::Tuple(parts)) => parts.iter().map(test).max()?.into(),
-                _ => test(wanted).into(),
-            });
-        }
+
+        let text = text.as_str().filter(|text| self.spend(text.len() / 256))?;
         let (words, count) = match given.split_last() {
             Some((last, rest)) if last.as_int().is_some() => {
                 (rest, usize::try_from(last.as_int()?).ok()?)
             }
-            _ => (given, MAX_PATH_BYTES + 1),
+            _ => (given, usize::MAX),
         };
         let words: Vec<&str> = words.iter().map(Value::as_str).collect::<Option<_>>()?;
         if let Some(parts) = split(text, name, &words, count) {
-            let parts = parts.into_iter().map(|it| Atom::str(it).into()).collect();
-            return Some(self.container(Shape::List, Members::exact(parts)));
+            return Some(self.list_of(parts.into_iter().map(Value::str)));
         }
-        edit(text, name, &words, count).map(|it| Atom::str(it).into())
+        edit(text, name, &words, count).map(Value::str)
     }
 }
 
-/// Whether Python and Rust agree on its blanks, line ends and cases.
-fn is_simple(text: &str) -> bool {
-    text.bytes().all(|it| it.is_ascii_graphic() || b" \t\n".contains(&it))
-}
-
-fn split<'t>(text: &'t str, name: &str, words: &[&str], count: usize) -> Option<Vec<&'t str>> {
-    Some(match (name, words) {
-        ("split", [mark]) => text.splitn(count.saturating_add(1), mark).collect(),
-        ("rsplit", [mark]) => {
-            Vec::from_iter(text.rsplitn(count.saturating_add(1), mark)).into_iter().rev().collect()
+/// `strftime`, for the fields that are numbers.
+pub fn time(format: &Value) -> Value {
+    let fill = || {
+        let mut pieces = format.as_str()?.split('%');
+        let mut text = Text::from(pieces.next()?);
+        for piece in pieces {
+            let rest = piece.strip_prefix(['Y', 'y', 'm', 'd', 'j', 'H', 'M', 'S', 'f'])?;
+            text = text.plus(Hole::Digits).plus(rest);
         }
-        ("split", []) if is_simple(text) => text.split_ascii_whitespace().collect(),
-        ("splitlines", []) if is_simple(text) && count > MAX_PATH_BYTES => text.lines().collect(),
-        _ => return None,
-    })
-}
-
-fn edit(text: &str, name: &str, words: &[&str], count: usize) -> Option<String> {
-    let set = words.first().copied().or(is_simple(text).then_some(" \t\n"));
-    let is_in_set = |it: char| set.is_some_and(|set| set.contains(it));
-    Some(match (name, words) {
-        ("replace", [old, new]) if new.len() <= MAX_PATH_BYTES && !old.is_empty() => {
-            text.replacen(old, new, count)
-        }
-        ("removeprefix", [start]) => text.strip_prefix(start).unwrap_or(text).into(),
-        ("removesuffix", [end]) => text.strip_suffix(end).unwrap_or(text).into(),
-        ("strip", _) if set.is_some() => text.trim_matches(is_in_set).into(),
-        ("lstrip", _) if set.is_some() => text.trim_start_matches(is_in_set).into(),
-        ("rstrip", _) if set.is_some() => text.trim_end_matches(is_in_set).into(),
-        ("lower", []) if text.is_ascii() => text.to_ascii_lowercase(),
-        ("upper", []) if text.is_ascii() => text.to_ascii_uppercase(),
-        _ => return None,
-    })
+        Some(Value::str(text))
+    };
+    fill().unwrap_or_else(Value::data)
 }
 
 /// `str.format`, where each field is only a number or a name.

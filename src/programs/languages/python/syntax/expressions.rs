@@ -1,6 +1,6 @@
 //! Expressions, and the targets of assignments.
 
-use super::tree::{Clause, Comprehension, Expr, Shape};
+use crate::programs::languages::scripting::tree::{Clause, Comprehension, Expr, Logic, Shape};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
 
@@ -56,11 +56,12 @@ impl Lowering<'_> {
             }
             "conditional_expression" => Expr::Conditional(self.operands(node)?),
             "named_expression" => {
-                Expr::Walrus(self.name(field(node, "name")?)?, self.part(node, "value")?.into())
+                Expr::Assign([self.part(node, "name")?, self.part(node, "value")?].into())
             }
             "yield" => {
                 self.current.yields = true;
-                Expr::Yield(self.expressions(node)?)
+                let value = self.expressions(node)?.pop().unwrap_or(Expr::None);
+                Expr::Yield(vec![if has_token(node, "from") { Expr::Spread(value.into()) } else { value }])
             }
             _ => return Err(unclear(node)),
         })
@@ -80,21 +81,19 @@ impl Lowering<'_> {
             "not_operator" => Expr::Not(self.part(node, "argument")?.into()),
             "binary_operator" => Expr::Binary(operator.into(), self.operands(node)?),
             "boolean_operator" => {
-                Expr::Logic { is_and: operator == "and", sides: self.operands(node)? }
+                let logic = if operator == "and" { Logic::And } else { Logic::Or };
+                Expr::Logic(logic, self.operands(node)?)
             }
             "unary_operator" => match self.part(node, "argument")? {
                 Expr::Int(number) if operator == "-" => Expr::Int(-number),
                 other => Expr::Opaque(vec![other]),
             },
             _ if parts(node).len() == 2 => {
-                Expr::Compare(field(node, "operators")?.kind().into(), self.operands(node)?)
+                Expr::Binary(field(node, "operators")?.kind().into(), self.operands(node)?)
             }
             // A chain of comparisons may stop after any of them.
             _ => {
-                let perhaps = |it| Expr::Logic {
-                    is_and: true,
-                    sides: Box::new([Expr::Opaque(Vec::new()), it]),
-                };
+                let perhaps = |it| Expr::Logic(Logic::And, [Expr::Opaque(Vec::new()), it].into());
                 Expr::Opaque(self.expressions(node)?.into_iter().map(perhaps).collect())
             }
         })

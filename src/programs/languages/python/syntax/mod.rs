@@ -4,24 +4,18 @@
 //! could read valid code differently (indentation, the ends of strings, `:=`, `*x`), its tree is
 //! checked, and refused if in doubt.
 
+mod classes;
 mod expressions;
 mod statements;
 mod strings;
-pub mod tree;
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow;
 
-use tree_sitter::{ParseOptions, ParseState, Parser};
-
-use crate::limits::{MAX_PYTHON_BYTES, MAX_SCRIPT_DEPTH, MAX_PYTHON_INDENTS};
+use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_INDENTS, MAX_SCRIPT_NESTING};
 use crate::programs::framework::common::parse_tree::{Node, ParseTree};
 use crate::value::{Hole, Text, Unit};
-use crate::work;
-use tree::{Function, Name, Script};
-
-/// The error ends the sentence "Python's code …".
-type Lowered<T> = Result<T, String>;
+use crate::programs::languages::scripting::parser::{self, Lowered, field, first, has_token, parts, unclear};
+use crate::programs::languages::scripting::tree::{Function, Name, Script};
 
 /// Characters from here on stand for the source's holes.
 const FIRST_HOLE: u32 = 0x10_0000;
@@ -37,23 +31,13 @@ struct Lowering<'s> {
 
 pub fn parse(source: &Text) -> Lowered<Script> {
     let (source, holes) = decode(source)?;
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|it| it.to_string())?;
-    // Recovery from an error is slow, and of no use.
-    let mut progress =
-        |state: &ParseState| match !state.has_error() && work::afford(work::PARSER_ROUND) {
-            true => ControlFlow::Continue(()),
-            false => ControlFlow::Break(()),
-        };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let mut read = |at: usize, _| source.as_bytes().get(at..).unwrap_or_default();
-    let tree = parser.parse_with_options(&mut read, None, Some(options));
-    let tree = tree.filter(|tree| !tree.root_node().has_error());
-    let tree = tree.ok_or("cannot be parsed")?;
+    let tree = parser::parse(&tree_sitter_python::LANGUAGE.into(), &source, usize::MAX)?;
+
     let (functions, current) = Default::default();
     let mut lowering = Lowering { source: &source, holes, functions, current, depth: 0 };
     let body = lowering.block(ParseTree::new(&tree).root_node(), None)?;
-    Ok(Script { body, functions: lowering.functions })
+    let main = Function { body, ..Function::default() };
+    Ok(Script { main, functions: lowering.functions, ..Script::default() })
 }
 
 /// The text as Python's tokenizer sees it.
@@ -115,27 +99,6 @@ fn declares_other_encoding(line: &str) -> bool {
         })
 }
 
-/// The named children, without comments.
-fn parts(node: Node) -> Vec<Node> {
-    node.named_children().filter(|child| !child.is_extra()).collect()
-}
-
-fn field<'t>(node: Node<'t>, name: &'static str) -> Lowered<Node<'t>> {
-    node.child_by_field_name(name).ok_or_else(|| unclear(node))
-}
-
-fn first(node: Node) -> Lowered<Node> {
-    parts(node).first().copied().ok_or_else(|| unclear(node))
-}
-
-fn has_token(node: Node, token: &str) -> bool {
-    node.children().any(|child| child.kind() == token)
-}
-
-fn unclear(node: Node) -> String {
-    format!("cannot be read with certainty at line {}", node.start_position().row + 1)
-}
-
 impl<'s> Lowering<'s> {
     fn text(&self, node: Node) -> &'s str {
         self.source.get(node.byte_range()).unwrap_or_default()
@@ -149,7 +112,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
-        if self.depth >= MAX_SCRIPT_DEPTH {
+        if self.depth >= MAX_SCRIPT_NESTING {
             return Err("is nested too deeply".into());
         }
         self.depth += 1;

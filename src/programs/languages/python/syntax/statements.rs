@@ -1,6 +1,6 @@
 //! Statements and definitions.
 
-use super::tree::{Block, Expr, Function, Parameter, Statement, Takes};
+use crate::programs::languages::scripting::tree::{Block, Expr, Function, Parameter, Statement, Takes};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
 
@@ -30,7 +30,7 @@ impl Lowering<'_> {
     }
 
     /// The block of a compound statement, or of one of its clauses.
-    fn suite(&mut self, clause: Node, statement: Node) -> Lowered<Block> {
+    pub(super) fn suite(&mut self, clause: Node, statement: Node) -> Lowered<Block> {
         let block = parts(clause).into_iter().find(|it| it.kind() == "block");
         let is_aligned = clause.start_position().column == statement.start_position().column;
         self.block(block.filter(|_| is_aligned).ok_or_else(|| unclear(clause))?, Some(clause))
@@ -63,7 +63,7 @@ impl Lowering<'_> {
 
     fn compound(&mut self, node: Node) -> Lowered<Statement> {
         Ok(match node.kind() {
-            _ if has_token(node, "async") => unsupported("async"),
+            _ if has_token(node, "async") => Statement::unsupported("async"),
             "if_statement" => {
                 let others = parts(node).into_iter().filter(|it| it.kind() == "elif_clause");
                 let mut arms = Vec::new();
@@ -75,24 +75,31 @@ impl Lowering<'_> {
             "for_statement" => Statement::For {
                 target: self.part(node, "left")?,
                 source: self.part(node, "right")?,
+                locals: None,
                 body: self.suite(node, node)?,
                 otherwise: self.clause(node, "else_clause")?,
             },
             "while_statement" => Statement::While {
                 test: self.part(node, "condition")?,
                 body: self.suite(node, node)?,
+                step: Vec::new(),
                 otherwise: self.clause(node, "else_clause")?,
             },
             "try_statement" => self.attempt(node)?,
             "with_statement" => {
-                let items = parts(first(node)?).into_iter().map(|it| self.aliased(first(it)?));
-                Statement::With(items.collect::<Lowered<_>>()?, self.suite(node, node)?)
+                let mut block = Vec::new();
+                for item in parts(first(node)?) {
+                    let (manager, target) = self.aliased(first(item)?)?;
+                    let entered = Expr::builtin("with", [manager]);
+                    block.push(Statement::Assign(Vec::from_iter(target), entered));
+                }
+                block.append(&mut self.suite(node, node)?);
+                Statement::With(block)
             }
-            "function_definition" => {
-                let name = Expr::Name(self.name(field(node, "name")?)?);
-                Statement::Assign(vec![name], self.function(node)?)
+            "function_definition" | "class_definition" | "decorated_definition" => {
+                self.definition(node)?
             }
-            kind => unsupported(kind),
+            kind => Statement::unsupported(kind),
         })
     }
 
@@ -116,9 +123,9 @@ impl Lowering<'_> {
     fn simple(&mut self, statement: Node) -> Lowered<Statement> {
         let mut node = first(statement)?;
         if node.kind() == "augmented_assignment" {
-            let operator = self.text(field(node, "operator")?).trim_end_matches('=').into();
+            let operator = self.text(field(node, "operator")?).into();
             let (target, value) = (self.part(node, "left")?, self.part(node, "right")?);
-            return Ok(Statement::Update(target, operator, value));
+            return Ok(Statement::Evaluate(vec![Expr::Update(operator, [target, value].into())]));
         }
         if node.kind() != "assignment" {
             return Ok(Statement::Evaluate(self.expressions(statement)?));
@@ -129,7 +136,10 @@ impl Lowering<'_> {
             targets.push(self.part(node, "left")?);
             match node.child_by_field_name("right") {
                 Some(right) => node = right,
-                None => return Ok(Statement::Evaluate(targets.split_off(targets.len() - 1))),
+                None => {
+                    targets.retain(|target| !matches!(target, Expr::Name(_)));
+                    return Ok(Statement::Evaluate(targets));
+                }
             }
         }
         Ok(Statement::Assign(targets, self.expression(node)?))
@@ -150,15 +160,17 @@ impl Lowering<'_> {
     fn imports(&mut self, node: Node, block: &mut Block) -> Lowered<()> {
         let module = node.child_by_field_name("module_name").map(|it| self.name(it)).transpose()?;
         if has_token(node, "wildcard_import") {
-            block.push(unsupported("import *"));
+            block.push(Statement::unsupported("import *"));
         }
         for item in node.children_by_field_name("name") {
             let alias = item.child_by_field_name("alias").map(|it| self.name(it)).transpose()?;
             let item = self.name(item.child_by_field_name("name").unwrap_or(item))?;
-            let binds_top = module.is_none() && alias.is_none();
-            let name = alias.unwrap_or_else(|| item.split('.').next().unwrap_or_default().into());
-            let path = module.as_ref().map_or(item.to_string(), |it| format!("{it}.{item}"));
-            block.push(Statement::Import { path, name, binds_top });
+            let value = match &module {
+                Some(module) => Expr::builtin("from", [Expr::str(module), Expr::str(&item)]),
+                None => Expr::builtin("import", [Expr::str(&item), Expr::Bool(alias.is_none())]),
+            };
+            let top = item.split('.').next().unwrap_or_default();
+            block.push(Statement::assign(alias.as_deref().unwrap_or(top), value));
         }
         Ok(())
     }
@@ -214,7 +226,8 @@ impl Lowering<'_> {
             let head = if has_more { first(node)? } else { node };
             let (name, takes) = match head.kind() {
                 "identifier" => (head, plain),
-                "list_splat_pattern" | "dictionary_splat_pattern" => {
+                "dictionary_splat_pattern" => (first(head)?, Takes::OtherKeywords),
+                "list_splat_pattern" => {
                     plain = Takes::Keyword;
                     (first(head)?, Takes::Rest)
                 }
@@ -230,8 +243,4 @@ impl Lowering<'_> {
         }
         Ok(parameters)
     }
-}
-
-fn unsupported(kind: &str) -> Statement {
-    Statement::Evaluate(vec![Expr::Unsupported(kind.replace('_', " "))])
 }

@@ -2,7 +2,7 @@
 
 use std::str::Chars;
 
-use super::tree::Expr;
+use crate::programs::languages::scripting::tree::Expr;
 use super::{FIRST_HOLE, Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
 use crate::value::{Hole, Text};
@@ -55,7 +55,7 @@ impl Lowering<'_> {
         let mut used = vec![value];
         if let Some(format) = node.child_by_field_name("format_specifier") {
             let spec = self.text(format).trim_start_matches(':');
-            if parts(node).len() == 2 && !has_token(node, "=") && spec.starts_with('0') {
+            if parts(node).len() == 2 && !has_token(node, "=") && spec.starts_with(['0', '%']) {
                 let spec = Expr::Str(Text::from(spec).into());
                 if parts(format).is_empty() {
                     used.push(spec);

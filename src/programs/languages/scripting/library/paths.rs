@@ -65,6 +65,15 @@ pub fn split_extension(text: &Text) -> Option<(Text, Text)> {
         .then(|| (text.slice(0..text.len() - extension.len()), extension))
 }
 
+/// The way from one absolute, normal path to another.
+pub fn relative(from: &Text, to: &Text) -> Option<Text> {
+    from.known().and(to.known())?;
+    let (from, to) = (components(from), components(to));
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().skip(shared).map(|_| Text::from(".."));
+    Some(Text::joined(&up.chain(to.iter().skip(shared).cloned()).collect::<Vec<_>>(), b"/"))
+}
+
 pub fn string(text: Text) -> Atom {
     if text.is_tame() { Atom::str(text) } else { Atom::Data }
 }
@@ -72,6 +81,8 @@ pub fn string(text: Text) -> Atom {
 /// Applies `change` to each string or path.
 pub fn each(value: &Value, mut change: impl FnMut(&Text) -> Option<Value>) -> Value {
     value.flat_map(|atom| match atom {
+        // That throws.
+        Atom::None => Value::default(),
         Atom::Str(text) | Atom::Path(text) if is_followable(text) => {
             change(text).unwrap_or_else(Value::data)
         }
@@ -80,8 +91,22 @@ pub fn each(value: &Value, mut change: impl FnMut(&Text) -> Option<Value>) -> Va
 }
 
 impl Machine<'_, '_, '_> {
+    /// `os.path.join`
+    pub fn join_all(&mut self, start: Value, parts: &[Value]) -> Value {
+        parts.iter().fold(start, |all, part| {
+            let part = part.filter(|atom| *atom != Atom::None);
+            self.product(&all, &part, |_, base, more| string(join(&base.text(), &more.text())).into())
+        })
+    }
+
+    /// Absolute, and with `.` and `..` dropped by the text alone.
+    pub fn resolved(&mut self, value: &Value) -> Value {
+        each(&self.absolute(value), |text| Some(string(normalize(text)).into()))
+    }
+
     pub fn absolute(&mut self, value: &Value) -> Value {
-        let cwd = self.physical(&".".into());
+        let is_absolute = value.atoms().iter().all(|atom| atom.text().starts_with("/"));
+        let cwd = if is_absolute { Value::str("/") } else { self.physical(&".".into()) };
         self.product(&cwd, value, |_, cwd, it| string(join(&cwd.text(), &it.text())).into())
     }
 

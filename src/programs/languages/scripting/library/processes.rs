@@ -141,7 +141,11 @@ impl Machine<'_, '_, '_> {
             {
                 return None;
             }
-            let words: Vec<_> = member.atoms().iter().map(|it| self.call.arg(it.text())).collect();
+            let word = |atom: &Atom| {
+                let is_interpreter = atom.is_library("sys.executable") || atom.is_library("process.execPath");
+                self.call.arg(if is_interpreter { self.call.name.into() } else { atom.text() })
+            };
+            let words: Vec<_> = member.atoms().iter().map(word).collect();
             let longer = |line: Vec<_>| {
                 words.iter().map(move |word| [&line[..], std::slice::from_ref(word)].concat())
             };

@@ -79,7 +79,7 @@ impl Machine<'_, '_, '_> {
                 let [subject, bounds @ ..] = self.evaluate_all(parts);
                 subject.flat_map(|atom| self.slice(atom, &bounds))
             }
-            Expr::Not(inner) => (!self.evaluate(inner).truth()).into(),
+            Expr::Not(inner) => (!self.holds(inner)).into(),
             Expr::Logic(logic, sides) => self.logic(*logic, sides),
             Expr::Sequence(parts) => parts.iter().fold(Value::none(), |_, part| self.evaluate(part)),
             Expr::Update(operator, sides) => self.update(operator, sides),
@@ -117,16 +117,33 @@ impl Machine<'_, '_, '_> {
         self.product(left, right, |_, a, b| Value::str(language.text(a).plus(language.text(b))))
     }
 
+    pub(super) fn holds(&mut self, test: &Expr) -> Truth {
+        let value = self.evaluate(test);
+        self.truth(&value)
+    }
+
+    pub fn truth(&mut self, value: &Value) -> Truth {
+        value.test(|atom| match atom {
+            Atom::Container(id) => self.language().truth(self, *id),
+            other => other.truth(),
+        })
+    }
+
     fn logic(&mut self, logic: Logic, [left, right]: &[Expr; 2]) -> Value {
         let left = self.evaluate(left);
-        let goes_on = |atom: &Atom| match logic {
-            Logic::And => atom.truth(),
-            Logic::Or => !atom.truth(),
-            Logic::OrIfMissing => atom.is_missing(),
-        };
+        let mut kept = Vec::new();
+        let goes_on = left.test(|atom| {
+            let goes_on = match logic {
+                Logic::And => self.truth(&atom.clone().into()),
+                Logic::Or => !self.truth(&atom.clone().into()),
+                Logic::OrIfMissing => atom.is_missing(),
+            };
+            kept.extend((goes_on != Truth::Yes).then(|| atom.clone()));
+            goes_on
+        });
 
-        let mut result = left.filter(|atom| goes_on(atom) != Truth::Yes);
-        match left.test(goes_on) {
+        let mut result = Value::from_iter(kept);
+        match goes_on {
             Truth::Yes => result = self.evaluate(right),
             Truth::Maybe => self.perhaps(|this| result = result.or(&this.evaluate(right))),
             Truth::No => {}
@@ -135,7 +152,7 @@ impl Machine<'_, '_, '_> {
     }
 
     fn conditional(&mut self, [yes, test, no]: &[Expr; 3]) -> Value {
-        match self.evaluate(test).truth() {
+        match self.holds(test) {
             Truth::Yes => self.evaluate(yes),
             Truth::No => self.evaluate(no),
             Truth::Maybe => self.either(&[yes, no], |this, side| this.evaluate(side)),

@@ -32,7 +32,7 @@ impl Machine<'_, '_, '_> {
     pub(super) fn repeat_while(&mut self, test: &Expr, body: &Block, step: &Block) {
         let mut ended = State::default();
         let mut round = |this: &mut Self| {
-            let truth = this.evaluate(test).truth();
+            let truth = this.holds(test);
             if truth != Truth::Yes {
                 ended.join(this.state.clone());
             }
@@ -148,7 +148,7 @@ impl Machine<'_, '_, '_> {
         self.nested(|this| match all.clauses.get(at) {
             None => found.values.push(this.evaluate(&all.member)),
             Some(Clause::If(test)) => {
-                let truth = this.evaluate(test).truth();
+                let truth = this.holds(test);
                 found.is_exact &= truth != Truth::Maybe;
                 if truth.is_possible() {
                     this.perhaps(|this| this.clauses(all, at + 1, None, found));

@@ -200,8 +200,16 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
 
     /// As [`Self::may_look`], for code that cannot do without. This ends a trial.
     pub fn must_look(&mut self) -> bool {
-        self.is_stuck |= self.is_trial && self.is_live();
+        if self.is_live() {
+            self.end_trial();
+        }
         self.may_look()
+    }
+
+    /// Gives whether this was a trial.
+    pub fn end_trial(&mut self) -> bool {
+        self.is_stuck |= self.is_trial;
+        self.is_trial
     }
 
     /// Whether a change is to be made here.

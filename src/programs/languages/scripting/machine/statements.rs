@@ -72,7 +72,7 @@ impl Machine<'_, '_, '_> {
     fn branch(&mut self, arms: &[(Expr, Block)], otherwise: &Block) {
         let mut ends = Vec::new();
         for (test, body) in arms {
-            let truth = if self.state.is_live() { self.evaluate(test).truth() } else { Truth::No };
+            let truth = if self.state.is_live() { self.holds(test) } else { Truth::No };
             if truth.is_possible() {
                 let rest =
                     if truth == Truth::Yes { Default::default() } else { self.state.clone() };
@@ -87,7 +87,7 @@ impl Machine<'_, '_, '_> {
     fn switch(&mut self, cases: &[(Option<Expr>, Block)]) {
         let mut entries = Vec::new();
         for (test, _) in cases {
-            let truth = test.as_ref().map_or(Truth::No, |test| self.evaluate(test).truth());
+            let truth = test.as_ref().map_or(Truth::No, |test| self.holds(test));
             entries.push(match truth {
                 Truth::Yes => take(&mut self.state),
                 Truth::Maybe => self.state.clone(),

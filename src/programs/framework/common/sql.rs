@@ -1,10 +1,12 @@
-//! What a script for the `sqlite3` shell may do.
+//! What SQL, or a script for the `sqlite3` shell, may do.
 //!
 //! Words count wherever they stand, even in strings and comments, since SQLite takes a quoted
 //! word for a name.
 
 use crate::programs::framework::common::words::is_among;
-use crate::programs::{Outcome, Stop};
+use crate::programs::{Call, Outcome, Stop};
+use crate::value::Text;
+use crate::view::Follow;
 
 /// Ways from SQL to other files or to other code.
 const ESCAPES: &str = "attach writefile load_extension zipfile sha3_query fts3_tokenizer
@@ -22,7 +24,7 @@ const READING_COMMANDS: &str = "bail changes databases dbinfo dump echo eqp exit
     tables timeout timer version width";
 
 #[derive(Debug, Default)]
-pub(super) struct Script {
+pub(crate) struct Script {
     pub changes_database: bool,
     /// Files that get what is printed.
     pub outputs: Vec<String>,
@@ -32,6 +34,18 @@ pub(super) struct Script {
     pub includes: Vec<String>,
 }
 
+/// Lists what a change to the database may write.
+pub(crate) fn change(call: &mut Call, database: &Text) {
+    journals(call, database).iter().for_each(|path| call.write(path));
+    call.write(database);
+}
+
+/// They lie beside the real file, not beside a symlink to it.
+pub(crate) fn journals(call: &mut Call, database: &Text) -> Vec<Text> {
+    let files = call.physical(database, Follow::Yes).unwrap_or_else(|| vec![database.clone()]);
+    files.iter().flat_map(|file| ["-journal", "-wal", "-shm"].map(|end| file.plus(end))).collect()
+}
+
 impl Script {
     pub fn add(&mut self, text: &str) -> Outcome {
         self.add_sql(&text.to_ascii_lowercase())?;
@@ -39,7 +53,8 @@ impl Script {
         commands.into_iter().try_for_each(|line| self.add_command(line))
     }
 
-    fn add_sql(&mut self, text: &str) -> Outcome {
+    /// `text` is in lower case.
+    pub fn add_sql(&mut self, text: &str) -> Outcome {
         let refusal = |word| Stop::code(format!("sqlite3: `{word}` may reach other files"));
         let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
         let mut words = words.filter(|word| !word.is_empty()).peekable();

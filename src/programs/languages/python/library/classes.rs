@@ -1,0 +1,162 @@
+//! The script's own classes, and their instances.
+
+use super::names;
+use crate::programs::framework::common::words::is_among;
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Value};
+
+/// Keys that no attribute can have.
+const CLASS: &str = "class ";
+const FIELDS: &str = "fields ";
+const IS_DATACLASS: &str = "dataclass ";
+
+/// Python calls any other such method where we do not look for it.
+const SPECIAL: &str = "__init__ __post_init__ __repr__ __str__ __slots__ __doc__";
+
+impl Machine<'_, '_, '_> {
+    pub(super) fn define_class(&mut self, members: &Value, bases: &[Value]) -> Value {
+        let own = self.entries_of(members);
+        let is_special = |name: &str| name.starts_with("__") && !is_among(name, SPECIAL);
+        if own.iter().any(|entry| entry.key.as_str().is_none_or(is_special)) {
+            return self.refuse("a class with a special method");
+        }
+
+        let mut entries = match bases.iter().map(Value::only).collect::<Vec<_>>()[..] {
+            [] => Vec::new(),
+            [Some(base)] if base.is_library("object") => Vec::new(),
+            [Some(Atom::Library(base))] if names::is_exception(base) && own.len() == 1 => {
+                return Value::library("Exception");
+            }
+            [Some(Atom::Container(id))] if self.shape(*id) == Shape::Class && !self.is_dataclass(*id) => {
+                self.entries_of(&Atom::Container(*id).into())
+            }
+            _ => return self.refuse("a class with such a base"),
+        };
+        entries.extend(own);
+        self.dict(Shape::Class, entries)
+    }
+
+    fn member(&mut self, id: usize, name: &str) -> Value {
+        self.look_up(id, &Value::str(name))
+    }
+
+    fn is_dataclass(&mut self, class: usize) -> bool {
+        !self.member(class, IS_DATACLASS).atoms().is_empty()
+    }
+
+    pub(super) fn class_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
+        let wrapped = |kind| {
+            let is_function = |value: &&Value| matches!(value.only(), Some(Atom::Function(_)));
+            let function = arguments.plain().filter(|all| all.len() == 1)?.first().filter(is_function)?;
+            Some(Value::object(kind, function.clone()))
+        };
+        match (name, &arguments.positional[..]) {
+            ("staticmethod", _) => wrapped("staticmethod"),
+            ("classmethod", _) => wrapped("classmethod"),
+            ("property", _) => wrapped("property"),
+            ("dataclasses.dataclass", []) if arguments.fit(0, "eq frozen order slots") => Some(Value::library(name)),
+            ("dataclasses.dataclass", [class]) => {
+                let Atom::Container(id) = class.only()? else { return None };
+                self.store_in(*id, &Value::str(IS_DATACLASS), &Value::none());
+                Some(class.clone())
+            }
+            ("dataclasses.field", []) if arguments.fit(0, "default_factory") => {
+                let factory = arguments.keyword("default_factory")?;
+                matches!(factory.only()?, Atom::Library(_) | Atom::Function(_)).then(|| Value::object("factory", factory))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn instantiate(&mut self, class: usize, arguments: &Arguments) -> Value {
+        let site = self.heap.site;
+        let is_generated = self.is_dataclass(class);
+        let mut entries = vec![Entry::sure(CLASS, Atom::Container(class).into())];
+        if is_generated {
+            entries.append(&mut self.fields(class, arguments));
+        }
+        self.heap.site = site;
+        let instance = self.dict(Shape::Instance, entries);
+
+        let initializer = self.member(class, "__init__");
+        if is_generated && !initializer.atoms().is_empty() {
+            return self.refuse("a dataclass with `__init__`");
+        }
+        self.call_value(&initializer, &with_first(&instance, arguments));
+        if is_generated {
+            let finisher = self.member(class, "__post_init__");
+            self.call_back(&finisher, [instance.clone()]);
+        }
+        for name in ["__repr__", "__str__"] {
+            let method = self.member(class, name);
+            self.any_time(|this| this.call_back(&method, [instance.clone()]));
+        }
+        instance
+    }
+
+    fn fields(&mut self, class: usize, arguments: &Arguments) -> Vec<Entry> {
+        let names = self.member(class, FIELDS);
+        let mut entries = Vec::new();
+        for (position, key) in self.members(&names).values.into_iter().enumerate() {
+            let given = arguments.get(position, key.as_str().unwrap_or_default());
+            let mut value = given.clone().unwrap_or_default();
+            if given.is_none() || arguments.is_open {
+                value = value.or(&self.look_up(class, &key).flat_map(|atom| match atom.inside("factory") {
+                    Some(factory) => self.call_back(factory, []),
+                    None => atom.clone().into(),
+                }));
+            }
+            entries.push(Entry { key, value, is_sure: true });
+        }
+        entries
+    }
+
+    /// An instance's class, or the class itself.
+    fn class_of(&mut self, id: usize) -> Value {
+        if self.shape(id) == Shape::Class { Atom::Container(id).into() } else { self.member(id, CLASS) }
+    }
+
+    fn class_member(&mut self, id: usize, name: &str) -> Value {
+        self.class_of(id).flat_map(|class| match class {
+            Atom::Container(class) => self.member(*class, name),
+            _ => Value::data(),
+        })
+    }
+
+    pub(super) fn own_attribute(&mut self, id: usize, name: &str) -> Value {
+        if name.starts_with("__") && name != "__init__" {
+            return self.refuse(&format!("`.{name}`"));
+        }
+        let is_instance = self.shape(id) == Shape::Instance;
+        let own = if is_instance { self.member(id, name) } else { Value::default() };
+        if is_instance && self.surely_has(id, &Value::str(name)) {
+            return own;
+        }
+
+        let bound = || Atom::Method(Atom::Container(id).into(), name.into()).into();
+        let inherited = self.class_member(id, name);
+        let found = own.or(&self.either(inherited.atoms(), |this, atom| match atom {
+            Atom::Function(_) if is_instance => bound(),
+            Atom::Object("classmethod", _) => bound(),
+            Atom::Object("staticmethod", parts) => parts[0].clone(),
+            Atom::Object("property", parts) if is_instance => this.call_back(&parts[0], [Atom::Container(id).into()]),
+            other => other.clone().into(),
+        }));
+        // Every class has `mro`.
+        if name == "mro" { self.refuse("`.mro`") } else { found }
+    }
+
+    pub(super) fn own_method(&mut self, id: usize, name: &str, arguments: &Arguments) -> Value {
+        let (class, members) = (self.class_of(id), self.class_member(id, name));
+        self.either(members.atoms(), |this, member| match member.inside("classmethod") {
+            Some(function) => this.call_value(function, &with_first(&class, arguments)),
+            None => this.call_value(&member.clone().into(), &with_first(&Atom::Container(id).into(), arguments)),
+        })
+    }
+}
+
+fn with_first(first: &Value, arguments: &Arguments) -> Arguments {
+    let mut all = arguments.clone();
+    all.positional.insert(0, first.clone());
+    all
+}
