@@ -8,7 +8,7 @@ pub(in crate::programs) mod parse_tree;
 pub(in crate::programs) mod paths;
 pub(in crate::programs) mod posix_regex;
 pub(in crate::programs) mod settings;
-pub(crate) mod sql;
+pub(in crate::programs) mod sql;
 pub(in crate::programs) mod subcommands;
 pub(in crate::programs) mod surroundings;
 pub(in crate::programs) mod words;

@@ -1,30 +1,26 @@
-//! Node, for short programs that compute, print, and use `fs` on paths that can be followed.
+//! Node: inline code and scripts, followed through what is known to be safe.
 //!
-//! The code is walked with abstract values. What can do harm (`fs`, `require`, `process`) is a
-//! [`value::Value::Builtin`], which may be named and called but never handed to code that is not
-//! followed. So a value that is not followed is harmless, with the exception in [`value::Hazards`].
+//! What can do harm, such as `fs`, `require` and `process`, may be named and called, but never
+//! handed to code that is not followed. So a value that is not followed is harmless, with the
+//! exception in [`library::properties`].
 
-mod builtins;
-mod expressions;
-mod files;
-mod functions;
-mod machine;
-mod methods;
-mod statements;
+mod language;
+mod library;
 mod syntax;
 #[cfg(test)]
 mod tests;
-mod value;
 
+use super::scripting::library::paths::{join, normalize};
+use super::scripting::{self, Launch};
 use crate::programs::framework::common::surroundings::refuse_settings;
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
-use crate::value::{Arg, Text};
+use crate::value::{Arg, Item, Text};
 use crate::view::Follow;
-use machine::Script;
+use language::JavaScript;
 
 pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
     names: &["node", "nodejs"],
-    about: "short programs that compute, print, and use `fs` on paths that can be followed",
+    about: "`-e`, `-p`, standard input and [scripts](scripts.md) that keep to their own modules and the common libraries",
     options: None,
     run: node,
 }];
@@ -50,9 +46,11 @@ fn node(call: &mut Call) -> Outcome {
         call.stdin();
         return Ok(());
     }
-    let script = find_script(call, &parsed)?;
+    let (program, argv) = find_program(call, &parsed)?;
     call.may_read_stdin();
-    machine::run(call, &script)
+    let launch = Launch { language: &program, argv, search_path: Vec::new(), may_be_python2: false };
+    scripting::run(call, &launch);
+    Ok(())
 }
 
 fn check_environment(call: &mut Call) {
@@ -67,7 +65,8 @@ fn check_environment(call: &mut Call) {
     refuse_settings(call, WRITING_VARIABLES);
 }
 
-fn find_script(call: &mut Call, parsed: &Parsed) -> Outcome<Script> {
+/// Gives `process.argv` too.
+fn find_program(call: &mut Call, parsed: &Parsed) -> Outcome<(JavaScript, Vec<Item>)> {
     let mut operands = parsed.operands.clone();
     let code = match parsed.value("-e") {
         Some(code) => Some(code.clone()),
@@ -91,46 +90,40 @@ fn find_script(call: &mut Call, parsed: &Parsed) -> Outcome<Script> {
         }
         None => None,
     };
-    let known = |text: &Text| {
-        let unknown = || Stop::value("part of node's code is only known at run time");
-        text.known().map(<[u8]>::to_vec).ok_or_else(unknown)
-    };
+
+    // Node's own path comes first.
+    let mut argv = vec![Item::sure(Text::from("/").plus(Text::any()))];
     let (source, file) = match (code, operands.first()) {
-        (Some(code), _) => (known(&code)?, None),
+        (Some(code), _) => (code.text, None),
         (None, Some(first)) if first.loose => {
             return Err(Stop::value("node's script is only known at run time"));
         }
         (None, Some(first)) if !first.is("-") => {
-            let (source, file) = read_script(call, first)?;
-            (source, Some(file))
+            let (path, file) = find_script(call, first)?;
+            argv.push(Item::sure(path));
+            (call.read_code(&file)?.into(), Some(file))
         }
-        (None, _) => (known(&call.stdin())?, None),
+        (None, _) => (call.stdin(), None),
     };
-    let source = String::from_utf8(source).map_err(|_| Stop::code("node's code is not UTF-8"))?;
-    let argv = operands.iter().all(|arg| !arg.loose).then(|| {
-        // Node's own path comes first, and it makes the script's path absolute.
-        let unknown = 1 + usize::from(file.is_some());
-        let rest = operands.iter().skip(unknown - 1).map(|arg| arg.text.clone());
-        std::iter::repeat_n(Text::any(), unknown).chain(rest).collect()
-    });
-    Ok(Script { source, file, argv })
+    if source.known().is_none() {
+        return Err(Stop::value("part of node's code is only known at run time"));
+    }
+    argv.extend(operands.iter().skip(argv.len() - 1).map(Arg::item));
+    Ok((JavaScript { source, file }, argv))
 }
 
-/// The source, and the physical path of its file.
-fn read_script(call: &mut Call, path: &Arg) -> Outcome<(Vec<u8>, Text)> {
-    let opaque = || Stop::code(format!("node runs {path}, which is not a readable script"));
-    if path.is("inspect") {
-        return Err(opaque());
-    }
-    let path = files::absolute(call, path);
-    let source = call.read_code(&path)?;
-    let files = call.physical(&path, Follow::Yes).ok_or_else(opaque)?;
-    let file = call.pick(files).ok_or_else(opaque)?;
+/// The script's absolute path, and the physical path of its file.
+fn find_script(call: &mut Call, written: &Arg) -> Outcome<(Text, Text)> {
+    let opaque = || Stop::code(format!("node runs {written}, which is not a readable script"));
+    let path = match call.physical(&".".into(), Follow::Yes).as_deref() {
+        _ if written.is("inspect") => return Err(opaque()),
+        Some([cwd]) => normalize(&join(cwd, written)),
+        _ => normalize(&join(&Text::any(), written)),
+    };
+
+    let files = library::candidates(call, &path, false).ok_or_else(opaque)?;
+    let file = call.pick(files).unwrap_or_else(|| path.clone());
     let is_javascript = [".js", ".cjs", ".mjs"].iter().any(|end| file.ends_with(end))
         || !file.basename().outline().contains(&b'.');
-    if is_javascript && !files::has_stand_in(call, &path) {
-        Ok((source, file))
-    } else {
-        Err(opaque())
-    }
+    if is_javascript { Ok((path, file)) } else { Err(opaque()) }
 }

@@ -130,7 +130,8 @@ pub enum Expr {
     Assign(Box<[Expr; 2]>),
     /// As `target += value`.
     Update(Name, Box<[Expr; 2]>),
-    /// As a target: keys, each with the target for what is found under it.
+    /// As a target: keys, each with the target for what is found under it. The key
+    /// [`Expr::None`] finds the whole.
     Pattern(Vec<[Expr; 2]>),
     /// As a target: another, and what it gets in the place of [`Expr::None`].
     Default(Box<[Expr; 2]>),

@@ -114,6 +114,7 @@ impl Atom {
             Self::Bool(holds) => (*holds).into(),
             Self::Int(Some(number)) => (*number != 0).into(),
             Self::Str(text) if text.is_tame() => (!text.is_empty()).into(),
+            Self::Object("bytes", _) => Truth::Maybe,
             Self::Path(_) | Self::Object(..) | Self::Function(_) | Self::Module(_) => Truth::Yes,
             _ => Truth::Maybe,
         }
@@ -303,6 +304,8 @@ pub struct Arguments {
     pub is_open: bool,
     /// `this`
     pub receiver: Option<Value>,
+    /// The name under which the function was found on it.
+    pub method: Option<Name>,
     /// The caller waits for the promise at once.
     pub is_awaited: bool,
 }

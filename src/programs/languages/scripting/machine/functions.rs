@@ -53,6 +53,7 @@ impl Machine<'_, '_, '_> {
         let callee = match callee {
             Expr::Index(parts) => {
                 let [subject, key] = self.evaluate_all(parts);
+                arguments.method = key.as_str().map(Name::from);
                 self.index(arguments.receiver.insert(subject), &key)
             }
             other => self.evaluate(other),

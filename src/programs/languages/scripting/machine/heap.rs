@@ -217,6 +217,10 @@ impl Machine<'_, '_, '_> {
         self.heap.containers.get(id).map_or(Shape::List, |it| it.shape)
     }
 
+    pub fn has_escaped(&self, id: usize) -> bool {
+        self.heap.containers[id].has_escaped
+    }
+
     /// A container's members: for a dict, its pairs.
     pub fn entries(&mut self, id: usize) -> Members {
         self.timing.note_container(id);

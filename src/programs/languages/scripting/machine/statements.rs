@@ -172,8 +172,7 @@ impl Machine<'_, '_, '_> {
             }
             Expr::Pattern(entries) => {
                 for [key, target] in entries {
-                    let key = self.evaluate(key);
-                    let whole = matches!(target, Expr::Through(..));
+                    let (whole, key) = (matches!(key, Expr::None), self.evaluate(key));
                     let found = if whole { value.clone() } else { self.index(value, &key) };
                     self.nested(|this| this.assign(target, &found));
                 }

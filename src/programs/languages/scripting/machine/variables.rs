@@ -247,10 +247,6 @@ impl Machine<'_, '_, '_> {
         } else {
             self.scope
         };
-        // The library may go by a global of its own.
-        if owner == 0 && !self.language().global(self, name, true).atoms().is_empty() {
-            self.refuse(&format!("an assignment to `{name}`"));
-        }
         self.write((owner, name.clone()), value);
     }
 

@@ -1,0 +1,160 @@
+//! Objects and maps, and the syntax that makes them or takes them apart.
+
+use super::arrays;
+use super::properties::{is_plain_entry, trust};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Members, Value};
+use crate::value::Truth;
+
+pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<Value> {
+    if name == "new" {
+        let mut rest = arguments.clone();
+        let constructors = (!rest.positional.is_empty()).then(|| rest.positional.remove(0))?;
+        return Some(machine.either(constructors.atoms(), |machine, atom| construct(machine, atom, &rest)));
+    }
+
+    Some(match (name, arguments.plain()?) {
+        ("object", [object]) => checked(machine, object.clone()),
+        ("Object.freeze", [object]) => object.clone(),
+        ("typeof", [value]) => value.map(type_of),
+        ("delete", [subject, key]) => {
+            machine.put(subject, key, &Atom::Unset.into());
+            Value::data()
+        }
+        ("Array.isArray", [value]) => {
+            let is_array = |atom: &Atom| match atom {
+                Atom::Container(id) => (machine.shape(*id) == Shape::List).into(),
+                Atom::Str(_) | Atom::None => Truth::No,
+                _ => Truth::Maybe,
+            };
+            value.test(is_array).into()
+        }
+        ("items", [source]) => machine.copy_of(source, Shape::List),
+        ("other items", [items, start]) => {
+            items.flat_map(|items| machine.slice(items, &[start.clone(), Value::none(), Value::none()]))
+        }
+        ("other properties", [object, taken @ ..]) => {
+            let mut entries = machine.entries_of(object);
+            entries.retain(|entry| !taken.contains(&entry.key));
+            machine.dict(Shape::Dict, entries)
+        }
+        ("Array.from", [source, mapper @ ..]) if is_iterable(machine, source) => {
+            let members = machine.members(source);
+            let id = machine.allocate(machine.heap.site, Shape::List, members);
+            if mapper.is_empty() { Atom::Container(id).into() } else { arrays::method(machine, id, "map", mapper)? }
+        }
+        ("Object.keys" | "Object.values" | "Object.entries", [object]) if is_object(machine, object) => {
+            let entries = machine.entries_of(object);
+            let members = Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
+            machine.container(Shape::List, members)
+        }
+        ("Object.assign", all @ [target, sources @ ..]) if all.iter().all(|it| is_object(machine, it)) => {
+            for source in sources {
+                for entry in machine.entries_of(source) {
+                    machine.put(target, &entry.key, &entry.value);
+                }
+            }
+            target.clone()
+        }
+        _ => return None,
+    })
+}
+
+fn is_object(machine: &Machine, value: &Value) -> bool {
+    value.atoms().iter().all(|atom| match atom {
+        Atom::Container(id) => machine.shape(*id) == Shape::Dict,
+        other => *other == Atom::None || Machine::is_environment(other),
+    })
+}
+
+fn is_iterable(machine: &Machine, value: &Value) -> bool {
+    value.atoms().iter().all(|atom| match atom {
+        Atom::Container(id) => machine.shape(*id) != Shape::Dict,
+        other => matches!(other, Atom::Tuple(_) | Atom::Object("Map", _)),
+    })
+}
+
+/// What `keys`, `values` or `entries` gives for one entry.
+fn part(machine: &mut Machine, function: &str, entry: Entry) -> Value {
+    let key = entry.key.map(|key| if Machine::is_environment(key) { Atom::Data } else { key.clone() });
+    match function.rsplit('.').next() {
+        Some("keys") => key,
+        Some("values") => entry.value,
+        _ => machine.tuple(vec![key, entry.value]),
+    }
+}
+
+/// An object is no longer followed if the language may call it, or look further for a property.
+fn checked(machine: &mut Machine, object: Value) -> Value {
+    for entry in machine.entries_of(&object) {
+        // What is spread from unknown data has been checked, and cannot set a prototype.
+        if entry.key != Value::data() && !is_plain_entry(machine, &entry.key, &entry.value) {
+            trust(machine, &entry.value);
+            machine.escape(&object);
+        }
+    }
+    object
+}
+
+fn type_of(atom: &Atom) -> Atom {
+    Atom::str(match atom {
+        Atom::None => "undefined",
+        Atom::Bool(_) => "boolean",
+        Atom::Int(_) => "number",
+        Atom::Str(_) => "string",
+        Atom::Function(_) => "function",
+        Atom::Null | Atom::Container(_) | Atom::Tuple(_) => "object",
+        _ => return Atom::Data,
+    })
+}
+
+fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -> Value {
+    let source = arguments.at(0);
+    match constructor {
+        Atom::Function(_) => {
+            let this = machine.dict(Shape::Dict, Vec::new());
+            let arguments = Arguments { receiver: Some(this.clone()), ..arguments.clone() };
+            let result = machine.call_value(&constructor.clone().into(), &arguments);
+            this.or(&result.filter(|atom| !atom.is_scalar() || *atom == Atom::Data))
+        }
+        _ if constructor.is_library("Date") && arguments.fit(0, "") => Value::object("date", Value::data()),
+        _ if constructor.is_library("Set") => {
+            let mut members = machine.members(&source);
+            members.is_exact &= source.only().is_some();
+            machine.container(Shape::Set, members)
+        }
+        _ if constructor.is_library("Map") => {
+            let pairs = machine.members(&source).values;
+            let mut half = |pair: &Value, at| machine.index(pair, &Value::int(at));
+            let entries = pairs.iter().map(|it| Entry { key: half(it, 0), value: half(it, 1), is_sure: false });
+            let entries = entries.collect();
+            Value::object("Map", machine.dict(Shape::Dict, entries))
+        }
+        _ => machine.call_value(&constructor.clone().into(), arguments),
+    }
+}
+
+pub(super) fn map_method(machine: &mut Machine, map: &Atom, dict: &Value, name: &str, given: &[Value]) -> Option<Value> {
+    let Atom::Container(id) = *dict.only()? else { return None };
+    Some(match (name, given) {
+        ("get", [key]) => machine.look_up(id, key).or(&Value::none()),
+        ("set", [key, value]) => {
+            machine.store_in(id, key, value);
+            map.clone().into()
+        }
+        ("has" | "delete" | "clear", _) => Value::data(),
+        ("keys" | "values" | "entries", []) => {
+            let entries = machine.entries_of(dict);
+            let members = Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
+            machine.view_of(std::slice::from_ref(dict), members)
+        }
+        ("forEach", [callback]) => {
+            machine.for_each(&map.clone().into(), &mut |machine, pair| {
+                let [key, value] = [0, 1].map(|at| machine.index(pair, &Value::int(at)));
+                machine.call_back(callback, [value, key, map.clone().into()]);
+            });
+            Value::none()
+        }
+        _ => return None,
+    })
+}

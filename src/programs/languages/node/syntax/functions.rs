@@ -1,0 +1,113 @@
+//! Functions and classes.
+
+use std::mem::{replace, take};
+
+use super::{Lowering, Names};
+use crate::programs::framework::common::parse_tree::Node;
+use crate::programs::languages::scripting::parser::{Lowered, field, first, has_token, parts};
+use crate::programs::languages::scripting::tree::{Expr, Function, Name, Parameter, Statement, Takes};
+
+pub(super) fn is_function(node: Node) -> bool {
+    node.is_named() && (node.kind().contains("function") || node.kind() == "method_definition")
+}
+
+fn this() -> Parameter {
+    Parameter { name: "this".into(), default: Some(Expr::Builtin("this")), takes: Takes::Receiver }
+}
+
+impl Lowering<'_> {
+    pub(super) fn function(&mut self, node: Node) -> Lowered<Expr> {
+        let outer = (take(&mut self.vars), take(&mut self.yields));
+        let (mut function, mut locals) = (Function::default(), Names::new());
+        if node.kind() != "arrow_function" {
+            function.parameters.push(this());
+        }
+
+        let list = node.child_by_field_name("parameters").map(parts);
+        for part in list.unwrap_or_else(|| Vec::from_iter(node.child_by_field_name("parameter"))) {
+            let is_rest = part.kind() == "rest_pattern";
+            locals.append(&mut self.names_in(part));
+            let name = match self.pattern(if is_rest { first(part)? } else { part })? {
+                Expr::Name(name) => name,
+                pattern => {
+                    let name = Name::from(format!("#{}", function.parameters.len()));
+                    function.body.push(Statement::Assign(vec![pattern], Expr::Name(name.clone())));
+                    name
+                }
+            };
+            let takes = if is_rest { Takes::Rest } else { Takes::PositionOrKeyword };
+            function.parameters.push(Parameter { name, default: Some(Expr::None), takes });
+        }
+        locals.extend(function.parameters.iter().map(|parameter| parameter.name.clone()));
+
+        // Default values do not see the body's variables.
+        let body = field(node, "body")?;
+        function.body.push(if body.kind() == "statement_block" {
+            let (inner, block) = self.body(&parts(body), &locals)?;
+            Statement::Scoped(inner.into(), block)
+        } else {
+            Statement::Return(self.expression(body)?)
+        });
+
+        self.vars = outer.0;
+        function.yields = replace(&mut self.yields, outer.1) || has_token(node, "*");
+        function.is_async = has_token(node, "async");
+        function.locals = Some(locals.into());
+        Ok(self.add_function(function))
+    }
+
+    fn add_function(&mut self, function: Function) -> Expr {
+        self.functions.push(function);
+        Expr::Function(self.functions.len() - 1)
+    }
+
+    /// A function or class as an expression. Its name is only seen inside it.
+    pub(super) fn named_value(&mut self, node: Node) -> Lowered<Expr> {
+        let value = if node.kind() == "class" { self.class(node)? } else { self.function(node)? };
+        let Some(name) = node.child_by_field_name("name") else { return Ok(value) };
+
+        let name = self.name(name)?;
+        let body = vec![Statement::assign(&name, value), Statement::Return(Expr::Name(name.clone()))];
+        let maker = Function { body, locals: Some(Names::from([name]).into()), ..Function::default() };
+        Ok(Expr::Call(self.add_function(maker).into(), Vec::new()))
+    }
+
+    /// A class becomes a function that puts the methods and fields on `this`.
+    pub(super) fn class(&mut self, node: Node) -> Lowered<Expr> {
+        const CONSTRUCTOR: &str = "#constructor ";
+        let members = parts(field(node, "body")?);
+        if let Some(heritage) = parts(node).into_iter().find(|part| part.kind() == "class_heritage") {
+            let is_plain_error = members.is_empty() && self.text(first(heritage)?) == "Error";
+            return if is_plain_error { self.expression(first(heritage)?) } else { Ok(Expr::Unsupported("extends".into())) };
+        }
+
+        let own = |key| Expr::index(Expr::Name("this".into()), key);
+        let (mut body, mut fields, mut has_constructor) = (Vec::new(), Vec::new(), false);
+        for member in members {
+            if ["static", "get", "set", "static get", "decorator"].iter().any(|word| has_token(member, word)) {
+                return Ok(Expr::Unsupported("a static member or an accessor".into()));
+            }
+            if member.kind() == "field_definition" {
+                let key = self.key(field(member, "property")?)?;
+                fields.push(Statement::Assign(vec![own(key)], self.optional(member, "value")?));
+                continue;
+            }
+
+            let name = field(member, "name")?;
+            let is_constructor = self.text(name).trim_matches(['"', '\'']) == "constructor";
+            let key = if is_constructor { Expr::str(CONSTRUCTOR) } else { self.key(name)? };
+            body.push(Statement::Assign(vec![own(key)], self.nested(|this| this.function(member))?));
+            has_constructor |= is_constructor;
+        }
+        body.append(&mut fields);
+
+        let rest = Parameter { name: "#arguments".into(), default: None, takes: Takes::Rest };
+        if has_constructor {
+            let given = vec![(None, Expr::Spread(Expr::Name(rest.name.clone()).into()))];
+            body.push(Statement::Return(Expr::Call(own(Expr::str(CONSTRUCTOR)).into(), given)));
+        }
+        let parameters = vec![this(), rest];
+        let locals = Some(Names::from_iter(parameters.iter().map(|it| it.name.clone())).into());
+        Ok(self.add_function(Function { parameters, body, locals, ..Function::default() }))
+    }
+}
