@@ -44,8 +44,8 @@ impl Language for Python {
             Atom::Container(id) if machine.shape(*id).has_keys() => machine.look_up(*id, key),
             Atom::Tuple(_) | Atom::Container(_) => machine.members(&subject.clone().into()).at(key.as_int()),
             Atom::Object("match", groups) if key.as_int().is_some() => Members::exact(groups.to_vec()).at(key.as_int()),
-            Atom::Str(_) if let Some(at @ 0..i64::MAX) = key.as_int() => {
-                machine.slice(subject, &[key.clone(), Atom::Int(Some(at + 1)).into(), Value::none()])
+            Atom::Str(_) if let Some(at @ 0..) = key.as_int() => {
+                machine.slice(subject, &[key.clone(), Atom::Int(at.checked_add(1)).into(), Value::none()])
             }
             _ if subject.is_library("os.environ") => machine.environment(key, &Value::default()),
             other => machine.escaped(&key.or(&other.clone().into())),

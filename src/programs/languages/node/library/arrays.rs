@@ -124,7 +124,7 @@ fn with_callback(machine: &mut Machine, id: usize, name: &str, callback: &Value)
         let mut result = Value::default();
         let given = [member.clone(), if is_set { member.clone() } else { index }, own.clone()];
         let call = |machine: &mut Machine| result = machine.call_back(callback, given);
-        if may_stop { machine.perhaps(call) } else { { call }(machine) }
+        if may_stop { machine.perhaps(call) } else { call(machine) }
         seen.push(member.clone());
         results.push(result);
     });
