@@ -2,8 +2,8 @@
 
 use Role::*;
 
-use crate::programs::framework::common::sql::{Script, change, journals};
 use crate::limits::MAX_INCLUDED_FILES;
+use crate::programs::framework::common::sql::{Script, change, journals};
 use crate::programs::framework::common::surroundings::{in_config_home, in_home, texts_of};
 use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Hole, Text};

@@ -71,14 +71,6 @@ impl PartialEq for Node<'_> {
 
 /// The methods mean what tree-sitter's do.
 impl<'t> Node<'t> {
-    pub fn id(self) -> usize {
-        self.index
-    }
-
-    pub fn root(self) -> Self {
-        self.tree.root_node()
-    }
-
     pub fn kind(self) -> &'t str {
         self.entry().kind
     }

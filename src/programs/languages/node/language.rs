@@ -23,7 +23,11 @@ impl Language for JavaScript {
     }
 
     fn start(&self, machine: &mut Machine) {
-        machine.load_source(&self.file.clone().unwrap_or_default(), self.file.as_ref(), &self.source);
+        machine.load_source(
+            &self.file.clone().unwrap_or_default(),
+            self.file.as_ref(),
+            &self.source,
+        );
     }
 
     fn global(&self, machine: &mut Machine, name: &Name, _: bool) -> Value {
@@ -35,7 +39,10 @@ impl Language for JavaScript {
     }
 
     fn put(&self, machine: &mut Machine, subject: &Atom, key: &Value, value: &Value) {
-        key.atoms().iter().for_each(|key| properties::set(machine, subject, key, value));
+        machine.either(key.atoms(), |machine, key| {
+            properties::set(machine, subject, key, value);
+            Value::none()
+        });
     }
 
     fn operate(&self, machine: &mut Machine, operator: &str, left: &Value, right: &Value) -> Value {

@@ -48,7 +48,8 @@ fn node(call: &mut Call) -> Outcome {
     }
     let (program, argv) = find_program(call, &parsed)?;
     call.may_read_stdin();
-    let launch = Launch { language: &program, argv, search_path: Vec::new(), may_be_python2: false };
+    let launch =
+        Launch { language: &program, argv, search_path: Vec::new(), may_be_python2: false };
     scripting::run(call, &launch);
     Ok(())
 }

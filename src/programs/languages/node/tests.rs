@@ -84,39 +84,113 @@ fn paths_are_followed() {
 }
 
 #[test]
-fn what_may_change_is_not_followed() {
-    for code in [
-        "let f = 'x'; f = 'y'; fs.writeFileSync(f, '')",
-        "const l = ['x']; for (const f of l) { fs.writeFileSync(f, ''); l[1] = 'y' }",
-        "const o = { f: 'x' }; const p = o; p.f = 'y'; fs.writeFileSync(o.f, '')",
-        "var f = 'x'; { var f = 'y' } fs.writeFileSync(f, '')",
-        "process.argv.push('y'); fs.writeFileSync(process.argv[2] || 'x', '')",
-    ] {
-        script(code, "?value");
-    }
+fn variables_loops_and_conditions_are_followed() {
+    script("let f = 'x'; f = 'y'; fs.writeFileSync(f, '')", "y");
+    script("var f = 'x'; { var f = 'y' } fs.writeFileSync(f, '')", "y");
+    script("const l = ['x']; for (const f of l) { fs.writeFileSync(f, ''); l[1] = 'y' }", "x y");
+    script("const o = { f: 'x' }; const p = o; p.f = 'y'; fs.writeFileSync(o.f, '')", "y");
+    script(
+        "for (let i = 0; i < 3; i++) { if (i == 1) continue; fs.writeFileSync(`n${i}`, '') }",
+        "n0 n2",
+    );
+    script(
+        "let f = ''; switch (2) { case 1: f += 'a'; case 2: f += 'b'; default: f += 'c' } fs.writeFileSync(f, '')",
+        "bc",
+    );
+    script("let f = 'x'; try { JSON.parse(''); f = 'y' } catch { fs.writeFileSync(f, '') }", "x y");
+    script(
+        "const all = []; for (let i = 0; i < 2; i++) all.push(() => fs.writeFileSync(`n${i}`, '')); all.forEach(f => f())",
+        "n0 n1",
+    );
+    script(
+        "class A { d = 'out'; constructor(n) { this.n = n } put() { fs.writeFileSync(`${this.d}/${this.n}`, '') } } new A('x').put()",
+        "out/x",
+    );
+    script(
+        "const { a: [, f = 'x'], ...rest } = { a: [1], b: 'y' }; fs.writeFileSync(f + rest.b, '')",
+        "xy",
+    );
+    script(r"fs.writeFileSync('docs/api.md'.replace(/(\w+)\.md$/, '$1.x'), '')", "docs/api.x");
+    script("fs.writeFileSync(`out/${new Date().toISOString().slice(0, 10)}.x`, '')", "out/<*.x>");
+}
+
+#[test]
+fn late_code_sees_what_happens_before_it_runs() {
+    script("(async () => { await fs.promises.rm('a.txt') })().catch(console.error)", "a.txt");
+    script(
+        "fs.readdir('logs', (_, all) => all.forEach(f => fs.unlink(`logs/${f}`, () => {})))",
+        "logs/app.log logs/old.log",
+    );
+    script(
+        "fs.readdir('out', (_, all) => all.includes('x') && fs.rmSync('a.txt')); fs.writeFileSync('out/x', '')",
+        "a.txt out/x",
+    );
+    script("let f = 'x'; setTimeout(() => fs.writeFileSync(f, '')); f = 'y'", "x ?value");
+    script(
+        "const o = { f: 'x' }; setTimeout(() => fs.writeFileSync(o.f, '')); o.f = 'y'",
+        "x ?value",
+    );
+    script("(async () => { await 0; fs.writeFileSync(f, '') })(); const f = 'x'", "?value");
+    script(
+        "let f; setTimeout(() => f = 'y'); f = 'x'; setTimeout(() => fs.writeFileSync(f, ''), 9)",
+        "x y",
+    );
+}
+
+#[test]
+fn own_modules_are_followed() {
+    let setup = "mkdir lib; echo 'exports.name = \"x\"; require(\".\")' > lib/index.js
+        echo 'export default \"y\"; export const here = new URL(\"z\", import.meta.url)' > lib/m.mjs
+        echo 'import \"./loop.mjs\"' > loop.mjs";
+    let check = |command: &str, expected: &str| case(command).setup(setup).check(expected);
+    check("node -e 'fs.writeFileSync(require(\"./lib\").name, \"\")'", "x");
+    check("node -e 'fs.writeFileSync(require(\"./config\").version, \"\")'", "1.0.0");
+    check(
+        "node --input-type=module -e 'import fs from \"fs\"; import y, { here } from \"./lib/m.mjs\"; fs.writeFileSync(y, \"\"); fs.writeFileSync(here, \"\")'",
+        "lib/z y",
+    );
+    check("node loop.mjs", "?code");
+    check("node -e 'require(\"left-pad\")'", "?code");
+}
+
+#[test]
+fn children_and_packages_are_followed() {
+    let child =
+        |code: &str, expected| script(&format!("require('child_process').{code}"), expected);
+    child("execSync('touch $F', { cwd: 'out', env: { ...process.env, F: 'x' } })", "out/x");
+    child("spawnSync('rm', ['a.txt'], { stdio: 'inherit' })", "a.txt");
+    child("fork('src/app.js')", "?code");
+
+    let package = |code: &str| case(&format!("node -e \"{code}\"")).analysis_only();
+    package("require('rimraf').sync('logs/a*')").check("logs/a*/ logs/app.log");
+    package("require('fs-extra').outputJsonSync('p/x', 1)").check("p p/x");
+    package("require('glob').sync('logs/o*').forEach(f => fs.rmSync(f))").check("logs/old.log");
+    package("require('rimraf')")
+        .setup("mkdir node_modules; ln -s ../src node_modules/rimraf")
+        .check("?code");
 }
 
 #[test]
 fn every_way_out_is_unknown() {
     for code in [
-        "require('child_process')",
-        "child_process.execSync('true')",
+        "require('vm')",
+        "const k = ['constructor', fs.readFileSync(0)].sort()[0]; JSON.parse('' + k).f = [][k][k]",
         "eval('1')",
         "[].map.constructor('1')()",
         "const { constructor: F } = () => {}",
         "const k = ['constructor'].pop(); [][k][k]('1')()",
         "const k = ['constructor'].pop(); ['1'].map([][k][k])",
         "const k = ['__proto__'].pop(); ({})[k].flag = 'w'",
-        "['a.txt'].reverse().forEach(fs.unlinkSync)",
-        "const o = { fs }",
-        "(function () { this.x })()",
+        "JSON.parse(fs.readFileSync(0)).forEach(fs.unlinkSync)",
+        "(function () { this.eval('1') })()",
         "path.join = () => 'x'",
         "if (",
     ] {
         script(code, "?code");
     }
-    case("node -p 'require(\"./x.json\")'").setup("ln -s src/app.js x.json").check("?code");
-    case("node -p 'require(\"./x.json\")'").setup("touch x.json.js").check("?code");
+    let json = |setup: &str| case("node -p 'require(\"./x.json\")'").setup(setup).check("?code");
+    json("echo 'eval(1)' > e.js; ln -s e.js x.json");
+    json("echo 'eval(1)' > x.json.js");
 }
 
 #[test]
@@ -124,5 +198,5 @@ fn deep_and_branching_code_is_cut_short() {
     script(&format!("{}1{}", "[".repeat(3000), "]".repeat(3000)), "?code");
     let doubling: String =
         (1..40).map(|n| format!("const f{n} = () => f{0}() + f{0}();", n - 1)).collect();
-    script(&format!("const f0 = () => 1; {doubling} f39()"), "?code");
+    script(&format!("const f0 = () => 1; {doubling} f39()"), "?limit");
 }

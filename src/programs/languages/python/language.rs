@@ -26,7 +26,9 @@ impl Language for Python {
 
     fn start(&self, machine: &mut Machine) {
         match &self.0 {
-            Start::Code { code, file } => drop(machine.load_source(&"__main__".into(), file.as_ref(), code)),
+            Start::Code { code, file } => {
+                drop(machine.load_source(&"__main__".into(), file.as_ref(), code))
+            }
             Start::Module(name) => machine.run_as_main(name),
         }
         for directory in machine.further_search_path() {
@@ -42,11 +44,14 @@ impl Language for Python {
         match subject {
             Atom::None => Value::default(),
             Atom::Container(id) if machine.shape(*id).has_keys() => machine.look_up(*id, key),
-            Atom::Tuple(_) | Atom::Container(_) => machine.members(&subject.clone().into()).at(key.as_int()),
-            Atom::Object("match", groups) if key.as_int().is_some() => Members::exact(groups.to_vec()).at(key.as_int()),
-            Atom::Str(_) if let Some(at @ 0..) = key.as_int() => {
-                machine.slice(subject, &[key.clone(), Atom::Int(at.checked_add(1)).into(), Value::none()])
+            Atom::Tuple(_) | Atom::Container(_) => {
+                machine.members(&subject.clone().into()).at(key.as_int())
             }
+            Atom::Object("match", groups) if key.as_int().is_some() => {
+                Members::exact(groups.to_vec()).at(key.as_int())
+            }
+            Atom::Str(_) if let Some(at @ 0..) = key.as_int() => machine
+                .slice(subject, &[key.clone(), Atom::Int(at.checked_add(1)).into(), Value::none()]),
             _ if subject.is_library("os.environ") => machine.environment(key, &Value::default()),
             other => machine.escaped(&key.or(&other.clone().into())),
         }
@@ -54,13 +59,19 @@ impl Language for Python {
 
     fn put(&self, machine: &mut Machine, subject: &Atom, key: &Value, value: &Value) {
         match subject {
-            Atom::Container(id) => machine.store_in(*id, key, value),
+            Atom::Container(id) => machine.overwrite(*id, key, value),
             _ if subject.is_library("os.environ") => machine.set_environment(key, value),
             other => [&other.clone().into(), key, value].iter().for_each(|it| machine.escape(it)),
         }
     }
 
     fn operate(&self, machine: &mut Machine, operator: &str, left: &Value, right: &Value) -> Value {
+        if let ("+=", Some(Atom::Container(id))) = (operator, left.only())
+            && machine.shape(*id) == Shape::List
+        {
+            machine.method(&Atom::Container(*id), "extend", &Arguments::of([right.clone()]));
+            return left.clone();
+        }
         match compare(machine, operator, left, right) {
             Some(truth) => truth.into(),
             None => machine.product(left, right, |machine, a, b| combine(machine, operator, a, b)),
@@ -71,7 +82,9 @@ impl Language for Python {
         match callee {
             Atom::Library(name) => machine.call_library(name, arguments),
             Atom::Method(receiver, name) => machine.method(receiver, name, arguments),
-            Atom::Container(id) if machine.shape(*id) == Shape::Class => machine.instantiate(*id, arguments),
+            Atom::Container(id) if machine.shape(*id) == Shape::Class => {
+                machine.instantiate(*id, arguments)
+            }
             Atom::None => Value::default(),
             _ => machine.refuse("a function that is only known at run time"),
         }
@@ -115,7 +128,8 @@ fn compare(machine: &mut Machine, operator: &str, left: &Value, right: &Value) -
 }
 
 fn combine(machine: &mut Machine, written: &str, left: &Atom, right: &Atom) -> Value {
-    let operator = if matches!(written, "<=" | ">=") { written } else { written.trim_end_matches('=') };
+    let operator =
+        if matches!(written, "<=" | ">=") { written } else { written.trim_end_matches('=') };
     let is_sequence = |atom: &Atom| matches!(atom, Atom::Container(_) | Atom::Tuple(_));
     match (operator, left, right) {
         // These throw.
@@ -140,7 +154,8 @@ fn combine(machine: &mut Machine, written: &str, left: &Atom, right: &Atom) -> V
             machine.container(Shape::List, members)
         }
         ("|" | "-" | "&", Atom::Container(id), Atom::Container(other))
-            if written == operator && [id, other].map(|it| machine.shape(*it)) == [Shape::Set; 2] =>
+            if written == operator
+                && [id, other].map(|it| machine.shape(*it)) == [Shape::Set; 2] =>
         {
             let mut members = machine.entries(*id);
             if operator == "|" {

@@ -12,7 +12,7 @@ const MODULES: &str = "\
     atexit base64 binascii bisect builtins bz2 cStringIO calendar cmath codecs codeop collections
     compression concurrent configparser
     contextlib contextvars copy copy_reg copyreg csv ctypes dataclasses
-    datetime decimal difflib dis email encodings enum errno faulthandler fcntl filecmp fnmatch fractions
+    datetime decimal difflib dis email encodings enum errno faulthandler fcntl filecmp fileinput fnmatch fractions
     functools gc genericpath getopt gettext glob grp gzip hashlib heapq hmac html http imp
     importlib inspect io ipaddress itertools json keyword linecache locale logging lzma marshal
     math mimetypes mmap msvcrt multiprocessing nt ntpath nturl2path numbers opcode operator org os
@@ -26,7 +26,7 @@ const MODULES: &str = "\
 /// The other standard modules.
 const OTHER_MODULES: &str = "\
     bdb cProfile cgi chunk cmd code colorsys compileall crypt curses dbm distutils doctest ensurepip
-    fileinput ftplib getpass graphlib idlelib imaplib imghdr lib2to3 mailbox modulefinder netrc
+    ftplib getpass graphlib idlelib imaplib imghdr lib2to3 mailbox modulefinder netrc
     optparse pdb pickletools pipes plistlib poplib profile pstats pyclbr pydoc rlcompleter sched shelve
     smtplib socketserver symtable syslog tabnanny test this timeit tkinter trace turtle unittest venv
     wave webbrowser wsgiref xmlrpc zipapp";

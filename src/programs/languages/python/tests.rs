@@ -46,10 +46,7 @@ fn paths_are_followed() {
         "out/a01 out/b02",
     );
     script("for i in range(2): open('%s-%d' % ('n', i), 'w')", "n-0 n-1");
-    script(
-        "n = 0\nwhile n < 3:\n  n += 1\n  open(f'out/{n}.x', 'w')",
-        "out/1.x out/2.x out/3.x out/<*.x>",
-    );
+    script("n = 0\nwhile n < 3:\n  n += 1\n  open(f'out/{n}.x', 'w')", "out/1.x out/2.x out/3.x");
     script(
         "os.chdir('docs'); Path('api.md').rename(Path('api.md').with_suffix('.x'))",
         "docs/api.md docs/api.x",
@@ -99,18 +96,15 @@ fn every_way_through_is_covered() {
 #[test]
 fn nothing_travels_unseen() {
     for code in [
-        "list(map(os.remove, ['a.txt']))",
         "d = json.loads('{}'); d['p'] = Path('a.txt'); d['p'].replace('x')",
         "d = json.loads('{}'); d['p'] = Path; d['p'].replace(Path('a.txt'), 'x')",
         "d = json.loads('{}'); d['p'] = Path('x'); list(map(d['p'].open, 'w'))",
-        "f = print; later = map(lambda p: f(p), ['a.txt']); f = os.remove; list(later)",
-        "later = (open(p, 'w') for p in 'x'); os.chdir('out'); list(later)",
         "if len(sys.argv) > 5: eval = print\neval('1')",
         "().__class__.__base__",
-        "getattr(os, 'remove')('a.txt')",
+        "getattr(os, input())('a.txt')",
         "os.environ['PATH'] = '.'",
-        "sys.path.insert(0, 'src')",
-        "class A: pass",
+        "class A:\n  def __del__(self): open('x', 'w')",
+        "import sqlite3; sqlite3.connect(':memory:').execute('attach \"x\" as x')",
         "x: open('x', 'w') = 1",
         "\u{ff4f}pen('x', 'w')",
     ] {
@@ -126,9 +120,130 @@ fn nothing_travels_unseen() {
     );
     script("a = ['x']; json.loads('[]').append(a); open(a[0], 'w')", "?value");
     script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "?value");
-    script("open('x', 'w'); import sqlite3", "x ?code");
+    script("later = (open(p, 'w') for p in ['x']); os.chdir('out'); list(later)", "x ?value");
+    script(
+        "f = print; later = map(lambda p: f(p), ['a.txt']); f = os.remove; list(later)",
+        "?code ?value",
+    );
+    script("open('x', 'w'); import ctypes", "x ?code");
     script(&format!("x = {}1{}", "(".repeat(5000), ")".repeat(5000)), "?code");
     check("python3 <<< $'# coding: utf-7\\n#+AAo-open(\"x\", \"w\")'", "?code");
+}
+
+#[test]
+fn callbacks_and_generators_may_change_files() {
+    script("list(map(os.remove, ['a.txt']))", "a.txt");
+    script("def names():\n  yield 'x'\n  yield from ['y']\nfor p in names(): open(p, 'w')", "x y");
+    script(
+        "def clean(d):\n  for p in d.iterdir():\n    if p.is_dir(): clean(p)\n    elif p.name == 'core.py': p.unlink()\nclean(Path('src'))",
+        "src/lib/core.py",
+    );
+}
+
+#[test]
+fn containers_are_edited_exactly_where_that_is_sure() {
+    script("c = ['touch']; c += ['x']; c.append('y'); c.pop(); subprocess.run(c)", "x");
+    script("d = {'p': 'x'}; e = d; e['p'] = 'y'; open(d['p'], 'w')", "y");
+    script("d = {'p': 'x'}\nif os.path.exists('z'): d['p'] = 'y'\nopen(d['p'], 'w')", "x y");
+    script(
+        "d = {'p': 'x'}\ntry: int('z'); d['p'] = 'y'\nexcept ValueError: open(d['p'], 'w')",
+        "x y",
+    );
+    script(
+        "a, b = {'p': 'x'}, {'p': 'y'}\n(a if os.path.exists('z') else b)['p'] = 'z'; open(a['p'], 'w')",
+        "x z",
+    );
+}
+
+#[test]
+fn a_walk_can_be_pruned() {
+    let walk = |pruning: &str, expected| {
+        let body = "for f in files:\n    if f.endswith('e.py'): os.remove(f'{top}/{f}')";
+        script(
+            &format!("for top, dirs, files in os.walk('src'):\n  {pruning}\n  {body}"),
+            expected,
+        );
+    };
+    walk("dirs[:] = [d for d in dirs if d != 'lib']", "");
+    walk("if os.path.exists('z'): dirs[:] = []", "src/lib/core.py");
+    walk("old = list(dirs); dirs[:] = []; dirs.extend(old)", "src/lib/core.py");
+}
+
+#[test]
+fn own_modules_are_followed() {
+    let setup = "mkdir -p p/q; touch p/__init__.py; echo 'N = \"x\"' > p/q/names.py
+        echo 'from .q import names; open(names.N, \"w\")' > p/__main__.py
+        echo 'import loop; open(__name__, \"w\")' > loop.py";
+    let check = |command: &str, expected: &str| case(command).setup(setup).check(expected);
+    check("python3 -Bm p", "x");
+    check("python3 -Bc 'import p.q.names; open(p.q.names.N, \"w\")'", "x");
+    check("python3 -B loop.py", "__main__ loop");
+    check(
+        "python3 -Bc 'import sys; sys.path.insert(0, \"p/q\"); from names import N; open(N, \"w\")'",
+        "x",
+    );
+    // A bare directory gives way to an installed package.
+    check("python3 -c 'import docs'", "?code");
+    check("python3 -m build", "?program");
+    check("touch loop.abi3.so; python3 -c 'import loop'", "loop loop.abi3.so ?code");
+}
+
+#[test]
+fn arguments_are_parsed() {
+    let code = "import argparse, pathlib
+p = argparse.ArgumentParser()
+p.add_argument('-n', '--dry-run', action='store_true')
+make = p.add_subparsers(dest='command').add_parser('make')
+make.add_argument('names', nargs='+')
+make.add_argument('--into', type=pathlib.Path, default='out')
+args = p.parse_args()
+for name in args.names:
+  if not args.dry_run: (args.into / name).touch()";
+    let run =
+        |args: &str, expected| check(&format!("python3 - {args} <<'PY'\n{code}\nPY"), expected);
+    run("make x y", "out/x out/y");
+    run("make --into=src x", "src/x");
+    run("-n make x", "");
+    run("make --in src x", "?code");
+}
+
+#[test]
+fn classes_are_followed() {
+    script(
+        "from dataclasses import dataclass
+@dataclass
+class Page:
+  name: str
+  ending: str = '.html'
+  @property
+  def file(self): return self.name + self.ending
+class Site:
+  def __init__(self, root): self.root = Path(root)
+  def add(self, page): (self.root / page.file).touch()
+Site('out').add(Page('x'))",
+        "out/x.html",
+    );
+}
+
+#[test]
+fn names_come_from_files_patterns_and_the_clock() {
+    script("v = json.load(open('config.json'))['version']; open(f'out/{v}', 'w')", "out/1.0.0");
+    script("f = open('config.json'); f.readline(); open(f.read(), 'w')", "?value");
+    script(r"open(re.sub(r'(\w+)\.md$', r'\1.x', 'docs/api.md'), 'w')", "docs/api.x");
+    script("import time; open(time.strftime('out/%Y.x'), 'w')", "out/<*.x>");
+}
+
+#[test]
+fn databases_archives_and_logs_are_listed() {
+    script(
+        "import sqlite3; sqlite3.connect('x').execute('create table t(a)')",
+        "x x-journal x-shm x-wal",
+    );
+    script("import tarfile; tarfile.open('x.tgz', 'w:gz').close()", "x.tgz");
+    script("shutil.make_archive('new/x', 'zip', 'docs')", "new new/x.zip");
+    script("import logging; logging.basicConfig(filename='x')", "x");
+    script("import fileinput; list(fileinput.input('a.txt', inplace=True))", "a.txt a.txt.bak");
+    script("subprocess.run('touch $F', shell=True, env={**os.environ, 'F': 'x'})", "x");
 }
 
 #[test]

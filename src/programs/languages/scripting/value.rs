@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
+use super::library::listing::Listing;
 use super::tree::Name;
 use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::framework::common::words::is_among;
 use crate::value::{Hole, Text, Truth};
-use super::library::listing::Listing;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Atom {
@@ -150,7 +150,11 @@ impl Value {
 
     /// A name or an argument. Bytes that are not UTF-8 are replaced or escaped on the way in.
     pub fn outside(text: Text) -> Self {
-        if text.known().is_some() && text.as_str().is_none() { Self::data() } else { Self::str(text) }
+        if text.known().is_some() && text.as_str().is_none() {
+            Self::data()
+        } else {
+            Self::str(text)
+        }
     }
 
     pub fn int(number: usize) -> Self {

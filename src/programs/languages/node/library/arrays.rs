@@ -5,7 +5,12 @@ use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Atom, Machine, Members, Value};
 use crate::value::Truth;
 
-pub(super) fn method(machine: &mut Machine, id: usize, name: &str, given: &[Value]) -> Option<Value> {
+pub(super) fn method(
+    machine: &mut Machine,
+    id: usize,
+    name: &str,
+    given: &[Value],
+) -> Option<Value> {
     let (array, own) = (Atom::Container(id), Value::from(Atom::Container(id)));
     // It may have been given methods of its own.
     if machine.has_escaped(id) {
@@ -13,7 +18,16 @@ pub(super) fn method(machine: &mut Machine, id: usize, name: &str, given: &[Valu
     }
 
     Some(match (name, given) {
-        ("push" | "unshift" | "add", _) => {
+        ("push", _) => {
+            machine.append(id, Members::exact(given.to_vec()));
+            Atom::Int(None).into()
+        }
+        ("pop" | "shift", [])
+            if let Some(taken) = machine.take_at(id, Some(-i64::from(name == "pop"))) =>
+        {
+            taken
+        }
+        ("unshift" | "add", _) => {
             machine.change(id, given.iter().cloned());
             if name == "add" { own } else { Atom::Int(None).into() }
         }
@@ -52,7 +66,14 @@ pub(super) fn method(machine: &mut Machine, id: usize, name: &str, given: &[Valu
             let members = machine.entries(id);
             flat(machine, &members)
         }
-        ("join", [] | [_]) => machine.joined(&own, &given.first().cloned().unwrap_or(Value::str(",")).map(|it| if let Atom::Str(_) = it { it.clone() } else { Atom::Data })),
+        ("join", [] | [_]) => machine.joined(
+            &own,
+            &given
+                .first()
+                .cloned()
+                .unwrap_or(Value::str(","))
+                .map(|it| if let Atom::Str(_) = it { it.clone() } else { Atom::Data }),
+        ),
         ("includes" | "has", [member]) => machine.contains(&array, member).into(),
         ("indexOf", [wanted]) => {
             let members = machine.entries(id);
@@ -62,24 +83,32 @@ pub(super) fn method(machine: &mut Machine, id: usize, name: &str, given: &[Valu
         ("at", [index]) => machine.entries(id).at(index.as_int()).or(&Value::none()),
         ("entries", []) if machine.shape(id) == Shape::List => {
             let members = machine.entries(id);
-            let number = |at| if members.is_exact { Value::int(at) } else { Atom::Int(None).into() };
-            let pairs = members.values.iter().enumerate().map(|(at, it)| machine.tuple(vec![number(at), it.clone()]));
+            let number =
+                |at| if members.is_exact { Value::int(at) } else { Atom::Int(None).into() };
+            let pairs = members
+                .values
+                .iter()
+                .enumerate()
+                .map(|(at, it)| machine.tuple(vec![number(at), it.clone()]));
             let pairs = Members::loose(pairs);
             machine.view_of(&[own], pairs)
         }
         ("reduce", [callback, start]) => {
             // The result is kept in a list, so that the loop goes on while that grows.
-            let results = machine.allocate(machine.heap.site, Shape::List, Members::loose([start.clone()]));
+            let results =
+                machine.allocate(machine.heap.site, Shape::List, Members::loose([start.clone()]));
             machine.for_each(&own, &mut |machine, member| {
                 let so_far = machine.entries(results).any();
-                let result = machine.call_back(callback, [so_far, member.clone(), Value::data(), own.clone()]);
+                let result = machine
+                    .call_back(callback, [so_far, member.clone(), Value::data(), own.clone()]);
                 machine.change(results, [result]);
             });
             machine.entries(results).any()
         }
-        ("every" | "filter" | "find" | "findIndex" | "flatMap" | "forEach" | "map" | "some", [callback]) => {
-            with_callback(machine, id, name, callback)
-        }
+        (
+            "every" | "filter" | "find" | "findIndex" | "flatMap" | "forEach" | "map" | "some",
+            [callback],
+        ) => with_callback(machine, id, name, callback),
         _ => return None,
     })
 }
@@ -115,16 +144,26 @@ fn first_position(tests: &[Truth], is_exact: bool) -> Value {
 
 fn with_callback(machine: &mut Machine, id: usize, name: &str, callback: &Value) -> Value {
     let (own, members) = (Value::from(Atom::Container(id)), machine.entries(id));
-    let in_order = if members.is_exact && members.values.len() <= MAX_SCRIPT_CANDIDATES { members.values.len() } else { 0 };
-    let (is_set, may_stop) = (machine.shape(id) == Shape::Set, matches!(name, "every" | "find" | "findIndex" | "some"));
+    let in_order = if members.is_exact && members.values.len() <= MAX_SCRIPT_CANDIDATES {
+        members.values.len()
+    } else {
+        0
+    };
+    let (is_set, may_stop) =
+        (machine.shape(id) == Shape::Set, matches!(name, "every" | "find" | "findIndex" | "some"));
 
     let (mut seen, mut results, site) = (Vec::new(), Vec::new(), machine.heap.site);
     let is_exact = machine.for_each(&own, &mut |machine, member| {
-        let index = if seen.len() < in_order { Value::int(seen.len()) } else { Atom::Int(None).into() };
+        let index =
+            if seen.len() < in_order { Value::int(seen.len()) } else { Atom::Int(None).into() };
         let mut result = Value::default();
         let given = [member.clone(), if is_set { member.clone() } else { index }, own.clone()];
         let call = |machine: &mut Machine| result = machine.call_back(callback, given);
-        if may_stop { machine.perhaps(call) } else { call(machine) }
+        if may_stop {
+            machine.perhaps(call)
+        } else {
+            call(machine)
+        }
         seen.push(member.clone());
         results.push(result);
     });
@@ -133,7 +172,8 @@ fn with_callback(machine: &mut Machine, id: usize, name: &str, callback: &Value)
     let tests: Vec<_> = results.iter().map(|result| machine.truth(result)).collect();
     let passing = seen.into_iter().zip(&tests).filter(|(_, truth)| truth.is_possible());
     let is_decided = is_exact && !tests.contains(&Truth::Maybe);
-    let mut passing = Members { values: passing.map(|(member, _)| member).collect(), is_exact: is_decided };
+    let mut passing =
+        Members { values: passing.map(|(member, _)| member).collect(), is_exact: is_decided };
     match name {
         "map" => machine.container(Shape::List, Members { values: results, is_exact }),
         "flatMap" => flat(machine, &Members { values: results, is_exact }),

@@ -1,7 +1,9 @@
 //! Node's names, as far as they are known to be safe, and where each call goes.
 
 use super::properties::{self, INHERITED, call_unknown, distrust_data, trust};
-use super::{arrays, files, modules, objects, packages, paths, processes, promises, strings};
+use super::{
+    arrays, files, modules, objects, options, packages, paths, processes, promises, strings,
+};
 use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::library::data::Format;
 use crate::programs::languages::scripting::library::strings::whole_number;
@@ -36,7 +38,8 @@ const MAKING: &str = "Array Array.of Map Set WeakMap WeakSet Date RegExp Error T
     zlib.brotliDecompressSync";
 
 /// These may call any of their arguments, or store it under any key.
-const CALLING: &str = "Promise Object.assign Object.fromEntries setImmediate setInterval setTimeout";
+const CALLING: &str =
+    "Promise Object.assign Object.fromEntries setImmediate setInterval setTimeout";
 
 /// These may call their second argument.
 const CALLING_SECOND: &str = "JSON.parse JSON.stringify Array.from";
@@ -63,7 +66,9 @@ pub fn global(machine: &mut Machine, name: &str) -> Value {
         ("require", _) => Value::object("require", modules::directory(machine)),
         _ if is_among(name, DATA) => Value::data(),
         // Syntax has names of its own in the library.
-        _ if is_among(name, "items object settle stream child") || packages::is_known(name) => {
+        _ if is_among(name, "items object settle stream streams child")
+            || packages::is_known(name) =>
+        {
             Value::library(&format!("the global {name}"))
         }
         _ => Value::library(name),
@@ -83,8 +88,12 @@ pub(super) fn member(machine: &mut Machine, owner: &str, key: &str) -> Value {
         "path.posix" => Value::library(owner),
         "child.stdin" | "child.stdout" | "child.stderr" => Value::library("stream"),
         "url.URL" => Value::library("URL"),
-        _ if is_among(owner, packages::COLORS) || key == "default" && packages::is_known(owner) => Value::library(owner),
-        _ if is_among(&name, DATA) || is_among(owner, "fs.constants zlib.constants") => Value::data(),
+        _ if is_among(owner, packages::COLORS) || key == "default" && packages::is_known(owner) => {
+            Value::library(owner)
+        }
+        _ if is_among(&name, DATA) || is_among(owner, "fs.constants zlib.constants") => {
+            Value::data()
+        }
         _ => Value::library(&name),
     }
 }
@@ -93,12 +102,15 @@ pub fn call(machine: &mut Machine, callee: &Atom, arguments: &Arguments) -> Valu
     match callee {
         // That throws, unless it is written `?.()`.
         Atom::None | Atom::Null => Value::none(),
-        Atom::Library(name) if &**name == INHERITED => properties::call_inherited(machine, arguments),
+        Atom::Library(name) if &**name == INHERITED => {
+            properties::call_inherited(machine, arguments)
+        }
         Atom::Library(name) => call_builtin(machine, name, arguments),
         Atom::Object("require", parts) => modules::require(machine, &parts[0], &arguments.at(0)),
         Atom::Method(receiver, name) => {
             // A method that is taken from one object may be put on another.
-            let is_on_receiver = arguments.receiver.as_ref().is_some_and(|given| given.has(receiver));
+            let is_on_receiver =
+                arguments.receiver.as_ref().is_some_and(|given| given.has(receiver));
             match call_method(machine, receiver, name, arguments) {
                 Some(result) if is_on_receiver => result,
                 _ => call_data(machine, &Atom::clone(receiver).into(), Some(name), arguments),
@@ -108,7 +120,12 @@ pub fn call(machine: &mut Machine, callee: &Atom, arguments: &Arguments) -> Valu
     }
 }
 
-fn call_data(machine: &mut Machine, callee: &Value, name: Option<&str>, arguments: &Arguments) -> Value {
+fn call_data(
+    machine: &mut Machine,
+    callee: &Value,
+    name: Option<&str>,
+    arguments: &Arguments,
+) -> Value {
     machine.escape(callee);
     if let Some(receiver) = &arguments.receiver {
         machine.escape(&receiver.filter(|atom| !atom.is_library(INHERITED)));
@@ -116,7 +133,12 @@ fn call_data(machine: &mut Machine, callee: &Value, name: Option<&str>, argument
     call_unknown(machine, name, arguments)
 }
 
-fn call_method(machine: &mut Machine, receiver: &Atom, name: &str, arguments: &Arguments) -> Option<Value> {
+fn call_method(
+    machine: &mut Machine,
+    receiver: &Atom,
+    name: &str,
+    arguments: &Arguments,
+) -> Option<Value> {
     let given = arguments.plain()?;
     match receiver {
         Atom::Str(text) => strings::method(machine, text, name, given),
@@ -124,14 +146,21 @@ fn call_method(machine: &mut Machine, receiver: &Atom, name: &str, arguments: &A
             (name == "hasOwnProperty").then(|| Truth::Maybe.into())
         }
         Atom::Container(id) => arrays::method(machine, *id, name, given),
-        Atom::Tuple(items) if is_among(name, "at concat every filter forEach includes join map slice some") => {
-            let id = machine.allocate(machine.heap.site, Shape::List, Members::exact(items.to_vec()));
+        Atom::Tuple(items)
+            if is_among(name, "at concat every filter forEach includes join map slice some") =>
+        {
+            let id =
+                machine.allocate(machine.heap.site, Shape::List, Members::exact(items.to_vec()));
             arrays::method(machine, id, name, given)
         }
         Atom::Tuple(_) => Some(machine.refuse(&format!("`.{name}` on an entry"))),
         Atom::Object("promise", parts) => promises::method(machine, &parts[0], name, given),
-        Atom::Object("Map", parts) => objects::map_method(machine, receiver, &parts[0], name, given),
-        Atom::Object(kind @ ("entry" | "stat" | "handle"), parts) => files::method(machine, kind, parts, name, arguments),
+        Atom::Object("Map", parts) => {
+            objects::map_method(machine, receiver, &parts[0], name, given)
+        }
+        Atom::Object(kind @ ("entry" | "stat" | "handle"), parts) => {
+            files::method(machine, kind, parts, name, arguments)
+        }
         Atom::Object("url", parts) if name == "toString" => Some(paths::href(&parts[0], "file://")),
         Atom::Object(kind, parts) => strings::object_method(machine, kind, parts, name, given),
         _ => None,
@@ -176,31 +205,62 @@ fn followed(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<
         ("process.cwd", _) => machine.physical(&".".into()),
         ("os.homedir", _) => machine.environment(&Value::str("HOME"), &Value::data()),
         ("os.tmpdir", _) => machine.temporary_directory(),
+        ("util.parseArgs", Some([config])) => options::parse(machine, config),
+        ("zlib.createGzip" | "zlib.createGunzip" | "zlib.createBrotliCompress", _) => {
+            machine.consume(arguments);
+            Value::library("stream")
+        }
+        ("streams.pipeline" | "streams.promises.pipeline", Some(stages)) => {
+            for stage in stages.iter().filter(|stage| !stage.atoms().iter().all(is_stream)) {
+                // A function among them may be handed a stream.
+                distrust_data(machine);
+                trust(machine, stage);
+                machine.escape(stage);
+            }
+            Value::data()
+        }
         ("Date.now", _) => Atom::Int(None).into(),
         ("String", Some([value])) => value.map(|atom| Atom::str(language.text(atom))),
         ("Boolean", Some([value, ..])) => machine.truth(value).into(),
-        ("Number", Some([value])) | ("parseInt", Some([value])) => value.map(|it| whole_number(it).unwrap_or(Atom::Data)),
-        ("parseInt", Some([value, base])) if base.as_int() == Some(10) => value.map(|it| whole_number(it).unwrap_or(Atom::Data)),
+        ("Number", Some([value])) | ("parseInt", Some([value])) => {
+            value.map(|it| whole_number(it).unwrap_or(Atom::Data))
+        }
+        ("parseInt", Some([value, base])) if base.as_int() == Some(10) => {
+            value.map(|it| whole_number(it).unwrap_or(Atom::Data))
+        }
         ("RegExp", Some([source, flags @ ..])) => {
             let flags = flags.first().map_or(Some(""), Value::as_str)?;
             Atom::object("regex", [Value::str(source.as_str()?), Value::str(flags)]).into()
         }
-        ("JSON.parse", Some([text])) => machine.decode(&text.map(|atom| Atom::str(language.text(atom))), JSON),
-        ("JSON.stringify", Some([value, rest @ ..])) if rest.first().is_none_or(|it| it.test(Atom::is_missing) == Truth::Yes) => {
+        ("JSON.parse", Some([text])) => {
+            machine.decode(&text.map(|atom| Atom::str(language.text(atom))), JSON)
+        }
+        ("JSON.stringify", Some([value, rest @ ..]))
+            if rest.first().is_none_or(|it| it.test(Atom::is_missing) == Truth::Yes) =>
+        {
             // It is how a path gets quoted for a shell.
-            value.map(|atom| match atom.as_str().filter(|text| text.bytes().all(|it| matches!(it, b' '..=b'~'))) {
-                Some(text) => serde_json::to_string(text).map_or(Atom::Data, Atom::str),
-                None => Atom::Data,
+            value.map(|atom| {
+                match atom.as_str().filter(|text| text.bytes().all(|it| matches!(it, b' '..=b'~')))
+                {
+                    Some(text) => serde_json::to_string(text).map_or(Atom::Data, Atom::str),
+                    None => Atom::Data,
+                }
             })
         }
         _ => return None,
     })
 }
 
+fn is_stream(atom: &Atom) -> bool {
+    matches!(atom, Atom::Library(name) if is_among(&**name, STREAMS))
+}
+
 fn stream_method(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<Value> {
     let (owner, method) = name.rsplit_once('.')?;
     let is_listener = is_among(method, "on once");
-    if !(is_among(owner, STREAMS) && is_among(method, STREAM_METHODS) || owner == "process" && is_listener) {
+    if !(is_among(owner, STREAMS) && is_among(method, STREAM_METHODS)
+        || owner == "process" && is_listener)
+    {
         return None;
     }
     if is_listener && !arguments.at(0).as_str().is_some_and(|event| is_among(event, EVENTS)) {
@@ -209,7 +269,6 @@ fn stream_method(machine: &mut Machine, name: &str, arguments: &Arguments) -> Op
 
     let first = arguments.at(0);
     if method == "pipe" {
-        let is_stream = |atom: &Atom| matches!(atom, Atom::Library(name) if is_among(&**name, STREAMS));
         machine.escape(&first.filter(|atom| !is_stream(atom)));
         return Some(first);
     }
@@ -223,7 +282,9 @@ fn stream_method(machine: &mut Machine, name: &str, arguments: &Arguments) -> Op
 
 pub fn escape(machine: &mut Machine, atom: &Atom) {
     match atom {
-        Atom::Library(name) if &**name == INHERITED || is_among(&**name, STREAMS) => distrust_data(machine),
+        Atom::Library(name) if &**name == INHERITED || is_among(&**name, STREAMS) => {
+            distrust_data(machine)
+        }
         Atom::Library(name) => {
             let is_harmless = is_among(&**name, INSPECTING) || is_among(&**name, packages::COLORS);
             if !is_harmless && !is_among(&**name, "JSON.parse Error process.execPath settle") {

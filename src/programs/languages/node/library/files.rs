@@ -15,9 +15,11 @@ use crate::view::{Follow, Kinds};
 pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<Value> {
     let function = name.strip_prefix("fs.")?;
     if let Some(function) = function.strip_prefix("promises.") {
-        return promises::start(machine, arguments, |machine| match operation(machine, function, arguments)? {
-            _ if function == "open" => Some(Value::object("handle", Value::data())),
-            result => Some(result),
+        return promises::start(machine, arguments, |machine| {
+            match operation(machine, function, arguments)? {
+                _ if function == "open" => Some(Value::object("handle", Value::data())),
+                result => Some(result),
+            }
         });
     }
     if let Some(function) = function.strip_suffix("Sync") {
@@ -25,7 +27,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
     }
 
     if !is_among(function, "createReadStream createWriteStream") {
-        return promises::start_or_call_back(machine, arguments, |machine, rest| operation(machine, function, rest));
+        return promises::start_or_call_back(machine, arguments, |machine, rest| {
+            operation(machine, function, rest)
+        });
     }
     // Other options can replace the functions that a stream calls.
     let options = arguments.at(1);
@@ -42,10 +46,16 @@ fn may_write(flags: &Value) -> bool {
 }
 
 /// Does the work of a function, in whichever form it is called.
-pub(super) fn operation(machine: &mut Machine, function: &str, arguments: &Arguments) -> Option<Value> {
-    let (first, second) = (paths::file(machine, &arguments.at(0)), paths::file(machine, &arguments.at(1)));
+pub(super) fn operation(
+    machine: &mut Machine,
+    function: &str,
+    arguments: &Arguments,
+) -> Option<Value> {
+    let (first, second) =
+        (paths::file(machine, &arguments.at(0)), paths::file(machine, &arguments.at(1)));
     // A descriptor was listed when it was opened.
-    let is_descriptor = |atom: &Atom| matches!(atom, Atom::Int(Some(1 | 2)) | Atom::Object("descriptor", _));
+    let is_descriptor =
+        |atom: &Atom| matches!(atom, Atom::Int(Some(1 | 2)) | Atom::Object("descriptor", _));
 
     match function {
         "readFile" => return Some(read(machine, &first, &second)),
@@ -61,7 +71,9 @@ pub(super) fn operation(machine: &mut Machine, function: &str, arguments: &Argum
         }
         "mkdtemp" => {
             let starts = machine.targets(&first);
-            let made = starts.iter().map(|start| machine.call.create_fresh(start, &Text::default(), true, false));
+            let made = starts
+                .iter()
+                .map(|start| machine.call.create_fresh(start, &Text::default(), true, false));
             return Some(made.map(Atom::str).collect());
         }
         "open" => {
@@ -82,13 +94,16 @@ pub(super) fn operation(machine: &mut Machine, function: &str, arguments: &Argum
             _ => machine.act(&first, |call, path| call.remove_tree(path)),
         },
         "mkdir" => machine.act(&first, |call, path| call.create_dirs(path)),
-        "chmod" | "chown" | "utimes" => machine.act(&first, |call, path| call.change_metadata(path, Follow::Yes)),
+        "chmod" | "chown" | "utimes" => {
+            machine.act(&first, |call, path| call.change_metadata(path, Follow::Yes))
+        }
         "copyFile" => machine.transfer(&first, &second, copy_file),
         "cp" => copy(machine, &first, &second, &arguments.at(2)),
         "rename" => machine.transfer(&first, &second, |call, from, to| call.rename(from, to)),
         "symlink" => machine.link(&second, &first),
         "link" => machine.transfer(&first, &second, hard_link),
-        _ if is_among(function, "access close exists fstat fsync read readlink realpath write") => {}
+        _ if is_among(function, "access close exists fstat fsync read readlink realpath write") => {
+        }
         _ => return None,
     }
     Some(Value::data())
@@ -116,7 +131,17 @@ pub(super) fn copy(machine: &mut Machine, from: &Value, to: &Value, options: &Va
             // Versions differ in what they do with a symlink that is in the way.
             for replace in [false, true] {
                 let (keep_named_link, follow_inner_links) = (!follows, *follows);
-                call.copy(from, to, Copying { recursive: true, keep_named_link, follow_inner_links, replace, preserve: false });
+                call.copy(
+                    from,
+                    to,
+                    Copying {
+                        recursive: true,
+                        keep_named_link,
+                        follow_inner_links,
+                        replace,
+                        preserve: false,
+                    },
+                );
             }
         }
     });
@@ -127,7 +152,11 @@ fn read(machine: &mut Machine, file: &Value, options: &Value) -> Value {
     if may_write(&option(machine, options, "flag")) {
         machine.act(file, |call, file| call.write(file));
     }
-    let encoding = if options.as_str().is_some() { options.clone() } else { option(machine, options, "encoding") };
+    let encoding = if options.as_str().is_some() {
+        options.clone()
+    } else {
+        option(machine, options, "encoding")
+    };
     match machine.contents(file) {
         text if is_utf8(&encoding) => text,
         text if options.is_none() && text.as_str().is_some() => Value::object("buffer", text),
@@ -136,23 +165,32 @@ fn read(machine: &mut Machine, file: &Value, options: &Value) -> Value {
 }
 
 fn list(machine: &mut Machine, directories: &Value, options: &Value) -> Value {
-    let [has_types, is_recursive] = ["withFileTypes", "recursive"].map(|name| option(machine, options, name).truth());
-    let is_followed = has_only(machine, options, "recursive withFileTypes") && has_types != Truth::Maybe;
+    let [has_types, is_recursive] =
+        ["withFileTypes", "recursive"].map(|name| option(machine, options, name).truth());
+    let is_followed =
+        has_only(machine, options, "recursive withFileTypes") && has_types != Truth::Maybe;
     if !is_followed || options.as_str().is_some() && !is_utf8(options) {
         return Value::data();
     }
 
     let mut found = Vec::new();
     for directory in directories.atoms().iter().filter(|atom| **atom != Atom::None) {
-        let Some(entries) = below(machine, &directory.text(), is_recursive.is_possible()) else { return Value::data() };
+        let Some(entries) = below(machine, &directory.text(), is_recursive.is_possible()) else {
+            return Value::data();
+        };
         found.extend(entries.into_iter().map(|way| {
             if has_types == Truth::No {
                 return Value::outside(way);
             }
             let path = directory.text().child(&way);
             let is_inner = way.outline().contains(&b'/');
-            let parent = if is_inner { Value::str(path.dirname()) } else { directory.clone().into() };
-            Atom::object("entry", [machine.absolute(&Value::str(path)), Value::outside(way.basename()), parent]).into()
+            let parent =
+                if is_inner { Value::str(path.dirname()) } else { directory.clone().into() };
+            Atom::object(
+                "entry",
+                [machine.absolute(&Value::str(path)), Value::outside(way.basename()), parent],
+            )
+            .into()
         }));
     }
     machine.container(Shape::List, Members::loose(found))
@@ -162,9 +200,13 @@ fn list(machine: &mut Machine, directories: &Value, options: &Value) -> Value {
 fn below(machine: &mut Machine, directory: &Text, is_recursive: bool) -> Option<Vec<Text>> {
     let (mut found, mut pending) = (Vec::new(), vec![(Text::default(), 0)]);
     while let Some((way, depth)) = pending.pop() {
-        for entry in machine.entries_at(&directory.child(&way)).filter(|_| depth < MAX_TREE_DEPTH)? {
+        for entry in
+            machine.entries_at(&directory.child(&way)).filter(|_| depth < MAX_TREE_DEPTH)?
+        {
             let way = way.child(entry.name);
-            if is_recursive && machine.kinds_at(&directory.child(&way), Follow::Yes)?.may_be(Kinds::DIR) {
+            if is_recursive
+                && machine.kinds_at(&directory.child(&way), Follow::Yes)?.may_be(Kinds::DIR)
+            {
                 pending.push((way.clone(), depth + 1));
             }
             found.push(way);
@@ -173,9 +215,16 @@ fn below(machine: &mut Machine, directory: &Text, is_recursive: bool) -> Option<
     Some(found)
 }
 
-pub(super) fn method(machine: &mut Machine, kind: &str, parts: &[Value], name: &str, arguments: &Arguments) -> Option<Value> {
+pub(super) fn method(
+    machine: &mut Machine,
+    kind: &str,
+    parts: &[Value],
+    name: &str,
+    arguments: &Arguments,
+) -> Option<Value> {
     if kind == "handle" {
-        let is_covered = is_among(name, "appendFile close read readFile stat sync truncate write writeFile");
+        let is_covered =
+            is_among(name, "appendFile close read readFile stat sync truncate write writeFile");
         return is_covered.then(|| machine.consume(arguments).promised());
     }
 
@@ -185,6 +234,7 @@ pub(super) fn method(machine: &mut Machine, kind: &str, parts: &[Value], name: &
         "isSymbolicLink" => Kinds::LINK,
         _ => return None,
     };
-    let follow = if kind == "stat" && parts[1].truth() == Truth::Yes { Follow::Yes } else { Follow::No };
+    let follow =
+        if kind == "stat" && parts[1].truth() == Truth::Yes { Follow::Yes } else { Follow::No };
     Some(parts[0].test(|path| machine.is_of_kind(path, follow, wanted)).into())
 }

@@ -5,6 +5,7 @@ pub mod builtins;
 mod files;
 mod modules;
 mod objects;
+mod options;
 mod packages;
 mod paths;
 mod processes;

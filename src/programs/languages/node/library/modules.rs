@@ -11,7 +11,8 @@ use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Val
 use crate::value::{Text, Truth};
 use crate::view::{Follow, Kinds};
 
-const MODULES: &str = "assert child_process crypto fs module os path process readline url util zlib";
+const MODULES: &str =
+    "assert child_process crypto fs module os path process readline url util zlib";
 
 /// Where the running code's relative imports start.
 pub(super) fn directory(machine: &mut Machine) -> Value {
@@ -27,7 +28,11 @@ pub(super) fn directory(machine: &mut Machine) -> Value {
 /// `require.main`
 pub(super) fn main(machine: &Machine) -> Value {
     let first = machine.module(0);
-    if first.file.is_some() && !first.script.is_es_module { Atom::Module(0).into() } else { Value::none() }
+    if first.file.is_some() && !first.script.is_es_module {
+        Atom::Module(0).into()
+    } else {
+        Value::none()
+    }
 }
 
 pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<Value> {
@@ -44,7 +49,10 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
             let entries = [
                 ("url", paths::href(&file, "file://")),
                 // Older versions lack these.
-                ("dirname", each(&file, |file| Some(Value::str(file.dirname()))).or(&Value::none())),
+                (
+                    "dirname",
+                    each(&file, |file| Some(Value::str(file.dirname()))).or(&Value::none()),
+                ),
                 ("filename", file.or(&Value::none())),
                 ("main", if id == 0 { Truth::Maybe } else { Truth::No }.into()),
                 ("resolve", Value::library("import.meta.resolve")),
@@ -55,7 +63,10 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
             let file = arguments.at(0);
             let file = paths::path_of_url(file.only()?).unwrap_or(file);
             let is_file = |file: &Text| file.starts_with("/") && !file.ends_with("/");
-            Value::object("require", each(&file, |file| is_file(file).then(|| Value::str(file.dirname()))))
+            Value::object(
+                "require",
+                each(&file, |file| is_file(file).then(|| Value::str(file.dirname()))),
+            )
         }
         _ => return None,
     })
@@ -67,7 +78,8 @@ pub(super) fn require(machine: &mut Machine, start: &Value, specifier: &Value) -
 
 fn load(machine: &mut Machine, start: &Value, specifiers: &Value, is_import: bool) -> Value {
     let start = start.only().map_or_else(Text::any, Atom::text);
-    let wrapped = |exports: Value| if is_import { Value::object("namespace", exports) } else { exports };
+    let wrapped =
+        |exports: Value| if is_import { Value::object("namespace", exports) } else { exports };
 
     machine.either(specifiers.atoms(), |machine, specifier| {
         let from_url = paths::path_of_url(specifier).filter(|_| is_import);
@@ -76,10 +88,14 @@ fn load(machine: &mut Machine, start: &Value, specifiers: &Value, is_import: boo
         };
         match name.strip_prefix("node:").unwrap_or(name) {
             "fs/promises" => return wrapped(Value::library("fs.promises")),
+            "stream/promises" => return wrapped(Value::library("streams.promises")),
+            "stream" => return wrapped(Value::library("streams")),
             "assert/strict" => return wrapped(Value::library("assert")),
             "path/posix" => return wrapped(Value::library("path")),
             name if is_among(name, MODULES) => return wrapped(Value::library(name)),
-            name if let Some(package) = packages::find(machine, &start, name) => return wrapped(package),
+            name if let Some(package) = packages::find(machine, &start, name) => {
+                return wrapped(package);
+            }
             _ => {}
         }
 
@@ -92,10 +108,12 @@ fn load(machine: &mut Machine, start: &Value, specifiers: &Value, is_import: boo
         match candidates(machine.call, &path, is_directory) {
             // It was meant for a tree that has this file.
             Some(files) if files.is_empty() && name.ends_with(".json") => Value::data(),
-            Some(files) if !files.is_empty() => machine.either(&files, |machine, file| match load_file(machine, file, is_import) {
-                (exports, true) => exports,
-                (exports, false) => wrapped(exports),
-            }),
+            Some(files) if !files.is_empty() => {
+                machine.either(&files, |machine, file| match load_file(machine, file, is_import) {
+                    (exports, true) => exports,
+                    (exports, false) => wrapped(exports),
+                })
+            }
             _ => machine.refuse(&format!("the module {name}")),
         }
     })
@@ -104,7 +122,9 @@ fn load(machine: &mut Machine, start: &Value, specifiers: &Value, is_import: boo
 /// The physical files that Node may load for a path. `None` if that is not worked out.
 pub fn candidates(call: &mut Call, path: &Text, is_directory: bool) -> Option<Vec<Text>> {
     let mut found = Vec::new();
-    for ending in ["", ".js", ".json", ".node", "/package.json", "/index.js", "/index.json", "/index.node"] {
+    for ending in
+        ["", ".js", ".json", ".node", "/package.json", "/index.js", "/index.json", "/index.node"]
+    {
         if is_directory && !ending.starts_with('/') {
             continue;
         }
@@ -114,7 +134,9 @@ pub fn candidates(call: &mut Call, path: &Text, is_directory: bool) -> Option<Ve
             continue;
         }
         if ending == "/package.json" {
-            let names_no_file = |text: &Text| text.as_str().is_some_and(|it| !it.contains("\"main\"") && !it.contains("\\u"));
+            let names_no_file = |text: &Text| {
+                text.as_str().is_some_and(|it| !it.contains("\"main\"") && !it.contains("\\u"))
+            };
             call.contents(&file).iter().all(names_no_file).then_some(())?;
             continue;
         }
@@ -143,7 +165,9 @@ fn load_file(machine: &mut Machine, file: &Text, is_import: bool) -> (Value, boo
         let module = machine.module(id);
         forms.push(module.script.is_es_module);
         // The order in which such modules run is not followed.
-        if module.is_loading && (is_import || module.script.is_es_module) || module.script.main.is_async {
+        if module.is_loading && (is_import || module.script.is_es_module)
+            || module.script.main.is_async
+        {
             return machine.refuse(&format!("{file} in a cycle or with a top-level `await`"));
         }
         machine.module_variable(id, EXPORTS).filter(|atom| *atom != Atom::Unset)

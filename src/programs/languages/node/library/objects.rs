@@ -10,7 +10,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
     if name == "new" {
         let mut rest = arguments.clone();
         let constructors = (!rest.positional.is_empty()).then(|| rest.positional.remove(0))?;
-        return Some(machine.either(constructors.atoms(), |machine, atom| construct(machine, atom, &rest)));
+        return Some(
+            machine.either(constructors.atoms(), |machine, atom| construct(machine, atom, &rest)),
+        );
     }
 
     Some(match (name, arguments.plain()?) {
@@ -30,9 +32,8 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
             value.test(is_array).into()
         }
         ("items", [source]) => machine.copy_of(source, Shape::List),
-        ("other items", [items, start]) => {
-            items.flat_map(|items| machine.slice(items, &[start.clone(), Value::none(), Value::none()]))
-        }
+        ("other items", [items, start]) => items
+            .flat_map(|items| machine.slice(items, &[start.clone(), Value::none(), Value::none()])),
         ("other properties", [object, taken @ ..]) => {
             let mut entries = machine.entries_of(object);
             entries.retain(|entry| !taken.contains(&entry.key));
@@ -41,17 +42,27 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         ("Array.from", [source, mapper @ ..]) if is_iterable(machine, source) => {
             let members = machine.members(source);
             let id = machine.allocate(machine.heap.site, Shape::List, members);
-            if mapper.is_empty() { Atom::Container(id).into() } else { arrays::method(machine, id, "map", mapper)? }
+            if mapper.is_empty() {
+                Atom::Container(id).into()
+            } else {
+                arrays::method(machine, id, "map", mapper)?
+            }
         }
-        ("Object.keys" | "Object.values" | "Object.entries", [object]) if is_object(machine, object) => {
+        ("Object.keys" | "Object.values" | "Object.entries", [object])
+            if is_object(machine, object) =>
+        {
             let entries = machine.entries_of(object);
-            let members = Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
+            let members =
+                Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
             machine.container(Shape::List, members)
         }
-        ("Object.assign", all @ [target, sources @ ..]) if all.iter().all(|it| is_object(machine, it)) => {
+        ("Object.assign", all @ [target, sources @ ..])
+            if all.iter().all(|it| is_object(machine, it)) =>
+        {
             for source in sources {
                 for entry in machine.entries_of(source) {
-                    machine.put(target, &entry.key, &entry.value);
+                    let put = |machine: &mut Machine| machine.put(target, &entry.key, &entry.value);
+                    if entry.is_sure { put(machine) } else { machine.perhaps(put) }
                 }
             }
             target.clone()
@@ -76,7 +87,8 @@ fn is_iterable(machine: &Machine, value: &Value) -> bool {
 
 /// What `keys`, `values` or `entries` gives for one entry.
 fn part(machine: &mut Machine, function: &str, entry: Entry) -> Value {
-    let key = entry.key.map(|key| if Machine::is_environment(key) { Atom::Data } else { key.clone() });
+    let key =
+        entry.key.map(|key| if Machine::is_environment(key) { Atom::Data } else { key.clone() });
     match function.rsplit('.').next() {
         Some("keys") => key,
         Some("values") => entry.value,
@@ -117,7 +129,9 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
             let result = machine.call_value(&constructor.clone().into(), &arguments);
             this.or(&result.filter(|atom| !atom.is_scalar() || *atom == Atom::Data))
         }
-        _ if constructor.is_library("Date") && arguments.fit(0, "") => Value::object("date", Value::data()),
+        _ if constructor.is_library("Date") && arguments.fit(0, "") => {
+            Value::object("date", Value::data())
+        }
         _ if constructor.is_library("Set") => {
             let mut members = machine.members(&source);
             members.is_exact &= source.only().is_some();
@@ -126,7 +140,11 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
         _ if constructor.is_library("Map") => {
             let pairs = machine.members(&source).values;
             let mut half = |pair: &Value, at| machine.index(pair, &Value::int(at));
-            let entries = pairs.iter().map(|it| Entry { key: half(it, 0), value: half(it, 1), is_sure: false });
+            let entries = pairs.iter().map(|it| Entry {
+                key: half(it, 0),
+                value: half(it, 1),
+                is_sure: false,
+            });
             let entries = entries.collect();
             Value::object("Map", machine.dict(Shape::Dict, entries))
         }
@@ -134,7 +152,13 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
     }
 }
 
-pub(super) fn map_method(machine: &mut Machine, map: &Atom, dict: &Value, name: &str, given: &[Value]) -> Option<Value> {
+pub(super) fn map_method(
+    machine: &mut Machine,
+    map: &Atom,
+    dict: &Value,
+    name: &str,
+    given: &[Value],
+) -> Option<Value> {
     let Atom::Container(id) = *dict.only()? else { return None };
     Some(match (name, given) {
         ("get", [key]) => machine.look_up(id, key).or(&Value::none()),
@@ -145,7 +169,8 @@ pub(super) fn map_method(machine: &mut Machine, map: &Atom, dict: &Value, name: 
         ("has" | "delete" | "clear", _) => Value::data(),
         ("keys" | "values" | "entries", []) => {
             let entries = machine.entries_of(dict);
-            let members = Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
+            let members =
+                Members::loose(entries.into_iter().map(|entry| part(machine, name, entry)));
             machine.view_of(std::slice::from_ref(dict), members)
         }
         ("forEach", [callback]) => {

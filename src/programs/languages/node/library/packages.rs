@@ -26,7 +26,9 @@ pub(super) fn find(machine: &mut Machine, start: &Text, name: &str) -> Option<Va
     }
 
     let call = &mut *machine.call;
-    for directory in std::iter::successors(Some(start.clone()), |it| (!it.is("/")).then(|| it.dirname())) {
+    for directory in
+        std::iter::successors(Some(start.clone()), |it| (!it.is("/")).then(|| it.dirname()))
+    {
         let place = directory.child("node_modules").child(name);
         if call.kinds(&place.plus(".js"), Follow::No) != Kinds::MISSING {
             return None;
@@ -37,7 +39,8 @@ pub(super) fn find(machine: &mut Machine, start: &Text, name: &str) -> Option<Va
 
         // A workspace is linked in from outside `node_modules`.
         let ending = format!("/node_modules/{name}");
-        let is_installed = call.physical(&place, Follow::Yes)?.iter().all(|it| it.ends_with(&ending));
+        let is_installed =
+            call.physical(&place, Follow::Yes)?.iter().all(|it| it.ends_with(&ending));
         let manifest = place.child("package.json");
         let [text] = &call.contents(&manifest)[..] else { return None };
         let json: serde_json::Value = serde_json::from_slice(text.known()?).ok()?;
@@ -51,13 +54,20 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
     let (package, member) = name.split_once('.').unwrap_or((name, ""));
     let last = member.rsplit('.').next().unwrap_or_default();
     let is_sync = last == "sync" || last.ends_with("Sync");
-    let is_main = member.split('.').all(|part| is_among(part, "sync async glob globSync mkdirp mkdirpSync rimraf rimrafSync") || part.is_empty());
+    let is_main = member.split('.').all(|part| {
+        is_among(part, "sync async glob globSync mkdirp mkdirpSync rimraf rimrafSync")
+            || part.is_empty()
+    });
 
     let work = |machine: &mut Machine, arguments: &Arguments| match package {
         "fs-extra" => extra(machine, member.strip_suffix("Sync").unwrap_or(member), arguments),
-        "mkdirp" if is_main && has_only(machine, &arguments.at(1), "mode") => files::operation(machine, "mkdir", arguments),
+        "mkdirp" if is_main && has_only(machine, &arguments.at(1), "mode") => {
+            files::operation(machine, "mkdir", arguments)
+        }
         "rimraf" if is_main => rimraf(machine, arguments),
-        "glob" | "fast-glob" if is_main => Some(glob(machine, arguments).unwrap_or_else(|| machine.consume(arguments))),
+        "glob" | "fast-glob" if is_main => {
+            Some(glob(machine, arguments).unwrap_or_else(|| machine.consume(arguments)))
+        }
         _ => None,
     };
     match package {
@@ -71,7 +81,8 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
 }
 
 fn extra(machine: &mut Machine, function: &str, arguments: &Arguments) -> Option<Value> {
-    let (first, second) = (paths::file(machine, &arguments.at(0)), paths::file(machine, &arguments.at(1)));
+    let (first, second) =
+        (paths::file(machine, &arguments.at(0)), paths::file(machine, &arguments.at(1)));
     match function {
         "pathExists" => {}
         "readJson" | "readJSON" if second.is_none() => {
@@ -79,13 +90,18 @@ fn extra(machine: &mut Machine, function: &str, arguments: &Arguments) -> Option
             return Some(machine.decode(&text, JSON));
         }
         "remove" => machine.act(&first, |call, path| call.remove_tree(path)),
-        "ensureDir" | "mkdirp" | "mkdirs" => machine.act(&first, |call, path| call.create_dirs(path)),
+        "ensureDir" | "mkdirp" | "mkdirs" => {
+            machine.act(&first, |call, path| call.create_dirs(path))
+        }
         "emptyDir" | "emptydir" => machine.act(&first, |call, directory| {
             call.create_dirs(directory);
-            let Some(entries) = call.list(directory) else { return call.remove_tree(&directory.child("")) };
+            let Some(entries) = call.list(directory) else {
+                return call.remove_tree(&directory.child(""));
+            };
             entries.into_iter().for_each(|entry| call.remove_tree(&directory.child(entry.name)));
         }),
-        "createFile" | "ensureFile" | "outputFile" | "outputJson" | "outputJSON" | "writeJson" | "writeJSON" => {
+        "createFile" | "ensureFile" | "outputFile" | "outputJson" | "outputJSON" | "writeJson"
+        | "writeJSON" => {
             has_only(machine, &arguments.at(2), "EOL encoding flag mode spaces").then_some(())?;
             machine.act(&first, |call, file| {
                 call.create_dirs(&file.dirname());
@@ -118,7 +134,12 @@ fn one_or_many(machine: &mut Machine, value: &Value) -> Value {
 }
 
 /// What a pattern may match, from a directory.
-fn expand(machine: &mut Machine, directory: &Text, pattern: &Text, hidden_too: bool) -> Option<Vec<Text>> {
+fn expand(
+    machine: &mut Machine,
+    directory: &Text,
+    pattern: &Text,
+    hidden_too: bool,
+) -> Option<Vec<Text>> {
     let (place, start) = (machine.place(directory)?, machine.call.cwd.clone());
     machine.call.chdir(&place);
     let found = matches_of(machine.call, pattern, hidden_too);
@@ -131,12 +152,16 @@ fn rimraf(machine: &mut Machine, arguments: &Arguments) -> Option<Value> {
     let options = arguments.at(1);
     let glob = option(machine, &options, "glob");
     let is_plain = glob.atoms().iter().all(|atom| matches!(atom, Atom::None | Atom::Bool(_)));
-    (is_plain && has_only(machine, &options, "glob maxRetries preserveRoot retryDelay")).then_some(())?;
+    (is_plain && has_only(machine, &options, "glob maxRetries preserveRoot retryDelay"))
+        .then_some(())?;
 
     let mut paths = one_or_many(machine, &arguments.at(0));
     for pattern in paths.clone().atoms().iter().map(Atom::text).filter(is_glob) {
         let found = expand(machine, &".".into(), &pattern, false);
-        paths = paths.or(&found.map_or_else(Value::data, |found| found.into_iter().map(Atom::str).collect()));
+        paths =
+            paths
+                .or(&found
+                    .map_or_else(Value::data, |found| found.into_iter().map(Atom::str).collect()));
     }
     machine.act(&paths, |call, path| call.remove_tree(path));
     Some(Value::data())
@@ -145,9 +170,15 @@ fn rimraf(machine: &mut Machine, arguments: &Arguments) -> Option<Value> {
 /// What is ignored or negated is left in.
 fn glob(machine: &mut Machine, arguments: &Arguments) -> Option<Value> {
     let options = arguments.at(1);
-    has_only(machine, &options, "absolute cwd dot ignore nodir onlyDirectories onlyFiles").then_some(())?;
-    let [absolute, cwd, dot, ignore] = ["absolute", "cwd", "dot", "ignore"].map(|name| option(machine, &options, name));
-    machine.escape(&ignore.filter(|atom| !matches!(atom, Atom::Container(id) if machine.shape(*id) == Shape::List)));
+    has_only(machine, &options, "absolute cwd dot ignore nodir onlyDirectories onlyFiles")
+        .then_some(())?;
+    let [absolute, cwd, dot, ignore] =
+        ["absolute", "cwd", "dot", "ignore"].map(|name| option(machine, &options, name));
+    machine.escape(
+        &ignore.filter(
+            |atom| !matches!(atom, Atom::Container(id) if machine.shape(*id) == Shape::List),
+        ),
+    );
     let cwd = if cwd.is_none() { ".".into() } else { cwd.only()?.text() };
 
     let mut found = Vec::new();
@@ -164,7 +195,9 @@ fn glob(machine: &mut Machine, arguments: &Arguments) -> Option<Value> {
                 found.push(machine.resolved(&whole));
             }
             if absolute.truth() != Truth::Yes {
-                found.extend((bare != pattern).then(|| Value::outside(Text::from("./").plus(&path))));
+                found.extend(
+                    (bare != pattern).then(|| Value::outside(Text::from("./").plus(&path))),
+                );
                 found.push(Value::outside(path));
             }
         }

@@ -1,6 +1,8 @@
 //! The modules `path` and `url`.
 
-use crate::programs::languages::scripting::library::paths::{each, join, normalize, relative, split_extension, string};
+use crate::programs::languages::scripting::library::paths::{
+    each, join, normalize, relative, split_extension, string,
+};
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Atom, Entry, Machine, Value};
 use crate::value::{Text, Truth};
@@ -15,7 +17,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, given: &[Value]) -> Op
     Some(match (name, &given[..]) {
         ("path.join", parts) | ("path.normalize", parts @ [_]) => {
             let whole = parts.iter().fold(Value::str(""), |all, part| {
-                machine.product(&all, &part.filter(|atom| *atom != Atom::None), |_, start, more| glued(start, more))
+                machine.product(&all, &part.filter(|atom| *atom != Atom::None), |_, start, more| {
+                    glued(start, more)
+                })
             });
             each(&whole, |path| text(keeping_end(path)))
         }
@@ -25,9 +29,13 @@ pub(super) fn function(machine: &mut Machine, name: &str, given: &[Value]) -> Op
         }
         ("path.relative", [from, to]) => {
             let (from, to) = (machine.resolved(from), machine.resolved(to));
-            machine.product(&from, &to, |_, from, to| relative(&from.text(), &to.text()).map_or_else(Value::data, Value::str))
+            machine.product(&from, &to, |_, from, to| {
+                relative(&from.text(), &to.text()).map_or_else(Value::data, Value::str)
+            })
         }
-        ("path.isAbsolute", [path]) => each(path, |path| Some(Truth::from(path.starts_with("/")).into())),
+        ("path.isAbsolute", [path]) => {
+            each(path, |path| Some(Truth::from(path.starts_with("/")).into()))
+        }
         ("path.dirname", [path]) => each(path, |path| text(plain(path)?.dirname())),
         ("path.basename", [path]) => each(path, |path| text(plain(path)?.basename())),
         ("path.basename", [path, ending]) => each(path, |path| {
@@ -35,21 +43,32 @@ pub(super) fn function(machine: &mut Machine, name: &str, given: &[Value]) -> Op
             let stem = name.as_str()?.strip_suffix(ending).unwrap_or(name.as_str()?);
             (!stem.is_empty()).then(|| Value::str(stem))
         }),
-        ("path.extname", [path]) => each(path, |path| text(split_extension(&plain(path)?.basename())?.1)),
+        ("path.extname", [path]) => {
+            each(path, |path| text(split_extension(&plain(path)?.basename())?.1))
+        }
         ("path.parse", [path]) => each(path, |path| parse(machine, plain(path)?)),
         ("url.pathToFileURL", [path]) => {
             let is_file = path.atoms().iter().all(|path| !path.text().ends_with("/"));
             is_file.then(|| Value::object("url", machine.resolved(path)))?
         }
-        ("url.fileURLToPath", [url]) => url.flat_map(|url| path_of_url(url).unwrap_or_else(Value::data)),
+        ("url.fileURLToPath", [url]) => {
+            url.flat_map(|url| path_of_url(url).unwrap_or_else(Value::data))
+        }
         ("URL", [way, base]) => {
             let (base, way) = (path_of_url(base.only()?)?, way.only()?.text());
-            (way.known().is_some_and(|way| !way.is_empty() && way.iter().all(|&it| is_plain(it) && it != b':'))).then_some(())?;
+            (way.known().is_some_and(|way| {
+                !way.is_empty() && way.iter().all(|&it| is_plain(it) && it != b':')
+            }))
+            .then_some(())?;
             let is_directory = way.basename().is(".") || way.basename().is("..");
             let way = if is_directory { way.child("") } else { way };
-            let directory = |base: &Text| if base.ends_with("/") { base.clone() } else { base.dirname() };
+            let directory =
+                |base: &Text| if base.ends_with("/") { base.clone() } else { base.dirname() };
             (!way.outline().windows(2).any(|pair| pair == b"//")).then_some(())?;
-            Value::object("url", each(&base, |base| text(keeping_end(&join(&directory(base), &way)))))
+            Value::object(
+                "url",
+                each(&base, |base| text(keeping_end(&join(&directory(base), &way)))),
+            )
         }
         _ => return None,
     })
@@ -65,7 +84,8 @@ fn strings(machine: &Machine, value: &Value) -> Value {
 
 /// An argument that names a file.
 pub(super) fn file(machine: &Machine, value: &Value) -> Value {
-    strings(machine, value).flat_map(|atom| atom.inside("url").cloned().unwrap_or_else(|| atom.clone().into()))
+    strings(machine, value)
+        .flat_map(|atom| atom.inside("url").cloned().unwrap_or_else(|| atom.clone().into()))
 }
 
 fn glued(start: &Atom, more: &Atom) -> Value {
@@ -89,9 +109,16 @@ fn plain(path: &Text) -> Option<&Text> {
 fn parse(machine: &mut Machine, path: &Text) -> Option<Value> {
     let (base, root) = (path.basename(), if path.starts_with("/") { "/" } else { "" });
     let (name, ext) = split_extension(&base)?;
-    let dir = if path.without_end_slashes().outline().contains(&b'/') { path.dirname() } else { Text::default() };
+    let dir = if path.without_end_slashes().outline().contains(&b'/') {
+        path.dirname()
+    } else {
+        Text::default()
+    };
     let parts = [("root", root.into()), ("dir", dir), ("base", base), ("name", name), ("ext", ext)];
-    Some(machine.dict(Shape::Dict, parts.map(|(key, text)| Entry::sure(key, Value::str(text))).into()))
+    Some(
+        machine
+            .dict(Shape::Dict, parts.map(|(key, text)| Entry::sure(key, Value::str(text))).into()),
+    )
 }
 
 /// Whether a URL has it as it is, in every version.

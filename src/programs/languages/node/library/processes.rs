@@ -12,21 +12,27 @@ const OPTIONS: &str = "cwd encoding env input killSignal maxBuffer shell stdio t
 
 pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<Value> {
     let function = name.strip_prefix("child_process.")?;
-    let (is_promised, function) = function.strip_prefix("promises.").map_or((false, function), |it| (true, it));
-    let (is_sync, function) = function.strip_suffix("Sync").map_or((false, function), |it| (true, it));
+    let (is_promised, function) =
+        function.strip_prefix("promises.").map_or((false, function), |it| (true, it));
+    let (is_sync, function) =
+        function.strip_suffix("Sync").map_or((false, function), |it| (true, it));
 
     let mut given = arguments.plain()?.to_vec();
     let callback = given.pop_if(|last| matches!(last.only(), Some(Atom::Function(_))));
     let mut given = given.into_iter().peekable();
     let program = given.next()?;
     let is_list = |value: &Value| {
-        value.atoms().iter().all(|atom| matches!(atom, Atom::Container(id) if machine.shape(*id) == Shape::List))
+        value
+            .atoms()
+            .iter()
+            .all(|atom| matches!(atom, Atom::Container(id) if machine.shape(*id) == Shape::List))
     };
     let words = given.next_if(|value| function != "exec" && is_list(value));
     let options = given.next().unwrap_or_else(Value::none);
     (given.next().is_none() && has_only(machine, &options, OPTIONS)).then_some(())?;
 
-    let [cwd, encoding, env, shell, stdio] = ["cwd", "encoding", "env", "shell", "stdio"].map(|name| option(machine, &options, name));
+    let [cwd, encoding, env, shell, stdio] =
+        ["cwd", "encoding", "env", "shell", "stdio"].map(|name| option(machine, &options, name));
     let mut line = Members::exact(vec![program]);
     line.append(words.map_or(Members::exact(Vec::new()), |words| machine.members(&words)));
     let line = machine.container(Shape::List, line);
@@ -53,7 +59,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         _ if is_promised => Value::data().promised(),
         _ if !is_sync => Value::library("child"),
         "exec" | "execFile" if stdio.is_none() && is_utf8(&encoding) => printed,
-        "exec" | "execFile" if stdio.is_none() && encoding.is_none() => Value::object("buffer", printed),
+        "exec" | "execFile" if stdio.is_none() && encoding.is_none() => {
+            Value::object("buffer", printed)
+        }
         _ => Value::data(),
     })
 }

@@ -6,7 +6,11 @@ use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
 use crate::value::Truth;
 
 /// Follows work of Node's own that gives a promise.
-pub(super) fn start(machine: &mut Machine, arguments: &Arguments, work: impl FnOnce(&mut Machine) -> Option<Value>) -> Option<Value> {
+pub(super) fn start(
+    machine: &mut Machine,
+    arguments: &Arguments,
+    work: impl FnOnce(&mut Machine) -> Option<Value>,
+) -> Option<Value> {
     let result = if arguments.is_awaited { work(machine) } else { machine.later(work) }?;
     Some(machine.promise(&result))
 }
@@ -19,7 +23,8 @@ pub(super) fn start_or_call_back(
 ) -> Option<Value> {
     let is_function = |atom: &Atom| matches!(atom, Atom::Function(_) | Atom::Library(_));
     let mut rest = arguments.clone();
-    let is_callback = |last: &mut Value| last.atoms().iter().any(is_function) && arguments.positional.len() > 1;
+    let is_callback =
+        |last: &mut Value| last.atoms().iter().any(is_function) && arguments.positional.len() > 1;
     let Some(callback) = rest.positional.pop_if(is_callback) else {
         // A callback that has escaped is accounted for, but runs later.
         let last = arguments.positional.last().filter(|last| last.has(&Atom::Data));
@@ -27,7 +32,9 @@ pub(super) fn start_or_call_back(
         if last.is_some() && !is_awaited {
             trust(machine, &Value::data());
         }
-        return start(machine, &Arguments { is_awaited, ..Arguments::default() }, |machine| work(machine, arguments));
+        return start(machine, &Arguments { is_awaited, ..Arguments::default() }, |machine| {
+            work(machine, arguments)
+        });
     };
 
     machine.later(|machine| {
@@ -41,7 +48,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
     Some(match (name, arguments.plain()?) {
         ("Promise", [executor]) => {
             // What it is settled with escapes.
-            machine.later(|machine| machine.call_back(executor, [Value::library("settle"), Value::library("settle")]));
+            machine.later(|machine| {
+                machine.call_back(executor, [Value::library("settle"), Value::library("settle")])
+            });
             Value::data().promised()
         }
         ("Promise.resolve", [] | [_]) => machine.promise(&arguments.at(0)),
@@ -50,7 +59,10 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
             members.values.iter_mut().for_each(|member| *member = member.awaited());
             machine.container(Shape::List, members).promised()
         }
-        ("setTimeout" | "setImmediate" | "process.nextTick" | "queueMicrotask", [callback, rest @ ..]) => {
+        (
+            "setTimeout" | "setImmediate" | "process.nextTick" | "queueMicrotask",
+            [callback, rest @ ..],
+        ) => {
             let given = rest.iter().skip(usize::from(name == "setTimeout")).cloned();
             machine.later(|machine| machine.call_back(callback, given));
             Value::data()
@@ -58,14 +70,20 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         ("util.promisify", [function]) => {
             let Atom::Library(name) = function.only()? else { return None };
             let (module, function) = name.split_once('.')?;
-            let is_followed = module == "child_process" || module == "fs" && !function.ends_with("Sync");
+            let is_followed =
+                module == "child_process" || module == "fs" && !function.ends_with("Sync");
             is_followed.then(|| Value::library(&format!("{module}.promises.{function}")))?
         }
         _ => return None,
     })
 }
 
-pub(super) fn method(machine: &mut Machine, value: &Value, name: &str, given: &[Value]) -> Option<Value> {
+pub(super) fn method(
+    machine: &mut Machine,
+    value: &Value,
+    name: &str,
+    given: &[Value],
+) -> Option<Value> {
     let mut react = |callback: Option<&Value>, given: &Value| match callback {
         Some(callback) if callback.test(Atom::is_missing) != Truth::Yes => {
             machine.later(|machine| machine.call_back(callback, [given.clone()]))
@@ -74,7 +92,8 @@ pub(super) fn method(machine: &mut Machine, value: &Value, name: &str, given: &[
     };
     let result = match name {
         "then" => {
-            let may_pass_on = given.first().is_none_or(|it| it.test(Atom::is_missing).is_possible());
+            let may_pass_on =
+                given.first().is_none_or(|it| it.test(Atom::is_missing).is_possible());
             let result = react(given.first(), value).or(&react(given.get(1), &Value::data()));
             if may_pass_on { result.or(value) } else { result }
         }

@@ -29,15 +29,19 @@ const WITH_SECOND_CALLBACK: &str = "on once question replace replaceAll then";
 const HOOKS: &str = "return then toJSON toLocaleString toString valueOf";
 
 /// What every object inherits.
-const OF_ALL_OBJECTS: &str = "hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf";
+const OF_ALL_OBJECTS: &str =
+    "hasOwnProperty isPrototypeOf propertyIsEnumerable toLocaleString toString valueOf";
 
 /// The language's own ways from a plain value to `Function`, a prototype or a caller's arguments.
 fn leads_outside(name: &str) -> bool {
-    name.starts_with("__") && name.ends_with("__") || is_among(name, "constructor prototype caller callee arguments")
+    name.starts_with("__") && name.ends_with("__")
+        || is_among(name, "constructor prototype caller callee arguments")
 }
 
 fn is_standard_method(name: &str) -> bool {
-    [WITHOUT_CALLBACK, WITH_CALLBACK, WITH_SECOND_CALLBACK].iter().any(|names| is_among(name, names))
+    [WITHOUT_CALLBACK, WITH_CALLBACK, WITH_SECOND_CALLBACK]
+        .iter()
+        .any(|names| is_among(name, names))
 }
 
 fn check_hazards(machine: &mut Machine) {
@@ -65,7 +69,11 @@ pub(super) fn trust(machine: &mut Machine, value: &Value) {
 }
 
 /// Calls a method that is not followed, or an unknown function. `None` is for the latter.
-pub(super) fn call_unknown(machine: &mut Machine, name: Option<&str>, arguments: &Arguments) -> Value {
+pub(super) fn call_unknown(
+    machine: &mut Machine,
+    name: Option<&str>,
+    arguments: &Arguments,
+) -> Value {
     let name = name.unwrap_or_default();
     if !is_standard_method(name) {
         trust_data(machine);
@@ -89,7 +97,8 @@ pub(super) fn call_inherited(machine: &mut Machine, arguments: &Arguments) -> Va
 /// As a property's name. `None` if it may be any.
 fn name_of(machine: &Machine, key: &Atom) -> Option<Value> {
     let text = machine.language().text(key);
-    (text.as_str().is_some() || text.holes().all(|hole| *hole == Hole::Digits)).then(|| Value::str(text))
+    (text.as_str().is_some() || text.holes().all(|hole| *hole == Hole::Digits))
+        .then(|| Value::str(text))
 }
 
 pub fn get(machine: &mut Machine, subject: &Atom, key: &Atom) -> Value {
@@ -103,12 +112,17 @@ pub fn get(machine: &mut Machine, subject: &Atom, key: &Atom) -> Value {
         // That throws, unless it is written `?.`.
         (Atom::None | Atom::Null, _) => return Value::none(),
         _ if subject.is_library(INHERITED) => return Value::library(INHERITED).or(&Value::data()),
-        _ if subject.is_library("process.env") && !name.is_some_and(|it| is_among(it, OF_ALL_OBJECTS)) => {
+        _ if subject.is_library("process.env")
+            && !name.is_some_and(|it| is_among(it, OF_ALL_OBJECTS)) =>
+        {
             machine.environment(&known.clone().unwrap_or_else(Value::data), &Value::none())
         }
         (Atom::Library(owner), Some(name)) => builtins::member(machine, owner, name),
         (Atom::Library(owner), None) => machine.refuse(&format!("a computed property of {owner}")),
-        (Atom::Container(id), _) if machine.shape(*id) == Shape::Dict && !name.is_some_and(|it| is_among(it, OF_ALL_OBJECTS)) => {
+        (Atom::Container(id), _)
+            if machine.shape(*id) == Shape::Dict
+                && !name.is_some_and(|it| is_among(it, OF_ALL_OBJECTS)) =>
+        {
             machine.look_up_or(*id, &known.clone().unwrap_or_else(Value::data), &Value::none())
         }
         (Atom::Container(_) | Atom::Tuple(_), _) => item(machine, subject, known.as_ref()),
@@ -130,17 +144,23 @@ fn position(name: &str) -> Option<i64> {
 
 fn item(machine: &mut Machine, array: &Atom, key: Option<&Value>) -> Value {
     let name = key.and_then(Value::as_str);
-    if let Some(name) = name.filter(|name| position(name).is_none() && !is_among(name, "length size")) {
+    if let Some(name) =
+        name.filter(|name| position(name).is_none() && !is_among(name, "length size"))
+    {
         // Storing any other property makes an array escape, and the method then allows for that.
         return method(array, name);
     }
 
     let members = machine.members(&array.clone().into());
     match name.map(position) {
-        Some(None) if members.is_exact && name == Some("length") => Value::int(members.values.len()),
+        Some(None) if members.is_exact && name == Some("length") => {
+            Value::int(members.values.len())
+        }
         Some(None) if members.any().has(&Atom::Data) || name == Some("size") => Value::data(),
         Some(None) => Atom::Int(None).into(),
-        Some(Some(at)) if members.is_exact && (at as usize) < members.values.len() => members.at(Some(at)),
+        Some(Some(at)) if members.is_exact && (at as usize) < members.values.len() => {
+            members.at(Some(at))
+        }
         Some(Some(_)) if members.is_exact => Value::none(),
         _ => members.any().or(&Value::none()),
     }
@@ -159,7 +179,13 @@ fn of_string(machine: &mut Machine, string: &Atom, name: &str) -> Value {
     }
 }
 
-fn of_object(machine: &mut Machine, object: &Atom, kind: &str, parts: &[Value], name: &str) -> Value {
+fn of_object(
+    machine: &mut Machine,
+    object: &Atom,
+    kind: &str,
+    parts: &[Value],
+    name: &str,
+) -> Value {
     match (kind, name) {
         ("namespace", "default") => parts[0].clone(),
         ("namespace", _) => machine.index(&parts[0], &Value::str(name)),
@@ -185,15 +211,23 @@ pub fn set(machine: &mut Machine, subject: &Atom, key: &Atom, value: &Value) {
 
     match subject {
         Atom::None | Atom::Null => {}
-        _ if subject.is_library("process.env") => machine.set_environment(&known.unwrap_or_else(Value::data), value),
+        _ if subject.is_library("process.env") => {
+            machine.set_environment(&known.unwrap_or_else(Value::data), value)
+        }
         _ if subject.is_library("process") && name == Some("exitCode") => {}
-        Atom::Library(owner) if &**owner != INHERITED => drop(machine.refuse(&format!("an assignment to a property of {owner}"))),
-        Atom::Tuple(_) | Atom::Module(_) | Atom::Object(..) => drop(machine.refuse("an assignment to one of Node's objects")),
+        Atom::Library(owner) if &**owner != INHERITED => {
+            drop(machine.refuse(&format!("an assignment to a property of {owner}")))
+        }
+        Atom::Tuple(_) | Atom::Module(_) | Atom::Object(..) => {
+            drop(machine.refuse("an assignment to one of Node's objects"))
+        }
         Atom::Container(id) => {
             let is_dict = machine.shape(*id) == Shape::Dict;
             let is_item = known.is_some() && name.is_none_or(|name| position(name).is_some());
             match &known {
-                Some(key) if is_dict && is_plain_entry(machine, key, value) => machine.store_in(*id, key, value),
+                Some(key) if is_dict && is_plain_entry(machine, key, value) => {
+                    machine.overwrite(*id, key, value)
+                }
                 Some(key) if is_item && machine.shape(*id) == Shape::List => {
                     // It may leave holes.
                     machine.store_in(*id, key, &value.or(&Value::none()));
@@ -239,5 +273,8 @@ pub(super) fn option(machine: &mut Machine, options: &Value, name: &str) -> Valu
 /// Whether surely no other options are given.
 pub(super) fn has_only(machine: &mut Machine, options: &Value, names: &str) -> bool {
     let objects = options.filter(|atom| !matches!(atom, Atom::Str(_)));
-    machine.entries_of(&objects).iter().all(|entry| entry.key.as_str().is_some_and(|key| is_among(key, names)))
+    machine
+        .entries_of(&objects)
+        .iter()
+        .all(|entry| entry.key.as_str().is_some_and(|key| is_among(key, names)))
 }

@@ -9,12 +9,21 @@ use crate::value::{Hole, Text, Truth};
 /// A timestamp is held as an example of one, which shows whether an edit leaves a plain name.
 const SOME_TIME: &str = "2001-01-01T00:00:00.000Z";
 
-pub(super) fn method(machine: &mut Machine, text: &Text, name: &str, given: &[Value]) -> Option<Value> {
+pub(super) fn method(
+    machine: &mut Machine,
+    text: &Text,
+    name: &str,
+    given: &[Value],
+) -> Option<Value> {
     let own = Atom::str(text);
     match (name, given) {
         ("toString", []) => return Some(own.into()),
-        ("startsWith" | "endsWith", [part]) => return Some(has_affix(text, part, name == "endsWith").into()),
-        ("padStart", [_, filler]) if text.as_hole() == Some(&Hole::Digits) && filler.as_str() == Some("0") => {
+        ("startsWith" | "endsWith", [part]) => {
+            return Some(has_affix(text, part, name == "endsWith").into());
+        }
+        ("padStart", [_, filler])
+            if text.as_hole() == Some(&Hole::Digits) && filler.as_str() == Some("0") =>
+        {
             return Some(own.into());
         }
         _ => {}
@@ -37,12 +46,16 @@ pub(super) fn method(machine: &mut Machine, text: &Text, name: &str, given: &[Va
             };
             Some(machine.list_of(parts.into_iter().map(Value::str)))
         }
-        ("replace" | "replaceAll", [old, new]) => replace(machine, text, name == "replaceAll", old.only()?, new),
+        ("replace" | "replaceAll", [old, new]) => {
+            replace(machine, text, name == "replaceAll", old.only()?, new)
+        }
         ("match", [regex]) => {
             let found = matches(machine, regex.only()?, text, false)?;
             let values = match found.first() {
                 None => return Some(Atom::Null.into()),
-                Some(_) if flags(regex.only()?)?.contains('g') => found.iter().map(|it| Value::str(&text[it.range.clone()])).collect(),
+                Some(_) if flags(regex.only()?)?.contains('g') => {
+                    found.iter().map(|it| Value::str(&text[it.range.clone()])).collect()
+                }
                 Some(first) => first.values(),
             };
             Some(machine.list_of(values))
@@ -51,19 +64,26 @@ pub(super) fn method(machine: &mut Machine, text: &Text, name: &str, given: &[Va
         _ if !text.is_ascii() => None,
         ("slice", _) => Some(machine.slice(&own, &[bound(0), bound(1), Value::none()])),
         ("substring", [start, rest @ ..]) => {
-            let (start, end) = (start.as_int()?, rest.first().map_or(Some(i64::MAX), Value::as_int)?);
-            (0 <= start && start <= end).then(|| machine.slice(&own, &[bound(0), bound(1), Value::none()]))
+            let (start, end) =
+                (start.as_int()?, rest.first().map_or(Some(i64::MAX), Value::as_int)?);
+            (0 <= start && start <= end)
+                .then(|| machine.slice(&own, &[bound(0), bound(1), Value::none()]))
         }
         ("charAt", [at]) => {
             let at = usize::try_from(at.as_int()?).ok()?;
             Some(Value::str(text.get(at..=at).unwrap_or_default()))
         }
         ("indexOf" | "lastIndexOf", [part]) => {
-            let at = if name == "indexOf" { text.find(part.as_str()?) } else { text.rfind(part.as_str()?) };
+            let at = if name == "indexOf" {
+                text.find(part.as_str()?)
+            } else {
+                text.rfind(part.as_str()?)
+            };
             Some(Atom::Int(Some(at.map_or(-1, |at| at as i64))).into())
         }
         ("padStart", [width, filler]) => {
-            let width = usize::try_from(width.as_int()?).ok().filter(|&width| width <= MAX_PATH_BYTES)?;
+            let width =
+                usize::try_from(width.as_int()?).ok().filter(|&width| width <= MAX_PATH_BYTES)?;
             let filler = filler.as_str().filter(|filler| filler.len() == 1)?;
             Some(Value::str(filler.repeat(width.saturating_sub(text.len())) + text))
         }
@@ -76,7 +96,12 @@ fn flags(regex: &Atom) -> Option<&str> {
     parts[1].as_str().filter(|flags| flags.chars().all(|flag| "gims".contains(flag)))
 }
 
-fn matches<'t>(machine: &mut Machine, regex: &Atom, text: &'t str, wants_all: bool) -> Option<Vec<Match<'t>>> {
+fn matches<'t>(
+    machine: &mut Machine,
+    regex: &Atom,
+    text: &'t str,
+    wants_all: bool,
+) -> Option<Vec<Match<'t>>> {
     let flags = flags(regex)?;
     let compiled = machine.regex(regex.inside("regex")?.as_str()?, flags)?;
     machine.matches(&compiled, text, if wants_all || flags.contains('g') { usize::MAX } else { 1 })
@@ -92,10 +117,17 @@ fn between<'t>(text: &'t str, matches: &[Match]) -> Option<Vec<&'t str>> {
     starts.zip(ends).map(|(start, end)| text.get(start..end)).collect()
 }
 
-fn replace(machine: &mut Machine, text: &str, wants_all: bool, old: &Atom, new: &Value) -> Option<Value> {
+fn replace(
+    machine: &mut Machine,
+    text: &str,
+    wants_all: bool,
+    old: &Atom,
+    new: &Value,
+) -> Option<Value> {
     if let Some(old) = old.as_str() {
         let new = new.as_str().filter(|new| !new.contains('$'))?;
-        return edit(text, "replace", &[old, new], if wants_all { usize::MAX } else { 1 }).map(Value::str);
+        return edit(text, "replace", &[old, new], if wants_all { usize::MAX } else { 1 })
+            .map(Value::str);
     }
     let found = matches(machine, old, text, wants_all)?;
     if let Some(template) = new.as_str() {
@@ -105,7 +137,8 @@ fn replace(machine: &mut Machine, text: &str, wants_all: bool, old: &Atom, new: 
     matches!(new.only()?, Atom::Function(_)).then_some(())?;
     let (mut result, mut end) = (Value::str(""), 0);
     for found in found {
-        let given = found.values().into_iter().chain([Value::int(found.range.start), Value::str(text)]);
+        let given =
+            found.values().into_iter().chain([Value::int(found.range.start), Value::str(text)]);
         let piece = machine.call_back(new, given);
         result = machine.concatenated(&result, &Value::str(&text[end..found.range.start]));
         (result, end) = (machine.concatenated(&result, &piece), found.range.end);
@@ -113,7 +146,13 @@ fn replace(machine: &mut Machine, text: &str, wants_all: bool, old: &Atom, new: 
     Some(machine.concatenated(&result, &Value::str(&text[end..])))
 }
 
-pub(super) fn object_method(machine: &mut Machine, kind: &str, parts: &[Value], name: &str, given: &[Value]) -> Option<Value> {
+pub(super) fn object_method(
+    machine: &mut Machine,
+    kind: &str,
+    parts: &[Value],
+    name: &str,
+    given: &[Value],
+) -> Option<Value> {
     match (kind, name, given) {
         ("buffer", "toString", []) => Some(parts[0].clone()),
         ("buffer", "toString", [encoding]) if is_utf8(encoding) => Some(parts[0].clone()),
@@ -125,11 +164,16 @@ pub(super) fn object_method(machine: &mut Machine, kind: &str, parts: &[Value], 
             Some(if name == "test" { machine.truth(&found).into() } else { found })
         }
         ("date", "toISOString", []) => Some(Value::object("timestamp", Value::str(SOME_TIME))),
-        ("date", "getTime" | "getFullYear" | "getMonth" | "getDate", []) => Some(Atom::Int(None).into()),
+        ("date", "getTime" | "getFullYear" | "getMonth" | "getDate", []) => {
+            Some(Atom::Int(None).into())
+        }
         ("timestamp", "replace" | "replaceAll" | "slice" | "split" | "substring", _) => {
             let ignores_digits = |atom: &Atom| {
                 let text = atom.inside("regex").and_then(Value::as_str).or(atom.as_str());
-                matches!(atom, Atom::Int(Some(_))) || text.is_some_and(|it| !it.contains(|it: char| it.is_ascii_digit() || "$/".contains(it)))
+                matches!(atom, Atom::Int(Some(_)))
+                    || text.is_some_and(|it| {
+                        !it.contains(|it: char| it.is_ascii_digit() || "$/".contains(it))
+                    })
             };
             given.iter().all(|value| value.only().is_some_and(ignores_digits)).then_some(())?;
             let edited = method(machine, &parts[0].only()?.text(), name, given)?;
@@ -148,7 +192,11 @@ fn timestamp(example: &Value) -> Value {
         text.starts_with(|first: char| first.is_ascii_digit())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte))
     };
-    if example.as_str().is_some_and(is_name) { Value::object("timestamp", example.clone()) } else { Value::data() }
+    if example.as_str().is_some_and(is_name) {
+        Value::object("timestamp", example.clone())
+    } else {
+        Value::data()
+    }
 }
 
 pub(super) fn is_utf8(encoding: &Value) -> bool {

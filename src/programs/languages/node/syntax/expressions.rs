@@ -2,7 +2,9 @@
 
 use super::{EXPORTS, Lowering};
 use crate::programs::framework::common::parse_tree::Node;
-use crate::programs::languages::scripting::parser::{Lowered, field, first, has_token, parts, unclear};
+use crate::programs::languages::scripting::parser::{
+    Lowered, field, first, has_token, parts, unclear,
+};
 use crate::programs::languages::scripting::tree::{Expr, Logic, Shape};
 use crate::value::Text;
 
@@ -67,8 +69,12 @@ impl Lowering<'_> {
             "parenthesized_expression" => self.expression(first(node)?)?,
             "sequence_expression" => Expr::Sequence(self.expressions(node)?),
             "member_expression" if text == EXPORTS => Expr::Name(EXPORTS.into()),
-            "member_expression" => Expr::index(self.part(node, "object")?, self.key(field(node, "property")?)?),
-            "subscript_expression" => Expr::index(self.part(node, "object")?, self.part(node, "index")?),
+            "member_expression" => {
+                Expr::index(self.part(node, "object")?, self.key(field(node, "property")?)?)
+            }
+            "subscript_expression" => {
+                Expr::index(self.part(node, "object")?, self.part(node, "index")?)
+            }
             "meta_property" if text == "import.meta" => Expr::builtin("import.meta", []),
             "import" => Expr::Builtin("import"),
             "spread_element" => Expr::Spread(self.expression(first(node)?)?.into()),
@@ -76,7 +82,11 @@ impl Lowering<'_> {
             "yield_expression" => {
                 self.yields = true;
                 let value = self.expressions(node)?.pop().unwrap_or(Expr::None);
-                Expr::Yield(vec![if has_token(node, "*") { Expr::Spread(value.into()) } else { value }])
+                Expr::Yield(vec![if has_token(node, "*") {
+                    Expr::Spread(value.into())
+                } else {
+                    value
+                }])
             }
             "ternary_expression" => {
                 let (test, yes) = (self.part(node, "condition")?, self.part(node, "consequence")?);
@@ -134,8 +144,12 @@ impl Lowering<'_> {
         let mut entries = Vec::new();
         for part in parts(node) {
             entries.push(match part.kind() {
-                "pair" => Expr::Tuple(vec![self.key(field(part, "key")?)?, self.part(part, "value")?]),
-                "shorthand_property_identifier" => Expr::Tuple(vec![self.key(part)?, Expr::Name(self.name(part)?)]),
+                "pair" => {
+                    Expr::Tuple(vec![self.key(field(part, "key")?)?, self.part(part, "value")?])
+                }
+                "shorthand_property_identifier" => {
+                    Expr::Tuple(vec![self.key(part)?, Expr::Name(self.name(part)?)])
+                }
                 "method_definition" if !has_token(part, "get") && !has_token(part, "set") => {
                     Expr::Tuple(vec![self.key(field(part, "name")?)?, self.function(part)?])
                 }
@@ -147,12 +161,17 @@ impl Lowering<'_> {
 
     fn call(&mut self, node: Node) -> Lowered<Expr> {
         let given = match node.child_by_field_name("arguments") {
-            Some(list) if list.kind() != "arguments" => return Ok(Expr::Unsupported("a tagged template".into())),
+            Some(list) if list.kind() != "arguments" => {
+                return Ok(Expr::Unsupported("a tagged template".into()));
+            }
             Some(list) => self.expressions(list)?,
             None => Vec::new(),
         };
         if node.kind() == "new_expression" {
-            return Ok(Expr::builtin("new", [self.part(node, "constructor")?].into_iter().chain(given)));
+            return Ok(Expr::builtin(
+                "new",
+                [self.part(node, "constructor")?].into_iter().chain(given),
+            ));
         }
 
         let given = given.into_iter().map(|argument| (None, argument)).collect();
@@ -175,7 +194,8 @@ impl Lowering<'_> {
     fn assignment(&mut self, node: Node) -> Lowered<Expr> {
         if node.kind() == "update_expression" {
             // A subtraction makes a number of anything.
-            let (operand, step) = (field(node, "argument")?, if has_token(node, "++") { -1 } else { 1 });
+            let (operand, step) =
+                (field(node, "argument")?, if has_token(node, "++") { -1 } else { 1 });
             let new = Expr::Update("-=".into(), [self.target(operand)?, Expr::Int(step)].into());
             let gives_old = operand.start_byte() == node.start_byte();
             return Ok(if gives_old { Expr::binary("-", new, Expr::Int(-step)) } else { new });
@@ -183,7 +203,9 @@ impl Lowering<'_> {
 
         let left = field(node, "left")?;
         let sides = [self.target(left)?, self.part(node, "right")?].into();
-        let Some(operator) = node.child_by_field_name("operator") else { return Ok(Expr::Assign(sides)) };
+        let Some(operator) = node.child_by_field_name("operator") else {
+            return Ok(Expr::Assign(sides));
+        };
         Ok(match logic(operator.kind().trim_end_matches('=')) {
             // The target is evaluated twice.
             Some(_) if ["++", "--", "="].iter().any(|change| self.text(left).contains(change)) => {

@@ -5,7 +5,9 @@ use std::mem::{replace, take};
 use super::{Lowering, Names};
 use crate::programs::framework::common::parse_tree::Node;
 use crate::programs::languages::scripting::parser::{Lowered, field, first, has_token, parts};
-use crate::programs::languages::scripting::tree::{Expr, Function, Name, Parameter, Statement, Takes};
+use crate::programs::languages::scripting::tree::{
+    Expr, Function, Name, Parameter, Statement, Takes,
+};
 
 pub(super) fn is_function(node: Node) -> bool {
     node.is_named() && (node.kind().contains("function") || node.kind() == "method_definition")
@@ -67,8 +69,10 @@ impl Lowering<'_> {
         let Some(name) = node.child_by_field_name("name") else { return Ok(value) };
 
         let name = self.name(name)?;
-        let body = vec![Statement::assign(&name, value), Statement::Return(Expr::Name(name.clone()))];
-        let maker = Function { body, locals: Some(Names::from([name]).into()), ..Function::default() };
+        let body =
+            vec![Statement::assign(&name, value), Statement::Return(Expr::Name(name.clone()))];
+        let maker =
+            Function { body, locals: Some(Names::from([name]).into()), ..Function::default() };
         Ok(Expr::Call(self.add_function(maker).into(), Vec::new()))
     }
 
@@ -76,15 +80,23 @@ impl Lowering<'_> {
     pub(super) fn class(&mut self, node: Node) -> Lowered<Expr> {
         const CONSTRUCTOR: &str = "#constructor ";
         let members = parts(field(node, "body")?);
-        if let Some(heritage) = parts(node).into_iter().find(|part| part.kind() == "class_heritage") {
+        if let Some(heritage) = parts(node).into_iter().find(|part| part.kind() == "class_heritage")
+        {
             let is_plain_error = members.is_empty() && self.text(first(heritage)?) == "Error";
-            return if is_plain_error { self.expression(first(heritage)?) } else { Ok(Expr::Unsupported("extends".into())) };
+            return if is_plain_error {
+                self.expression(first(heritage)?)
+            } else {
+                Ok(Expr::Unsupported("extends".into()))
+            };
         }
 
         let own = |key| Expr::index(Expr::Name("this".into()), key);
         let (mut body, mut fields, mut has_constructor) = (Vec::new(), Vec::new(), false);
         for member in members {
-            if ["static", "get", "set", "static get", "decorator"].iter().any(|word| has_token(member, word)) {
+            if ["static", "get", "set", "static get", "decorator"]
+                .iter()
+                .any(|word| has_token(member, word))
+            {
                 return Ok(Expr::Unsupported("a static member or an accessor".into()));
             }
             if member.kind() == "field_definition" {
@@ -96,7 +108,10 @@ impl Lowering<'_> {
             let name = field(member, "name")?;
             let is_constructor = self.text(name).trim_matches(['"', '\'']) == "constructor";
             let key = if is_constructor { Expr::str(CONSTRUCTOR) } else { self.key(name)? };
-            body.push(Statement::Assign(vec![own(key)], self.nested(|this| this.function(member))?));
+            body.push(Statement::Assign(
+                vec![own(key)],
+                self.nested(|this| this.function(member))?,
+            ));
             has_constructor |= is_constructor;
         }
         body.append(&mut fields);

@@ -47,7 +47,8 @@ pub fn parse(source: &Text) -> Lowered<Script> {
     }
     let source = &source.replace("\r\n", "\n");
 
-    let tree = parser::parse(&tree_sitter_javascript::LANGUAGE.into(), source, MAX_NODE_PARSER_ROUNDS)?;
+    let tree =
+        parser::parse(&tree_sitter_javascript::LANGUAGE.into(), source, MAX_NODE_PARSER_ROUNDS)?;
     let tree = ParseTree::new(&tree);
     let mut lowering = Lowering { source, ..Lowering::default() };
     if lowering.holds(tree.root_node(), |node| node.kind() == "html_comment") {

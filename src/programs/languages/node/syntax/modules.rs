@@ -25,7 +25,9 @@ impl Lowering<'_> {
 
         for part in clause.map(parts).unwrap_or_default() {
             match part.kind() {
-                "identifier" => targets.push(Expr::Pattern(vec![[Expr::str("default"), bind(self, part)?]])),
+                "identifier" => {
+                    targets.push(Expr::Pattern(vec![[Expr::str("default"), bind(self, part)?]]))
+                }
                 "namespace_import" => targets.push(bind(self, first(part)?)?),
                 _ => {
                     for specifier in parts(part) {
@@ -40,13 +42,23 @@ impl Lowering<'_> {
     }
 
     /// Notes what is exported. What comes from another module is imported in `hoisted`.
-    pub(super) fn export(&mut self, node: Node, hoisted: &mut Block, block: &mut Block) -> Lowered<()> {
+    pub(super) fn export(
+        &mut self,
+        node: Node,
+        hoisted: &mut Block,
+        block: &mut Block,
+    ) -> Lowered<()> {
         self.is_es_module = true;
         let entry = |key, value| Expr::Tuple(vec![key, value]);
         let is_default = has_token(node, "default");
 
         if let Some(declaration) = node.child_by_field_name("declaration") {
-            for name in self.names_in(declaration.child_by_field_name("name").filter(|_| !declaration.kind().starts_with(['l', 'v'])).unwrap_or(declaration)) {
+            for name in self.names_in(
+                declaration
+                    .child_by_field_name("name")
+                    .filter(|_| !declaration.kind().starts_with(['l', 'v']))
+                    .unwrap_or(declaration),
+            ) {
                 let key = Expr::str(if is_default { "default" } else { &name });
                 self.exports.push(entry(key, Expr::Name(name)));
             }

@@ -34,12 +34,14 @@ impl Lowering<'_> {
 
     pub(super) fn pattern(&mut self, node: Node) -> Lowered<Expr> {
         self.nested(|this| match node.kind() {
-            "identifier" | "shorthand_property_identifier_pattern" => Ok(Expr::Name(this.name(node)?)),
+            "identifier" | "shorthand_property_identifier_pattern" => {
+                Ok(Expr::Name(this.name(node)?))
+            }
             "member_expression" | "subscript_expression" => this.expression(node),
             "parenthesized_expression" => this.pattern(first(node)?),
-            "assignment_pattern" | "object_assignment_pattern" => {
-                Ok(Expr::Default([this.pattern(field(node, "left")?)?, this.part(node, "right")?].into()))
-            }
+            "assignment_pattern" | "object_assignment_pattern" => Ok(Expr::Default(
+                [this.pattern(field(node, "left")?)?, this.part(node, "right")?].into(),
+            )),
             "object_pattern" => this.object_pattern(node),
             "array_pattern" => this.array_pattern(node),
             _ => Err(unclear(node)),
@@ -50,14 +52,23 @@ impl Lowering<'_> {
         let mut entries: Vec<[Expr; 2]> = Vec::new();
         for part in parts(node) {
             entries.push(match part.kind() {
-                "pair_pattern" => [self.key(field(part, "key")?)?, self.pattern(field(part, "value")?)?],
+                "pair_pattern" => {
+                    [self.key(field(part, "key")?)?, self.pattern(field(part, "value")?)?]
+                }
                 "rest_pattern" => {
                     let taken = entries.iter().map(|[key, _]| match key {
                         Expr::Str(key) => Ok(Expr::Str(key.clone())),
                         _ => Err(unclear(part)),
                     });
                     let taken = taken.collect::<Lowered<_>>()?;
-                    [Expr::None, Expr::Through("other properties", taken, self.pattern(first(part)?)?.into())]
+                    [
+                        Expr::None,
+                        Expr::Through(
+                            "other properties",
+                            taken,
+                            self.pattern(first(part)?)?.into(),
+                        ),
+                    ]
                 }
                 _ => {
                     let name = part.child_by_field_name("left").unwrap_or(part);
@@ -76,7 +87,10 @@ impl Lowering<'_> {
                 "[" | "]" => {}
                 "rest_pattern" => {
                     let target = self.pattern(first(part)?)?.into();
-                    entries.push([Expr::None, Expr::Through("other items", vec![Expr::Int(position)], target)]);
+                    entries.push([
+                        Expr::None,
+                        Expr::Through("other items", vec![Expr::Int(position)], target),
+                    ]);
                 }
                 _ => entries.push([Expr::Int(position), self.pattern(part)?]),
             }

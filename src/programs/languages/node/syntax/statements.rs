@@ -3,7 +3,9 @@
 use super::functions::is_function;
 use super::{Lowering, Names};
 use crate::programs::framework::common::parse_tree::Node;
-use crate::programs::languages::scripting::parser::{Lowered, field, first, has_token, parts, unclear};
+use crate::programs::languages::scripting::parser::{
+    Lowered, field, first, has_token, parts, unclear,
+};
 use crate::programs::languages::scripting::tree::{Block, Expr, Statement};
 
 fn scoped(locals: Names, block: Block) -> Block {
@@ -18,10 +20,13 @@ impl Lowering<'_> {
 
         let mut vars = std::mem::take(&mut self.vars);
         vars.retain(|name| !parameters.contains(name));
-        let mut all = vec![Statement::Assign(vars.iter().cloned().map(Expr::Name).collect(), Expr::None)];
+        let mut all =
+            vec![Statement::Assign(vars.iter().cloned().map(Expr::Name).collect(), Expr::None)];
         locals.append(&mut vars);
         // `module.exports` is told by its spelling.
-        if (locals.contains("module") || parameters.contains("module")) && self.source.contains("module.exports") {
+        if (locals.contains("module") || parameters.contains("module"))
+            && self.source.contains("module.exports")
+        {
             all.push(Statement::unsupported("a variable named module"));
         }
 
@@ -31,7 +36,12 @@ impl Lowering<'_> {
     }
 
     /// Functions are hoisted, and imports after them.
-    fn statements(&mut self, nodes: &[Node], locals: &mut Names, hoisted: &mut Block) -> Lowered<Block> {
+    fn statements(
+        &mut self,
+        nodes: &[Node],
+        locals: &mut Names,
+        hoisted: &mut Block,
+    ) -> Lowered<Block> {
         let (mut block, mut imports) = (Block::new(), Block::new());
         for &statement in nodes {
             let mut node = statement;
@@ -45,7 +55,8 @@ impl Lowering<'_> {
                 "import_statement" => imports.push(self.import(node, locals)?),
                 "function_declaration" | "generator_function_declaration" => {
                     let name = self.name(field(node, "name")?)?;
-                    hoisted.push(Statement::assign(&name, self.nested(|this| this.function(node))?));
+                    hoisted
+                        .push(Statement::assign(&name, self.nested(|this| this.function(node))?));
                     locals.insert(name);
                 }
                 "class_declaration" => {
@@ -113,7 +124,9 @@ impl Lowering<'_> {
             "switch_statement" => return self.switch(node),
             _ if is_labeled => Statement::unsupported("a label"),
             "expression_statement" => Statement::Evaluate(self.expressions(node)?),
-            "return_statement" => Statement::Return(self.expressions(node)?.pop().unwrap_or(Expr::None)),
+            "return_statement" => {
+                Statement::Return(self.expressions(node)?.pop().unwrap_or(Expr::None))
+            }
             "throw_statement" => Statement::Raise(self.expressions(node)?),
             "break_statement" => Statement::Break,
             "continue_statement" => Statement::Continue,
@@ -125,7 +138,12 @@ impl Lowering<'_> {
                     let goes_on = std::mem::replace(&mut test, Expr::Bool(true));
                     step.push(Statement::If(vec![(goes_on, Block::new())], vec![Statement::Break]));
                 }
-                Statement::While { test, body: self.branch(node, "body")?, step, otherwise: Block::new() }
+                Statement::While {
+                    test,
+                    body: self.branch(node, "body")?,
+                    step,
+                    otherwise: Block::new(),
+                }
             }
             "try_statement" => self.attempt(node)?,
             kind => Statement::unsupported(kind),
@@ -162,12 +180,19 @@ impl Lowering<'_> {
         let is_lexical = has_token(node, "const") || has_token(node, "let");
         let target = if is_lexical { self.pattern(left)? } else { self.target(left)? };
         let locals = is_lexical.then(|| self.names_in(left).into());
-        Ok(Statement::For { target, source, locals, body: self.branch(node, "body")?, otherwise: Block::new() })
+        Ok(Statement::For {
+            target,
+            source,
+            locals,
+            body: self.branch(node, "body")?,
+            otherwise: Block::new(),
+        })
     }
 
     fn counting_loop(&mut self, node: Node) -> Lowered<Block> {
         let start = field(node, "initializer")?;
-        let locals = if start.kind() == "lexical_declaration" { self.names_in(start) } else { Names::new() };
+        let locals =
+            if start.kind() == "lexical_declaration" { self.names_in(start) } else { Names::new() };
         let mut block = match start.kind() {
             "lexical_declaration" | "variable_declaration" => self.declaration(start)?,
             "empty_statement" => Block::new(),
@@ -175,7 +200,11 @@ impl Lowering<'_> {
         };
 
         let test = field(node, "condition")?;
-        let test = if test.kind() == "empty_statement" { Expr::Bool(true) } else { self.expression(test)? };
+        let test = if test.kind() == "empty_statement" {
+            Expr::Bool(true)
+        } else {
+            self.expression(test)?
+        };
         let step = vec![Statement::Evaluate(vec![self.optional(node, "increment")?])];
         let body = self.round(field(node, "body")?, &locals)?;
         block.push(Statement::While { test, body, step, otherwise: Block::new() });
@@ -196,19 +225,26 @@ impl Lowering<'_> {
                 pending.extend(node.named_children());
                 continue;
             }
-            let is_variable = |node: Node| variables.contains(source.get(node.byte_range()).unwrap_or_default());
-            is_kept |= self.holds(node, |node| node.kind().contains("identifier") && is_variable(node));
+            let is_variable =
+                |node: Node| variables.contains(source.get(node.byte_range()).unwrap_or_default());
+            is_kept |=
+                self.holds(node, |node| node.kind().contains("identifier") && is_variable(node));
         }
         if !is_kept {
             return Ok(body);
         }
         if is_assigned {
-            return Ok(vec![Statement::unsupported("a loop variable that is both kept and changed")]);
+            return Ok(vec![Statement::unsupported(
+                "a loop variable that is both kept and changed",
+            )]);
         }
 
         let all = || Expr::Tuple(variables.iter().cloned().map(Expr::Name).collect());
         body.insert(0, Statement::Assign(vec![all()], Expr::Name("#round".into())));
-        let copy = vec![Statement::assign("#round", all()), Statement::Scoped(variables.clone().into(), body)];
+        let copy = vec![
+            Statement::assign("#round", all()),
+            Statement::Scoped(variables.clone().into(), body),
+        ];
         Ok(scoped(Names::from(["#round".into()]), copy))
     }
 
@@ -217,7 +253,10 @@ impl Lowering<'_> {
         let subject = Statement::assign(SUBJECT, self.part(node, "value")?);
         let (mut locals, mut block, mut cases) = (Names::new(), Block::new(), Vec::new());
         for case in parts(field(node, "body")?) {
-            let test = case.child_by_field_name("value").map(|value| self.expression(value)).transpose()?;
+            let test = case
+                .child_by_field_name("value")
+                .map(|value| self.expression(value))
+                .transpose()?;
             let test = test.map(|value| Expr::binary("===", Expr::Name(SUBJECT.into()), value));
             let body = parts(case).split_off(usize::from(test.is_some()));
             cases.push((test, self.statements(&body, &mut locals, &mut block)?));
@@ -235,13 +274,18 @@ impl Lowering<'_> {
             let (mut locals, mut block) = (Names::new(), self.branch(clause, "body")?);
             if let Some(error) = clause.child_by_field_name("parameter") {
                 locals = self.names_in(error);
-                block.insert(0, Statement::Assign(vec![self.pattern(error)?], Expr::Opaque(Vec::new())));
+                block.insert(
+                    0,
+                    Statement::Assign(vec![self.pattern(error)?], Expr::Opaque(Vec::new())),
+                );
             }
             handlers.push(scoped(locals, block));
         }
 
-        let finally = node.child_by_field_name("finalizer").map(|clause| self.branch(clause, "body"));
-        let (body, finally) = (self.branch(node, "body")?, finally.transpose()?.unwrap_or_default());
+        let finally =
+            node.child_by_field_name("finalizer").map(|clause| self.branch(clause, "body"));
+        let (body, finally) =
+            (self.branch(node, "body")?, finally.transpose()?.unwrap_or_default());
         Ok(Statement::Try { body, handlers, otherwise: Block::new(), finally })
     }
 }

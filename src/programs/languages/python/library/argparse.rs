@@ -15,7 +15,8 @@ pub(super) const METHODS: &str = "add_argument add_argument_group add_mutually_e
     set_defaults";
 
 const PARSER_KEYWORDS: &str = "aliases description epilog formatter_class help prog usage";
-const ARGUMENT_KEYWORDS: &str = "action choices const default dest help metavar nargs required type version";
+const ARGUMENT_KEYWORDS: &str =
+    "action choices const default dest help metavar nargs required type version";
 
 type Namespace = BTreeMap<String, Value>;
 
@@ -45,7 +46,8 @@ impl Argument {
     fn new(given: &Arguments) -> Option<Self> {
         given.fit(usize::MAX, ARGUMENT_KEYWORDS).then_some(())?;
         let names: Vec<&str> = given.positional.iter().map(Value::as_str).collect::<Option<_>>()?;
-        let flags: Vec<_> = names.iter().filter(|it| it.starts_with('-')).map(|it| it.to_string()).collect();
+        let flags: Vec<_> =
+            names.iter().filter(|it| it.starts_with('-')).map(|it| it.to_string()).collect();
         let main = names.iter().find(|name| name.starts_with("--")).or(names.first())?;
         let dest = match given.keyword("dest") {
             Some(dest) => dest.as_str()?.into(),
@@ -58,7 +60,9 @@ impl Argument {
         let action = if is_switch { "switch" } else { action.as_str()? };
         let nargs = given.keyword("nargs").unwrap_or_else(Value::none);
         let (least, most, is_list) = match (action, nargs.only()?) {
-            _ if is_among(action, "count store_const store_false store_true switch version") => (0, 0, false),
+            _ if is_among(action, "count store_const store_false store_true switch version") => {
+                (0, 0, false)
+            }
             _ if !is_among(action, "append store") => return None,
             (_, Atom::None) => (1, 1, false),
             (_, Atom::Int(count)) => usize::try_from((*count)?).ok().map(|it| (it, it, true))?,
@@ -69,7 +73,15 @@ impl Argument {
                 _ => return None,
             },
         };
-        Some(Self { flags, dest, action: action.into(), least, most, is_list, given: given.clone() })
+        Some(Self {
+            flags,
+            dest,
+            action: action.into(),
+            least,
+            most,
+            is_list,
+            given: given.clone(),
+        })
     }
 
     fn setting(&self, name: &str) -> Value {
@@ -104,7 +116,12 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    pub(super) fn parser_method(&mut self, parser: &Value, name: &str, arguments: &Arguments) -> Value {
+    pub(super) fn parser_method(
+        &mut self,
+        parser: &Value,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Value {
         match name {
             "error" | "exit" => return self.stop(),
             "parse_args" if arguments.fit(1, "args") => {
@@ -116,35 +133,55 @@ impl Machine<'_, '_, '_> {
                 if let Some(aliases) = arguments.keyword("aliases") {
                     names = names.or(&self.members(&aliases).any());
                 }
-                let id = child.only().and_then(|child| child.inside("parser")).cloned().unwrap_or_default();
+                let id = child
+                    .only()
+                    .and_then(|child| child.inside("parser"))
+                    .cloned()
+                    .unwrap_or_default();
                 self.record(parser, name, Arguments::of([names, id]));
                 return child;
             }
-            "add_argument" | "add_subparsers" | "set_defaults" => self.record(parser, name, arguments.clone()),
+            "add_argument" | "add_subparsers" | "set_defaults" => {
+                self.record(parser, name, arguments.clone())
+            }
             "parse_args" => return self.refuse("`parse_args` in this way"),
-            _ if !arguments.fit(2, "description file required title") => return self.refuse("a parser in this way"),
+            _ if !arguments.fit(2, "description file required title") => {
+                return self.refuse("a parser in this way");
+            }
             _ => {}
         }
         // Groups add to the same parser.
-        if name.starts_with("add_") && name != "add_argument" { Value::object("parser", parser.clone()) } else { Value::data() }
+        if name.starts_with("add_") && name != "add_argument" {
+            Value::object("parser", parser.clone())
+        } else {
+            Value::data()
+        }
     }
 
     fn parser_at(&mut self, last: &Atom) -> Option<Parser> {
         let Atom::Int(Some(last)) = last else { return None };
         let journal = &self.heap.journal;
-        let calls: Vec<_> = std::iter::successors(Some(*last as usize), |&at| journal[at].0).collect();
+        let calls: Vec<_> =
+            std::iter::successors(Some(*last as usize), |&at| journal[at].0).collect();
 
         let mut parser = Parser::default();
         for (_, name, given) in calls.iter().rev().map(|&at| &journal[at]) {
             match name.as_str() {
                 // A positional argument after the subcommand is too odd.
-                "add_argument" => parser.arguments.push(Argument::new(given).filter(|it| !it.flags.is_empty() || parser.command_dest.is_none())?),
+                "add_argument" => parser.arguments.push(
+                    Argument::new(given)
+                        .filter(|it| !it.flags.is_empty() || parser.command_dest.is_none())?,
+                ),
                 "add_parser" => parser.commands.push((given.at(0), given.at(1))),
-                "add_subparsers" if given.fit(0, "description dest help metavar required title") => {
+                "add_subparsers"
+                    if given.fit(0, "description dest help metavar required title") =>
+                {
                     parser.command_dest = Some(given.keyword("dest").unwrap_or_else(Value::none));
                 }
                 "set_defaults" if !given.is_open => {
-                    parser.defaults.extend(given.keywords.iter().map(|(key, it)| (key.to_string(), it.clone())));
+                    parser.defaults.extend(
+                        given.keywords.iter().map(|(key, it)| (key.to_string(), it.clone())),
+                    );
                 }
                 "" => {}
                 _ => return None,
@@ -166,11 +203,19 @@ impl Machine<'_, '_, '_> {
             return self.refuse("`argparse` in this way");
         }
         self.heap.site = site;
-        self.dict(Shape::Instance, namespace.iter().map(|(key, it)| Entry::sure(key, it.clone())).collect())
+        self.dict(
+            Shape::Instance,
+            namespace.iter().map(|(key, it)| Entry::sure(key, it.clone())).collect(),
+        )
     }
 
     /// Without `words`, or where their meaning is not sure, each argument may have any value.
-    fn parse_with(&mut self, parser: &Value, words: Option<&[Text]>, namespace: &mut Namespace) -> Option<()> {
+    fn parse_with(
+        &mut self,
+        parser: &Value,
+        words: Option<&[Text]>,
+        namespace: &mut Namespace,
+    ) -> Option<()> {
         let last = self.last_call(parser).filter(|atom| *atom != Atom::Unset);
         let parser = self.parser_at(last.only()?)?;
         let mut own = parser.defaults.clone();
@@ -230,8 +275,14 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    fn read_words(&mut self, parser: &Parser, mut words: &[Text], namespace: &mut Namespace) -> Option<()> {
-        let positionals: Vec<_> = parser.arguments.iter().filter(|it| it.flags.is_empty()).collect();
+    fn read_words(
+        &mut self,
+        parser: &Parser,
+        mut words: &[Text],
+        namespace: &mut Namespace,
+    ) -> Option<()> {
+        let positionals: Vec<_> =
+            parser.arguments.iter().filter(|it| it.flags.is_empty()).collect();
         let (mut operands, mut runs) = (Vec::new(), 0);
         let before_command = positionals.iter().map(|it| it.most).fold(0, usize::saturating_add);
 
@@ -255,7 +306,8 @@ impl Machine<'_, '_, '_> {
         }
         let mut operands = &operands[..];
         for (at, argument) in positionals.iter().enumerate() {
-            let needed_later = positionals[at + 1..].iter().map(|it| it.least).fold(0, usize::saturating_add);
+            let needed_later =
+                positionals[at + 1..].iter().map(|it| it.least).fold(0, usize::saturating_add);
             let count = operands.len().checked_sub(needed_later)?.min(argument.most);
             let (own, rest) = operands.split_at(count);
             (count >= argument.least).then_some(())?;
@@ -276,15 +328,24 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Gives the words that are left.
-    fn read_option<'w>(&mut self, parser: &Parser, word: &str, rest: &'w [Text], namespace: &mut Namespace) -> Option<&'w [Text]> {
-        let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, it)| (flag, Some(it)));
-        let named = |flag: &str| parser.arguments.iter().find(|it| it.flags.iter().any(|own| own == flag));
+    fn read_option<'w>(
+        &mut self,
+        parser: &Parser,
+        word: &str,
+        rest: &'w [Text],
+        namespace: &mut Namespace,
+    ) -> Option<&'w [Text]> {
+        let (flag, attached) =
+            word.split_once('=').map_or((word, None), |(flag, it)| (flag, Some(it)));
+        let named =
+            |flag: &str| parser.arguments.iter().find(|it| it.flags.iter().any(|own| own == flag));
         let Some(argument) = named(flag) else {
             if word == "--help" {
                 self.stop();
                 return Some(&[]);
             }
-            let negated = named(&format!("--{}", word.strip_prefix("--no-")?)).filter(|it| it.action == "switch")?;
+            let negated = named(&format!("--{}", word.strip_prefix("--no-")?))
+                .filter(|it| it.action == "switch")?;
             namespace.insert(negated.dest.clone(), Truth::No.into());
             return Some(rest);
         };
@@ -294,14 +355,16 @@ impl Machine<'_, '_, '_> {
             self.take_words(argument, &[attached.into()], namespace);
             return Some(rest);
         }
-        let count = rest.iter().take(argument.most).take_while(|word| !word.may_start_with_dash()).count();
+        let count =
+            rest.iter().take(argument.most).take_while(|word| !word.may_start_with_dash()).count();
         (count >= argument.least).then_some(())?;
         self.take_words(argument, &rest[..count], namespace);
         Some(&rest[count..])
     }
 
     fn take_words(&mut self, argument: &Argument, words: &[Text], namespace: &mut Namespace) {
-        let values: Vec<_> = words.iter().map(|word| self.converted(argument, Value::str(word))).collect();
+        let values: Vec<_> =
+            words.iter().map(|word| self.converted(argument, Value::str(word))).collect();
         let value = match argument.action.as_str() {
             "store_true" | "switch" => Truth::Yes.into(),
             "store_false" => Truth::No.into(),

@@ -27,7 +27,9 @@ impl Machine<'_, '_, '_> {
             [Some(Atom::Library(base))] if names::is_exception(base) && own.len() == 1 => {
                 return Value::library("Exception");
             }
-            [Some(Atom::Container(id))] if self.shape(*id) == Shape::Class && !self.is_dataclass(*id) => {
+            [Some(Atom::Container(id))]
+                if self.shape(*id) == Shape::Class && !self.is_dataclass(*id) =>
+            {
                 self.entries_of(&Atom::Container(*id).into())
             }
             _ => return self.refuse("a class with such a base"),
@@ -47,14 +49,17 @@ impl Machine<'_, '_, '_> {
     pub(super) fn class_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
         let wrapped = |kind| {
             let is_function = |value: &&Value| matches!(value.only(), Some(Atom::Function(_)));
-            let function = arguments.plain().filter(|all| all.len() == 1)?.first().filter(is_function)?;
+            let function =
+                arguments.plain().filter(|all| all.len() == 1)?.first().filter(is_function)?;
             Some(Value::object(kind, function.clone()))
         };
         match (name, &arguments.positional[..]) {
             ("staticmethod", _) => wrapped("staticmethod"),
             ("classmethod", _) => wrapped("classmethod"),
             ("property", _) => wrapped("property"),
-            ("dataclasses.dataclass", []) if arguments.fit(0, "eq frozen order slots") => Some(Value::library(name)),
+            ("dataclasses.dataclass", []) if arguments.fit(0, "eq frozen order slots") => {
+                Some(Value::library(name))
+            }
             ("dataclasses.dataclass", [class]) => {
                 let Atom::Container(id) = class.only()? else { return None };
                 self.store_in(*id, &Value::str(IS_DATACLASS), &Value::none());
@@ -62,7 +67,8 @@ impl Machine<'_, '_, '_> {
             }
             ("dataclasses.field", []) if arguments.fit(0, "default_factory") => {
                 let factory = arguments.keyword("default_factory")?;
-                matches!(factory.only()?, Atom::Library(_) | Atom::Function(_)).then(|| Value::object("factory", factory))
+                matches!(factory.only()?, Atom::Library(_) | Atom::Function(_))
+                    .then(|| Value::object("factory", factory))
             }
             _ => None,
         }
@@ -101,9 +107,11 @@ impl Machine<'_, '_, '_> {
             let given = arguments.get(position, key.as_str().unwrap_or_default());
             let mut value = given.clone().unwrap_or_default();
             if given.is_none() || arguments.is_open {
-                value = value.or(&self.look_up(class, &key).flat_map(|atom| match atom.inside("factory") {
-                    Some(factory) => self.call_back(factory, []),
-                    None => atom.clone().into(),
+                value = value.or(&self.look_up(class, &key).flat_map(|atom| {
+                    match atom.inside("factory") {
+                        Some(factory) => self.call_back(factory, []),
+                        None => atom.clone().into(),
+                    }
                 }));
             }
             entries.push(Entry { key, value, is_sure: true });
@@ -113,7 +121,11 @@ impl Machine<'_, '_, '_> {
 
     /// An instance's class, or the class itself.
     fn class_of(&mut self, id: usize) -> Value {
-        if self.shape(id) == Shape::Class { Atom::Container(id).into() } else { self.member(id, CLASS) }
+        if self.shape(id) == Shape::Class {
+            Atom::Container(id).into()
+        } else {
+            self.member(id, CLASS)
+        }
     }
 
     fn class_member(&mut self, id: usize, name: &str) -> Value {
@@ -139,7 +151,9 @@ impl Machine<'_, '_, '_> {
             Atom::Function(_) if is_instance => bound(),
             Atom::Object("classmethod", _) => bound(),
             Atom::Object("staticmethod", parts) => parts[0].clone(),
-            Atom::Object("property", parts) if is_instance => this.call_back(&parts[0], [Atom::Container(id).into()]),
+            Atom::Object("property", parts) if is_instance => {
+                this.call_back(&parts[0], [Atom::Container(id).into()])
+            }
             other => other.clone().into(),
         }));
         // Every class has `mro`.
@@ -150,7 +164,10 @@ impl Machine<'_, '_, '_> {
         let (class, members) = (self.class_of(id), self.class_member(id, name));
         self.either(members.atoms(), |this, member| match member.inside("classmethod") {
             Some(function) => this.call_value(function, &with_first(&class, arguments)),
-            None => this.call_value(&member.clone().into(), &with_first(&Atom::Container(id).into(), arguments)),
+            None => this.call_value(
+                &member.clone().into(),
+                &with_first(&Atom::Container(id).into(), arguments),
+            ),
         })
     }
 }

@@ -25,7 +25,9 @@ impl Machine<'_, '_, '_> {
             }),
             ("dict", [] | [_]) if given.iter().all(|source| self.is_mapping(source)) => {
                 let mut entries = given.first().map(|it| self.entries_of(it)).unwrap_or_default();
-                entries.extend(arguments.keywords.iter().map(|(key, it)| Entry::sure(key, it.clone())));
+                entries.extend(
+                    arguments.keywords.iter().map(|(key, it)| Entry::sure(key, it.clone())),
+                );
                 self.dict(Shape::Dict, entries)
             }
             ("max" | "min" | "next", [source, ..]) if name == "next" || given.len() == 1 => {
@@ -113,12 +115,13 @@ impl Machine<'_, '_, '_> {
             return Some(Atom::None.into());
         }
         match (self.shape(id) == Shape::Dict, name, arguments.plain()?) {
-            (false, "append" | "add", [added]) | (false, "insert", [_, added]) => {
-                self.change(id, [added.clone()]);
+            (false, "append" | "add", [added]) => {
+                self.append(id, Members::exact(vec![added.clone()]))
             }
+            (false, "insert", [_, added]) => self.change(id, [added.clone()]),
             (false, "extend" | "update", [source]) => {
                 let added = self.members(source);
-                self.change(id, added.values);
+                self.append(id, added);
             }
             (false, "remove" | "discard" | "reverse" | "clear", _) => self.shrink(id),
             (false, "copy", []) => return Some(self.copy_of(&own, self.shape(id))),
@@ -133,6 +136,12 @@ impl Machine<'_, '_, '_> {
                 return Some(self.look_up(id, key));
             }
             (false, "index" | "count", _) => return Some(Atom::Int(None).into()),
+            (false, "pop", [] | [_])
+                if let Some(taken) =
+                    self.take_at(id, arguments.get(0, "").map_or(Some(-1), |it| it.as_int())) =>
+            {
+                return Some(taken);
+            }
             (false, "pop", _) => {
                 self.shrink(id);
                 return Some(self.entries(id).any());

@@ -23,7 +23,9 @@ impl Machine<'_, '_, '_> {
             self.act(&file, |call, file| {
                 let journals = sql::journals(call, file);
                 let is_at_rest = call.kinds(file, Follow::Yes) == Kinds::FILE
-                    && journals.iter().all(|journal| call.kinds(journal, Follow::No) == Kinds::MISSING);
+                    && journals
+                        .iter()
+                        .all(|journal| call.kinds(journal, Follow::No) == Kinds::MISSING);
                 if !is_at_rest {
                     sql::change(call, file);
                 }
@@ -32,7 +34,12 @@ impl Machine<'_, '_, '_> {
         Value::object("database", self.absolute(&file))
     }
 
-    pub(super) fn database_method(&mut self, database: &Atom, name: &str, arguments: &Arguments) -> Value {
+    pub(super) fn database_method(
+        &mut self,
+        database: &Atom,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Value {
         if name == "cursor" && arguments.fit(0, "") {
             return database.clone().into();
         }

@@ -1,11 +1,13 @@
 //! The calls that change files.
 
-use crate::programs::languages::scripting::library::files::{copy_tree, destinations, hard_link, move_into};
-use crate::programs::languages::scripting::library::paths::path;
-use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
 use super::reading::is_utf8;
 use crate::programs::Copying;
-use crate::value::Text;
+use crate::programs::languages::scripting::library::files::{
+    copy_tree, destinations, hard_link, move_into,
+};
+use crate::programs::languages::scripting::library::paths::path;
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
+use crate::value::{Text, Truth};
 use crate::view::Follow;
 
 /// The methods of a path that are only accepted where the path is known.
@@ -29,25 +31,30 @@ impl Machine<'_, '_, '_> {
                 self.consume(arguments);
                 return Some(self.open_for_reading(&arguments.need(0, "file"), arguments, 1));
             }
-            "open" | "io.open" | "codecs.open" | "gzip.open" | "zipfile.ZipFile" | "tarfile.open" => {
+            "open" | "io.open" | "codecs.open" | "gzip.open" | "zipfile.ZipFile"
+            | "tarfile.open" => {
                 // `r:xz` only reads.
                 let without_format = |mode: &Atom| match mode.as_str() {
                     Some(mode) => Atom::str(mode.split([':', '|']).next().unwrap_or_default()),
                     None => Atom::Data,
                 };
                 if may_write(arguments.get(1, "mode").map(|mode| mode.map(without_format))) {
-                    let file = arguments.keyword("name").unwrap_or_else(|| arguments.need(0, "file"));
+                    let file =
+                        arguments.keyword("name").unwrap_or_else(|| arguments.need(0, "file"));
                     self.act(&file, |call, it| call.write(it));
                 }
             }
             // The descriptor was listed when it was opened.
             "os.fdopen" => first.only()?.inside("descriptor").map(drop)?,
-            "logging.FileHandler" => self.act(&arguments.need(0, "filename"), |call, it| call.write(it)),
+            "logging.FileHandler" => {
+                self.act(&arguments.need(0, "filename"), |call, it| call.write(it))
+            }
             "logging.basicConfig" => {
                 if let Some(file) = arguments.keyword("filename") {
                     self.act(&file, |call, it| call.write(it));
                 }
             }
+            "fileinput.input" | "fileinput.FileInput" => return self.edit_in_place(arguments),
             "shutil.make_archive" => return self.make_archive(arguments),
             "os.removedirs" => self.act(&arguments.need(0, "name"), |call, it| {
                 let above = std::iter::successors(Some(it.clone()), |path| {
@@ -148,6 +155,37 @@ impl Machine<'_, '_, '_> {
         Some(Value::data())
     }
 
+    /// Each file is renamed to its backup and made anew, as the loop over the lines gets to it.
+    fn edit_in_place(&mut self, arguments: &Arguments) -> Option<Value> {
+        arguments.fit(2, "backup encoding files inplace").then_some(())?;
+        if arguments.get(1, "inplace").is_none_or(|it| it.truth() == Truth::No) {
+            return Some(self.consume(arguments));
+        }
+        let backup = arguments.keyword("backup").unwrap_or(Value::str(""));
+        let ending =
+            backup.as_str().map(|ending| if ending.is_empty() { ".bak" } else { ending })?;
+
+        let files = arguments.get(0, "files")?.flat_map(|atom| match atom {
+            Atom::Str(_) | Atom::Path(_) => atom.clone().into(),
+            other => self.members(&other.clone().into()).any(),
+        });
+        // Without files, it takes the program's arguments.
+        let may_be_empty = self.truth(&arguments.need(0, "files")) != Truth::Yes;
+        let given = self.argv();
+        let given = self.members(&given);
+        let given =
+            given.values.into_iter().skip(usize::from(given.is_exact)).filter(|_| may_be_empty);
+        let files = files.or(&Value::any_of(given));
+
+        self.later(|this| {
+            this.act(&files, |call, file| {
+                call.rename(file, &file.plus(ending));
+                call.create_file(file);
+            })
+        });
+        Some(Value::data())
+    }
+
     fn make_archive(&mut self, arguments: &Arguments) -> Option<Value> {
         arguments.fit(4, "base_name format root_dir base_dir").then_some(())?;
         let ending = match arguments.need(1, "format").as_str()? {
@@ -175,7 +213,10 @@ impl Machine<'_, '_, '_> {
         if name == "tempfile.gettempdir" {
             return Some(system);
         }
-        if !arguments.fit(usize::from(name.ends_with("File")), "delete dir encoding mode newline prefix suffix text") {
+        if !arguments.fit(
+            usize::from(name.ends_with("File")),
+            "delete dir encoding mode newline prefix suffix text",
+        ) {
             return None;
         }
         let affix = |name, default: &str| match arguments.keyword(name) {
@@ -187,10 +228,13 @@ impl Machine<'_, '_, '_> {
         let directory = arguments.keyword("dir").unwrap_or(system);
         let directory = directory.flat_map(|it| self.physical(&it.text()));
         let made = self.targets(&directory).into_iter().map(|directory| {
-            let path = self.call.create_fresh(&directory.child(&prefix), &suffix, is_dir, is_scratch);
+            let path =
+                self.call.create_fresh(&directory.child(&prefix), &suffix, is_dir, is_scratch);
             match name {
                 "tempfile.mkdtemp" => Atom::str(path),
-                "tempfile.mkstemp" => Atom::pair(Value::object("descriptor", Value::data()), Atom::str(path)),
+                "tempfile.mkstemp" => {
+                    Atom::pair(Value::object("descriptor", Value::data()), Atom::str(path))
+                }
                 _ if is_dir => Atom::object("temporary directory", [Value::str(path)]),
                 _ => Atom::object("temporary file", [Value::str(path)]),
             }

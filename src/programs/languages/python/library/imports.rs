@@ -39,14 +39,16 @@ impl Machine<'_, '_, '_> {
 
     /// The directories that the code has brought into the search for modules.
     pub fn further_search_path(&mut self) -> Vec<Text> {
-        let mut added = if self.heap.single(SEARCH_PATH).is_some() { self.searched() } else { Vec::new() };
+        let mut added =
+            if self.heap.single(SEARCH_PATH).is_some() { self.searched() } else { Vec::new() };
         added.retain(|directory| !self.launch.search_path.contains(directory));
         // A trial may not know them.
         if !added.is_empty() && self.end_trial() {
             return Vec::new();
         }
 
-        let relative = added.iter().chain(&self.launch.search_path).filter(|it| !it.starts_with("/"));
+        let relative =
+            added.iter().chain(&self.launch.search_path).filter(|it| !it.starts_with("/"));
         let moved = relative.flat_map(|path| self.visited.iter().map(|cwd| join(cwd, path)));
         let all = moved.chain(added.iter().cloned());
         all.map(|path| if path.is_empty() { ".".into() } else { path }).collect()
@@ -54,7 +56,8 @@ impl Machine<'_, '_, '_> {
 
     pub(super) fn import(&mut self, name: &str, wants_top: bool) -> Value {
         let top = name.split('.').next().unwrap_or_default();
-        let found = if names::is_module(top) { self.library(name) } else { self.own_module(name, false) };
+        let found =
+            if names::is_module(top) { self.library(name) } else { self.own_module(name, false) };
         match (wants_top && top != name, names::is_module(top)) {
             (false, _) => found,
             (true, true) => self.library(top),
@@ -123,7 +126,8 @@ impl Machine<'_, '_, '_> {
 
     fn submodule(&mut self, package: usize, name: &str, may_be_namespace: bool) -> Value {
         let found = self.find_in_package(package, name);
-        let whole = format!("{}.{name}", String::from_utf8_lossy(self.module(package).name.outline()));
+        let whole =
+            format!("{}.{name}", String::from_utf8_lossy(self.module(package).name.outline()));
         let loaded = self.load_found(&whole, &found, may_be_namespace);
 
         let old = self.module_variable(package, name).filter(|atom| *atom != Atom::Unset);
@@ -169,7 +173,11 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Which directory comes first is not kept, so each counts.
-    fn find_module_in(&mut self, directories: impl Iterator<Item = Text>, name: &str) -> Vec<Found> {
+    fn find_module_in(
+        &mut self,
+        directories: impl Iterator<Item = Text>,
+        name: &str,
+    ) -> Vec<Found> {
         let (mut files, mut namespaces) = (Vec::new(), Vec::new());
         for directory in directories {
             let directory = directory.strip_suffix("/.").unwrap_or(directory);
@@ -189,11 +197,14 @@ impl Machine<'_, '_, '_> {
         let has_source = self.call.kinds(&source, Follow::Yes).may_be(Kinds::FILE);
 
         let is_compiled = |name: &Text| {
-            name.starts_with(format!("{stem}.")) && (name.ends_with(".so") || name.ends_with(".pyc") && !has_source)
+            name.starts_with(format!("{stem}."))
+                && (name.ends_with(".so") || name.ends_with(".pyc") && !has_source)
         };
         let is_archive = self.call.kinds(directory, Follow::Yes).may_be(Kinds::FILE);
         let entries = self.call.list(directory).filter(|entries| self.spend(entries.len() / 16));
-        if is_archive || entries.is_none_or(|entries| entries.iter().any(|it| is_compiled(&it.name))) {
+        if is_archive
+            || entries.is_none_or(|entries| entries.iter().any(|it| is_compiled(&it.name)))
+        {
             self.refuse(&format!("a module from {directory} that is not plain source"));
         }
         has_source.then_some(source)
@@ -205,11 +216,14 @@ impl Machine<'_, '_, '_> {
         let (package, last) = name.rsplit_once('.').unwrap_or(("", name));
         let is_plain = name.split('.').all(|part| !part.is_empty() && !part.contains('/'));
         let top = name.split('.').next().unwrap_or_default();
-        let is_own = is_plain && self.find_top(top).iter().any(|found| match found {
-            Found::File(_) => true,
-            Found::Namespace(_) if top != name => true,
-            Found::Namespace(init) => self.call.may_exist(&init.dirname().child("__main__.py"), Follow::Yes),
-        });
+        let is_own = is_plain
+            && self.find_top(top).iter().any(|found| match found {
+                Found::File(_) => true,
+                Found::Namespace(_) if top != name => true,
+                Found::Namespace(init) => {
+                    self.call.may_exist(&init.dirname().child("__main__.py"), Follow::Yes)
+                }
+            });
         if !is_own {
             let message = format!("{} -m {module} runs code that is not known", self.call.name);
             return self.report(Stop::program(message));
@@ -227,7 +241,11 @@ impl Machine<'_, '_, '_> {
         self.either(packages.atoms(), |this, atom| {
             if let Atom::Module(id) = atom {
                 let found = this.find_in_package(*id, name);
-                this.run_found(&format!("{package}.{name}"), &format!("{package}.__main__"), &found);
+                this.run_found(
+                    &format!("{package}.{name}"),
+                    &format!("{package}.__main__"),
+                    &found,
+                );
             }
             Value::none()
         });

@@ -12,9 +12,13 @@ impl Machine<'_, '_, '_> {
             "os.listdir" => {
                 self.listings(&arguments.get(0, "path").unwrap_or_else(here), &Query::Names)
             }
-            "os.scandir" => self.listings(&arguments.get(0, "path").unwrap_or_else(here), &Query::Entries),
+            "os.scandir" => {
+                self.listings(&arguments.get(0, "path").unwrap_or_else(here), &Query::Entries)
+            }
             "os.walk" if arguments.fit(1, "topdown") => {
-                self.listings(&arguments.need(0, ""), &Query::Walk)
+                let is_top_down =
+                    arguments.keyword("topdown").is_none_or(|it| it.truth() == Truth::Yes);
+                self.listings(&arguments.need(0, ""), &Query::Walk { is_top_down })
             }
             "glob.glob" | "glob.iglob" if arguments.fit(1, "recursive") => {
                 let recursive = arguments.keyword("recursive").map(|it| it.truth());

@@ -18,7 +18,7 @@ use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::library::strings::whole_number;
 use crate::programs::languages::scripting::tree::{Name, Shape};
 use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
-use crate::value::Hole;
+use crate::value::{Hole, Truth};
 
 /// What `type` returns. A class could make a file, so it can only be printed and compared.
 const SOME_CLASS: &str = "type(…)";
@@ -72,7 +72,9 @@ impl Machine<'_, '_, '_> {
         match subject {
             Atom::Library(owner) => match &**owner {
                 SOME_CLASS if name == "__name__" => Value::data(),
-                "os.environ" if is_among(name, "copy get items keys setdefault values") => method(subject),
+                "os.environ" if is_among(name, "copy get items keys setdefault values") => {
+                    method(subject)
+                }
                 "datetime.date" | "datetime.datetime" if is_among(name, "now today utcnow") => {
                     Value::library("datetime.now")
                 }
@@ -89,7 +91,9 @@ impl Machine<'_, '_, '_> {
                 self.path_part(path, name)
             }
             Atom::Path(_) if is_among(name, files::PATH_METHODS) => method(subject),
-            Atom::Object(kind, _) if METHODS.iter().any(|it| it.0 == *kind && is_among(name, it.1)) => {
+            Atom::Object(kind, _)
+                if METHODS.iter().any(|it| it.0 == *kind && is_among(name, it.1)) =>
+            {
                 method(subject)
             }
             Atom::Object(kind, parts) if let Some(part) = part_of(kind, parts, name) => part,
@@ -104,15 +108,21 @@ impl Machine<'_, '_, '_> {
 
     fn set_attribute(&mut self, subject: &Atom, name: &str, value: &Value) {
         match subject {
-            Atom::Container(id) if self.shape(*id) == Shape::Instance && !name.starts_with("__") => {
-                self.store_in(*id, &Value::str(name), value);
+            Atom::Container(id)
+                if self.shape(*id) == Shape::Instance && !name.starts_with("__") =>
+            {
+                self.overwrite(*id, &Value::str(name), value);
             }
             Atom::Module(id) if !name.starts_with("__") => {
                 let old = self.module_variable(*id, name);
                 self.set_module_variable(*id, name, old.or(value));
             }
-            Atom::Object("database", _) if is_among(name, "row_factory isolation_level") => self.escape(value),
-            _ if subject.is_library("sys") && is_among(name, "stdin stdout stderr dont_write_bytecode") => {
+            Atom::Object("database", _) if is_among(name, "row_factory isolation_level") => {
+                self.escape(value)
+            }
+            _ if subject.is_library("sys")
+                && is_among(name, "stdin stdout stderr dont_write_bytecode") =>
+            {
                 self.escape(value);
             }
             _ => drop(self.refuse(&format!("an assignment to `.{name}`"))),
@@ -123,7 +133,9 @@ impl Machine<'_, '_, '_> {
         let followed = match receiver {
             Atom::Str(text) => self.string_method(text, name, arguments),
             Atom::Path(_) => self.path_method(receiver, name, arguments),
-            Atom::Container(id) if self.shape(*id) > Shape::Dict => Some(self.own_method(*id, name, arguments)),
+            Atom::Container(id) if self.shape(*id) > Shape::Dict => {
+                Some(self.own_method(*id, name, arguments))
+            }
             Atom::Container(id) => self.container_method(*id, name, arguments),
             Atom::Object(kind, parts) => self.object_method(receiver, kind, parts, name, arguments),
             Atom::Library(_) => Some(self.environment_method(receiver, name, arguments)),
@@ -156,13 +168,20 @@ impl Machine<'_, '_, '_> {
     ) -> Option<Value> {
         let inside = parts.first().cloned().unwrap_or_default();
         match (kind, name) {
-            ("bytes", "decode") if arguments.positional.iter().all(|it| it.as_str() == Some("utf-8")) => Some(inside),
+            ("bytes", "decode")
+                if arguments.positional.iter().all(|it| it.as_str() == Some("utf-8")) =>
+            {
+                Some(inside)
+            }
             ("bytes", "strip") if arguments.fit(0, "") => {
                 let stripped = inside.flat_map(|text| self.method(text, name, arguments));
                 Some(Value::object("bytes", stripped))
             }
             ("database", _) => Some(self.database_method(object, name, arguments)),
-            ("entry", _) if arguments.fit(0, "") => self.path_function(&format!("os.path.{}", name.replace('_', "")), &Arguments::of([inside])),
+            ("entry", _) if arguments.fit(0, "") => self.path_function(
+                &format!("os.path.{}", name.replace('_', "")),
+                &Arguments::of([inside]),
+            ),
             ("file", _) => self.file_method(object, name, arguments),
             ("match" | "regex", _) => self.pattern_method(kind, parts, name, arguments),
             ("parser", _) => Some(self.parser_method(&inside, name, arguments)),
@@ -173,7 +192,12 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    fn environment_method(&mut self, environment: &Atom, name: &str, arguments: &Arguments) -> Value {
+    fn environment_method(
+        &mut self,
+        environment: &Atom,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Value {
         if name == "setdefault" {
             self.set_environment(&arguments.need(0, "key"), &arguments.need(1, "value"));
         }
@@ -193,13 +217,17 @@ impl Machine<'_, '_, '_> {
             }
             (".=", [subject, name, value]) => {
                 let name = name.as_str()?;
-                subject.atoms().iter().for_each(|atom| self.set_attribute(atom, name, value));
-                Value::none()
+                self.either(subject.atoms(), |this, atom| {
+                    this.set_attribute(atom, name, value);
+                    Value::none()
+                })
             }
             ("with", [manager]) => manager.flat_map(|atom| {
                 atom.inside("temporary directory").cloned().unwrap_or_else(|| atom.clone().into())
             }),
-            ("import", [name, wants_top]) => self.import(name.as_str()?, wants_top.truth().is_possible()),
+            ("import", [name, wants_top]) => {
+                self.import(name.as_str()?, wants_top.truth().is_possible())
+            }
             ("from", [module, name]) => self.import_from(module.as_str()?, name.as_str()?),
             ("class", [members, bases @ ..]) => self.define_class(members, bases),
             _ => return None,
@@ -212,12 +240,22 @@ impl Machine<'_, '_, '_> {
         }
         let first = arguments.need(0, "");
         match name {
-            _ if names::only_inspects(name) => Value::data(),
-            "int" if arguments.fit(1, "") => first.map(|atom| whole_number(atom).unwrap_or(Atom::Int(None))),
-            "int" => Atom::Int(None).into(),
-            "str" | "os.fspath" if arguments.fit(1, "") && arguments.positional.len() == 1 => {
-                first.map(|atom| if *atom == Atom::Data { Atom::Data } else { Atom::str(atom.text()) })
+            "any" | "all" if matches!(first.only(), Some(Atom::Container(_))) => {
+                let members = self.members(&first);
+                // `all` is `any` with each test, and the answer, turned round.
+                let turned = |truth: Truth| if name == "all" { !truth } else { truth };
+                let found = members.values.iter().map(|member| turned(self.truth(member))).max();
+                let found = found.unwrap_or(Truth::No);
+                turned(if members.is_exact { found } else { found.and(Truth::Maybe) }).into()
             }
+            "contextlib.closing" => first,
+            _ if names::only_inspects(name) => Value::data(),
+            "int" if arguments.fit(1, "") => {
+                first.map(|atom| whole_number(atom).unwrap_or(Atom::Int(None)))
+            }
+            "int" => Atom::Int(None).into(),
+            "str" | "os.fspath" if arguments.fit(1, "") && arguments.positional.len() == 1 => first
+                .map(|atom| if *atom == Atom::Data { Atom::Data } else { Atom::str(atom.text()) }),
             "type" if arguments.fit(1, "") => Value::library(SOME_CLASS),
             "type" => self.refuse("`type` to make a class"),
             "getattr" => match arguments.at(1).as_str() {
@@ -268,7 +306,10 @@ impl Machine<'_, '_, '_> {
             Atom::Module(_) => drop(self.refuse("a module as a value")),
             Atom::Library(name) if names::is_harmless(name) => {}
             Atom::Library(name) => {
-                if names::is_module(name) || is_among(&**name, "os.environ pathlib.Path") || &**name == SOME_CLASS {
+                if names::is_module(name)
+                    || is_among(&**name, "os.environ pathlib.Path")
+                    || &**name == SOME_CLASS
+                {
                     self.refuse(&format!("`{name}` as a value"));
                 } else {
                     self.any_time(|this| this.call_library(name, &Arguments::unknown()));
@@ -289,10 +330,12 @@ impl Machine<'_, '_, '_> {
 fn part_of(kind: &str, parts: &[Value], name: &str) -> Option<Value> {
     let inside = parts.first()?;
     match (kind, name) {
-        ("temporary directory" | "temporary file", "name") | ("entry", "path") | ("result", "stdout") => {
-            Some(inside.clone())
+        ("temporary directory" | "temporary file", "name")
+        | ("entry", "path")
+        | ("result", "stdout") => Some(inside.clone()),
+        ("temporary directory", "cleanup") => {
+            Some(Atom::Method(Atom::Data.into(), name.into()).into())
         }
-        ("temporary directory", "cleanup") => Some(Atom::Method(Atom::Data.into(), name.into()).into()),
         ("entry", "name") => Some(inside.map(|path| Atom::str(path.text().basename()))),
         _ => None,
     }

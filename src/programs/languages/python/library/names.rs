@@ -14,6 +14,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("bisect", "bisect bisect_left bisect_right insort"),
     ("codecs", "decode encode BOM_UTF8"),
     ("collections", "ChainMap Counter OrderedDict defaultdict deque"),
+    ("collections.abc", "Callable Generator Iterable Iterator Mapping Sequence"),
     ("configparser", "ConfigParser RawConfigParser Error NoOptionError NoSectionError"),
     ("contextlib", ""),
     ("copy", "copy deepcopy"),
@@ -24,6 +25,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("difflib", "SequenceMatcher context_diff get_close_matches ndiff unified_diff"),
     ("errno", "EACCES EEXIST ENOENT ENOTEMPTY"),
     ("filecmp", "cmp"),
+    ("fileinput", "close filelineno filename isfirstline lineno"),
     ("fnmatch", "filter fnmatch fnmatchcase translate"),
     ("fractions", "Fraction"),
     ("functools", "cmp_to_key reduce"),
@@ -70,7 +72,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("time", "ctime gmtime localtime mktime monotonic perf_counter sleep strftime strptime time time_ns"),
     ("tomllib", "TOMLDecodeError load loads"),
     ("traceback", "format_exc print_exc"),
-    ("typing", "Any Final Generator Literal Mapping Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
+    ("typing", "TYPE_CHECKING NoReturn TextIO Any Final Generator Literal Mapping Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
     ("unicodedata", "category combining east_asian_width lookup name normalize"),
     ("urllib", ""),
     ("urllib.parse", "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse
@@ -95,14 +97,15 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     zipfile.ZipFile argparse.ArgumentParser argparse.BooleanOptionalAction dataclasses.dataclass
     dataclasses.field logging.FileHandler logging.basicConfig os.fdopen os.removedirs os.scandir
     pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
-    tempfile.mkstemp";
+    tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input";
 
 /// Builtins that neither keep, change nor call what they are given.
 const INSPECTING: &str =
     "all any ascii bin bool bytes callable chr dir float format hasattr hash hex id
     isinstance oct ord print repr round";
 
-const OTHER_SAFE_BUILTINS: &str = "abs bytearray dict divmod enumerate exit filter frozenset int iter
+const OTHER_SAFE_BUILTINS: &str =
+    "abs bytearray dict divmod enumerate exit filter frozenset int iter
     len list map max min next open pow quit range reversed set sorted str sum tuple type zip
     classmethod getattr object property staticmethod";
 

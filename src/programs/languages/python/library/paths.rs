@@ -17,7 +17,9 @@ impl Machine<'_, '_, '_> {
         let first = arguments.need(0, "");
         let pair = |(a, b): (Text, Text)| Some(Atom::pair(Atom::str(a), Atom::str(b)).into());
         Some(match name {
-            "pathlib.Path" | "pathlib.PurePath" => to_paths(&self.join_arguments(Value::str(""), arguments)),
+            "pathlib.Path" | "pathlib.PurePath" => {
+                to_paths(&self.join_arguments(Value::str(""), arguments))
+            }
             "pathlib.Path.cwd" => to_paths(&self.physical(&".".into())),
             "pathlib.Path.home" => to_paths(&self.expand_user(&"~".into())?),
             "os.getcwd" => self.physical(&".".into()),
@@ -33,9 +35,11 @@ impl Machine<'_, '_, '_> {
             "os.path.relpath" => {
                 let start = arguments.get(1, "start").unwrap_or(Value::str("."));
                 let (start, end) = (self.resolved(&start), self.resolved(&first));
-                self.product(&start, &end, |_, start, end| match relative(&start.text(), &end.text()) {
-                    Some(way) if way.is_empty() => Value::str("."),
-                    way => way.map_or_else(Value::data, Value::str),
+                self.product(&start, &end, |_, start, end| {
+                    match relative(&start.text(), &end.text()) {
+                        Some(way) if way.is_empty() => Value::str("."),
+                        way => way.map_or_else(Value::data, Value::str),
+                    }
                 })
             }
             "os.path.isfile" => self.may_be(&first, Kinds::FILE),

@@ -9,7 +9,9 @@ impl Machine<'_, '_, '_> {
     pub(super) fn pattern_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
         let given = &arguments.positional[..];
         match (name, given) {
-            ("fnmatch.fnmatch" | "fnmatch.fnmatchcase", [name, pattern]) => Some(fnmatch(name, pattern).into()),
+            ("fnmatch.fnmatch" | "fnmatch.fnmatchcase", [name, pattern]) => {
+                Some(fnmatch(name, pattern).into())
+            }
             ("fnmatch.filter", [names, pattern]) => {
                 let mut names = self.members(names).values;
                 names.retain(|name| fnmatch(name, pattern).is_possible());
@@ -17,18 +19,35 @@ impl Machine<'_, '_, '_> {
             }
             ("re.compile", [source, ..]) if arguments.fit(2, "flags") => {
                 source.as_str()?;
-                Some(Atom::object("regex", [source.clone(), flags(arguments.get(1, "flags"))?]).into())
+                Some(
+                    Atom::object("regex", [source.clone(), flags(arguments.get(1, "flags"))?])
+                        .into(),
+                )
             }
-            ("re.fullmatch" | "re.match" | "re.search" | "re.sub", [source, rest @ ..]) if arguments.fit(3, "flags") => {
-                let (name, count) = (name.strip_prefix("re.")?, if name == "re.sub" { 3 } else { 2 });
+            ("re.fullmatch" | "re.match" | "re.search" | "re.sub", [source, rest @ ..])
+                if arguments.fit(3, "flags") =>
+            {
+                let (name, count) =
+                    (name.strip_prefix("re.")?, if name == "re.sub" { 3 } else { 2 });
                 let parts = [source.clone(), flags(arguments.get(count, "flags"))?];
-                self.pattern_method("regex", &parts, name, &Arguments::of(rest.get(..count - 1)?.to_vec()))
+                self.pattern_method(
+                    "regex",
+                    &parts,
+                    name,
+                    &Arguments::of(rest.get(..count - 1)?.to_vec()),
+                )
             }
             _ => None,
         }
     }
 
-    pub(super) fn pattern_method(&mut self, kind: &str, parts: &[Value], name: &str, arguments: &Arguments) -> Option<Value> {
+    pub(super) fn pattern_method(
+        &mut self,
+        kind: &str,
+        parts: &[Value],
+        name: &str,
+        arguments: &Arguments,
+    ) -> Option<Value> {
         let given = arguments.plain()?;
         if kind == "match" {
             return match (name, given) {

@@ -12,8 +12,15 @@ impl Machine<'_, '_, '_> {
         let given = |name| arguments.keyword(name).unwrap_or_else(Value::none);
         let in_shell = match name {
             "os.system" => Truth::Yes,
-            "subprocess.call" | "subprocess.check_call" | "subprocess.check_output" | "subprocess.run"
-            | "subprocess.Popen" if arguments.fit(1, KEYWORDS) => given("shell").truth(),
+            "subprocess.call"
+            | "subprocess.check_call"
+            | "subprocess.check_output"
+            | "subprocess.run"
+            | "subprocess.Popen"
+                if arguments.fit(1, KEYWORDS) =>
+            {
+                given("shell").truth()
+            }
             _ => return None,
         };
         let command = arguments.need(0, "args");
@@ -23,7 +30,11 @@ impl Machine<'_, '_, '_> {
 
         let is_text = given("text").truth().or(given("universal_newlines").truth());
         let output = match is_text {
-            _ if arguments.keyword("encoding").is_some() || given("stderr").only().is_none_or(|it| it.is_library("subprocess.STDOUT")) => Value::data(),
+            _ if arguments.keyword("encoding").is_some()
+                || given("stderr").only().is_none_or(|it| it.is_library("subprocess.STDOUT")) =>
+            {
+                Value::data()
+            }
             Truth::Yes => printed,
             Truth::No => Value::object("bytes", printed),
             Truth::Maybe => Value::data(),
@@ -32,7 +43,9 @@ impl Machine<'_, '_, '_> {
         Some(match name {
             "subprocess.check_output" => output,
             // Without `check`, the code goes on after a failure.
-            "subprocess.run" if is_captured && given("check").truth() == Truth::Yes => Value::object("result", output),
+            "subprocess.run" if is_captured && given("check").truth() == Truth::Yes => {
+                Value::object("result", output)
+            }
             _ => Value::data(),
         })
     }

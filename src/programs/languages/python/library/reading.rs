@@ -16,7 +16,12 @@ pub(super) fn is_utf8(arguments: &Arguments) -> bool {
 impl Machine<'_, '_, '_> {
     /// The object holds its path, whether it gives text, and the scope and name of a variable that
     /// has the same path as long as nothing has been read. `mode` is that argument's position.
-    pub(super) fn open_for_reading(&mut self, file: &Value, arguments: &Arguments, mode: usize) -> Value {
+    pub(super) fn open_for_reading(
+        &mut self,
+        file: &Value,
+        arguments: &Arguments,
+        mode: usize,
+    ) -> Value {
         if !arguments.fit(mode + 1, "encoding mode") || !is_utf8(arguments) || !self.may_look() {
             return Value::data();
         }
@@ -50,7 +55,12 @@ impl Machine<'_, '_, '_> {
         Some(Members::exact(text.as_str()?.split_inclusive('\n').map(Value::str).collect()))
     }
 
-    pub(super) fn file_method(&mut self, file: &Atom, name: &str, arguments: &Arguments) -> Option<Value> {
+    pub(super) fn file_method(
+        &mut self,
+        file: &Atom,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Option<Value> {
         match name {
             _ if !arguments.fit(0, "") => None,
             "read" => self.whole_text(file),
@@ -67,11 +77,14 @@ impl Machine<'_, '_, '_> {
                 let text = self.contents(&path);
                 Some(self.decode(&text, format))
             }
-            ("json.dump" | "json.dumps", _) if arguments.fit(2, "ensure_ascii indent separators sort_keys") => {
+            ("json.dump" | "json.dumps", _)
+                if arguments.fit(2, "ensure_ascii indent separators sort_keys") =>
+            {
                 Some(Value::data())
             }
             ("shlex.split", Some([text])) => {
-                let text = text.as_str().filter(|it| is_simple(it) && !it.contains(['"', '\'', '\\']))?;
+                let text =
+                    text.as_str().filter(|it| is_simple(it) && !it.contains(['"', '\'', '\\']))?;
                 let words = split(text, "split", &[], usize::MAX)?;
                 Some(self.list_of(words.into_iter().map(Value::str)))
             }

@@ -28,7 +28,9 @@ impl Machine<'_, '_, '_> {
                 });
             }
             ("zfill", [width]) => {
-                let width = usize::try_from(width.as_int()?).ok().filter(|&it| it <= MAX_SCRIPT_CANDIDATES)?;
+                let width = usize::try_from(width.as_int()?)
+                    .ok()
+                    .filter(|&it| it <= MAX_SCRIPT_CANDIDATES)?;
                 if text.as_hole() == Some(&Hole::Digits) {
                     return Some(Value::str(text));
                 }

@@ -50,16 +50,24 @@ impl Lowering<'_> {
 
         let members = Expr::Call(Expr::Function(self.functions.len() - 1).into(), Vec::new());
         let bases = node.child_by_field_name("superclasses").map(|list| self.expressions(list));
-        Ok(Expr::builtin("class", [members].into_iter().chain(bases.transpose()?.unwrap_or_default())))
+        Ok(Expr::builtin(
+            "class",
+            [members].into_iter().chain(bases.transpose()?.unwrap_or_default()),
+        ))
     }
 
     /// The names with an annotation, which are a dataclass's fields.
     fn fields(&self, class: Node) -> Lowered<Expr> {
         let mut names = Vec::new();
         for statement in parts(field(class, "body")?) {
-            let Some(node) = first(statement).ok().filter(|it| it.kind() == "assignment") else { continue };
+            let Some(node) = first(statement).ok().filter(|it| it.kind() == "assignment") else {
+                continue;
+            };
             let Some(annotation) = node.child_by_field_name("type") else { continue };
-            if ["ClassVar", "InitVar", "KW_ONLY"].iter().any(|word| self.text(annotation).contains(word)) {
+            if ["ClassVar", "InitVar", "KW_ONLY"]
+                .iter()
+                .any(|word| self.text(annotation).contains(word))
+            {
                 return Err(unclear(node));
             }
             names.push(Expr::str(&self.name(field(node, "left")?)?));

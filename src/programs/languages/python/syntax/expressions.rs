@@ -1,8 +1,8 @@
 //! Expressions, and the targets of assignments.
 
-use crate::programs::languages::scripting::tree::{Clause, Comprehension, Expr, Logic, Shape};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
+use crate::programs::languages::scripting::tree::{Clause, Comprehension, Expr, Logic, Shape};
 
 impl Lowering<'_> {
     pub(super) fn part(&mut self, node: Node, name: &'static str) -> Lowered<Expr> {
@@ -61,7 +61,11 @@ impl Lowering<'_> {
             "yield" => {
                 self.current.yields = true;
                 let value = self.expressions(node)?.pop().unwrap_or(Expr::None);
-                Expr::Yield(vec![if has_token(node, "from") { Expr::Spread(value.into()) } else { value }])
+                Expr::Yield(vec![if has_token(node, "from") {
+                    Expr::Spread(value.into())
+                } else {
+                    value
+                }])
             }
             _ => return Err(unclear(node)),
         })

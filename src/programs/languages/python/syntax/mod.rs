@@ -13,9 +13,11 @@ use std::collections::BTreeSet;
 
 use crate::limits::{MAX_PYTHON_BYTES, MAX_PYTHON_INDENTS, MAX_SCRIPT_NESTING};
 use crate::programs::framework::common::parse_tree::{Node, ParseTree};
-use crate::value::{Hole, Text, Unit};
-use crate::programs::languages::scripting::parser::{self, Lowered, field, first, has_token, parts, unclear};
+use crate::programs::languages::scripting::parser::{
+    self, Lowered, field, first, has_token, parts, unclear,
+};
 use crate::programs::languages::scripting::tree::{Function, Name, Script};
+use crate::value::{Hole, Text, Unit};
 
 /// Characters from here on stand for the source's holes.
 const FIRST_HOLE: u32 = 0x10_0000;

@@ -1,8 +1,10 @@
 //! Statements and definitions.
 
-use crate::programs::languages::scripting::tree::{Block, Expr, Function, Parameter, Statement, Takes};
 use super::{Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
+use crate::programs::languages::scripting::tree::{
+    Block, Expr, Function, Parameter, Statement, Takes,
+};
 
 impl Lowering<'_> {
     /// The statements of a block, whose indentation must bear the grammar out.

@@ -2,9 +2,9 @@
 
 use std::str::Chars;
 
-use crate::programs::languages::scripting::tree::Expr;
 use super::{FIRST_HOLE, Lowered, Lowering, field, first, has_token, parts, unclear};
 use crate::programs::framework::common::parse_tree::Node;
+use crate::programs::languages::scripting::tree::Expr;
 use crate::value::{Hole, Text};
 
 struct Quoting<'s> {

@@ -8,7 +8,9 @@ use crate::programs::languages::scripting::{Atom, Entry, Machine, Value};
 #[derive(Clone, Copy)]
 pub enum Format {
     /// With the atom that stands for `null`.
-    Json { null: fn() -> Atom },
+    Json {
+        null: fn() -> Atom,
+    },
     Toml,
 }
 
@@ -17,7 +19,9 @@ impl Machine<'_, '_, '_> {
         text.flat_map(|atom| {
             let text = atom.as_str().filter(|text| self.spend(text.len() / 16));
             let (parsed, null) = match format {
-                Format::Json { null } => (text.and_then(|it| serde_json::from_str(it).ok()), null()),
+                Format::Json { null } => {
+                    (text.and_then(|it| serde_json::from_str(it).ok()), null())
+                }
                 Format::Toml => (text.and_then(|it| toml::from_str(it).ok()), Atom::Data),
             };
             parsed.map_or_else(Value::data, |parsed| self.value_of(&parsed, &null))
@@ -38,7 +42,9 @@ impl Machine<'_, '_, '_> {
                 this.list_of(items)
             }
             // This is how TOML's dates come out.
-            Json::Object(entries) if entries.keys().any(|key| key.starts_with("$__")) => Value::data(),
+            Json::Object(entries) if entries.keys().any(|key| key.starts_with("$__")) => {
+                Value::data()
+            }
             Json::Object(entries) => {
                 let entry = |(key, item): (&String, _)| Entry::sure(key, this.value_of(item, null));
                 let entries = entries.iter().map(entry).collect();

@@ -20,11 +20,25 @@ pub struct Listing {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Query {
     Names,
-    Glob { pattern: String, recursive: bool },
+    Glob {
+        pattern: String,
+        recursive: bool,
+    },
     PathGlob(String),
-    Walk,
+    Walk {
+        is_top_down: bool,
+    },
     /// As `os.scandir`: objects of the kind `entry`, which hold a path.
     Entries,
+}
+
+/// What `os.walk` gives for one directory.
+pub struct WalkStep {
+    pub member: Atom,
+    /// The list in it that steers the walk.
+    pub directories: usize,
+    /// The names that it goes on with, unless they are taken from that list.
+    pub below: Vec<Text>,
 }
 
 /// What the program has found before it changed anything. A later run of it is to find the same,
@@ -46,7 +60,8 @@ struct Globbing {
 impl Machine<'_, '_, '_> {
     pub fn listings(&mut self, roots: &Value, query: &Query) -> Value {
         let (cwd, may_look) = (self.cwd(), self.may_look());
-        let listing = |root: &Atom| Listing { query: query.clone(), root: root.text(), cwd: cwd.clone() };
+        let listing =
+            |root: &Atom| Listing { query: query.clone(), root: root.text(), cwd: cwd.clone() };
         roots.map(|root| match may_look && matches!(root, Atom::Str(_) | Atom::Path(_)) {
             true => Atom::Listing(listing(root).into()),
             false => Atom::Data,
@@ -72,7 +87,7 @@ impl Machine<'_, '_, '_> {
                 let entry = |it: DirEntry| Atom::object("entry", [Value::str(root.child(it.name))]);
                 return Some(self.entries_at(root)?.into_iter().map(entry).collect());
             }
-            Query::Walk => return self.walk(root),
+            Query::Walk { .. } => return self.walk(root),
             Query::Glob { pattern, recursive } => {
                 (pattern, Globbing { recursive: *recursive, is_pathlib: false })
             }
@@ -138,24 +153,28 @@ impl Machine<'_, '_, '_> {
     fn walk(&mut self, root: &Text) -> Option<Vec<Atom>> {
         let (mut found, mut pending) = (Vec::new(), vec![(root.clone(), 0)]);
         while let Some((directory, depth)) = pending.pop() {
-            let (mut directories, mut files) = (Vec::new(), Vec::new());
-            for entry in self.entries_at(&directory).filter(|_| depth < MAX_TREE_DEPTH)? {
-                let (child, name) =
-                    (directory.child(&entry.name), Value::from(Atom::str(entry.name)));
-                let kinds = self.kinds_at(&child, Follow::Yes)?;
-                directories.extend(kinds.may_be(Kinds::DIR).then(|| name.clone()));
-                files.extend((kinds != Kinds::DIR).then_some(name));
-                pending.extend(entry.kinds.may_be(Kinds::DIR).then_some((child, depth + 1)));
-            }
-            let lists =
-                [directories, files].map(|it| self.allocate(0, Shape::List, Members::loose(it)));
-            self.heap.steering.insert(lists[0]);
-            let [directories, files] = lists.map(Atom::Container);
-            found.push(Atom::Tuple(
-                [Atom::str(directory), directories, files].map(Value::from).into(),
-            ));
+            let step = self.walk_step(&directory).filter(|_| depth < MAX_TREE_DEPTH)?;
+            pending.extend(step.below.iter().map(|name| (directory.child(name), depth + 1)));
+            found.push(step.member);
         }
         (!self.heap.is_steered).then_some(found)
+    }
+
+    pub fn walk_step(&mut self, directory: &Text) -> Option<WalkStep> {
+        let (mut directories, mut files, mut below) = (Vec::new(), Vec::new(), Vec::new());
+        for entry in self.entries_at(directory)? {
+            let kinds = self.kinds_at(&directory.child(&entry.name), Follow::Yes)?;
+            let name = Value::str(&entry.name);
+            directories.extend(kinds.may_be(Kinds::DIR).then(|| name.clone()));
+            files.extend((kinds != Kinds::DIR).then_some(name));
+            below.extend(entry.kinds.may_be(Kinds::DIR).then_some(entry.name));
+        }
+
+        let [directories, files] =
+            [directories, files].map(|it| self.allocate(0, Shape::List, Members::loose(it)));
+        self.heap.steering.insert(directories);
+        let parts = [Atom::str(directory), Atom::Container(directories), Atom::Container(files)];
+        Some(WalkStep { member: Atom::Tuple(parts.map(Value::from).into()), directories, below })
     }
 
     /// The path from where the program was started, if the tree can be looked at.
@@ -193,7 +212,11 @@ impl Machine<'_, '_, '_> {
         let place = self.place(path)?;
         let has_room = !self.memory.skips_contents && self.bytes_read < MAX_SCRIPT_READ_BYTES;
         // What an unknown part has written, or a stream gives, is not in the view.
-        if !has_room || !self.call.all_known_so_far() || self.has_reported() || place.starts_with("/dev/") {
+        if !has_room
+            || !self.call.all_known_so_far()
+            || self.has_reported()
+            || place.starts_with("/dev/")
+        {
             return None;
         }
         if !self.call.kinds(&place, Follow::Yes).has(Kinds::FILE) {

@@ -95,7 +95,9 @@ impl Machine<'_, '_, '_> {
     pub fn join_all(&mut self, start: Value, parts: &[Value]) -> Value {
         parts.iter().fold(start, |all, part| {
             let part = part.filter(|atom| *atom != Atom::None);
-            self.product(&all, &part, |_, base, more| string(join(&base.text(), &more.text())).into())
+            self.product(&all, &part, |_, base, more| {
+                string(join(&base.text(), &more.text())).into()
+            })
         })
     }
 
@@ -136,8 +138,7 @@ impl Machine<'_, '_, '_> {
         let (cwd, may_look) = (self.cwd(), self.may_look());
         self.product(&cwd, value, |this, cwd, atom| {
             let place = join(&cwd.text(), &atom.text());
-            let kinds =
-                if may_look { this.call.kinds(&place, Follow::Yes) } else { Kinds::OPAQUE };
+            let kinds = if may_look { this.call.kinds(&place, Follow::Yes) } else { Kinds::OPAQUE };
             let is_other = !kinds.may_be(kind) && kinds != Kinds::MISSING;
             if is_other { Truth::No } else { Truth::Maybe }.into()
         })

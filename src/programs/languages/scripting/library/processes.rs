@@ -47,7 +47,8 @@ impl Machine<'_, '_, '_> {
 
     pub fn set_environment(&mut self, name: &Value, value: &Value) {
         let is_setting = |name: &str| {
-            let is_own = name.starts_with("PYTHON") || name.starts_with("NODE_") && name != "NODE_ENV";
+            let is_own =
+                name.starts_with("PYTHON") || name.starts_with("NODE_") && name != "NODE_ENV";
             is_own || is_among(name, SETTINGS)
         };
         if name.as_str().is_none_or(is_setting) {
@@ -56,7 +57,8 @@ impl Machine<'_, '_, '_> {
 
         // Node makes a string of it, and a removed variable may be found as the default.
         self.escape(value);
-        let value = value.map(|atom| if let Atom::Str(_) = atom { atom.clone() } else { Atom::Data });
+        let value =
+            value.map(|atom| if let Atom::Str(_) = atom { atom.clone() } else { Atom::Data });
         let assigned = self.assigned_variables();
         self.store_in(assigned, name, &value);
     }
@@ -71,15 +73,19 @@ impl Machine<'_, '_, '_> {
     }
 
     fn start_child(&mut self, child: &Child) -> Value {
-        let here = |atom: &Atom| if atom.is_missing() == Truth::Yes { Atom::str(".") } else { atom.clone() };
+        let here = |atom: &Atom| {
+            if atom.is_missing() == Truth::Yes { Atom::str(".") } else { atom.clone() }
+        };
         let directories = self.targets(&child.cwd.map(here));
         let mut printed = Vec::new();
 
         for command in child.command.atoms().iter().filter(|atom| **atom != Atom::None) {
             let spawns = self.spawns(command, child.in_shell);
-            let Some(spawns) = spawns.and_then(|spawns| self.with_environment(spawns, &child.env)) else {
+            let Some(spawns) = spawns.and_then(|spawns| self.with_environment(spawns, &child.env))
+            else {
                 let name = self.language().name();
-                let message = format!("{name}'s code runs a command that is only known at run time");
+                let message =
+                    format!("{name}'s code runs a command that is only known at run time");
                 self.report(Stop::value(message));
                 printed.push(Value::data());
                 continue;
@@ -88,7 +94,8 @@ impl Machine<'_, '_, '_> {
                 let start = self.call.cwd.clone();
                 self.call.chdir(directory);
                 for spawn in &spawns {
-                    let spawn = Spawn { runs_beside: child.runs_beside, capture: true, ..spawn.clone() };
+                    let spawn =
+                        Spawn { runs_beside: child.runs_beside, capture: true, ..spawn.clone() };
                     let output = self.call.spawn(spawn.with_stdin(Text::any()));
                     let plain = output.as_str().filter(|text| !text.contains('\r'));
                     printed.push(plain.map_or_else(Value::data, Value::str));
@@ -105,7 +112,8 @@ impl Machine<'_, '_, '_> {
         let mut inherits = true;
         if env.test(Atom::is_missing) != Truth::Yes {
             let mut given = self.entries_of(env);
-            let marker = given.iter().position(|it| it.key.only().is_some_and(Self::is_environment));
+            let marker =
+                given.iter().position(|it| it.key.only().is_some_and(Self::is_environment));
             inherits = marker.is_some();
             if env.only().is_none() || marker.is_some_and(|at| !given.remove(at).is_sure) {
                 return None;
@@ -116,7 +124,8 @@ impl Machine<'_, '_, '_> {
 
         let mut variables = Vec::new();
         for entry in entries {
-            let text = entry.value.only().filter(|_| entry.is_sure).map_or_else(Text::any, Atom::text);
+            let text =
+                entry.value.only().filter(|_| entry.is_sure).map_or_else(Text::any, Atom::text);
             variables.push((entry.key.as_str()?.to_owned(), Some(text)));
         }
         for spawn in &mut spawns {
@@ -142,7 +151,8 @@ impl Machine<'_, '_, '_> {
                 return None;
             }
             let word = |atom: &Atom| {
-                let is_interpreter = atom.is_library("sys.executable") || atom.is_library("process.execPath");
+                let is_interpreter =
+                    atom.is_library("sys.executable") || atom.is_library("process.execPath");
                 self.call.arg(if is_interpreter { self.call.name.into() } else { atom.text() })
             };
             let words: Vec<_> = member.atoms().iter().map(word).collect();

@@ -74,8 +74,15 @@ impl Machine<'_, '_, '_> {
     }
 
     /// The first `count` matches. `None` where the languages may differ.
-    pub fn matches<'t>(&mut self, regex: &Regex, text: &'t str, count: usize) -> Option<Vec<Match<'t>>> {
-        let is_plain = |byte: u8| matches!(byte, b' '..=b'~' | b'\t') || byte == b'\n' && !regex.needs_one_line;
+    pub fn matches<'t>(
+        &mut self,
+        regex: &Regex,
+        text: &'t str,
+        count: usize,
+    ) -> Option<Vec<Match<'t>>> {
+        let is_plain = |byte: u8| {
+            matches!(byte, b' '..=b'~' | b'\t') || byte == b'\n' && !regex.needs_one_line
+        };
         if !text.bytes().all(is_plain) {
             return None;
         }
@@ -109,7 +116,8 @@ pub fn substitute(text: &str, matches: &[Match], template: &str, mark: char) -> 
         result.push_str(pieces.next()?);
         for piece in pieces {
             let digits = piece.bytes().take_while(u8::is_ascii_digit).count();
-            let index: usize = piece.get(..digits)?.parse().ok().filter(|&it| it > 0 && digits == 1)?;
+            let index: usize =
+                piece.get(..digits)?.parse().ok().filter(|&it| it > 0 && digits == 1)?;
             result.push_str(found.groups.get(index)?.unwrap_or_default());
             result.push_str(piece.get(digits..)?);
             if result.len() > MAX_REGEX_BYTES {

@@ -33,7 +33,9 @@ pub fn edit(text: &str, name: &str, words: &[&str], count: usize) -> Option<Stri
     let set = words.first().copied().or(is_simple(text).then_some(" \t\n"));
     let is_in_set = |letter: char| set.is_some_and(|set| set.contains(letter));
     Some(match (name, words) {
-        ("replace", [old, new]) if text.len().max(new.len()) <= MAX_PATH_BYTES && !old.is_empty() => {
+        ("replace", [old, new])
+            if text.len().max(new.len()) <= MAX_PATH_BYTES && !old.is_empty() =>
+        {
             text.replacen(old, new, count)
         }
         ("removeprefix", [start]) => text.strip_prefix(start).unwrap_or(text).into(),
@@ -102,7 +104,9 @@ pub fn whole_number(atom: &Atom) -> Option<Atom> {
 impl Machine<'_, '_, '_> {
     pub fn joined(&mut self, source: &Value, glue: &Value) -> Value {
         let members = self.members(source);
-        let is_plain = |member: &Value| member.atoms().iter().all(|it| matches!(it, Atom::Str(_) | Atom::Int(_)));
+        let is_plain = |member: &Value| {
+            member.atoms().iter().all(|it| matches!(it, Atom::Str(_) | Atom::Int(_)))
+        };
         if !members.is_exact || !members.values.iter().all(is_plain) {
             return Value::data();
         }

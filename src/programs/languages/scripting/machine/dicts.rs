@@ -44,7 +44,8 @@ impl Machine<'_, '_, '_> {
             if entry.is_sure && entry.key.as_str().is_some() {
                 kept.retain(|earlier| earlier.key != entry.key);
             } else if entry.key.as_str().is_none() {
-                for earlier in kept.iter_mut().filter(|it| it.key.equals(&entry.key).is_possible()) {
+                for earlier in kept.iter_mut().filter(|it| it.key.equals(&entry.key).is_possible())
+                {
                     earlier.value = earlier.value.or(&entry.value);
                 }
             }
@@ -52,11 +53,13 @@ impl Machine<'_, '_, '_> {
         }
 
         let site = self.heap.site;
-        let pairs = kept.iter().map(|entry| self.tuple(vec![entry.key.clone(), entry.value.clone()]));
+        let pairs =
+            kept.iter().map(|entry| self.tuple(vec![entry.key.clone(), entry.value.clone()]));
         let pairs = Members::exact(pairs.collect());
         let id = self.allocate(site, shape, pairs);
         let is_sure = |key: &Value| kept.iter().any(|entry| entry.is_sure && entry.key == *key);
         if kept.iter().any(|entry| !entry.is_sure) {
+            self.heap.containers[id].exact = None;
             self.heap.containers[id].sure_keys.retain(is_sure);
         }
         Atom::Container(id).into()
@@ -126,11 +129,15 @@ impl Machine<'_, '_, '_> {
 
     pub fn surely_has(&mut self, id: usize, key: &Value) -> bool {
         self.timing.note_container(id);
-        let sure_keys = &self.heap.containers[id].sure_keys;
-        key.atoms().iter().all(|atom| sure_keys.contains(&atom.clone().into()))
+        let container = &self.heap.containers[id];
+        let is_edited_dict = container.is_edited && self.shape(id).has_keys();
+        let current = is_edited_dict.then(|| self.current(id)).flatten().unwrap_or_default();
+        key.atoms().iter().cloned().map(Value::from).all(|key| {
+            container.sure_keys.contains(&key) || current.iter().any(|pair| halves(pair)[0] == key)
+        })
     }
 
-    /// `container[key] = value`. [`Atom::Unset`] deletes.
+    /// Allows for `container[key] = value`. [`Atom::Unset`] deletes.
     pub fn store_in(&mut self, id: usize, key: &Value, value: &Value) {
         if value.has(&Atom::Unset) {
             self.shrink(id);

@@ -21,7 +21,12 @@ impl Machine<'_, '_, '_> {
                 promised.awaited()
             }
             Expr::Comprehension(all) if all.shape.is_some() => this.comprehension(all),
-            Expr::Comprehension(all) => this.later(|this| this.comprehension(all)),
+            Expr::Comprehension(all) => this.later(|this| {
+                // Each use of a generator gets some of its members.
+                let members = this.comprehension(all);
+                let members = Members::loose(this.members(&members).values);
+                this.container(Shape::List, members)
+            }),
             Expr::Binary(operator, sides) => {
                 let [left, right] = this.evaluate_all(sides);
                 this.language().operate(this, operator, &left, &right)
@@ -81,7 +86,9 @@ impl Machine<'_, '_, '_> {
             }
             Expr::Not(inner) => (!self.holds(inner)).into(),
             Expr::Logic(logic, sides) => self.logic(*logic, sides),
-            Expr::Sequence(parts) => parts.iter().fold(Value::none(), |_, part| self.evaluate(part)),
+            Expr::Sequence(parts) => {
+                parts.iter().fold(Value::none(), |_, part| self.evaluate(part))
+            }
             Expr::Update(operator, sides) => self.update(operator, sides),
             Expr::Conditional(parts) => self.conditional(parts),
             Expr::Tuple(parts) => match self.sequence(parts) {

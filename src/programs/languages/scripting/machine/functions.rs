@@ -64,9 +64,16 @@ impl Machine<'_, '_, '_> {
         self.call_value(&callee, &arguments)
     }
 
-    fn gather(&mut self, callee: &Value, given: &[(Option<Name>, Expr)], arguments: &mut Arguments) {
+    fn gather(
+        &mut self,
+        callee: &Value,
+        given: &[(Option<Name>, Expr)],
+        arguments: &mut Arguments,
+    ) {
         let drains = match callee.only() {
-            Some(Atom::Method(owner, _)) if matches!(**owner, Atom::Container(id) if self.shape(id) > Shape::Dict) => false,
+            Some(Atom::Method(owner, _)) if matches!(**owner, Atom::Container(id) if self.shape(id) > Shape::Dict) => {
+                false
+            }
             Some(Atom::Library(name) | Atom::Method(_, name)) => is_among(&**name, DRAINING),
             _ => false,
         };
@@ -169,7 +176,12 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    fn enter(&mut self, function: &Function, closure: &Closure, given: Option<&Arguments>) -> Value {
+    fn enter(
+        &mut self,
+        function: &Function,
+        closure: &Closure,
+        given: Option<&Arguments>,
+    ) -> Value {
         let site = std::ptr::from_ref(function).addr();
         let mut scope = self.scope_inside(closure.scope, site, function.locals.clone());
         scope.function = Some(closure.function);

@@ -22,12 +22,16 @@ pub(super) struct Container {
     pub sure_keys: BTreeSet<Value>,
     /// Late code has looked into it.
     is_relied_on: bool,
-    /// The members, as long as it is known to be unchanged. Those of a dict are pairs.
-    exact: Option<Vec<Value>>,
-    all: BTreeSet<Value>,
+    /// The members that it was made with, as long as each change has been followed exactly. Those
+    /// of a dict are pairs.
+    pub exact: Option<Vec<Value>>,
+    /// It stands for one object, and not for all that some rounds of a loop make.
+    pub is_single: bool,
+    pub is_edited: bool,
+    pub all: BTreeSet<Value>,
     has_escaped: bool,
     /// Iterators over it, which see what is added later.
-    views: BTreeSet<usize>,
+    pub views: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -37,6 +41,10 @@ pub struct Heap {
     made: BTreeMap<(usize, Shape, Members), usize>,
     pub site: usize,
     pub(super) loops: usize,
+    /// How deep we are in code that stands for any number of calls.
+    pub(super) callbacks: usize,
+    /// What exact edits have left in containers.
+    pub(super) snapshots: Vec<Vec<Value>>,
     pub(super) is_widening: bool,
     /// Counts changes.
     pub(super) version: usize,
@@ -147,8 +155,12 @@ impl Machine<'_, '_, '_> {
             let is_known = |member: &&Value| member.as_str().is_some();
             sure_keys = members.values.iter().filter(is_known).cloned().collect();
         }
-        if !members.is_exact || shape != Shape::List || self.heap.is_widening && site != 0 {
-            members = Members::loose(members.values);
+        let is_exact = members.is_exact
+            && (shape == Shape::List
+                || shape.has_keys() && sure_keys.len() == members.values.len())
+            && (!self.heap.is_widening || site == 0);
+        if !is_exact || shape != Shape::List {
+            members = Members { is_exact, ..Members::loose(members.values) };
         }
 
         let id = self.heap.containers.len();
@@ -165,6 +177,8 @@ impl Machine<'_, '_, '_> {
             site,
             sure_keys,
             is_relied_on: false,
+            is_single: self.heap.loops + self.heap.callbacks == 0 && site != 0,
+            is_edited: false,
             all: members.values.iter().cloned().collect(),
             exact: members.is_exact.then_some(members.values),
             has_escaped: false,
@@ -176,7 +190,7 @@ impl Machine<'_, '_, '_> {
         id
     }
 
-    fn note_changed(&mut self, id: usize) {
+    pub(super) fn note_changed(&mut self, id: usize) {
         self.heap.version += 1;
         let container = &self.heap.containers[id];
         if container.is_relied_on {
@@ -224,10 +238,10 @@ impl Machine<'_, '_, '_> {
     /// A container's members: for a dict, its pairs.
     pub fn entries(&mut self, id: usize) -> Members {
         self.timing.note_container(id);
-        let container = &self.heap.containers[id];
-        let values = container.exact.clone();
-        let is_exact = values.is_some();
-        let values = values.unwrap_or_else(|| container.all.iter().cloned().collect());
+        let values = self.current(id);
+        let is_exact = values.is_some() && self.shape(id) == Shape::List;
+        let values =
+            values.unwrap_or_else(|| self.heap.containers[id].all.iter().cloned().collect());
         self.spend(values.len() / 4);
         Members { values, is_exact }
     }
@@ -269,7 +283,9 @@ impl Machine<'_, '_, '_> {
             // `zip` and `enumerate` have paired its members by their old places.
             loose.extend(container.views.iter().map(|&it| Atom::Container(it).into()));
         }
+        let mut may_gain = false;
         for value in added {
+            may_gain = true;
             if container.all.contains(&value) {
                 continue;
             }
@@ -287,6 +303,9 @@ impl Machine<'_, '_, '_> {
         }
         if is_changed {
             self.note_changed(id);
+        }
+        if may_gain {
+            self.prune(&Atom::Container(id).into(), Value::data());
         }
         loose.iter().for_each(|value| self.escape(value));
     }

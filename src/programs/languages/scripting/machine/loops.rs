@@ -6,6 +6,7 @@ use std::mem::{replace, take};
 use super::variables::State;
 use super::{Machine, Members};
 use crate::limits::{MAX_SCRIPT_CANDIDATES, MAX_SCRIPT_STEPS, MAX_SETTLING_ROUNDS};
+use crate::programs::languages::scripting::library::listing::Query;
 use crate::programs::languages::scripting::tree::{Block, Clause, Comprehension, Expr, Shape};
 use crate::programs::languages::scripting::{Atom, Value};
 use crate::value::Truth;
@@ -61,6 +62,13 @@ impl Machine<'_, '_, '_> {
 
     /// Gives whether each member had one round, in order.
     pub fn for_each(&mut self, source: &Value, body: &mut dyn FnMut(&mut Self, &Value)) -> bool {
+        if let Some(Atom::Listing(listing)) = source.only()
+            && listing.query == (Query::Walk { is_top_down: true })
+            && self.walk_each(listing, body)
+        {
+            return false;
+        }
+
         // What a loop uses up, such as a file, is only asked once.
         let is_object = source.atoms().iter().any(|atom| matches!(atom, Atom::Object("file", _)));
         let source = &if is_object { self.copy_of(source, Shape::List) } else { source.clone() };
@@ -104,7 +112,7 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Repeats `round` until it changes nothing, and does not ask for more.
-    fn settle(&mut self, round: &mut dyn FnMut(&mut Self) -> bool) {
+    pub(super) fn settle(&mut self, round: &mut dyn FnMut(&mut Self) -> bool) {
         let (scopes, was_widening) = (self.scopes.len(), self.heap.is_widening);
         self.heap.loops += 1;
         self.call.set_repeating(true);
@@ -134,7 +142,6 @@ impl Machine<'_, '_, '_> {
         let source = self.evaluate(source);
         self.in_scope(scope, |this| this.clauses(all, 0, Some(source), &mut found));
         self.heap.site = site;
-        found.is_exact &= all.shape.is_some();
         self.container(all.shape.unwrap_or(Shape::List), found)
     }
 

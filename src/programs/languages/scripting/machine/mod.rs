@@ -1,10 +1,12 @@
 //! The abstract interpreter.
 //!
-//! Variables follow the flow of control. Containers only ever gain members. Whatever gets to where
+//! Variables follow the flow of control. Containers do too while they have one
+//! [known history](edits), and otherwise only ever gain members. Whatever gets to where
 //! it is no longer followed *escapes*: a container may from then on hold anything, and a function
 //! may be called at any time, with anything. [`timing`] has how such code is followed.
 
 mod dicts;
+mod edits;
 mod expressions;
 mod functions;
 mod heap;
@@ -13,6 +15,7 @@ mod modules;
 mod statements;
 mod timing;
 mod variables;
+mod walks;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -177,7 +180,9 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
     /// Makes the answer incomplete, and gives a value to go on with.
     pub fn refuse(&mut self, what: &str) -> Value {
         let name = self.language().name();
-        self.report(Stop::code(format!("{name}'s code uses {what}, which is not known to be safe")));
+        self.report(Stop::code(format!(
+            "{name}'s code uses {what}, which is not known to be safe"
+        )));
         Value::data()
     }
 
@@ -257,7 +262,11 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
     }
 
     /// Follows each of several things, one of which happens.
-    pub fn either<T>(&mut self, options: &[T], mut run: impl FnMut(&mut Self, &T) -> Value) -> Value {
+    pub fn either<T>(
+        &mut self,
+        options: &[T],
+        mut run: impl FnMut(&mut Self, &T) -> Value,
+    ) -> Value {
         if let [only] = options {
             return run(self, only);
         }

@@ -43,17 +43,21 @@ impl Machine<'_, '_, '_> {
         let mut versions = self.call.contents(file);
         if versions.is_empty() || versions.iter().any(|text| text.known().is_none()) {
             let name = self.call.name;
-            self.report(Stop::code(format!("{name}: {file} cannot be read before the command runs")));
+            self.report(Stop::code(format!(
+                "{name}: {file} cannot be read before the command runs"
+            )));
             versions.retain(|text| text.known().is_some());
         }
-        let loaded = self.either(&versions, |this, source| this.load_source(name, Some(file), source));
+        let loaded =
+            self.either(&versions, |this, source| this.load_source(name, Some(file), source));
         if versions.is_empty() { Value::data() } else { loaded }
     }
 
     /// Runs a module, unless that has surely been done.
     pub fn load_source(&mut self, name: &Text, file: Option<&Text>, source: &Text) -> Value {
         let Some(id) = self.find_module(name, file, source) else { return Value::data() };
-        let (key, loaded) = ((0, Name::from(format!("module {id}"))), Value::from(Atom::Module(id)));
+        let (key, loaded) =
+            ((0, Name::from(format!("module {id}"))), Value::from(Atom::Module(id)));
 
         let run = |this: &mut Self| {
             this.store(key.clone(), loaded.clone());
@@ -75,7 +79,9 @@ impl Machine<'_, '_, '_> {
     fn find_module(&mut self, name: &Text, file: Option<&Text>, source: &Text) -> Option<usize> {
         let script = self.parse(file, source)?;
         let is_same = |module: &Module| {
-            module.name == *name && module.file.as_ref() == file && Rc::ptr_eq(&module.script, &script)
+            module.name == *name
+                && module.file.as_ref() == file
+                && Rc::ptr_eq(&module.script, &script)
         };
         if let Some(id) = self.modules.iter().position(is_same) {
             return Some(id);

@@ -196,13 +196,18 @@ impl Machine<'_, '_, '_> {
                 self.put(&subject, &key, value);
             }
             Expr::Slice(parts) => {
-                let [subject, ..] = self.evaluate_all(parts);
-                for member in self.members(value).values.iter().chain([&Atom::Unset.into()]) {
+                let [subject, bounds @ ..] = self.evaluate_all(parts);
+                let members = self.members(value);
+                for member in members.values.iter().chain([&Atom::Unset.into()]) {
                     self.put(&subject, &Value::data(), member);
+                }
+                if bounds.iter().all(Value::is_none) {
+                    self.prune(&subject, members.any());
                 }
             }
             Expr::Attribute(subject, name) => {
-                let arguments = Arguments::of([self.evaluate(subject), Value::str(&**name), value.clone()]);
+                let arguments =
+                    Arguments::of([self.evaluate(subject), Value::str(&**name), value.clone()]);
                 self.call_value(&Value::library(".="), &arguments);
             }
             _ => drop(self.refuse("an unusual assignment")),
@@ -211,7 +216,10 @@ impl Machine<'_, '_, '_> {
 
     /// `subject[key] = value`
     pub fn put(&mut self, subject: &Value, key: &Value, value: &Value) {
-        subject.atoms().iter().for_each(|atom| self.language().put(self, atom, key, value));
+        self.either(subject.atoms(), |this, atom| {
+            this.language().put(this, atom, key, value);
+            Value::none()
+        });
     }
 
     fn unpack(&mut self, targets: &[Expr], value: &Value) {

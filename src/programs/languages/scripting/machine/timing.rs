@@ -117,6 +117,7 @@ impl Machine<'_, '_, '_> {
         };
         let before = (self.state.clone(), self.heap.version, self.timing.changes);
         let scopes = self.scopes.len();
+        self.heap.callbacks += 1;
         once(self);
 
         // A second round shows where it races with itself.
@@ -124,6 +125,7 @@ impl Machine<'_, '_, '_> {
         if has_assigned || (before.1, before.2) != (self.heap.version, self.timing.changes) {
             once(self);
         }
+        self.heap.callbacks -= 1;
     }
 
     pub(super) fn note_change(&mut self) {
@@ -155,7 +157,8 @@ impl Machine<'_, '_, '_> {
         let Some(section) = self.timing.open.last() else { return value };
 
         let is_outer = key.0 < section.first_scope;
-        if self.is_hidden(&key, if is_outer { Hidden::FromInner } else { Hidden::FromAllLateCode }) {
+        if self.is_hidden(&key, if is_outer { Hidden::FromInner } else { Hidden::FromAllLateCode })
+        {
             return value.or(&Value::data());
         }
         if let Some(section) = self.timing.open.last_mut() {

@@ -80,6 +80,14 @@ impl State {
         }
     }
 
+    /// As [`Self::set`], where [`Atom::Unset`] leaves no entry.
+    pub fn restore(&mut self, key: Key, value: Value) {
+        match &mut self.0 {
+            Some(all) if value.only() == Some(&Atom::Unset) => drop(Rc::make_mut(all).remove(&key)),
+            _ => self.set(key, value),
+        }
+    }
+
     /// Adds values that the variables may have instead.
     pub fn allow(&mut self, values: &BTreeMap<Key, Value>) {
         for (key, value) in values {
