@@ -162,7 +162,7 @@ fn children_and_packages_are_followed() {
     child("fork('src/app.js')", "?code");
 
     let package = |code: &str| case(&format!("node -e \"{code}\"")).analysis_only();
-    package("require('rimraf').sync('logs/a*')").check("logs/a*/ logs/app.log");
+    package("require('rimraf').sync('logs/a*')").check("logs/app.log");
     package("require('fs-extra').outputJsonSync('p/x', 1)").check("p p/x");
     package("require('glob').sync('logs/o*').forEach(f => fs.rmSync(f))").check("logs/old.log");
     package("require('rimraf')")

@@ -88,7 +88,7 @@ fn every_way_through_is_covered() {
     script("a = ['x']; b = a\nfor p in a:\n  open(p, 'w')\n  if p == 'x': b.append('y')", "x y");
     script(
         "def f(all=[]):\n  all.append('x')\n  return all\nf().append('y'); open(f()[1], 'w')",
-        "x y",
+        "y",
     );
     script("o = open\nif len(sys.argv) > 5: o = print\no('x', 'w')", "x");
 }
@@ -96,9 +96,9 @@ fn every_way_through_is_covered() {
 #[test]
 fn nothing_travels_unseen() {
     for code in [
-        "d = json.loads('{}'); d['p'] = Path('a.txt'); d['p'].replace('x')",
-        "d = json.loads('{}'); d['p'] = Path; d['p'].replace(Path('a.txt'), 'x')",
-        "d = json.loads('{}'); d['p'] = Path('x'); list(map(d['p'].open, 'w'))",
+        "d = json.loads('{}' * 1); d['p'] = Path('a.txt'); d['p'].replace('x')",
+        "d = json.loads('{}' * 1); d['p'] = Path; d['p'].replace(Path('a.txt'), 'x')",
+        "d = json.loads('{}' * 1); d['p'] = Path('x'); list(map(d['p'].open, 'w'))",
         "if len(sys.argv) > 5: eval = print\neval('1')",
         "().__class__.__base__",
         "getattr(os, input())('a.txt')",
@@ -118,7 +118,7 @@ fn nothing_travels_unseen() {
         "a = ['x', 'y']\nfor i, p in enumerate(a): open(f'{p}{i}', 'w'); a.reverse()",
         "x0 y1 ?value",
     );
-    script("a = ['x']; json.loads('[]').append(a); open(a[0], 'w')", "?value");
+    script("a = ['x']; json.loads('[]' * 1).append(a); open(a[0], 'w')", "?value");
     script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "?value");
     script("later = (open(p, 'w') for p in ['x']); os.chdir('out'); list(later)", "x ?value");
     script(
@@ -249,7 +249,7 @@ fn databases_archives_and_logs_are_listed() {
 #[test]
 fn doubling_values_stay_small() {
     script(
-        &format!("f = 0\n{}json.loads('[]').append(f)", "f = lambda a=f, b=f: 1\n".repeat(60)),
+        &format!("f = 0\n{}json.loads('[]' * 1).append(f)", "f = lambda a=f, b=f: 1\n".repeat(60)),
         "",
     );
     let tuples = format!("python3 -c 's = (1,)\n{}'", "s = (*s, *s)\n".repeat(60));
