@@ -159,9 +159,9 @@ impl Make<'_, '_, '_> {
             return Ok(());
         }
         let is_special = |name: &Text| name.starts_with(".") && !name.outline().contains(&b'/');
-        let ordinary =
+        let mut ordinary =
             targets.iter().take_while(|target| words::percent_in(&target.text).is_none());
-        let Some(first) = ordinary.filter(|target| !is_special(&target.text)).next() else {
+        let Some(first) = ordinary.find(|target| !is_special(&target.text)) else {
             return Ok(());
         };
 

@@ -162,6 +162,7 @@ fn versions_differ() {
     on_mac(".ONESHELL:\nx:\n\tcd docs\n\ttouch a").check("a docs/a");
     on_mac("A != echo a\nx: ; touch x$A").check("x xa");
     on_mac("x: out/a.x\n%.x: ; touch first\nout/%.x: ; touch shortest").check("first shortest");
+    names("", "x$(ARFLAGS)", "xrv x-rv");
     check("export A = a\nB := $(shell touch x$$A)", "make", "x xa");
 }
 

@@ -121,7 +121,10 @@ impl Make<'_, '_, '_> {
             let variable = Variable::simple(value, self.origin_of_environment());
             return Some(Variable { is_recursive: true, is_exported: Some(true), ..variable });
         }
-        let (value, is_recursive) = builtin::variable(name, !self.flags.has('R'))?;
+        let (mut value, is_recursive) = builtin::variable(name, !self.flags.has('R'))?;
+        if name == "ARFLAGS" && self.is_newest() {
+            value = "-rv".into();
+        }
         Some(Variable { is_recursive, ..Variable::simple(value, Origin::Default) })
     }
 

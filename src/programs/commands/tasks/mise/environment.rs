@@ -101,10 +101,11 @@ impl Environment {
     }
 
     pub fn add(&mut self, call: &mut Call, table: &DeValue, root: &Text) -> Outcome {
-        match directives(table) {
-            Some(directives) => self.apply(call, &directives, root),
-            None => Ok(refuse(call, "this [env]")),
-        }
+        let Some(directives) = directives(table) else {
+            refuse(call, "this [env]");
+            return Ok(());
+        };
+        self.apply(call, &directives, root)
     }
 
     pub fn apply(&mut self, call: &mut Call, directives: &[Directive], root: &Text) -> Outcome {

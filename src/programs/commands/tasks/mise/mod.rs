@@ -63,10 +63,11 @@ fn mise(call: &mut Call) -> Outcome {
     }
 
     let Some((first, rest)) = outer.operands.split_first() else {
-        return match outer.has(Version) {
-            true => Ok(check_for_newer(call)),
-            false => Err(Stop::program("mise may change files")),
-        };
+        if !outer.has(Version) {
+            return Err(Stop::program("mise may change files"));
+        }
+        check_for_newer(call);
+        return Ok(());
     };
     let subcommand = word(call, first)?;
     let inner = match (subcommand, rest) {
