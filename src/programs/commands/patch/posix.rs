@@ -41,20 +41,24 @@ roles! {
         Suffix,
         OnMismatch,
         NotOnMismatch,
+        NeverAsks,
+        Posix,
     }
 }
 
 const OPTIONS: Options<Role> = Options::anywhere(
     "-F --fuzz=, -l --ignore-whitespace, -u --unified, -N --forward, -D --ifdef=, --merge[=],
-     -Z --set-utc, -T --set-time, --quoting-style=, -f --force, -s --quiet --silent, --verbose,
-     --posix, --reject-format=, --binary, --read-only=, --follow-symlinks",
+     -Z --set-utc, -T --set-time, --quoting-style=, -s --quiet --silent, --verbose,
+     --reject-format=, --binary, --read-only=, --follow-symlinks",
 )
 .with(meanings! {
     "-p --strip=" => Strip,
     "-c --context, -n --normal" => NotUnified,
     "-e --ed" => Ed,
     "-R --reverse" => Reverse,
-    "-t --batch" => MayReverse,
+    "-t --batch" => MayReverse | NeverAsks,
+    "-f --force" => NeverAsks,
+    "--posix" => Posix,
     "-E --remove-empty-files" => RemovesEmpty,
     "-i --input=" => Input,
     "-o --output=" => Output,
@@ -167,6 +171,13 @@ fn candidates(call: &mut Call, parsed: &Parsed<Role>, section: &Section) -> Outc
             paths
         }
     };
+
+    // When BSD's skips a section for which it has no name, it makes one up for the rejects.
+    let is_strict = parsed.has(Posix) || call.setting("POSIXLY_CORRECT").is_some();
+    if (paths.is_empty() || is_strict) && parsed.has(NeverAsks) && call.is_bsd() {
+        set_aside(call, parsed, &"Oops".into(), false);
+    }
+
     let mut is_there = |path: &Text| call.kinds(path, Follow::No) != Kinds::MISSING;
     if section.only_edits() && paths.iter().any(&mut is_there) {
         paths.retain(is_there);

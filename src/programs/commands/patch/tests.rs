@@ -95,6 +95,7 @@ fn bsd_patch_has_its_own_backups_and_names() {
     check("-bp1 -r -", EDIT, "c.txt c.txtp1");
     let either_name = r"c.txt c.txt.orig c.txt\t2020 c.txt\t2020.orig";
     check("-r -", "Index: c.txt\t2020\n1d0\n< charlie\n", either_name);
+    check("-f", "1d0\n< charlie\n", "Oops.orig Oops.rej");
     check("-p5 -r -", EDIT, "c.txt c.txt.orig");
     check("-p1 -B old. -z .x -r -", EDIT, "c.txt old.c.txt");
 
