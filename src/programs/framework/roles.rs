@@ -72,12 +72,6 @@ impl<R, Q: Query<R>, const N: usize> Query<R> for [Q; N] {
     }
 }
 
-impl<R> Query<R> for &str {
-    fn fits(self, option: Entry) -> bool {
-        option.is(self)
-    }
-}
-
 /// Declares a program's own roles, or a family's, as an enum.
 macro_rules! roles {
     ($(#[$about:meta])* $visible:vis enum $name:ident { $($(#[$note:meta])* $role:ident),+ $(,)? }) => {

@@ -13,7 +13,7 @@ mod tests;
 use super::scripting::library::paths::{join, normalize};
 use super::scripting::{self, Launch};
 use crate::programs::framework::common::surroundings::refuse_settings;
-use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop};
+use crate::programs::{Call, Options, Outcome, Parsed, Program, Stop, meanings, roles};
 use crate::value::{Arg, Item, Text};
 use crate::view::Follow;
 use language::JavaScript;
@@ -25,12 +25,21 @@ pub(in crate::programs) const PROGRAMS: &[Program] = &[Program {
     run: node,
 }];
 
+roles! {
+    enum Role { Code, PrintsResult, OnlyChecks, Informs }
+}
+
 /// Only those that neither load code nor write.
-const OPTIONS: Options = Options::leading(
-    "-e --eval -pe=, -p --print, -c --check, -v --version, -h --help, --input-type=,
-     --no-warnings, --no-deprecation, --trace-warnings, --trace-uncaught, --enable-source-maps,
-     --max-old-space-size[=], --stack-size[=], --unhandled-rejections=",
-);
+const OPTIONS: Options<Role> = Options::leading(
+    "--input-type=, --no-warnings, --no-deprecation, --trace-warnings, --trace-uncaught,
+     --enable-source-maps, --max-old-space-size[=], --stack-size[=], --unhandled-rejections=",
+)
+.with(meanings! {
+    "-e --eval -pe=" => Role::Code,
+    "-p --print" => Role::PrintsResult,
+    "-c --check" => Role::OnlyChecks,
+    "-v --version, -h --help" => Role::Informs,
+});
 
 /// Variables that make Node write files of its own, or load native code.
 const WRITING_VARIABLES: &[&str] =
@@ -38,11 +47,11 @@ const WRITING_VARIABLES: &[&str] =
 
 fn node(call: &mut Call) -> Outcome {
     let parsed = OPTIONS.parse(call)?;
-    if !parsed.understood || parsed.has("-v -h") {
+    if !parsed.understood || parsed.has(Role::Informs) {
         return Ok(());
     }
     check_environment(call);
-    if parsed.has("-c") {
+    if parsed.has(Role::OnlyChecks) {
         call.stdin();
         return Ok(());
     }
@@ -67,11 +76,11 @@ fn check_environment(call: &mut Call) {
 }
 
 /// Gives `process.argv` too.
-fn find_program(call: &mut Call, parsed: &Parsed) -> Outcome<(JavaScript, Vec<Item>)> {
+fn find_program(call: &mut Call, parsed: &Parsed<Role>) -> Outcome<(JavaScript, Vec<Item>)> {
     let mut operands = parsed.operands.clone();
-    let code = match parsed.value("-e") {
+    let code = match parsed.value(Role::Code) {
         Some(code) => Some(code.clone()),
-        None if parsed.has("-p") => {
+        None if parsed.has(Role::PrintsResult) => {
             // The code is the value of `-p`, so it must come right after, and options may follow.
             let code = call.take_first(&mut operands);
             let follows_option = |code: &Arg| {
