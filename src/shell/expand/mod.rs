@@ -209,6 +209,11 @@ impl Shell<'_, '_> {
         self.text_of(&word.parts, tildes)
     }
 
+    pub(super) fn expand_here_document(&mut self, word: &Word) -> Attempt<Text> {
+        let text = self.expand_text(word)?;
+        Ok(if self.keeps_quotes_in_document(word) { Text::any() } else { text })
+    }
+
     pub(super) fn expand_here_string(&mut self, word: &Word) -> Attempt<Text> {
         // Whether a `~` counts after a `:` depends on the version.
         let in_list = tilde::has_later_tilde(word) && self.choose(2) == 1;

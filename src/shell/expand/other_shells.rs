@@ -8,7 +8,7 @@ use crate::expansion::arithmetic::Subscript;
 use crate::shell::Shell;
 use crate::shell::dialect::Difference;
 use crate::shell::variables::is_name;
-use crate::syntax::{Operation, Parameter, Part};
+use crate::syntax::{Operation, Parameter, Part, Word};
 use crate::value::{Item, Text};
 
 impl Shell<'_, '_> {
@@ -87,6 +87,19 @@ impl Shell<'_, '_> {
                 || items.iter().any(|item| item.text.is_empty())
                 || !is_single && self.separators().is_none_or(|all| !all.starts_with(b" ")))
             && self.takes(Difference::GarblesEditedItems)
+    }
+
+    /// Whether this run takes a replacement in a here-document as if it stood in double quotes.
+    pub(super) fn keeps_quotes_in_document(&mut self, body: &Word) -> bool {
+        let is_quoted = |part: &Part| matches!(part, Part::Quoted(_) | Part::DoubleQuoted(_));
+        let has_quotes = |part: &Part| {
+            matches!(part, Part::Parameter(parameter)
+                if matches!(&parameter.operation, Operation::Replace { replacement, .. }
+                    if replacement.parts.iter().any(is_quoted)))
+        };
+        self.may(Difference::KeepsQuotesInReplacement)
+            && body.parts.iter().any(has_quotes)
+            && self.takes(Difference::KeepsQuotesInReplacement)
     }
 
     /// Whether this run makes other fields of the word than those that are followed.

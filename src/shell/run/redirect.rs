@@ -163,7 +163,7 @@ impl Shell<'_, '_> {
     fn expand_target(&mut self, redirect: &Redirect) -> Attempt<Vec<Arg>> {
         let word = &redirect.target;
         let text = match redirect.op {
-            RedirectOp::HereDocument => self.expand_text(word)?,
+            RedirectOp::HereDocument => self.expand_here_document(word)?,
             RedirectOp::HereString => self.expand_here_string(word)?.plus("\n"),
             _ => {
                 let mut targets = self.expand_words(std::slice::from_ref(word))?;

@@ -93,7 +93,7 @@ fn destination(call: &mut Call, parsed: &Parsed<Role>, replaces_directories: boo
 fn hard_link(call: &mut Call, from: &Text, to: &Text, option: Option<Role>) {
     let follows = match option {
         Some(option) => option == FollowsAll,
-        None => call.kinds(from, Follow::No).may_be(Kinds::LINK) && call.is_bsd(),
+        None => call.kinds(from, Follow::No).may_be(Kinds::LINK) && call.is_bsds_own(),
     };
     call.hard_link(to, from, if follows { Follow::Yes } else { Follow::No });
 }

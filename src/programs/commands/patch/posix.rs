@@ -133,6 +133,14 @@ fn patch(call: &mut Call) -> Outcome {
         }
     }
 
+    // BSD's makes a new file empty first, even if the result goes elsewhere.
+    for section in sections.iter().filter(|section| output.is_some() && !section.only_edits()) {
+        if call.is_bsd() {
+            for path in named.iter().cloned().chain(candidates(call, &parsed, section)?) {
+                change_file(call, section, &Text::default(), &path, true);
+            }
+        }
+    }
     if diff::has_unportable_header(&text) && call.is_bsd() {
         call.report(Stop::code("patch on macOS may read a name in this diff differently"));
     }

@@ -59,7 +59,7 @@ fn printed(call: &mut Call) -> Option<Text> {
     if parsed.has(Quiet) {
         return Some(Text::default()).filter(|_| !parsed.has([Counts, FilesWith, FilesWithout]));
     }
-    let gnu = !call.is_bsd();
+    let gnu = !call.is_bsds_own();
     let report = match (parsed.latest([FilesWith, FilesWithout]), parsed.has(Counts)) {
         // To BSD's, `-Z` means compressed input.
         _ if parsed.has(NullToGnu) && !gnu => return None,

@@ -59,3 +59,8 @@ fn rg_obeys_ignore_files() {
     search.clone().setup("git status").check("src/util.py");
     search.setup("git status; echo '!logs' > .ignore").check("logs/app.log src/util.py");
 }
+
+#[test]
+fn on_macos_grep_may_be_gnus() {
+    case("touch $(grep -r charlie c.txt)").on_macos().check("c.txt:charlie charlie");
+}
