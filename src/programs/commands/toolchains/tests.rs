@@ -18,6 +18,7 @@ fn builds_and_writing_options_are_unknown() {
     let commands = [
         "go test",
         "go env -w A=b",
+        "go vet ./...",
         "go vet -vettool=x ./...",
         "go build -outside x",
         "go build -ldflags -extld=x",

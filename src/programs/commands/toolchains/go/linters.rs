@@ -72,7 +72,16 @@ const GOLANGCI_FORMS: &[(&str, Form)] = &[
     ("fmt", Form::Run(|call, args| lint(call, args, true))),
 ];
 
-pub(super) fn vet(call: &mut Call, args: &[Arg]) -> Outcome {
+/// As with a script that is not there, a command that finds no module was meant for another tree.
+pub(super) fn vet_in_module(call: &mut Call, args: &[Arg]) -> Outcome {
+    vet(call, args)?;
+    if upwards(call, "go.mod")?.is_empty() && upwards(call, "go.work")?.is_empty() {
+        return Err(Stop::program("go vet: no go.mod was found"));
+    }
+    Ok(())
+}
+
+fn vet(call: &mut Call, args: &[Arg]) -> Outcome {
     let parsed = parse_flags(call, &ANALYZING, args)?;
     compiles(call);
     load_packages(call, parsed.value(ModuleMode))?;

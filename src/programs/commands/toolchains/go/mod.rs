@@ -32,7 +32,7 @@ const FORMS: &[(&str, Form)] = &[
     ("version, help", Form::Reads),
     ("env", Form::Run(environment)),
     ("build", Form::Run(build::build)),
-    ("vet", Form::Run(linters::vet)),
+    ("vet", Form::Run(linters::vet_in_module)),
     ("doc, list, mod graph, mod why, mod verify", Form::Run(query)),
     ("fmt", Form::Run(go_fmt)),
     ("get, mod tidy, mod download", Form::Run(update)),
