@@ -201,11 +201,6 @@ fn the_file_tools_of_package_scripts() {
 }
 
 #[test]
-fn python_may_run_a_start_up_file_that_the_command_installs() {
-    answer(":", "echo 'import x' >out/a.pth; python3 -c pass", "out/a.pth ?code");
-}
-
-#[test]
 fn rtk_runs_its_command_and_keeps_records() {
     let records = "~/.local ~/.local/share ~/.local/share/rtk/";
     answer(":", "rtk git add -A && rtk git commit -m x && rtk read a.txt", records);

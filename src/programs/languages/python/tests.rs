@@ -7,6 +7,11 @@ fn script(code: &str, expected: &str) {
 }
 
 #[test]
+fn a_start_up_file_that_the_command_writes_may_run() {
+    check("echo 'import x' >out/a.pth; python3 -c pass", "out/a.pth ?code");
+}
+
+#[test]
 fn code_comes_from_anywhere() {
     check("python3 -Bc \"open('x', 'w')\"", "x");
     check("python3 -u - b.txt <<< 'import sys; open(sys.argv[1], \"a\")'", "b.txt");
