@@ -259,13 +259,15 @@ fn print_formatted(shell: &mut Shell, name: &str, args: &[Arg]) -> Truth {
         return not_followed(shell, "printf %n");
     }
     let is_wanted = flags.has("v") || shell.follows_output();
-    let is_followed = !format.loose
-        && (!shell.may(Difference::OtherFormats) || printf::is_portable(format, values))
-        && !has_new_escape(shell, flags.operands)
-        && !(shell.may(Difference::OldPrintf)
-            && format.outline().windows(2).any(|pair| pair == b"%("));
+    let is_unsure = || {
+        format.loose
+            || shell.may(Difference::OtherFormats) && !printf::is_portable(format, values)
+            || has_new_escape(shell, flags.operands)
+            || shell.may(Difference::OldPrintf)
+                && format.outline().windows(2).any(|pair| pair == b"%(")
+    };
     let mut text =
-        if is_wanted && is_followed { printf::printf(format, values) } else { Text::any() };
+        if is_wanted && !is_unsure() { printf::printf(format, values) } else { Text::any() };
     if flags.has("v") && text.outline().contains(&0) && shell.may(Difference::KeepsNul) {
         text = Text::any();
     }
