@@ -86,6 +86,12 @@ fn paths_are_followed() {
 #[test]
 fn variables_loops_and_conditions_are_followed() {
     script("let f = 'x'; f = 'y'; fs.writeFileSync(f, '')", "y");
+    script("const o = Object.freeze({ f: 'x' }); o.f = 'y'; fs.writeFileSync(o.f, '')", "x y");
+    script("fs.writeFileSync(Object.fromEntries([['f', 'x']]).f, '')", "x");
+    script(
+        "class E extends Error { constructor(f) { super(f); this.f = f } } fs.writeFileSync(new E('x').f, '')",
+        "x",
+    );
     script("var f = 'x'; { var f = 'y' } fs.writeFileSync(f, '')", "y");
     script("const l = ['x']; for (const f of l) { fs.writeFileSync(f, ''); l[1] = 'y' }", "x y");
     script("const o = { f: 'x' }; const p = o; p.f = 'y'; fs.writeFileSync(o.f, '')", "y");
@@ -149,6 +155,10 @@ fn own_modules_are_followed() {
         "node --input-type=module -e 'import fs from \"fs\"; import y, { here } from \"./lib/m.mjs\"; fs.writeFileSync(y, \"\"); fs.writeFileSync(here, \"\")'",
         "lib/z y",
     );
+    check(
+        "node -e 'for (const f of fs.readdirSync(\"lib\")) if (f.endsWith(\".js\")) fs.writeFileSync(require(`./lib/${f}`).name, \"\")'",
+        "x",
+    );
     check("node loop.mjs", "?code");
     check("node -e 'require(\"left-pad\")'", "?code");
 }
@@ -184,6 +194,7 @@ fn every_way_out_is_unknown() {
         "JSON.parse(fs.readFileSync(0)).forEach(fs.unlinkSync)",
         "(function () { this.eval('1') })()",
         "path.join = () => 'x'",
+        "function f() {} { function f() {} } f()",
         "if (",
     ] {
         script(code, "?code");

@@ -44,7 +44,7 @@ impl Language for Python {
         match subject {
             Atom::None => Value::default(),
             Atom::Container(id) if machine.shape(*id).has_keys() => machine.look_up(*id, key),
-            Atom::Tuple(_) | Atom::Container(_) => {
+            Atom::Tuple(_) | Atom::Container(_) | Atom::Object("record" | "enum", _) => {
                 machine.members(&subject.clone().into()).at(key.as_int())
             }
             Atom::Object("match", groups) if key.as_int().is_some() => {
@@ -67,6 +67,7 @@ impl Language for Python {
 
     fn operate(&self, machine: &mut Machine, operator: &str, left: &Value, right: &Value) -> Value {
         if let ("+=", Some(Atom::Container(id))) = (operator, left.only())
+            && machine.is_literal(*id)
             && machine.shape(*id) == Shape::List
         {
             machine.method(&Atom::Container(*id), "extend", &Arguments::of([right.clone()]));
@@ -85,6 +86,9 @@ impl Language for Python {
             Atom::Container(id) if machine.shape(*id) == Shape::Class => {
                 machine.instantiate(*id, arguments)
             }
+            Atom::Object("record class", class) => machine.new_record(class, arguments),
+            Atom::Object("enum", _) => machine.members(&callee.clone().into()).any(),
+            Atom::Object("exception class", class) => machine.new_exception(&class[0], arguments),
             Atom::None => Value::default(),
             _ => machine.refuse("a function that is only known at run time"),
         }
@@ -95,7 +99,7 @@ impl Language for Python {
     }
 
     fn members(&self, machine: &mut Machine, object: &Atom) -> Option<Members> {
-        machine.lines(object)
+        machine.record_members(object).or_else(|| machine.lines(object))
     }
 
     fn truth(&self, machine: &mut Machine, container: usize) -> Truth {

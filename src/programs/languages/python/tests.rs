@@ -182,6 +182,7 @@ fn own_modules_are_followed() {
     let check = |command: &str, expected: &str| case(command).setup(setup).check(expected);
     check("python3 -Bm p", "x");
     check("python3 -Bc 'import p.q.names; open(p.q.names.N, \"w\")'", "x");
+    check("python3 -Bc 'from p.q.names import *; open(N, \"w\")'", "x");
     check("python3 -B loop.py", "__main__ loop");
     check(
         "python3 -Bc 'import sys; sys.path.insert(0, \"p/q\"); from names import N; open(N, \"w\")'",
@@ -231,6 +232,36 @@ Site('out').add(Page('x'))",
 }
 
 #[test]
+fn other_kinds_of_class_are_followed() {
+    script(
+        "class A:\n  def f(self, p): open(p, 'w')\nclass B(A):\n  def f(self, p): super().f(p + 'y')\nB().f('x')",
+        "xy",
+    );
+    script(
+        "class E(OSError):\n  def __init__(self): super().__init__('e'); open('x', 'w')\ntry: raise E\nexcept E: pass",
+        "x",
+    );
+    script(
+        "import collections; a = collections.namedtuple('A', 'p q')('x', q='y'); open(a.p + a[1], 'w')",
+        "xy",
+    );
+    script("import enum\nclass M(enum.Enum):\n  A = 'x'\n  B = 'y'\nopen(M.B.value, 'w')", "y");
+    script("def f(*t):\n  u = t; t += ('y',); open(u[-1], 'w')\nf('x')", "x y");
+}
+
+#[test]
+fn threads_and_context_managers_run_at_any_time() {
+    script(
+        "from concurrent.futures import ThreadPoolExecutor as Pool\nwith Pool() as pool: pool.map(os.remove, ['a.txt'])",
+        "a.txt",
+    );
+    script(
+        "import contextlib\n@contextlib.contextmanager\ndef inside(d):\n  os.chdir(d)\n  yield 'x'\nwith inside('out') as p: open(p, 'w')",
+        "out/x x",
+    );
+}
+
+#[test]
 fn names_come_from_files_patterns_and_the_clock() {
     script("v = json.load(open('config.json'))['version']; open(f'out/{v}', 'w')", "out/1.0.0");
     script("f = open('config.json'); f.readline(); open(f.read(), 'w')", "?value");
@@ -246,6 +277,9 @@ fn databases_archives_and_logs_are_listed() {
     );
     script("import tarfile; tarfile.open('x.tgz', 'w:gz').close()", "x.tgz");
     script("shutil.make_archive('new/x', 'zip', 'docs')", "new new/x.zip");
+    script("import xml.etree.ElementTree as E; E.ElementTree(E.Element('a')).write('x')", "x");
+    script("import zipfile; zipfile.ZipFile('x.zip').extractall('new')", "new/");
+    script("os.system(f'touch out/{os.getpid()}.x')", "out/<*.x>");
     script("import logging; logging.basicConfig(filename='x')", "x");
     script("import fileinput; list(fileinput.input('a.txt', inplace=True))", "a.txt a.txt.bak");
     script("subprocess.run('touch $F', shell=True, env={**os.environ, 'F': 'x'})", "x");

@@ -114,7 +114,7 @@ impl Atom {
             Self::Bool(holds) => (*holds).into(),
             Self::Int(Some(number)) => (*number != 0).into(),
             Self::Str(text) if text.is_tame() => (!text.is_empty()).into(),
-            Self::Object("bytes", _) => Truth::Maybe,
+            Self::Object("bytes" | "enum member" | "record", _) => Truth::Maybe,
             Self::Path(_) | Self::Object(..) | Self::Function(_) | Self::Module(_) => Truth::Yes,
             _ => Truth::Maybe,
         }

@@ -9,7 +9,7 @@ use crate::programs::languages::scripting::library::data::Format;
 use crate::programs::languages::scripting::library::strings::whole_number;
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
-use crate::value::Truth;
+use crate::value::{Hole, Truth};
 
 pub(super) const JSON: Format = Format::Json { null: || Atom::Null };
 
@@ -31,7 +31,7 @@ const MAKING: &str = "Array Array.of Map Set WeakMap WeakSet Date RegExp Error T
     URL URLSearchParams TextEncoder TextDecoder Uint8Array Buffer.from Buffer.alloc Buffer.concat
     Object.keys Object.values Object.entries Object.freeze structuredClone Promise.all
     Promise.allSettled Promise.race Promise.reject Promise.resolve settle clearTimeout clearInterval
-    readline.createInterface path.parse os.cpus process.memoryUsage util.inspect util.format
+    readline.createInterface timers.setTimeout path.parse os.cpus process.memoryUsage util.inspect util.format
     assert assert.ok assert.equal assert.strictEqual assert.deepEqual assert.deepStrictEqual
     assert.match crypto.createHash crypto.createHmac crypto.randomBytes zlib.gzipSync
     zlib.gunzipSync zlib.deflateSync zlib.inflateSync zlib.brotliCompressSync
@@ -66,7 +66,7 @@ pub fn global(machine: &mut Machine, name: &str) -> Value {
         ("require", _) => Value::object("require", modules::directory(machine)),
         _ if is_among(name, DATA) => Value::data(),
         // Syntax has names of its own in the library.
-        _ if is_among(name, "items object settle stream streams child")
+        _ if is_among(name, "items object settle stream streams child timers")
             || packages::is_known(name) =>
         {
             Value::library(&format!("the global {name}"))
@@ -88,7 +88,9 @@ pub(super) fn member(machine: &mut Machine, owner: &str, key: &str) -> Value {
         "path.posix" => Value::library(owner),
         "child.stdin" | "child.stdout" | "child.stderr" => Value::library("stream"),
         "url.URL" => Value::library("URL"),
-        _ if is_among(owner, packages::COLORS) || key == "default" && packages::is_known(owner) => {
+        _ if is_among(owner, packages::HARMLESS)
+            || key == "default" && packages::is_known(owner) =>
+        {
             Value::library(owner)
         }
         _ if is_among(&name, DATA) || is_among(owner, "fs.constants zlib.constants") => {
@@ -142,7 +144,7 @@ fn call_method(
     let given = arguments.plain()?;
     match receiver {
         Atom::Str(text) => strings::method(machine, text, name, given),
-        Atom::Container(id) if machine.shape(*id) == Shape::Dict => {
+        Atom::Container(id) if machine.shape(*id).has_keys() => {
             (name == "hasOwnProperty").then(|| Truth::Maybe.into())
         }
         Atom::Container(id) => arrays::method(machine, *id, name, given),
@@ -181,7 +183,7 @@ fn call_builtin(machine: &mut Machine, name: &str, arguments: &Arguments) -> Val
         return result;
     }
 
-    if is_among(name, INSPECTING) || is_among(name, packages::COLORS) {
+    if is_among(name, INSPECTING) || is_among(name, packages::HARMLESS) {
         return Value::data();
     }
     if is_among(name, CALLING_SECOND) {
@@ -219,6 +221,8 @@ fn followed(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<
             }
             Value::data()
         }
+        ("crypto.createHash", Some([_])) => Value::object("hash", Value::data()),
+        ("crypto.randomUUID", _) => Value::str(Hole::Name),
         ("Date.now", _) => Atom::Int(None).into(),
         ("String", Some([value])) => value.map(|atom| Atom::str(language.text(atom))),
         ("Boolean", Some([value, ..])) => machine.truth(value).into(),
@@ -286,7 +290,8 @@ pub fn escape(machine: &mut Machine, atom: &Atom) {
             distrust_data(machine)
         }
         Atom::Library(name) => {
-            let is_harmless = is_among(&**name, INSPECTING) || is_among(&**name, packages::COLORS);
+            let is_harmless =
+                is_among(&**name, INSPECTING) || is_among(&**name, packages::HARMLESS);
             if !is_harmless && !is_among(&**name, "JSON.parse Error process.execPath settle") {
                 machine.refuse(&format!("{name} as a value"));
             }

@@ -90,6 +90,7 @@ fn load(machine: &mut Machine, start: &Value, specifiers: &Value, is_import: boo
             "fs/promises" => return wrapped(Value::library("fs.promises")),
             "stream/promises" => return wrapped(Value::library("streams.promises")),
             "stream" => return wrapped(Value::library("streams")),
+            "timers/promises" => return wrapped(Value::library("timers")),
             "assert/strict" => return wrapped(Value::library("assert")),
             "path/posix" => return wrapped(Value::library("path")),
             name if is_among(name, MODULES) => return wrapped(Value::library(name)),

@@ -17,7 +17,19 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
 
     Some(match (name, arguments.plain()?) {
         ("object", [object]) => checked(machine, object.clone()),
-        ("Object.freeze", [object]) => object.clone(),
+        ("Object.freeze", [object]) => {
+            for atom in object.atoms() {
+                if let Atom::Container(id) = atom {
+                    machine.freeze(*id);
+                }
+            }
+            object.clone()
+        }
+        ("Object.fromEntries", [source]) if is_iterable(machine, source) => {
+            let entries = pairs_in(machine, source, true);
+            let object = machine.dict(Shape::Dict, entries);
+            checked(machine, object)
+        }
         ("typeof", [value]) => value.map(type_of),
         ("delete", [subject, key]) => {
             machine.put(subject, key, &Atom::Unset.into());
@@ -25,7 +37,9 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         }
         ("Array.isArray", [value]) => {
             let is_array = |atom: &Atom| match atom {
-                Atom::Container(id) => (machine.shape(*id) == Shape::List).into(),
+                // A generator is held as a list too.
+                Atom::Container(id) if machine.entries(*id).is_exact => Truth::Yes,
+                Atom::Container(id) if machine.shape(*id) != Shape::List => Truth::No,
                 Atom::Str(_) | Atom::None => Truth::No,
                 _ => Truth::Maybe,
             };
@@ -73,16 +87,27 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
 
 fn is_object(machine: &Machine, value: &Value) -> bool {
     value.atoms().iter().all(|atom| match atom {
-        Atom::Container(id) => machine.shape(*id) == Shape::Dict,
+        Atom::Container(id) => machine.shape(*id).has_keys(),
         other => *other == Atom::None || Machine::is_environment(other),
     })
 }
 
 fn is_iterable(machine: &Machine, value: &Value) -> bool {
     value.atoms().iter().all(|atom| match atom {
-        Atom::Container(id) => machine.shape(*id) != Shape::Dict,
+        Atom::Container(id) => !machine.shape(*id).has_keys(),
         other => matches!(other, Atom::Tuple(_) | Atom::Object("Map", _)),
     })
+}
+
+/// The entries that a list of pairs stands for.
+fn pairs_in(machine: &mut Machine, source: &Value, is_object: bool) -> Vec<Entry> {
+    let (pairs, language) = (machine.members(source), machine.language());
+    let entry = |pair: &Value| {
+        let [key, value] = [0, 1].map(|at| machine.index(pair, &Value::int(at)));
+        let key = if is_object { key.map(|key| Atom::str(language.text(key))) } else { key };
+        Entry { key, value, is_sure: is_object && pairs.is_exact }
+    };
+    pairs.values.iter().map(entry).collect()
 }
 
 /// What `keys`, `values` or `entries` gives for one entry.
@@ -124,7 +149,7 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
     let source = arguments.at(0);
     match constructor {
         Atom::Function(_) => {
-            let this = machine.dict(Shape::Dict, Vec::new());
+            let this = machine.dict(Shape::Instance, Vec::new());
             let arguments = Arguments { receiver: Some(this.clone()), ..arguments.clone() };
             let result = machine.call_value(&constructor.clone().into(), &arguments);
             this.or(&result.filter(|atom| !atom.is_scalar() || *atom == Atom::Data))
@@ -138,14 +163,7 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
             machine.container(Shape::Set, members)
         }
         _ if constructor.is_library("Map") => {
-            let pairs = machine.members(&source).values;
-            let mut half = |pair: &Value, at| machine.index(pair, &Value::int(at));
-            let entries = pairs.iter().map(|it| Entry {
-                key: half(it, 0),
-                value: half(it, 1),
-                is_sure: false,
-            });
-            let entries = entries.collect();
+            let entries = pairs_in(machine, &source, false);
             Value::object("Map", machine.dict(Shape::Dict, entries))
         }
         _ => machine.call_value(&constructor.clone().into(), arguments),

@@ -10,13 +10,13 @@ use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, V
 use crate::value::{Text, Truth};
 use crate::view::{Follow, Kinds};
 
-/// All that these have makes a string.
-pub(super) const COLORS: &str = "chalk kleur picocolors";
+/// All that these have only computes with strings.
+pub(super) const HARMLESS: &str = "chalk kleur picocolors semver";
 
 const OTHERS: &str = "fast-glob fs-extra glob graceful-fs mkdirp rimraf";
 
 pub(super) fn is_known(name: &str) -> bool {
-    is_among(name, COLORS) || is_among(name, OTHERS)
+    is_among(name, HARMLESS) || is_among(name, OTHERS)
 }
 
 /// `None` unless the package is known, and nothing else is seen to be installed in its place.

@@ -120,7 +120,7 @@ pub fn get(machine: &mut Machine, subject: &Atom, key: &Atom) -> Value {
         (Atom::Library(owner), Some(name)) => builtins::member(machine, owner, name),
         (Atom::Library(owner), None) => machine.refuse(&format!("a computed property of {owner}")),
         (Atom::Container(id), _)
-            if machine.shape(*id) == Shape::Dict
+            if machine.shape(*id).has_keys()
                 && !name.is_some_and(|it| is_among(it, OF_ALL_OBJECTS)) =>
         {
             machine.look_up_or(*id, &known.clone().unwrap_or_else(Value::data), &Value::none())
@@ -222,7 +222,7 @@ pub fn set(machine: &mut Machine, subject: &Atom, key: &Atom, value: &Value) {
             drop(machine.refuse("an assignment to one of Node's objects"))
         }
         Atom::Container(id) => {
-            let is_dict = machine.shape(*id) == Shape::Dict;
+            let is_dict = machine.shape(*id).has_keys();
             let is_item = known.is_some() && name.is_none_or(|name| position(name).is_some());
             match &known {
                 Some(key) if is_dict && is_plain_entry(machine, key, value) => {
@@ -262,7 +262,7 @@ pub(super) fn is_plain_entry(machine: &mut Machine, key: &Value, value: &Value) 
 /// An option of a call, which is `undefined` where it is not given.
 pub(super) fn option(machine: &mut Machine, options: &Value, name: &str) -> Value {
     options.flat_map(|atom| match atom {
-        Atom::Container(id) if machine.shape(*id) == Shape::Dict => {
+        Atom::Container(id) if machine.shape(*id).has_keys() => {
             machine.look_up_or(*id, &Value::str(name), &Value::none())
         }
         Atom::None | Atom::Null | Atom::Str(_) | Atom::Int(_) | Atom::Bool(_) => Value::none(),

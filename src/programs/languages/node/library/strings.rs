@@ -18,6 +18,9 @@ pub(super) fn method(
     let own = Atom::str(text);
     match (name, given) {
         ("toString", []) => return Some(own.into()),
+        ("slice" | "substring", [start, end]) if text.as_hole() == Some(&Hole::Name) => {
+            return Some(machine.slice(&own, &[start.clone(), end.clone(), Value::none()]));
+        }
         ("startsWith" | "endsWith", [part]) => {
             return Some(has_affix(text, part, name == "endsWith").into());
         }
@@ -162,6 +165,10 @@ pub(super) fn object_method(
             flags(&regex).filter(|flags| !flags.contains('g'))?;
             let found = method(machine, &text.only()?.as_str()?.into(), "match", &[regex.into()])?;
             Some(if name == "test" { machine.truth(&found).into() } else { found })
+        }
+        ("hash", "update", _) => Some(Value::object("hash", Value::data())),
+        ("hash", "digest", [encoding]) if encoding.as_str() == Some("hex") => {
+            Some(Value::str(Hole::Name))
         }
         ("date", "toISOString", []) => Some(Value::object("timestamp", Value::str(SOME_TIME))),
         ("date", "getTime" | "getFullYear" | "getMonth" | "getDate", []) => {

@@ -77,6 +77,8 @@ impl Lowering<'_> {
             }
             "meta_property" if text == "import.meta" => Expr::builtin("import.meta", []),
             "import" => Expr::Builtin("import"),
+            // No other class can be extended.
+            "super" => Expr::Builtin("Error"),
             "spread_element" => Expr::Spread(self.expression(first(node)?)?.into()),
             "await_expression" => Expr::Await(self.expression(first(node)?)?.into()),
             "yield_expression" => {

@@ -13,16 +13,18 @@ pub(super) fn is_function(node: Node) -> bool {
     node.is_named() && (node.kind().contains("function") || node.kind() == "method_definition")
 }
 
-fn this() -> Parameter {
-    Parameter { name: "this".into(), default: Some(Expr::Builtin("this")), takes: Takes::Receiver }
-}
-
 impl Lowering<'_> {
+    fn this(&self) -> Parameter {
+        let unknown =
+            if self.is_in_class { Expr::Opaque(Vec::new()) } else { Expr::Builtin("this") };
+        Parameter { name: "this".into(), default: Some(unknown), takes: Takes::Receiver }
+    }
+
     pub(super) fn function(&mut self, node: Node) -> Lowered<Expr> {
         let outer = (take(&mut self.vars), take(&mut self.yields));
         let (mut function, mut locals) = (Function::default(), Names::new());
         if node.kind() != "arrow_function" {
-            function.parameters.push(this());
+            function.parameters.push(self.this());
         }
 
         let list = node.child_by_field_name("parameters").map(parts);
@@ -76,22 +78,30 @@ impl Lowering<'_> {
         Ok(Expr::Call(self.add_function(maker).into(), Vec::new()))
     }
 
-    /// A class becomes a function that puts the methods and fields on `this`.
     pub(super) fn class(&mut self, node: Node) -> Lowered<Expr> {
+        let outer = replace(&mut self.is_in_class, true);
+        let class = self.constructor(node);
+        self.is_in_class = outer;
+        class
+    }
+
+    /// A class becomes a function that puts the methods and fields on `this`.
+    fn constructor(&mut self, node: Node) -> Lowered<Expr> {
         const CONSTRUCTOR: &str = "#constructor ";
         let members = parts(field(node, "body")?);
-        if let Some(heritage) = parts(node).into_iter().find(|part| part.kind() == "class_heritage")
+        let heritage = parts(node).into_iter().find(|part| part.kind() == "class_heritage");
+        if heritage
+            .is_some_and(|heritage| first(heritage).is_ok_and(|base| self.text(base) != "Error"))
         {
-            let is_plain_error = members.is_empty() && self.text(first(heritage)?) == "Error";
-            return if is_plain_error {
-                self.expression(first(heritage)?)
-            } else {
-                Ok(Expr::Unsupported("extends".into()))
-            };
+            return Ok(Expr::Unsupported("extends".into()));
         }
 
         let own = |key| Expr::index(Expr::Name("this".into()), key);
         let (mut body, mut fields, mut has_constructor) = (Vec::new(), Vec::new(), false);
+        if heritage.is_some() {
+            let inherited = ["cause", "message", "name", "stack"].map(|name| own(Expr::str(name)));
+            body.push(Statement::Assign(inherited.into(), Expr::Opaque(Vec::new())));
+        }
         for member in members {
             if ["static", "get", "set", "static get", "decorator"]
                 .iter()
@@ -120,8 +130,13 @@ impl Lowering<'_> {
         if has_constructor {
             let given = vec![(None, Expr::Spread(Expr::Name(rest.name.clone()).into()))];
             body.push(Statement::Return(Expr::Call(own(Expr::str(CONSTRUCTOR)).into(), given)));
+        } else if heritage.is_some() {
+            body.push(Statement::Evaluate(vec![Expr::builtin(
+                "Error",
+                [Expr::Name(rest.name.clone())],
+            )]));
         }
-        let parameters = vec![this(), rest];
+        let parameters = vec![self.this(), rest];
         let locals = Some(Names::from_iter(parameters.iter().map(|it| it.name.clone())).into());
         Ok(self.add_function(Function { parameters, body, locals, ..Function::default() }))
     }

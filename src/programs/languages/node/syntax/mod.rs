@@ -6,7 +6,7 @@ mod modules;
 mod patterns;
 mod statements;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::limits::{MAX_NODE_BYTES, MAX_NODE_PARSER_ROUNDS, MAX_SCRIPT_NESTING, MAX_SCRIPT_STEPS};
@@ -31,6 +31,10 @@ struct Lowering<'s> {
     /// The entries of an ES module's namespace.
     exports: Vec<Expr>,
     is_es_module: bool,
+    /// How often each name is declared as a function or with `var`.
+    hoisted: BTreeMap<Name, usize>,
+    /// The code is in a class, where `this` is never the global object.
+    is_in_class: bool,
     depth: usize,
     steps: usize,
 }
@@ -54,6 +58,7 @@ pub fn parse(source: &Text) -> Lowered<Script> {
     if lowering.holds(tree.root_node(), |node| node.kind() == "html_comment") {
         return Err("has an HTML comment".into());
     }
+    lowering.count_hoisted(tree.root_node());
     let main = lowering.program(tree.root_node())?;
 
     let Lowering { functions, reassigned, is_es_module, .. } = lowering;
@@ -76,6 +81,21 @@ impl<'s> Lowering<'s> {
         // What waits at the top is told by the same mark as in a function.
         let is_async = self.waits(root);
         Ok(Function { body, locals: Some(Rc::new(own)), is_async, ..Function::default() })
+    }
+
+    fn count_hoisted(&mut self, root: Node) {
+        let mut pending = vec![root];
+        while let Some(node) = pending.pop() {
+            let declared = match node.kind() {
+                "function_declaration" => node.child_by_field_name("name"),
+                "variable_declaration" => Some(node),
+                _ => None,
+            };
+            for name in declared.map(|node| self.names_in(node)).unwrap_or_default() {
+                *self.hoisted.entry(name).or_default() += 1;
+            }
+            pending.extend(node.named_children());
+        }
     }
 
     /// Whether there is an `await` outside any function.

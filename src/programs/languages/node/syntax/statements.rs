@@ -82,10 +82,9 @@ impl Lowering<'_> {
         // Outside strict mode, such a function is also assigned to a `var` of its name.
         for node in nodes.iter().filter(|node| node.kind() == "function_declaration") {
             let name = self.name(field(*node, "name")?)?;
-            if self.source.matches(&format!("function {name}(")).nth(1).is_some() {
+            if self.hoisted.get(&name) > Some(&1) {
                 all.push(Statement::unsupported("two functions of one name"));
             }
-            self.steps += self.source.len() / 64;
         }
         all.append(&mut block);
         Ok(scoped(locals, all))

@@ -15,15 +15,41 @@ const SPECIAL: &str = "__init__ __post_init__ __repr__ __str__ __slots__ __doc__
 
 impl Machine<'_, '_, '_> {
     pub(super) fn define_class(&mut self, members: &Value, bases: &[Value]) -> Value {
-        let own = self.entries_of(members);
+        let mut own = self.entries_of(members);
         let is_special = |name: &str| name.starts_with("__") && !is_among(name, SPECIAL);
         if own.iter().any(|entry| entry.key.as_str().is_none_or(is_special)) {
             return self.refuse("a class with a special method");
         }
 
+        let is_data = |entry: &Entry| {
+            entry.value.atoms().iter().all(|it| it.is_scalar() || matches!(it, Atom::Tuple(_)))
+        };
+        let has_methods = !own.iter().all(is_data);
+        let is_hook =
+            |entry: &Entry| matches!(entry.key.as_str(), Some("__init__" | "__str__" | FIELDS));
+        let is_library = |base: &Value| matches!(base.only(), Some(Atom::Library(_)));
+
         let mut entries = match bases.iter().map(Value::only).collect::<Vec<_>>()[..] {
             [] => Vec::new(),
-            [Some(base)] if base.is_library("object") => Vec::new(),
+            [Some(base)] if base.is_library("object") || base.is_library("abc.ABC") => Vec::new(),
+            [Some(base)] if base.is_library("typing.TypedDict") => return Value::library("dict"),
+            [Some(base)] if base.is_library("typing.NamedTuple") && !has_methods => {
+                let names = self.look_up_fields(&own);
+                return self
+                    .record_class(&names, &own)
+                    .unwrap_or_else(|| self.refuse("`NamedTuple` in this way"));
+            }
+            [.., Some(base)]
+                if base.is_library("enum.Enum") && !has_methods && bases.iter().all(is_library) =>
+            {
+                own.retain(|entry| entry.key.as_str() != Some(FIELDS));
+                return self.enumeration(&own);
+            }
+            [Some(Atom::Library(base))]
+                if names::is_exception(base) && own.len() > 1 && own.iter().all(is_hook) =>
+            {
+                return Value::object("exception class", self.dict(Shape::Class, own));
+            }
             [Some(Atom::Library(base))] if names::is_exception(base) && own.len() == 1 => {
                 return Value::library("Exception");
             }
@@ -36,6 +62,23 @@ impl Machine<'_, '_, '_> {
         };
         entries.extend(own);
         self.dict(Shape::Class, entries)
+    }
+
+    fn look_up_fields(&self, members: &[Entry]) -> Value {
+        let fields = members.iter().find(|entry| entry.key.as_str() == Some(FIELDS));
+        fields.map(|entry| entry.value.clone()).unwrap_or_default()
+    }
+
+    /// Whoever catches it gets unknown data.
+    pub fn new_exception(&mut self, class: &Value, arguments: &Arguments) -> Value {
+        let Some(Atom::Container(class)) = class.only() else { return Value::data() };
+        let instance = self.instantiate(*class, arguments);
+        for entry in self.entries_of(&instance) {
+            if entry.key.as_str() != Some(CLASS) {
+                self.escape(&entry.value);
+            }
+        }
+        self.consume(arguments)
     }
 
     fn member(&mut self, id: usize, name: &str) -> Value {
@@ -54,6 +97,18 @@ impl Machine<'_, '_, '_> {
             Some(Value::object(kind, function.clone()))
         };
         match (name, &arguments.positional[..]) {
+            ("abc.abstractmethod" | "decorator", [function]) => Some(function.clone()),
+            ("functools.wraps", [_]) => Some(Value::library("decorator")),
+            ("contextlib.contextmanager", [function]) => {
+                self.heap.may_suppress = true;
+                Some(function.clone())
+            }
+            ("collections.namedtuple", [_, names]) if arguments.fit(2, "") => {
+                self.record_class(names, &[])
+            }
+            ("Exception.__init__", [_, rest @ ..]) => {
+                Some(self.consume(&Arguments::of(rest.to_vec())))
+            }
             ("staticmethod", _) => wrapped("staticmethod"),
             ("classmethod", _) => wrapped("classmethod"),
             ("property", _) => wrapped("property"),
@@ -146,7 +201,10 @@ impl Machine<'_, '_, '_> {
         }
 
         let bound = || Atom::Method(Atom::Container(id).into(), name.into()).into();
-        let inherited = self.class_member(id, name);
+        let mut inherited = self.class_member(id, name);
+        if name == "__init__" && inherited.atoms().is_empty() {
+            inherited = Value::library("Exception.__init__");
+        }
         let found = own.or(&self.either(inherited.atoms(), |this, atom| match atom {
             Atom::Function(_) if is_instance => bound(),
             Atom::Object("classmethod", _) => bound(),

@@ -27,6 +27,9 @@ impl Machine<'_, '_, '_> {
         let (from, to) = (arguments.need(0, "src"), arguments.need(1, "dst"));
         let fits = |count, keywords| arguments.fit(count, keywords).then_some(());
         match name {
+            "zipfile.ZipFile" if !may_write(arguments.get(1, "mode")) => {
+                return Some(Value::object("zip", self.consume(arguments)));
+            }
             "open" | "io.open" if !may_write(arguments.get(1, "mode")) => {
                 self.consume(arguments);
                 return Some(self.open_for_reading(&arguments.need(0, "file"), arguments, 1));
@@ -55,6 +58,11 @@ impl Machine<'_, '_, '_> {
                 }
             }
             "fileinput.input" | "fileinput.FileInput" => return self.edit_in_place(arguments),
+            "shutil.unpack_archive" => {
+                fits(2, "extract_dir")?;
+                first.as_str().filter(|archive| archive.ends_with(".zip"))?;
+                self.extract_zip(&arguments.get(1, "extract_dir").unwrap_or_else(Value::none));
+            }
             "shutil.make_archive" => return self.make_archive(arguments),
             "os.removedirs" => self.act(&arguments.need(0, "name"), |call, it| {
                 let above = std::iter::successors(Some(it.clone()), |path| {
@@ -153,6 +161,17 @@ impl Machine<'_, '_, '_> {
             _ => return None,
         }
         Some(Value::data())
+    }
+
+    /// Unlike `tarfile`, it keeps what it extracts inside the directory, and makes no symlinks.
+    pub(super) fn extract_zip(&mut self, directory: &Value) -> Value {
+        let directory =
+            directory.map(|it| if *it == Atom::None { Atom::str(".") } else { it.clone() });
+        self.act(&directory, |call, directory| {
+            call.create_dirs(directory);
+            call.write_tree_through_links(directory);
+        });
+        Value::none()
     }
 
     /// Each file is renamed to its backup and made anew, as the loop over the lines gets to it.

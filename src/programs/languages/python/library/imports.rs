@@ -83,6 +83,22 @@ impl Machine<'_, '_, '_> {
         })
     }
 
+    pub(super) fn import_all(&mut self, module: &str) -> Value {
+        let Some(module) = self.absolute_name(module) else { return self.refuse("`import *`") };
+        let owners = self.own_module(&module, false);
+        self.either(owners.atoms(), |this, owner| {
+            let Atom::Module(id) = *owner else { return Value::data() };
+            // It may name modules to import, or be filled in later.
+            if this.module_variable(id, "__all__") != Atom::Unset.into()
+                || this.module(id).is_loading
+            {
+                return this.refuse("`import *` with `__all__`");
+            }
+            this.copy_variables(id, |name| (!name.starts_with('_')).into());
+            Value::none()
+        })
+    }
+
     pub(super) fn module_attribute(&mut self, id: usize, name: &str) -> Value {
         let value = self.module_variable(id, name).filter(|atom| *atom != Atom::Unset);
         if value.atoms().is_empty() {

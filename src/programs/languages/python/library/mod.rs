@@ -12,6 +12,7 @@ mod paths;
 mod patterns;
 mod processes;
 mod reading;
+mod records;
 pub mod strings;
 
 use crate::programs::framework::common::words::is_among;
@@ -29,7 +30,11 @@ const METHODS: &[(&str, &str)] = &[
     ("database", databases::METHODS),
     ("entry", "is_dir is_file"),
     ("file", "read readlines"),
+    ("hash", "hexdigest update"),
     ("match", "group groups"),
+    ("pool", "map shutdown submit"),
+    ("xml", "getroot write"),
+    ("zip", "extractall"),
     ("parser", argparse::METHODS),
     ("regex", "fullmatch match search sub"),
     ("time", "date isoformat strftime"),
@@ -78,6 +83,11 @@ impl Machine<'_, '_, '_> {
                 "datetime.date" | "datetime.datetime" if is_among(name, "now today utcnow") => {
                     Value::library("datetime.now")
                 }
+                base if name == "__init__"
+                    && (names::is_exception(base) || is_among(base, "object abc.ABC")) =>
+                {
+                    Value::library("Exception.__init__")
+                }
                 plain if names::is_harmless(plain) || names::is_builtin(plain) => {
                     self.attribute(&Atom::Data, name)
                 }
@@ -116,6 +126,10 @@ impl Machine<'_, '_, '_> {
             Atom::Module(id) if !name.starts_with("__") => {
                 let old = self.module_variable(*id, name);
                 self.set_module_variable(*id, name, old.or(value));
+            }
+            // Of an XML element.
+            Atom::Data | Atom::Method(..) if is_among(name, "tail text") => {
+                self.escape(&value.or(&subject.clone().into()))
             }
             Atom::Object("database", _) if is_among(name, "row_factory isolation_level") => {
                 self.escape(value)
@@ -185,6 +199,17 @@ impl Machine<'_, '_, '_> {
             ("file", _) => self.file_method(object, name, arguments),
             ("match" | "regex", _) => self.pattern_method(kind, parts, name, arguments),
             ("parser", _) => Some(self.parser_method(&inside, name, arguments)),
+            ("hash", "hexdigest") => Some(Value::str(Hole::Name)),
+            ("pool", "map" | "submit") => Some(self.run_in_pool(name, arguments)),
+            ("xml", "write") => {
+                let files = arguments.need(0, "file_or_filename");
+                self.act(&files, |call, file| call.write(file));
+                Some(Value::none())
+            }
+            ("xml", "getroot") => Some(Value::data()),
+            ("zip", _) => {
+                Some(self.extract_zip(&arguments.get(0, "path").unwrap_or_else(Value::none)))
+            }
             ("time", "date") => Some(object.clone().into()),
             ("time", "isoformat") if arguments.fit(0, "") => Some(Value::str(Hole::Name)),
             ("time", "strftime") => Some(strings::time(&arguments.need(0, "format"))),
@@ -222,9 +247,13 @@ impl Machine<'_, '_, '_> {
                     Value::none()
                 })
             }
-            ("with", [manager]) => manager.flat_map(|atom| {
-                atom.inside("temporary directory").cloned().unwrap_or_else(|| atom.clone().into())
+            ("with", [manager]) => manager.flat_map(|atom| match atom {
+                Atom::Object("temporary directory", parts) => parts[0].clone(),
+                // What a `contextmanager` yields.
+                Atom::Container(id) => self.entries(*id).any(),
+                other => other.clone().into(),
             }),
+            ("from *", [module]) => self.import_all(module.as_str()?),
             ("import", [name, wants_top]) => {
                 self.import(name.as_str()?, wants_top.truth().is_possible())
             }
@@ -240,7 +269,7 @@ impl Machine<'_, '_, '_> {
         }
         let first = arguments.need(0, "");
         match name {
-            "any" | "all" if matches!(first.only(), Some(Atom::Container(_))) => {
+            "any" | "all" => {
                 let members = self.members(&first);
                 // `all` is `any` with each test, and the answer, turned round.
                 let turned = |truth: Truth| if name == "all" { !truth } else { truth };
@@ -275,6 +304,19 @@ impl Machine<'_, '_, '_> {
                 Value::data()
             }
             "datetime.now" => Value::object("time", Value::data()),
+            "hashlib.md5" | "hashlib.sha1" | "hashlib.sha256" => {
+                Value::object("hash", Value::data())
+            }
+            "os.getpid" => Atom::Int(None).into(),
+            "secrets.token_hex" if first.as_int() > Some(0) => Value::str(Hole::Name),
+            "shlex.quote" => first.map(strings::quoted),
+            "concurrent.futures.ThreadPoolExecutor" if arguments.fit(1, "max_workers") => {
+                Value::object("pool", Value::data())
+            }
+            "xml.etree.ElementTree.ElementTree" | "xml.etree.ElementTree.parse" => {
+                Value::object("xml", self.consume(arguments))
+            }
+            "xml.etree.ElementTree.indent" => Value::none(),
             "time.strftime" => strings::time(&first),
             "argparse.ArgumentParser" => self.new_parser(arguments),
             "sqlite3.connect" => self.connect(arguments),
@@ -320,6 +362,11 @@ impl Machine<'_, '_, '_> {
                 self.any_time(|this| this.method(receiver, name, &Arguments::unknown()));
             }
             Atom::Object("file", _) => drop(self.use_up(atom)),
+            Atom::Object("exception class", class) => {
+                self.any_time(|this| this.new_exception(&class[0], &Arguments::unknown()))
+            }
+            // Their methods have the names of harmless ones.
+            Atom::Object("xml", _) => drop(self.refuse("an XML tree as a value")),
             Atom::Object(_, parts) => parts.iter().for_each(|part| self.escape(part)),
             _ => {}
         }
@@ -336,6 +383,7 @@ fn part_of(kind: &str, parts: &[Value], name: &str) -> Option<Value> {
         ("temporary directory", "cleanup") => {
             Some(Atom::Method(Atom::Data.into(), name.into()).into())
         }
+        ("record" | "enum" | "enum member", _) => records::field(parts, name),
         ("entry", "name") => Some(inside.map(|path| Atom::str(path.text().basename()))),
         _ => None,
     }

@@ -5,6 +5,7 @@ use crate::programs::framework::common::words::is_among;
 /// Each module, with its members that change no file, whatever they are given.
 #[rustfmt::skip]
 const HARMLESS: &[(&str, &str)] = &[
+    ("abc", "ABC"),
     ("argparse", "ArgumentDefaultsHelpFormatter ArgumentTypeError RawDescriptionHelpFormatter
         RawTextHelpFormatter"),
     ("ast", "parse literal_eval dump walk unparse get_docstring iter_child_nodes Assign Attribute
@@ -15,6 +16,8 @@ const HARMLESS: &[(&str, &str)] = &[
     ("codecs", "decode encode BOM_UTF8"),
     ("collections", "ChainMap Counter OrderedDict defaultdict deque"),
     ("collections.abc", "Callable Generator Iterable Iterator Mapping Sequence"),
+    ("concurrent", ""),
+    ("concurrent.futures", "as_completed wait"),
     ("configparser", "ConfigParser RawConfigParser Error NoOptionError NoSectionError"),
     ("contextlib", ""),
     ("copy", "copy deepcopy"),
@@ -23,6 +26,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("datetime", "UTC date datetime time timedelta timezone"),
     ("decimal", "Decimal"),
     ("difflib", "SequenceMatcher context_diff get_close_matches ndiff unified_diff"),
+    ("enum", "Enum auto"),
     ("errno", "EACCES EEXIST ENOENT ENOTEMPTY"),
     ("filecmp", "cmp"),
     ("fileinput", "close filelineno filename isfirstline lineno"),
@@ -49,6 +53,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("os.path", "commonpath commonprefix exists expandvars getctime getmtime getsize isabs islink lexists
         relpath samefile"),
     ("pathlib", ""),
+    ("pickle", "HIGHEST_PROTOCOL dump dumps"),
     ("platform", "machine python_version system"),
     ("pprint", "pformat pp pprint"),
     ("random", "choice choices gauss randint random randrange sample seed shuffle uniform"),
@@ -56,7 +61,7 @@ const HARMLESS: &[(&str, &str)] = &[
         finditer fullmatch match search split sub subn"),
     ("secrets", "choice token_bytes token_hex token_urlsafe"),
     ("shlex", "join quote split"),
-    ("shutil", "disk_usage get_terminal_size ignore_patterns which"),
+    ("shutil", "copyfileobj disk_usage get_terminal_size ignore_patterns which"),
     ("sqlite3", "DatabaseError Error IntegrityError OperationalError Row"),
     ("stat", "S_IRGRP S_IROTH S_IRUSR S_IRWXU S_IWRITE S_IWUSR S_IEXEC S_IMODE S_ISDIR S_ISREG S_IXGRP S_IXOTH S_IXUSR filemode"),
     ("statistics", "fmean mean median mode pstdev quantiles stdev variance"),
@@ -72,13 +77,16 @@ const HARMLESS: &[(&str, &str)] = &[
     ("time", "ctime gmtime localtime mktime monotonic perf_counter sleep strftime strptime time time_ns"),
     ("tomllib", "TOMLDecodeError load loads"),
     ("traceback", "format_exc print_exc"),
-    ("typing", "TYPE_CHECKING NoReturn TextIO Any Final Generator Literal Mapping Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
+    ("typing", "NamedTuple TypedDict TYPE_CHECKING NoReturn TextIO Any Final Generator Literal Mapping Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union"),
     ("unicodedata", "category combining east_asian_width lookup name normalize"),
     ("urllib", ""),
     ("urllib.parse", "parse_qs parse_qsl quote quote_plus unquote unquote_plus urlencode urljoin urlparse
         urlsplit"),
     ("uuid", "UUID uuid4"),
     ("warnings", "warn"),
+    ("xml", ""),
+    ("xml.etree", ""),
+    ("xml.etree.ElementTree", "Element ParseError SubElement fromstring register_namespace tostring"),
     ("yaml", "YAMLError dump safe_dump safe_load safe_load_all"),
     ("zipfile", "BadZipFile ZIP_DEFLATED ZIP_STORED is_zipfile"),
     ("zlib", "adler32 compress crc32 decompress"),
@@ -97,7 +105,10 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     zipfile.ZipFile argparse.ArgumentParser argparse.BooleanOptionalAction dataclasses.dataclass
     dataclasses.field logging.FileHandler logging.basicConfig os.fdopen os.removedirs os.scandir
     pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
-    tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input";
+    tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input abc.abstractmethod
+    collections.namedtuple concurrent.futures.ThreadPoolExecutor contextlib.contextmanager
+    functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
+    xml.etree.ElementTree.indent xml.etree.ElementTree.parse";
 
 /// Builtins that neither keep, change nor call what they are given.
 const INSPECTING: &str =
@@ -146,7 +157,8 @@ const ATTRIBUTES: &str = "get items keys values append extend insert pop popitem
     args code errno strerror msg lineno colno pos end_lineno col_offset body id attr func module names value
     returncode stdout stderr output check_returncode major minor micro scheme netloc hostname port query
     fragment free used columns __name__ debug info warning error exception critical setLevel
-    addHandler setFormatter writestr getnames getmembers wait communicate poll";
+    addHandler setFormatter writestr getnames getmembers wait communicate poll result attrib findtext iter tag
+    tail text";
 
 /// Those that start with a capital are left out: they are constants and exceptions.
 pub(super) fn is_other_builtin(name: &str) -> bool {

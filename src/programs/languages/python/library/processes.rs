@@ -1,4 +1,4 @@
-//! `subprocess` and `os.system`.
+//! `subprocess`, `os.system`, and pools of threads.
 
 use crate::programs::languages::scripting::library::processes::Child;
 use crate::programs::languages::scripting::{Arguments, Machine, Value};
@@ -8,10 +8,29 @@ const KEYWORDS: &str = "args capture_output check cwd encoding env errors input 
     stdout text timeout universal_newlines";
 
 impl Machine<'_, '_, '_> {
+    /// `map` and `submit`.
+    pub(super) fn run_in_pool(&mut self, name: &str, arguments: &Arguments) -> Value {
+        let mut rest = arguments.clone();
+        let function =
+            if rest.positional.is_empty() { Value::data() } else { rest.positional.remove(0) };
+        let start = |this: &mut Self, given: &Arguments| {
+            let result = this.later(|this| this.call_value(&function, given));
+            this.escape(&result);
+        };
+        match (name, rest.plain()) {
+            ("submit", _) => start(self, &rest),
+            (_, Some([source])) => {
+                _ = self.for_each(source, &mut |this, it| start(this, &Arguments::of([it.clone()])))
+            }
+            _ => _ = self.consume(arguments),
+        }
+        Value::data()
+    }
+
     pub(super) fn process_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
         let given = |name| arguments.keyword(name).unwrap_or_else(Value::none);
         let in_shell = match name {
-            "os.system" => Truth::Yes,
+            "os.system" | "os.popen" | "subprocess.getoutput" if arguments.fit(1, "") => Truth::Yes,
             "subprocess.call"
             | "subprocess.check_call"
             | "subprocess.check_output"
@@ -24,7 +43,7 @@ impl Machine<'_, '_, '_> {
             _ => return None,
         };
         let command = arguments.need(0, "args");
-        let runs_beside = name == "subprocess.Popen";
+        let runs_beside = matches!(name, "subprocess.Popen" | "os.popen");
         let child = Child { command, in_shell, cwd: given("cwd"), env: given("env"), runs_beside };
         let printed = self.run_child(&child);
 

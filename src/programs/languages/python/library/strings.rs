@@ -3,7 +3,7 @@
 use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::languages::scripting::library::strings::{edit, has_affix, split};
 use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
-use crate::value::{Hole, Text};
+use crate::value::{Hole, Text, Truth};
 
 impl Machine<'_, '_, '_> {
     pub(super) fn string_method(
@@ -23,7 +23,11 @@ impl Machine<'_, '_, '_> {
             ("startswith" | "endswith", [wanted]) => {
                 let test = |part: &Value| has_affix(text, part, name == "endswith");
                 return Some(match wanted.only() {
-                    Some(Atom::Tuple(parts)) => parts.iter().map(test).max()?.into(),
+                    Some(all @ (Atom::Tuple(_) | Atom::Container(_))) => {
+                        let parts = self.members(&all.clone().into());
+                        let found = parts.values.iter().map(test).max().unwrap_or(Truth::No);
+                        if parts.is_exact { found } else { found.and(Truth::Maybe) }.into()
+                    }
                     _ => test(wanted).into(),
                 });
             }
@@ -52,6 +56,22 @@ impl Machine<'_, '_, '_> {
             return Some(self.list_of(parts.into_iter().map(Value::str)));
         }
         edit(text, name, &words, count).map(Value::str)
+    }
+}
+
+/// `shlex.quote`
+pub fn quoted(word: &Atom) -> Atom {
+    match word.as_str() {
+        Some(text)
+            if !text.is_empty()
+                && text
+                    .bytes()
+                    .all(|it| it.is_ascii_alphanumeric() || b"_@%+=:,./-".contains(&it)) =>
+        {
+            word.clone()
+        }
+        Some(text) => Atom::str(format!("'{}'", text.replace('\'', r#"'"'"'"#))),
+        None => Atom::Data,
     }
 }
 

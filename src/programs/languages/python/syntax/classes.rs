@@ -31,7 +31,11 @@ impl Lowering<'_> {
     fn class(&mut self, node: Node) -> Lowered<Expr> {
         let own = Function { is_class: true, ..Function::default() };
         let outer = std::mem::replace(&mut self.current, own);
+        let bases = node.child_by_field_name("superclasses").map(parts).unwrap_or_default();
+        let base = bases.first().map_or(Some("object".into()), |base| self.name(*base).ok());
+        let outer_base = std::mem::replace(&mut self.base, base);
         let mut body = self.suite(node, node)?;
+        self.base = outer_base;
 
         let mut members = vec![Expr::Tuple(vec![Expr::str("fields "), self.fields(node)?])];
         for statement in &body {
@@ -54,6 +58,15 @@ impl Lowering<'_> {
             "class",
             [members].into_iter().chain(bases.transpose()?.unwrap_or_default()),
         ))
+    }
+
+    /// `super().method` as `Base.method`, with the `self` that it is to be called with.
+    pub(super) fn inherited(&self, callee: Node) -> Option<(Expr, Expr)> {
+        let object = callee.child_by_field_name("object").filter(|it| self.text(*it) == "super()");
+        let base = object.and(self.base.clone()).filter(|base| !base.contains('.'))?;
+        let name = self.name(callee.child_by_field_name("attribute")?).ok()?;
+        let own = self.current.parameters.first().filter(|first| &*first.name == "self")?;
+        Some((Expr::Attribute(Expr::Name(base).into(), name), Expr::Name(own.name.clone())))
     }
 
     /// The names with an annotation, which are a dataclass's fields.

@@ -115,6 +115,10 @@ impl Lowering<'_> {
                 _ => (None, self.expression(part)?),
             });
         }
+        if let Some((method, own)) = self.inherited(field(node, "function")?) {
+            arguments.insert(0, (None, own));
+            return Ok(Expr::Call(method.into(), arguments));
+        }
         Ok(match self.part(node, "function")? {
             // The grammar may read `*f(x)` as `(*f)(x)`.
             Expr::Spread(callee) => Expr::Spread(Expr::Call(callee, arguments).into()),

@@ -29,6 +29,8 @@ struct Lowering<'s> {
     /// The function whose body is being read.
     current: Function,
     depth: usize,
+    /// The class whose body is being read, by its base if that is a name.
+    base: Option<Name>,
 }
 
 pub fn parse(source: &Text) -> Lowered<Script> {
@@ -36,7 +38,8 @@ pub fn parse(source: &Text) -> Lowered<Script> {
     let tree = parser::parse(&tree_sitter_python::LANGUAGE.into(), &source, usize::MAX)?;
 
     let (functions, current) = Default::default();
-    let mut lowering = Lowering { source: &source, holes, functions, current, depth: 0 };
+    let mut lowering =
+        Lowering { source: &source, holes, functions, current, depth: 0, base: None };
     let body = lowering.block(ParseTree::new(&tree).root_node(), None)?;
     let main = Function { body, ..Function::default() };
     Ok(Script { main, functions: lowering.functions, ..Script::default() })

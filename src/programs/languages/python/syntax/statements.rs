@@ -162,7 +162,8 @@ impl Lowering<'_> {
     fn imports(&mut self, node: Node, block: &mut Block) -> Lowered<()> {
         let module = node.child_by_field_name("module_name").map(|it| self.name(it)).transpose()?;
         if has_token(node, "wildcard_import") {
-            block.push(Statement::unsupported("import *"));
+            let module = Expr::str(module.as_deref().unwrap_or_default());
+            block.push(Statement::Evaluate(vec![Expr::builtin("from *", [module])]));
         }
         for item in node.children_by_field_name("name") {
             let alias = item.child_by_field_name("alias").map(|it| self.name(it)).transpose()?;

@@ -5,7 +5,7 @@ use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Atom, Machine, Members, Value};
 use crate::programs::{Spawn, Stop};
-use crate::value::{Text, Truth};
+use crate::value::{Hole, Text, Truth, Unit};
 
 /// What the program has assigned to its own environment.
 const ASSIGNED: &str = "environment";
@@ -129,14 +129,15 @@ impl Machine<'_, '_, '_> {
             variables.push((entry.key.as_str()?.to_owned(), Some(text)));
         }
         for spawn in &mut spawns {
-            (spawn.clear_env, spawn.env) = (!inherits, variables.clone());
+            spawn.clear_env = !inherits;
+            spawn.env.extend(variables.iter().cloned());
         }
         Some(spawns)
     }
 
     fn spawns(&mut self, command: &Atom, in_shell: Truth) -> Option<Vec<Spawn>> {
         let members = match (command, in_shell) {
-            (Atom::Str(source), Truth::Yes) => return Some(vec![Spawn::sh(source.known()?)]),
+            (Atom::Str(source), Truth::Yes) => return Some(vec![shell_code(source)?]),
             (Atom::Str(_) | Atom::Path(_), Truth::No) => vec![command.clone().into()],
             (Atom::Container(_) | Atom::Tuple(_), Truth::No) => {
                 Some(self.members(&command.clone().into())).filter(|it| it.is_exact)?.values
@@ -163,4 +164,26 @@ impl Machine<'_, '_, '_> {
         }
         Some(lines.into_iter().filter(|line| !line.is_empty()).map(Spawn::program).collect())
     }
+}
+
+/// Numbers and fresh names reach the shell as variables, where nothing keeps those from expanding.
+fn shell_code(text: &Text) -> Option<Spawn> {
+    if let Some(source) = text.known() {
+        return Some(Spawn::sh(source));
+    }
+
+    let (mut source, mut env) = (Vec::new(), Vec::new());
+    for unit in text.units() {
+        match unit {
+            Unit::Byte(b'\'' | b'\\' | b'$' | b'`' | b'<' | b'{' | b'~' | b'=') => return None,
+            Unit::Byte(byte) => source.push(byte),
+            Unit::Hole(hole @ (Hole::Digits | Hole::Fresh(_))) => {
+                let name = format!("UNKNOWN_PART_{}", env.len());
+                source.extend(format!("${{{name}}}").bytes());
+                env.push((name, Some(hole.clone().into())));
+            }
+            Unit::Hole(_) => return None,
+        }
+    }
+    Some(Spawn { env, ..Spawn::sh(source) })
 }

@@ -97,7 +97,9 @@ impl Machine<'_, '_, '_> {
                             last.value = last.value.or(&value);
                             continue;
                         }
-                        let is_sure = source.only().is_some() && self.surely_has(*id, &key);
+                        // An instance also holds what it inherits.
+                        let is_own = source.only().is_some() && self.shape(*id) != Shape::Instance;
+                        let is_sure = is_own && self.surely_has(*id, &key);
                         entries.push(Entry { key, value, is_sure });
                     }
                 }

@@ -48,6 +48,15 @@ impl Machine<'_, '_, '_> {
         self.note_changed(id);
     }
 
+    pub fn is_literal(&self, id: usize) -> bool {
+        self.heap.containers[id].is_literal
+    }
+
+    /// Notes that an edit may be ignored.
+    pub fn freeze(&mut self, id: usize) {
+        self.heap.containers[id].is_single = false;
+    }
+
     pub fn append(&mut self, id: usize, added: Members) {
         match self.editable(id).filter(|_| added.is_exact && self.shape(id) == Shape::List) {
             Some(members) => {

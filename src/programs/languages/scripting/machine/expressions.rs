@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Machine, Members};
 use crate::programs::languages::scripting::tree::{Expr, Logic, Shape};
 use crate::programs::languages::scripting::{Arguments, Atom, Value};
-use crate::value::Truth;
+use crate::value::{Hole, Truth};
 
 impl Machine<'_, '_, '_> {
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Value {
@@ -98,7 +98,9 @@ impl Machine<'_, '_, '_> {
             Expr::Collection(shape, parts) if shape.has_keys() => self.dict_literal(parts),
             Expr::Collection(shape, parts) => {
                 let members = self.sequence(parts);
-                self.container(*shape, members)
+                let id = self.allocate(self.heap.site, *shape, members);
+                self.heap.containers[id].is_literal = true;
+                Atom::Container(id).into()
             }
             Expr::Assign(sides) => {
                 let [target, value] = &**sides;
@@ -196,6 +198,12 @@ impl Machine<'_, '_, '_> {
                 None => members.is_exact = false,
             }
             return self.container(Shape::List, members);
+        }
+
+        // The start of a name is one too.
+        let is_start = (start.is_none() || start.as_int() == Some(0)) && end.as_int() > Some(0);
+        if is_start && step.is_none() && *subject == Atom::str(Hole::Name) {
+            return subject.clone().into();
         }
 
         let text = subject.as_str().filter(|text| text.is_ascii());

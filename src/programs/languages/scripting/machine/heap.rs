@@ -28,6 +28,8 @@ pub(super) struct Container {
     /// It stands for one object, and not for all that some rounds of a loop make.
     pub is_single: bool,
     pub is_edited: bool,
+    /// It is no tuple, which is held as a list if its members are computed.
+    pub is_literal: bool,
     pub all: BTreeSet<Value>,
     has_escaped: bool,
     /// Iterators over it, which see what is added later.
@@ -179,6 +181,7 @@ impl Machine<'_, '_, '_> {
             is_relied_on: false,
             is_single: self.heap.loops + self.heap.callbacks == 0 && site != 0,
             is_edited: false,
+            is_literal: false,
             all: members.values.iter().cloned().collect(),
             exact: members.is_exact.then_some(members.values),
             has_escaped: false,

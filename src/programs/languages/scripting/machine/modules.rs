@@ -8,7 +8,7 @@ use crate::limits::MAX_SCRIPT_MODULES;
 use crate::programs::Stop;
 use crate::programs::languages::scripting::tree::{Name, Script};
 use crate::programs::languages::scripting::{Atom, Value};
-use crate::value::Text;
+use crate::value::{Text, Truth};
 
 pub struct Module {
     /// What tells it from the others: Python's name for it, or Node's path.
@@ -17,6 +17,8 @@ pub struct Module {
     pub script: Rc<Script>,
     pub scope: usize,
     pub is_loading: bool,
+    /// It has been followed as late code, which covers any later time that it may run.
+    is_late: bool,
 }
 
 impl Machine<'_, '_, '_> {
@@ -36,6 +38,19 @@ impl Machine<'_, '_, '_> {
 
     pub fn set_module_variable(&mut self, id: usize, name: &str, value: Value) {
         self.write((self.modules[id].scope, name.into()), value);
+    }
+
+    /// `from module import *`, for the names that pass.
+    pub fn copy_variables(&mut self, id: usize, is_wanted: impl Fn(&str) -> Truth) {
+        for name in self.state.names_in(self.modules[id].scope) {
+            let (wanted, value) = (is_wanted(&name), self.module_variable(id, &name));
+            let set = value.filter(|atom| *atom != Atom::Unset);
+            match wanted {
+                Truth::No => {}
+                Truth::Yes if set == value => self.bind(&name, set),
+                _ => self.perhaps(|this| this.bind(&name, set)),
+            }
+        }
     }
 
     /// Runs each text that the file may hold.
@@ -70,6 +85,12 @@ impl Machine<'_, '_, '_> {
         };
         match self.state.get(&key) {
             state if !state.has(&Atom::Unset) => {}
+            state if state.only().is_none() && self.modules[id].is_late => {}
+            // Running it in each round would keep a loop from settling.
+            _ if self.heap.loops > 0 => {
+                self.modules[id].is_late = true;
+                self.later(run);
+            }
             state if state.only().is_some() => run(self),
             _ => self.perhaps(run),
         }
@@ -102,7 +123,7 @@ impl Machine<'_, '_, '_> {
             ..Scope::default()
         });
         let (name, file) = (name.clone(), file.cloned());
-        self.modules.push(Module { name, file, script, scope, is_loading: false });
+        self.modules.push(Module { name, file, script, scope, is_loading: false, is_late: false });
         Some(id)
     }
 

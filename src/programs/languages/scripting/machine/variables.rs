@@ -70,6 +70,11 @@ impl State {
         self.0.iter().flat_map(|all| all.values()).map(|value| value.atoms().len()).sum()
     }
 
+    pub fn names_in(&self, scope: usize) -> Vec<Name> {
+        let keys = self.0.iter().flat_map(|all| all.keys());
+        keys.filter(|key| key.0 == scope).map(|key| key.1.clone()).collect()
+    }
+
     pub fn get(&self, key: &Key) -> Value {
         self.0.as_ref().and_then(|all| all.get(key)).cloned().unwrap_or_else(|| Atom::Unset.into())
     }
