@@ -31,6 +31,7 @@ fn main() -> Result<()> {
         cases::endless_code,
         cases::endless_files,
         cases::endless_tasks,
+        cases::endless_scripts,
         costly_cases::large_trees,
         costly_cases::long_loops,
         costly_cases::large_values,

@@ -57,6 +57,8 @@ pub(crate) struct World<'c> {
     pub walked: usize,
     /// How many of git's hooks are running around here.
     pub hook_depth: usize,
+    /// How deep the Python and Node scripts stand that have started what is running.
+    pub script_depth: usize,
     /// How deep the task runners around here have gone into their own files.
     pub task_depth: usize,
     /// A program around here reads what its child prints.
@@ -83,6 +85,7 @@ impl<'c> World<'c> {
             repeating: 0,
             walked: 0,
             hook_depth: 0,
+            script_depth: 0,
             task_depth: 0,
             is_captured: false,
             outer_span: None,

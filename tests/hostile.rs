@@ -40,3 +40,8 @@ fn endless_files() {
 fn endless_tasks() {
     check(cases::endless_tasks());
 }
+
+#[test]
+fn endless_scripts() {
+    check(cases::endless_scripts());
+}

@@ -119,6 +119,37 @@ pub fn endless_tasks() -> Vec<Case> {
     ]
 }
 
+pub fn endless_scripts() -> Vec<Case> {
+    let py = |text: &str| after_writing("s.py", text, "python3 s.py");
+    let js = |text: &str| after_writing("s.js", text, "node s.js");
+    let modules: String =
+        (0..300).map(|n| format!("echo 'import m{}' >m{n}.py; ", n + 1)).collect();
+    let calls = chained(70, |own, before| format!("def f{own}(): f{before}()"));
+    let timers = "setInterval(() => { n++; ".repeat(18) + &"})".repeat(18);
+    let doubling = "x = [x, x].map(async y => y); x = Promise.all(x);".repeat(200);
+
+    vec![
+        case("Python imports itself", py("import s\nopen('x', 'w')"), Complete(&["x"])),
+        case("a chain of 300 modules", modules + "python3 m0.py", Incomplete),
+        case("Python runs itself", py("import os\nos.system('python3 s.py')"), Incomplete),
+        case(
+            "Python runs itself from 70 calls deep",
+            py(&format!("import os\ndef f0(): os.system('python3 s.py')\n{calls}f70()")),
+            Incomplete,
+        ),
+        case("a script of 600 KiB", py(&"x = 1\n".repeat(100_000)), Incomplete),
+        case(
+            "Node requires itself",
+            js("require('./s'); require('fs').rmSync('x')"),
+            Complete(&["x"]),
+        ),
+        case("Node imports itself", js("import './s.js'"), Incomplete),
+        case("Node runs itself", js("require('child_process').exec('node s.js')"), Incomplete),
+        case("18 timers in one another", js(&format!("let n = 0; {timers}; eval(n)")), Incomplete),
+        case("promises of promises", js(&format!("let x = 1; {doubling} eval(x)")), Incomplete),
+    ]
+}
+
 pub fn endless_files() -> Vec<Case> {
     vec![
         case("$(cat fifo)", "touch $(cat fifo)", Incomplete),

@@ -115,6 +115,11 @@ impl<'a, 'c> Call<'a, 'c> {
         &mut self.host.world().task_depth
     }
 
+    /// How deep the scripts stand that this call runs in.
+    pub fn script_depth(&mut self) -> &mut usize {
+        &mut self.host.world().script_depth
+    }
+
     /// An argument that the program makes up, as for a command that it runs.
     pub fn arg(&self, text: impl Into<Text>) -> Arg {
         Arg { text: text.into(), loose: false, span: self.span }

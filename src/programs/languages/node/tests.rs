@@ -92,6 +92,14 @@ fn variables_loops_and_conditions_are_followed() {
         "class E extends Error { constructor(f) { super(f); this.f = f } } fs.writeFileSync(new E('x').f, '')",
         "x",
     );
+    script(
+        "class A { static f = 'x'; static g() { return this.f } h = 'y' } fs.writeFileSync(A.g() + new A().h, '')",
+        "xy",
+    );
+    script(
+        "Array.from({ length: 2 }, (_, i) => fs.writeFileSync(path.format({ dir: 'out', name: `${i}`, ext: '.x' }), ''))",
+        "out/0.x out/1.x",
+    );
     script("var f = 'x'; { var f = 'y' } fs.writeFileSync(f, '')", "y");
     script("const l = ['x']; for (const f of l) { fs.writeFileSync(f, ''); l[1] = 'y' }", "x y");
     script("const o = { f: 'x' }; const p = o; p.f = 'y'; fs.writeFileSync(o.f, '')", "y");

@@ -6,7 +6,7 @@ use crate::programs::languages::scripting::library::paths::{join, path};
 use crate::programs::languages::scripting::library::strings::arithmetic;
 use crate::programs::languages::scripting::tree::{Name, Script, Shape};
 use crate::programs::languages::scripting::{Arguments, Atom, Language, Machine, Members, Value};
-use crate::value::{Text, Truth};
+use crate::value::{Hole, Text, Truth};
 
 pub enum Start {
     Code { code: Text, file: Option<Text> },
@@ -87,6 +87,11 @@ impl Language for Python {
                 machine.instantiate(*id, arguments)
             }
             Atom::Object("record class", class) => machine.new_record(class, arguments),
+            Atom::Object("file type", mode) => {
+                let file = arguments.at(0).filter(|file| file.as_str() != Some("-"));
+                machine.call_library("open", &Arguments::of([file, mode[0].clone()]));
+                Value::data()
+            }
             Atom::Object("enum", _) => machine.members(&callee.clone().into()).any(),
             Atom::Object("exception class", class) => machine.new_exception(&class[0], arguments),
             Atom::None => Value::default(),
@@ -108,7 +113,11 @@ impl Language for Python {
     }
 
     fn text(&self, atom: &Atom) -> Text {
-        if *atom == Atom::None { "None".into() } else { atom.text() }
+        match atom {
+            Atom::None => "None".into(),
+            Atom::Object("uuid", _) => Hole::Name.into(),
+            other => other.text(),
+        }
     }
 }
 
@@ -146,6 +155,11 @@ fn combine(machine: &mut Machine, written: &str, left: &Atom, right: &Atom) -> V
         ("%", Atom::Str(_), _) => strings::percent(left, right).into(),
         ("format", Atom::Object("time", _), _) => strings::time(&right.clone().into()),
         ("format", _, _) => strings::padded(left, right.as_str().unwrap_or_default()).into(),
+        ("//" | "%", Atom::Int(a), Atom::Int(b)) => {
+            let divide =
+                if operator == "%" { i64::checked_rem_euclid } else { i64::checked_div_euclid };
+            Atom::Int(a.zip(b.filter(|&b| b > 0)).and_then(|(a, b)| divide(a, b))).into()
+        }
         (_, Atom::Int(a), Atom::Int(b)) => arithmetic(operator, *a, *b).unwrap_or_else(Value::data),
         ("+", Atom::Container(id), _) if written == "+=" && machine.shape(*id) == Shape::List => {
             let added = machine.members(&right.clone().into());

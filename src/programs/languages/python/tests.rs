@@ -210,6 +210,7 @@ for name in args.names:
     run("make x y", "out/x out/y");
     run("make --into=src x", "src/x");
     run("-n make x", "");
+    run("-nn make x", "");
     run("make --in src x", "?code");
 }
 
@@ -280,6 +281,12 @@ fn databases_archives_and_logs_are_listed() {
     script("import xml.etree.ElementTree as E; E.ElementTree(E.Element('a')).write('x')", "x");
     script("import zipfile; zipfile.ZipFile('x.zip').extractall('new')", "new/");
     script("os.system(f'touch out/{os.getpid()}.x')", "out/<*.x>");
+    script("shutil.rmtree('logs', onerror=lambda again, p, _: again(p))", "logs/");
+    script("import argparse; argparse.FileType('w')('x')", "x");
+    script(
+        "import itertools\nfor p in itertools.chain(['x'], Path('logs').glob('o*')): open(p, 'w')",
+        "logs/old.log x",
+    );
     script("import logging; logging.basicConfig(filename='x')", "x");
     script("import fileinput; list(fileinput.input('a.txt', inplace=True))", "a.txt a.txt.bak");
     script("subprocess.run('touch $F', shell=True, env={**os.environ, 'F': 'x'})", "x");

@@ -1,7 +1,9 @@
 //! Objects and maps, and the syntax that makes them or takes them apart.
 
 use super::arrays;
-use super::properties::{is_plain_entry, trust};
+use super::properties::{has_only, is_plain_entry, option, trust};
+use crate::limits::MAX_SCRIPT_CANDIDATES;
+use crate::programs::languages::node::syntax::CLASS;
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Members, Value};
 use crate::value::Truth;
@@ -61,6 +63,18 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
             } else {
                 arrays::method(machine, id, "map", mapper)?
             }
+        }
+        ("Array.from", [like, mapper])
+            if is_object(machine, like) && has_only(machine, like, "length") =>
+        {
+            let length =
+                option(machine, like, "length").as_int().and_then(|it| usize::try_from(it).ok());
+            let members = match length.filter(|&length| length <= MAX_SCRIPT_CANDIDATES) {
+                Some(length) => Members::exact(vec![Value::none(); length]),
+                None => Members::loose([Value::none()]),
+            };
+            let id = machine.allocate(machine.heap.site, Shape::List, members);
+            arrays::method(machine, id, "map", std::slice::from_ref(mapper))?
         }
         ("Object.keys" | "Object.values" | "Object.entries", [object])
             if is_object(machine, object) =>
@@ -153,6 +167,11 @@ fn construct(machine: &mut Machine, constructor: &Atom, arguments: &Arguments) -
             let arguments = Arguments { receiver: Some(this.clone()), ..arguments.clone() };
             let result = machine.call_value(&constructor.clone().into(), &arguments);
             this.or(&result.filter(|atom| !atom.is_scalar() || *atom == Atom::Data))
+        }
+        Atom::Container(id) if machine.shape(*id) == Shape::Dict => {
+            let function = machine.look_up(*id, &Value::str(CLASS));
+            let function = function.filter(|atom| !matches!(atom, Atom::Container(_)));
+            machine.either(function.atoms(), |machine, atom| construct(machine, atom, arguments))
         }
         _ if constructor.is_library("Date") && arguments.fit(0, "") => {
             Value::object("date", Value::data())

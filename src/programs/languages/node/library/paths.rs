@@ -1,5 +1,6 @@
 //! The modules `path` and `url`.
 
+use super::properties::{has_only, option};
 use crate::programs::languages::scripting::library::paths::{
     each, join, normalize, relative, split_extension, string,
 };
@@ -47,6 +48,22 @@ pub(super) fn function(machine: &mut Machine, name: &str, given: &[Value]) -> Op
             each(path, |path| text(split_extension(&plain(path)?.basename())?.1))
         }
         ("path.parse", [path]) => each(path, |path| parse(machine, plain(path)?)),
+        ("path.format", [parts]) => {
+            has_only(machine, parts, "base dir ext name root").then_some(())?;
+            let [base, dir, ext, name, root] = ["base", "dir", "ext", "name", "root"].map(|key| {
+                let part = option(machine, parts, key);
+                if part.is_none() { Some(String::new()) } else { part.as_str().map(String::from) }
+            });
+            // Versions differ in whether they add a missing dot.
+            let ext = ext.filter(|ext| ext.is_empty() || ext.starts_with('.'))?;
+            let (base, dir, root) =
+                (if base.as_ref()?.is_empty() { name? + &ext } else { base? }, dir?, root?);
+            Value::str(if dir.is_empty() || dir == root {
+                root + &base
+            } else {
+                format!("{dir}/{base}")
+            })
+        }
         ("url.pathToFileURL", [path]) => {
             let is_file = path.atoms().iter().all(|path| !path.text().ends_with("/"));
             is_file.then(|| Value::object("url", machine.resolved(path)))?

@@ -1,6 +1,7 @@
 //! The methods of strings and regular expressions.
 
 use crate::limits::MAX_PATH_BYTES;
+use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::library::regex::{Match, substitute};
 use crate::programs::languages::scripting::library::strings::{edit, has_affix, split};
 use crate::programs::languages::scripting::{Atom, Machine, Value};
@@ -8,6 +9,9 @@ use crate::value::{Hole, Text, Truth};
 
 /// A timestamp is held as an example of one, which shows whether an edit leaves a plain name.
 const SOME_TIME: &str = "2001-01-01T00:00:00.000Z";
+
+const DATE_NUMBERS: &str =
+    "getDate getDay getFullYear getHours getMilliseconds getMinutes getMonth getSeconds getTime";
 
 pub(super) fn method(
     machine: &mut Machine,
@@ -171,7 +175,7 @@ pub(super) fn object_method(
             Some(Value::str(Hole::Name))
         }
         ("date", "toISOString", []) => Some(Value::object("timestamp", Value::str(SOME_TIME))),
-        ("date", "getTime" | "getFullYear" | "getMonth" | "getDate", []) => {
+        ("date", _, []) if is_among(name.replace("UTC", ""), DATE_NUMBERS) => {
             Some(Atom::Int(None).into())
         }
         ("timestamp", "replace" | "replaceAll" | "slice" | "split" | "substring", _) => {

@@ -2,11 +2,11 @@
 
 use std::mem::{replace, take};
 
-use super::{Lowering, Names};
+use super::{CLASS, Lowering, Names};
 use crate::programs::framework::common::parse_tree::Node;
 use crate::programs::languages::scripting::parser::{Lowered, field, first, has_token, parts};
 use crate::programs::languages::scripting::tree::{
-    Expr, Function, Name, Parameter, Statement, Takes,
+    Expr, Function, Name, Parameter, Shape, Statement, Takes,
 };
 
 pub(super) fn is_function(node: Node) -> bool {
@@ -80,9 +80,37 @@ impl Lowering<'_> {
 
     pub(super) fn class(&mut self, node: Node) -> Lowered<Expr> {
         let outer = replace(&mut self.is_in_class, true);
-        let class = self.constructor(node);
+        let class = self.constructor(node).and_then(|function| self.with_statics(node, function));
         self.is_in_class = outer;
         class
+    }
+
+    fn with_statics(&mut self, class: Node, function: Expr) -> Lowered<Expr> {
+        let own_name = class.child_by_field_name("name").map_or("this", |name| self.text(name));
+        let mut entries = Vec::new();
+        for member in parts(field(class, "body")?).into_iter().filter(|it| has_token(*it, "static"))
+        {
+            // A field's value is computed before the object is there.
+            let needs_class =
+                ["this", own_name].iter().any(|word| self.text(member).contains(word));
+            entries.push(match member.kind() {
+                "method_definition" => Expr::Tuple(vec![
+                    self.key(field(member, "name")?)?,
+                    self.nested(|this| this.function(member))?,
+                ]),
+                "field_definition" if !needs_class => Expr::Tuple(vec![
+                    self.key(field(member, "property")?)?,
+                    self.optional(member, "value")?,
+                ]),
+                _ => Expr::Unsupported("a static member that uses its class".into()),
+            });
+        }
+        if entries.is_empty() {
+            return Ok(function);
+        }
+
+        entries.push(Expr::Tuple(vec![Expr::str(CLASS), function]));
+        Ok(Expr::builtin("object", [Expr::Collection(Shape::Dict, entries)]))
     }
 
     /// A class becomes a function that puts the methods and fields on `this`.
@@ -103,11 +131,12 @@ impl Lowering<'_> {
             body.push(Statement::Assign(inherited.into(), Expr::Opaque(Vec::new())));
         }
         for member in members {
-            if ["static", "get", "set", "static get", "decorator"]
-                .iter()
-                .any(|word| has_token(member, word))
+            if ["get", "set", "static get", "decorator"].iter().any(|word| has_token(member, word))
             {
-                return Ok(Expr::Unsupported("a static member or an accessor".into()));
+                return Ok(Expr::Unsupported("an accessor".into()));
+            }
+            if has_token(member, "static") {
+                continue;
             }
             if member.kind() == "field_definition" {
                 let key = self.key(field(member, "property")?)?;

@@ -18,6 +18,9 @@ use crate::value::Text;
 /// The variable that stands for `module.exports`.
 pub const EXPORTS: &str = "module.exports";
 
+/// A class with static members is an object of those, with its function under this key.
+pub const CLASS: &str = "#class ";
+
 type Names = BTreeSet<Name>;
 
 #[derive(Default)]

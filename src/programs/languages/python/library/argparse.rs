@@ -344,6 +344,23 @@ impl Machine<'_, '_, '_> {
                 self.stop();
                 return Some(&[]);
             }
+            if let Some((first, more)) =
+                word.split_at_checked(2).filter(|_| !word.starts_with("--"))
+            {
+                // A longer option with one dash might be meant.
+                let mut flags = parser.arguments.iter().flat_map(|argument| &argument.flags);
+                let is_plain = flags.all(|flag| flag.len() == 2 || flag.starts_with("--"));
+                let argument =
+                    named(first).filter(|_| is_plain && !more.is_empty() && attached.is_none())?;
+                if argument.most > 0 {
+                    (argument.least <= 1)
+                        .then(|| self.take_words(argument, &[more.into()], namespace))?;
+                    return Some(rest);
+                }
+                self.take_words(argument, &[], namespace);
+                return self
+                    .nested(|this| this.read_option(parser, &format!("-{more}"), rest, namespace));
+            }
             let negated = named(&format!("--{}", word.strip_prefix("--no-")?))
                 .filter(|it| it.action == "switch")?;
             namespace.insert(negated.dest.clone(), Truth::No.into());

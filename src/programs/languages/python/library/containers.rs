@@ -55,6 +55,11 @@ impl Machine<'_, '_, '_> {
                 self.order_by(arguments, &members);
                 self.container(shape, Members::loose(members.values))
             }
+            ("itertools.chain", sources) => self.later(|this| {
+                let members: Vec<_> =
+                    sources.iter().flat_map(|it| this.members(it).values).collect();
+                this.container(shape, Members::loose(members))
+            }),
             ("reversed", [source]) => {
                 let members = self.members(source);
                 self.view_of(given, members)

@@ -5,8 +5,10 @@ use crate::programs::Copying;
 use crate::programs::languages::scripting::library::files::{
     copy_tree, destinations, hard_link, move_into,
 };
+use crate::programs::languages::scripting::library::listing::Query;
 use crate::programs::languages::scripting::library::paths::path;
-use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
+use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
 use crate::value::{Text, Truth};
 use crate::view::Follow;
 
@@ -34,8 +36,8 @@ impl Machine<'_, '_, '_> {
                 self.consume(arguments);
                 return Some(self.open_for_reading(&arguments.need(0, "file"), arguments, 1));
             }
-            "open" | "io.open" | "codecs.open" | "gzip.open" | "zipfile.ZipFile"
-            | "tarfile.open" => {
+            "open" | "io.open" | "codecs.open" | "gzip.open" | "bz2.open" | "lzma.open"
+            | "zipfile.ZipFile" | "tarfile.open" => {
                 // `r:xz` only reads.
                 let without_format = |mode: &Atom| match mode.as_str() {
                     Some(mode) => Atom::str(mode.split([':', '|']).next().unwrap_or_default()),
@@ -87,9 +89,9 @@ impl Machine<'_, '_, '_> {
             "shutil.rmtree" => {
                 fits(3, "path ignore_errors onerror onexc")?;
                 self.act(&first, |call, it| call.remove_tree(it));
-                // A handler is given the function that failed.
-                if arguments.get(2, "onerror").or(arguments.keyword("onexc")).is_some() {
-                    return None;
+                if let Some(handler) = arguments.get(2, "onerror").or(arguments.keyword("onexc")) {
+                    self.handle_failures(&first, &handler);
+                    return Some(Value::none());
                 }
             }
             "shutil.copytree" => {
@@ -161,6 +163,20 @@ impl Machine<'_, '_, '_> {
             _ => return None,
         }
         Some(Value::data())
+    }
+
+    /// The handler of `rmtree` gets a function that has failed, which at most removes, and its path.
+    fn handle_failures(&mut self, root: &Value, handler: &Value) {
+        let below = self.listings(root, &Query::PathGlob("**/*".into()));
+        let mut paths = self.members(&below).values;
+        paths.push(root.clone());
+        let paths = paths.iter().map(|path| {
+            path.map(|it| if *it == Atom::Data { Atom::Data } else { Atom::str(it.text()) })
+        });
+        let paths = self.container(Shape::List, Members::loose(paths.chain([root.clone()])));
+        self.for_each(&paths, &mut |this, path| {
+            this.call_back(handler, [Value::library("os.remove"), path.clone(), Value::data()]);
+        });
     }
 
     /// Unlike `tarfile`, it keeps what it extracts inside the directory, and makes no symlinks.

@@ -127,8 +127,10 @@ impl Machine<'_, '_, '_> {
                 let old = self.module_variable(*id, name);
                 self.set_module_variable(*id, name, old.or(value));
             }
-            // Of an XML element.
-            Atom::Data | Atom::Method(..) if is_among(name, "tail text") => {
+            // Of a logger or an XML element.
+            Atom::Data | Atom::Method(..)
+                if is_among(name, "disabled level propagate tail text") =>
+            {
                 self.escape(&value.or(&subject.clone().into()))
             }
             Atom::Object("database", _) if is_among(name, "row_factory isolation_level") => {
@@ -307,6 +309,14 @@ impl Machine<'_, '_, '_> {
             "hashlib.md5" | "hashlib.sha1" | "hashlib.sha256" => {
                 Value::object("hash", Value::data())
             }
+            "uuid.uuid4" => Value::object("uuid", Value::str(Hole::Name)),
+            "argparse.FileType" => Value::object(
+                "file type",
+                arguments
+                    .get(0, "mode")
+                    .unwrap_or(Value::str("r"))
+                    .map(|mode| if mode.is_scalar() { mode.clone() } else { Atom::Data }),
+            ),
             "os.getpid" => Atom::Int(None).into(),
             "secrets.token_hex" if first.as_int() > Some(0) => Value::str(Hole::Name),
             "shlex.quote" => first.map(strings::quoted),
@@ -365,7 +375,8 @@ impl Machine<'_, '_, '_> {
             Atom::Object("exception class", class) => {
                 self.any_time(|this| this.new_exception(&class[0], &Arguments::unknown()))
             }
-            // Their methods have the names of harmless ones.
+
+            Atom::Object("file type", _) => drop(self.refuse("`FileType` as a value")),
             Atom::Object("xml", _) => drop(self.refuse("an XML tree as a value")),
             Atom::Object(_, parts) => parts.iter().for_each(|part| self.escape(part)),
             _ => {}
@@ -379,6 +390,7 @@ fn part_of(kind: &str, parts: &[Value], name: &str) -> Option<Value> {
     match (kind, name) {
         ("temporary directory" | "temporary file", "name")
         | ("entry", "path")
+        | ("uuid", "hex")
         | ("result", "stdout") => Some(inside.clone()),
         ("temporary directory", "cleanup") => {
             Some(Atom::Method(Atom::Data.into(), name.into()).into())

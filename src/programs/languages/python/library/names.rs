@@ -13,6 +13,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("base64", "b64decode b64encode b32decode b32encode urlsafe_b64decode urlsafe_b64encode"),
     ("binascii", "crc32 hexlify unhexlify Error"),
     ("bisect", "bisect bisect_left bisect_right insort"),
+    ("bz2", "compress decompress"),
     ("codecs", "decode encode BOM_UTF8"),
     ("collections", "ChainMap Counter OrderedDict defaultdict deque"),
     ("collections.abc", "Callable Generator Iterable Iterator Mapping Sequence"),
@@ -45,6 +46,7 @@ const HARMLESS: &[(&str, &str)] = &[
     ("json", "JSONDecodeError JSONDecoder JSONEncoder dump dumps load loads"),
     ("logging", "CRITICAL DEBUG ERROR INFO WARNING Formatter NullHandler StreamHandler critical debug
         error exception getLogger info warning"),
+    ("lzma", "compress decompress"),
     ("math", "ceil comb cos degrees e exp fabs factorial floor fsum gcd hypot inf isclose isinf isnan
         isqrt log log10 log2 nan pi pow prod radians sin sqrt tan atan atan2 trunc"),
     ("operator", "add itemgetter mul"),
@@ -105,7 +107,7 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     zipfile.ZipFile argparse.ArgumentParser argparse.BooleanOptionalAction dataclasses.dataclass
     dataclasses.field logging.FileHandler logging.basicConfig os.fdopen os.removedirs os.scandir
     pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
-    tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input abc.abstractmethod
+    tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input abc.abstractmethod argparse.FileType bz2.open lzma.open
     collections.namedtuple concurrent.futures.ThreadPoolExecutor contextlib.contextmanager
     functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
     xml.etree.ElementTree.indent xml.etree.ElementTree.parse";

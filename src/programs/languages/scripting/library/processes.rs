@@ -96,7 +96,7 @@ impl Machine<'_, '_, '_> {
                 for spawn in &spawns {
                     let spawn =
                         Spawn { runs_beside: child.runs_beside, capture: true, ..spawn.clone() };
-                    let output = self.call.spawn(spawn.with_stdin(Text::any()));
+                    let output = self.spawn(spawn.with_stdin(Text::any()));
                     let plain = output.as_str().filter(|text| !text.contains('\r'));
                     printed.push(plain.map_or_else(Value::data, Value::str));
                 }

@@ -28,7 +28,7 @@ use super::tree::Script;
 use super::{Atom, Language, Value};
 use crate::analysis::Reason;
 use crate::limits::{MAX_SCRIPT_DEPTH, MAX_SCRIPT_STEPS, MAX_SETTLING_ROUNDS};
-use crate::programs::{Call, Stop};
+use crate::programs::{Call, Spawn, Stop};
 use crate::value::{Item, Text};
 use variables::{Key, Scope, State};
 
@@ -136,6 +136,7 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
         memory: &'m mut Memory,
         is_trial: bool,
     ) -> Self {
+        let depth = *call.script_depth();
         Self {
             call,
             launch,
@@ -156,7 +157,7 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
             listed: 0,
             bytes_read: 0,
             steps: 0,
-            depth: 0,
+            depth,
         }
     }
 
@@ -259,6 +260,14 @@ impl<'m, 'a, 'c> Machine<'m, 'a, 'c> {
         let result = run(self);
         self.depth -= 1;
         result
+    }
+
+    /// Starts a child process. A script that it runs shares the limit on depth, and so the stack.
+    pub fn spawn(&mut self, spawn: Spawn) -> Text {
+        let outer = std::mem::replace(self.call.script_depth(), self.depth);
+        let output = self.call.spawn(spawn);
+        *self.call.script_depth() = outer;
+        output
     }
 
     /// Follows each of several things, one of which happens.
