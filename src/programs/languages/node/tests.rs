@@ -31,6 +31,7 @@ fn code_comes_from_options_input_and_files() {
 
 #[test]
 fn reading_and_printing_is_complete() {
+    script("JSON.parse(fs.readFileSync(0) + '[]').forEach(function (x) { console.log(x) })", "");
     script("let s = ''; process.stdin.on('data', d => s += d).on('end', () => console.log(s))", "");
     script(
         "const n = {}; for (const k of fs.readdirSync('.')) n[k] = (n[k] || 0) + 1; console.log(n)",

@@ -92,6 +92,7 @@ impl Language for Python {
                 machine.call_library("open", &Arguments::of([file, mode[0].clone()]));
                 Value::data()
             }
+            Atom::Object("partial", made) => machine.call_partial(&made[0], arguments),
             Atom::Object("enum", _) => machine.members(&callee.clone().into()).any(),
             Atom::Object("exception class", class) => machine.new_exception(&class[0], arguments),
             Atom::None => Value::default(),

@@ -124,7 +124,7 @@ fn nothing_travels_unseen() {
         "x0 y1 ?value",
     );
     script("a = ['x']; json.loads('[]' * 1).append(a); open(a[0], 'w')", "?value");
-    script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "?value");
+    script("p = 'x'\nfor q in (p for _ in 'ab'): p = 'y'; open(q, 'w')", "x ?value");
     script("later = (open(p, 'w') for p in ['x']); os.chdir('out'); list(later)", "x ?value");
     script(
         "f = print; later = map(lambda p: f(p), ['a.txt']); f = os.remove; list(later)",
@@ -138,6 +138,11 @@ fn nothing_travels_unseen() {
 #[test]
 fn callbacks_and_generators_may_change_files() {
     script("list(map(os.remove, ['a.txt']))", "a.txt");
+    script(
+        "open('.'.join(map(str, (1, 2))) + ''.join(c for c in 'aB' if c.isupper()), 'w')",
+        "1.2B",
+    );
+    script("import functools; functools.partial(open, 'x', mode='r')(mode='w')", "x");
     script("def names():\n  yield 'x'\n  yield from ['y']\nfor p in names(): open(p, 'w')", "x y");
     script(
         "def clean(d):\n  for p in d.iterdir():\n    if p.is_dir(): clean(p)\n    elif p.name == 'core.py': p.unlink()\nclean(Path('src'))",
@@ -267,6 +272,9 @@ fn names_come_from_files_patterns_and_the_clock() {
     script("v = json.load(open('config.json'))['version']; open(f'out/{v}', 'w')", "out/1.0.0");
     script("f = open('config.json'); f.readline(); open(f.read(), 'w')", "?value");
     script(r"open(re.sub(r'(\w+)\.md$', r'\1.x', 'docs/api.md'), 'w')", "docs/api.x");
+    case("python3 -c 'import csv\nfor r in csv.DictReader(open(\"t\")): open(r[\"n\"], \"w\")'")
+        .setup("printf 'n,m\\nx,1\\n' > t")
+        .check("x");
     script("import time; open(time.strftime('out/%Y.x'), 'w')", "out/<*.x>");
 }
 

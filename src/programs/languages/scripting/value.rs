@@ -312,6 +312,8 @@ pub struct Arguments {
     pub method: Option<Name>,
     /// The caller waits for the promise at once.
     pub is_awaited: bool,
+    /// The caller uses up the iterator at once.
+    pub is_drained: bool,
 }
 
 impl Arguments {

@@ -31,7 +31,7 @@ const MAKING: &str = "Array Array.of Map Set WeakMap WeakSet Date RegExp Error T
     URL URLSearchParams TextEncoder TextDecoder Uint8Array Buffer.from Buffer.alloc Buffer.concat
     Object.keys Object.values Object.entries Object.freeze structuredClone Promise.all
     Promise.allSettled Promise.race Promise.reject Promise.resolve settle clearTimeout clearInterval
-    readline.createInterface timers.setTimeout path.parse os.cpus process.memoryUsage util.inspect util.format
+    readline.createInterface timers.setTimeout path.parse os.cpus os.userInfo os.loadavg process.hrtime process.hrtime.bigint process.memoryUsage util.inspect util.format
     assert assert.ok assert.equal assert.strictEqual assert.deepEqual assert.deepStrictEqual
     assert.match crypto.createHash crypto.createHmac crypto.randomBytes zlib.gzipSync
     zlib.gunzipSync zlib.deflateSync zlib.inflateSync zlib.brotliCompressSync

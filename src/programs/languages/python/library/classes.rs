@@ -2,7 +2,7 @@
 
 use super::names;
 use crate::programs::framework::common::words::is_among;
-use crate::programs::languages::scripting::tree::Shape;
+use crate::programs::languages::scripting::tree::{Name, Shape};
 use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Value};
 
 /// Keys that no attribute can have.
@@ -69,6 +69,29 @@ impl Machine<'_, '_, '_> {
         fields.map(|entry| entry.value.clone()).unwrap_or_default()
     }
 
+    /// `made` is the place in the journal of the call of `functools.partial`.
+    pub fn call_partial(&mut self, made: &Value, arguments: &Arguments) -> Value {
+        let Some((_, _, mut all)) =
+            made.as_int().and_then(|at| self.heap.journal.get(at as usize)).cloned()
+        else {
+            return self.refuse("`partial` in a loop");
+        };
+        let function = all.positional.remove(0);
+        all.positional.extend_from_slice(&arguments.positional);
+        for (name, value) in &mut all.keywords {
+            match arguments.keyword(name) {
+                Some(given) if arguments.is_open => *value = value.or(&given),
+                Some(given) => *value = given,
+                None => {}
+            }
+        }
+        let is_new = |given: &&(Name, Value)| all.keywords.iter().all(|own| own.0 != given.0);
+        let new: Vec<_> = arguments.keywords.iter().filter(is_new).cloned().collect();
+        all.keywords.extend(new);
+        all.is_open = arguments.is_open;
+        self.nested(|this| this.call_value(&function, &all))
+    }
+
     /// Whoever catches it gets unknown data.
     pub fn new_exception(&mut self, class: &Value, arguments: &Arguments) -> Value {
         let Some(Atom::Container(class)) = class.only() else { return Value::data() };
@@ -98,6 +121,10 @@ impl Machine<'_, '_, '_> {
         };
         match (name, &arguments.positional[..]) {
             ("abc.abstractmethod" | "decorator", [function]) => Some(function.clone()),
+            ("functools.partial", [_, ..]) if !arguments.is_open => {
+                self.heap.journal.push((None, name.into(), arguments.clone()));
+                Some(Value::object("partial", Value::int(self.heap.journal.len() - 1)))
+            }
             ("functools.wraps", [_]) => Some(Value::library("decorator")),
             ("contextlib.contextmanager", [function]) => {
                 self.heap.may_suppress = true;

@@ -35,21 +35,15 @@ impl Machine<'_, '_, '_> {
                 self.order_by(arguments, &members);
                 members.any().or(&arguments.get(1, "default").unwrap_or_default())
             }
-            ("map" | "filter", [function, source]) => self.later(|this| {
-                let mut found = Vec::new();
-                this.for_each(source, &mut |this, member| {
-                    let result = match function.is_none() {
-                        true => member.clone(),
-                        false => this.call_back(function, [member.clone()]),
-                    };
-                    if name == "map" {
-                        found.push(result);
-                    } else if this.truth(&result).is_possible() {
-                        found.push(member.clone());
-                    }
-                });
-                this.container(shape, Members::loose(found))
-            }),
+            ("map" | "filter", [function, source]) => {
+                let apply = |this: &mut Self| this.apply(function, source, name == "filter");
+                let members = if arguments.is_drained {
+                    apply(self)
+                } else {
+                    Members::loose(self.later(apply).values)
+                };
+                self.container(shape, members)
+            }
             ("sorted", [source]) => {
                 let members = self.members(source);
                 self.order_by(arguments, &members);
@@ -87,6 +81,24 @@ impl Machine<'_, '_, '_> {
             ("range", _) => self.container(shape, range(given)),
             _ => return None,
         })
+    }
+
+    /// `map` or `filter`. What takes their members may stop at any of them.
+    fn apply(&mut self, function: &Value, source: &Value, is_filter: bool) -> Members {
+        let (mut values, site) = (Vec::new(), self.heap.site);
+        let is_exact = self.for_each(source, &mut |this, member| {
+            let mut result = member.clone();
+            if !function.is_none() {
+                this.perhaps(|this| result = this.call_back(function, [member.clone()]));
+            }
+            if !is_filter {
+                values.push(result);
+            } else if this.truth(&result).is_possible() {
+                values.push(member.clone());
+            }
+        });
+        self.heap.site = site;
+        Members { values, is_exact: is_exact && !is_filter }
     }
 
     fn is_mapping(&self, source: &Value) -> bool {

@@ -376,6 +376,9 @@ impl Machine<'_, '_, '_> {
                 self.any_time(|this| this.new_exception(&class[0], &Arguments::unknown()))
             }
 
+            Atom::Object("partial", made) => {
+                self.any_time(|this| this.call_partial(&made[0], &Arguments::unknown()))
+            }
             Atom::Object("file type", _) => drop(self.refuse("`FileType` as a value")),
             Atom::Object("xml", _) => drop(self.refuse("an XML tree as a value")),
             Atom::Object(_, parts) => parts.iter().for_each(|part| self.escape(part)),

@@ -109,7 +109,7 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
     tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input abc.abstractmethod argparse.FileType bz2.open lzma.open
     collections.namedtuple concurrent.futures.ThreadPoolExecutor contextlib.contextmanager
-    functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
+    functools.partial functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
     xml.etree.ElementTree.indent xml.etree.ElementTree.parse";
 
 /// Builtins that neither keep, change nor call what they are given.

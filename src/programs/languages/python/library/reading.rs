@@ -3,7 +3,7 @@
 use crate::programs::languages::scripting::library::data::Format;
 use crate::programs::languages::scripting::library::strings::{is_simple, split};
 use crate::programs::languages::scripting::tree::Shape;
-use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
+use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Members, Value};
 use crate::value::Truth;
 
 const JSON: Format = Format::Json { null: || Atom::None };
@@ -22,7 +22,11 @@ impl Machine<'_, '_, '_> {
         arguments: &Arguments,
         mode: usize,
     ) -> Value {
-        if !arguments.fit(mode + 1, "encoding mode") || !is_utf8(arguments) || !self.may_look() {
+        if !arguments.fit(mode + 1, "encoding mode newline")
+            || !is_utf8(arguments)
+            || arguments.keyword("newline").is_some_and(|it| it.as_str() != Some(""))
+            || !self.may_look()
+        {
             return Value::data();
         }
         let is_binary = |mode: Value| mode.as_str().is_none_or(|mode| mode.contains('b'));
@@ -68,6 +72,32 @@ impl Machine<'_, '_, '_> {
         }
     }
 
+    /// The rows of a table without quotes.
+    fn rows(&mut self, file: &Atom, has_header: bool) -> Option<Value> {
+        let text = self.whole_text(file)?;
+        let text =
+            text.as_str().filter(|text| !text.contains('"') && self.spend(text.len() / 4))?;
+        let mut lines = text.lines().map(|line| Vec::from_iter(line.split(',')));
+        let header = if has_header { lines.next() } else { None };
+
+        let mut rows = Vec::new();
+        for cells in lines {
+            rows.push(match &header {
+                _ if cells == [""] => return None,
+                Some(names) if names.len() != cells.len() => return None,
+                Some(names) => {
+                    let entries = names
+                        .iter()
+                        .zip(cells)
+                        .map(|(name, cell)| Entry::sure(name, Value::str(cell)));
+                    self.dict(Shape::Dict, entries.collect())
+                }
+                None => self.list_of(cells.into_iter().map(Value::str)),
+            });
+        }
+        Some(self.container(Shape::List, Members::loose(rows)))
+    }
+
     pub(super) fn reading_function(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {
         let format = if name.starts_with("json.") { JSON } else { Format::Toml };
         match (name, arguments.plain()) {
@@ -81,6 +111,9 @@ impl Machine<'_, '_, '_> {
                 if arguments.fit(2, "ensure_ascii indent separators sort_keys") =>
             {
                 Some(Value::data())
+            }
+            ("csv.reader" | "csv.DictReader", Some([file])) => {
+                self.later(|this| this.rows(file.only()?, name == "csv.DictReader"))
             }
             ("shlex.split", Some([text])) => {
                 let text =

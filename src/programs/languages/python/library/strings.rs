@@ -45,6 +45,9 @@ impl Machine<'_, '_, '_> {
         }
 
         let text = text.as_str().filter(|text| self.spend(text.len() / 256))?;
+        if let Some(holds) = has_class(text, name).filter(|_| given.is_empty()) {
+            return Some(Truth::from(holds).into());
+        }
         let (words, count) = match given.split_last() {
             Some((last, rest)) if last.as_int().is_some() => {
                 (rest, usize::try_from(last.as_int()?).ok()?)
@@ -57,6 +60,21 @@ impl Machine<'_, '_, '_> {
         }
         edit(text, name, &words, count).map(Value::str)
     }
+}
+
+fn has_class(text: &str, test: &str) -> Option<bool> {
+    let bytes = || text.bytes();
+    let (has_upper, has_lower) =
+        (bytes().any(|it| it.is_ascii_uppercase()), bytes().any(|it| it.is_ascii_lowercase()));
+    let holds = match test {
+        "isupper" => has_upper && !has_lower,
+        "islower" => has_lower && !has_upper,
+        "isdigit" => bytes().all(|it| it.is_ascii_digit()),
+        "isalpha" => bytes().all(|it| it.is_ascii_alphabetic()),
+        "isalnum" => bytes().all(|it| it.is_ascii_alphanumeric()),
+        _ => return None,
+    };
+    text.is_ascii().then_some(holds && !text.is_empty())
 }
 
 /// `shlex.quote`

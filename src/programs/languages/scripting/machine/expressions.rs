@@ -12,10 +12,16 @@ impl Machine<'_, '_, '_> {
         self.heap.site = std::ptr::from_ref(expr).addr();
         self.nested(|this| match expr {
             _ if !this.state.is_live() => Value::default(),
-            Expr::Call(callee, arguments) => this.call_expression(callee, arguments, false),
+            Expr::Call(callee, arguments) => {
+                this.call_expression(callee, arguments, Arguments::default())
+            }
             Expr::Await(inner) => {
                 let promised = match &**inner {
-                    Expr::Call(callee, arguments) => this.call_expression(callee, arguments, true),
+                    Expr::Call(callee, arguments) => this.call_expression(
+                        callee,
+                        arguments,
+                        Arguments { is_awaited: true, ..Arguments::default() },
+                    ),
                     other => this.evaluate(other),
                 };
                 promised.awaited()
@@ -39,6 +45,14 @@ impl Machine<'_, '_, '_> {
     pub(super) fn evaluate_at_once(&mut self, expr: &Expr) -> Value {
         match expr {
             Expr::Comprehension(all) => self.nested(|this| this.comprehension(all)),
+            Expr::Call(callee, given) => self.nested(|this| {
+                this.heap.site = std::ptr::from_ref(expr).addr();
+                this.call_expression(
+                    callee,
+                    given,
+                    Arguments { is_drained: true, ..Arguments::default() },
+                )
+            }),
             _ => self.evaluate(expr),
         }
     }

@@ -42,14 +42,15 @@ impl Machine<'_, '_, '_> {
         if holds_defaults(&value) { self.escaped(&value) } else { value }
     }
 
+    /// `arguments` is empty, and says how the result is used.
     pub(super) fn call_expression(
         &mut self,
         callee: &Expr,
         given: &[(Option<Name>, Expr)],
-        is_awaited: bool,
+        mut arguments: Arguments,
     ) -> Value {
         let site = self.heap.site;
-        let mut arguments = Arguments { is_awaited, ..Arguments::default() };
+
         let callee = match callee {
             Expr::Index(parts) => {
                 let [subject, key] = self.evaluate_all(parts);
@@ -167,7 +168,11 @@ impl Machine<'_, '_, '_> {
     pub(super) fn escape_function(&mut self, closure: &Closure) {
         let script = self.scopes[closure.scope].script.clone().unwrap_or_default();
         let Some(function) = script.functions.get(closure.function) else { return };
-        closure.defaults.iter().for_each(|value| self.escape(value));
+        for (parameter, default) in function.parameters.iter().zip(&closure.defaults) {
+            if parameter.takes != Takes::Receiver {
+                self.escape(default);
+            }
+        }
 
         let own = (std::ptr::from_ref(function).addr(), closure.scope);
         let is_covered = |it: &Running| (it.site, it.scope) == own && it.arguments.is_none();

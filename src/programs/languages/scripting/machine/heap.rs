@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Machine;
 use super::dicts::{halves, known_key};
+use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Arguments, Atom, Value};
 
@@ -265,6 +266,13 @@ impl Machine<'_, '_, '_> {
                 Atom::Container(id) if self.shape(*id).has_keys() => self.column(*id, 0),
                 Atom::Container(id) => self.entries(*id),
                 Atom::Listing(listing) => self.list(listing),
+                Atom::Str(text)
+                    if let Some(short) = text
+                        .as_str()
+                        .filter(|it| it.is_ascii() && it.len() <= MAX_SCRIPT_CANDIDATES) =>
+                {
+                    Members::exact(short.matches(|_| true).map(Value::str).collect())
+                }
                 // A loop over these throws.
                 Atom::None | Atom::Null => continue,
                 other => (self.language().members(self, other))
