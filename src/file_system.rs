@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// What a directory entry is, without following it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +24,8 @@ pub enum FileKind {
 /// in-memory tree.
 ///
 /// Paths are absolute. Report a path that does not exist with [`io::ErrorKind::NotFound`]; most
-/// other errors make the answer incomplete.
+/// other errors make the answer incomplete. On a disk that folds case or normalisation, find an
+/// entry under any spelling, and list it under its own.
 pub trait FileSystem: Send + Sync {
     /// The kind of the entry at `path`. A symlink there is not followed.
     fn kind(&self, path: &Path) -> io::Result<FileKind>;
@@ -37,10 +39,22 @@ pub trait FileSystem: Send + Sync {
     /// At most the first `limit` bytes of the regular file at `path`.
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
 
+    /// When the regular file at `path` was last written. With `None`, a target of make's is never
+    /// taken to be up to date.
+    fn modified(&self, _path: &Path) -> Option<SystemTime> {
+        None
+    }
+
     /// Whether `path` is surely a directory, with no symlink on the way to it. This only saves
     /// asking for the [kind](Self::kind) of each name, so `false` is always right.
     fn is_plain_directory(&self, _path: &Path) -> bool {
         false
+    }
+
+    /// Whether names that differ only in case are one entry of the directory at `path`, if that can
+    /// be told. By default one of its names is looked up in another case, so an empty one gives `None`.
+    fn folds_case(&self, path: &Path) -> Option<bool> {
+        crate::spelling::folds_case(self, path)
     }
 }
 
@@ -72,6 +86,10 @@ impl FileSystem for RealFileSystem {
         let mut bytes = Vec::with_capacity(metadata.len().min(limit as u64) as usize);
         fs::File::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn modified(&self, path: &Path) -> Option<SystemTime> {
+        fs::metadata(path).ok()?.modified().ok()
     }
 
     #[cfg(target_os = "linux")]

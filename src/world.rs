@@ -55,6 +55,14 @@ pub(crate) struct World<'c> {
     pub repeating: usize,
     /// Entries that `find` has visited.
     pub walked: usize,
+    /// How many of git's hooks are running around here.
+    pub hook_depth: usize,
+    /// How deep the Python and Node scripts stand that have started what is running.
+    pub script_depth: usize,
+    /// How deep the task runners around here have gone into their own files.
+    pub task_depth: usize,
+    /// A program around here reads what its child prints.
+    pub is_captured: bool,
     /// Inside code from a string or a file, the part of the command that runs it.
     pub outer_span: Option<Span>,
     /// The latest code in another language, and what its parser made of it.
@@ -76,6 +84,10 @@ impl<'c> World<'c> {
             skimped: false,
             repeating: 0,
             walked: 0,
+            hook_depth: 0,
+            script_depth: 0,
+            task_depth: 0,
+            is_captured: false,
             outer_span: None,
             last_parsed: None,
             has_stopped: false,
@@ -136,7 +148,10 @@ impl<'c> World<'c> {
         self.findings.late = self.jobs.any_abandoned().then_some(late);
 
         let effects = self.findings.seen.iter().map(|((.., scope, place), at)| (*at, place, scope));
-        self.findings.unlinking = self.unlinks.settle(effects, &mut self.view);
+        // Those are told apart by their spelling.
+        if !self.view.has_met_spellings() {
+            self.findings.unlinking = self.unlinks.settle(effects, &mut self.view);
+        }
         self.findings
     }
 
@@ -172,10 +187,12 @@ impl<'c> World<'c> {
     /// Records that the enclosing jobs can write a file that was opened before they began.
     pub fn note_open_in_job(&mut self, file: &Place) {
         work::charge(work::STEP);
-        if let Some((place, scope)) = self.as_listed(file, Scope::Entry)
-            && let Some(path) = place.as_path()
-        {
-            self.jobs.note_change(path, &scope);
+        for file in self.view.spellings(file).unwrap_or_else(|| vec![file.clone()]) {
+            if let Some((place, scope)) = self.as_listed(&file, Scope::Entry)
+                && let Some(path) = place.as_path()
+            {
+                self.jobs.note_change(path, &scope);
+            }
         }
     }
 
@@ -188,6 +205,15 @@ impl<'c> World<'c> {
         by: &str,
         span: Span,
     ) {
+        let Some(spellings) = self.view.spellings(place) else {
+            return self.list(place, op, scope, manner, by, span);
+        };
+        for place in &spellings {
+            self.list(place, op, scope.clone(), manner, by, span);
+        }
+    }
+
+    fn list(&mut self, place: &Place, op: Op, scope: Scope, manner: Manner, by: &str, span: Span) {
         if !manner.only_unlinks && manner.fate != Fate::Spared {
             self.unlinks.note_touch(place, scope != Scope::Entry);
         }

@@ -35,3 +35,13 @@ fn endless_code() {
 fn endless_files() {
     check(cases::endless_files());
 }
+
+#[test]
+fn endless_tasks() {
+    check(cases::endless_tasks());
+}
+
+#[test]
+fn endless_scripts() {
+    check(cases::endless_scripts());
+}

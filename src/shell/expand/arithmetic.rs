@@ -6,6 +6,7 @@ use super::parameter::{Found, first_index};
 use crate::analysis::Reason;
 use crate::expansion::arithmetic::{self, Failure, Subscript, Variables};
 use crate::shell::Shell;
+use crate::shell::dialect::Difference;
 use crate::shell::state::{Flow, Opt, Value};
 use crate::shell::variables::is_name;
 use crate::value::{Hole, Text, Truth};
@@ -13,7 +14,10 @@ use crate::value::{Hole, Text, Truth};
 impl Variables for Shell<'_, '_> {
     fn get(&mut self, name: &str, index: Option<&Subscript>) -> Text {
         let found = match index {
-            Some(index) => self.find_element(name, index),
+            Some(index) => {
+                let index = self.as_this_shell_counts(index.clone());
+                self.find_element(name, &index)
+            }
             None => {
                 let value = self.value(name);
                 self.element_of(&value, &first_index(&value))
@@ -21,7 +25,9 @@ impl Variables for Shell<'_, '_> {
         };
         match found {
             Found::One(text)
-                if self.may_be_zsh() && text.is_number() && differs_in_zsh(text.outline()) =>
+                if self.may(Difference::OwnArithmetic)
+                    && text.is_number()
+                    && differs_in_zsh(text.outline()) =>
             {
                 Hole::Digits.into()
             }
@@ -38,7 +44,10 @@ impl Variables for Shell<'_, '_> {
 
     fn set(&mut self, name: &str, index: Option<&Subscript>, value: Text) {
         let is_done = match index {
-            Some(index) => self.set_element(name, index, value),
+            Some(index) => {
+                let index = self.as_this_shell_counts(index.clone());
+                self.set_element(name, &index, value)
+            }
             None if self.variable(name).value.is_array() => {
                 self.set_first_element(name, value, false)
             }
@@ -59,19 +68,23 @@ impl Shell<'_, '_> {
     /// The expression's value if that is known, and whether it may be an error instead.
     fn evaluate(&mut self, expression: &Text) -> (Option<i64>, bool) {
         self.spend(expression.len() / 64);
-        let is_zshs = self.may_be_zsh() && differs_in_zsh(expression.outline());
-        // Dash has none of these operators.
-        let is_bashs = !self.is_bash()
-            && !self.may_be_zsh()
+        let is_zshs = self.may(Difference::OwnArithmetic) && differs_in_zsh(expression.outline());
+        let may_be_refused = self.may(Difference::LacksArithmeticOperators)
             && tokens(expression.outline())
                 .any(|it| matches!(it, [b'+', b'+', ..] | [b'-', b'-', ..] | b"**" | b"," | b"#"));
+        let holds = |bytes: &[u8]| expression.outline().iter().any(|byte| bytes.contains(byte));
+        let may_be_refused = may_be_refused
+            || self.may(Difference::DividesWhereSkipped)
+                && holds(b"/%")
+                && holds(b"?&|")
+                && self.takes(Difference::DividesWhereSkipped);
         let result = arithmetic::evaluate(expression, self);
-        if is_zshs || is_bashs {
+        if is_zshs || may_be_refused {
             self.doubt_assigned_in(expression.outline());
         }
         match result {
-            Ok(number) if is_zshs || is_bashs => {
-                (None, number.may_fail || is_bashs || self.as_zsh())
+            Ok(number) if is_zshs || may_be_refused => {
+                (None, number.may_fail || may_be_refused || self.takes(Difference::OwnArithmetic))
             }
             Ok(number) => (number.value, number.may_fail),
             // A key that came from an expansion may hold a bracket, which bash takes literally.
@@ -120,7 +133,9 @@ impl Shell<'_, '_> {
     pub(in crate::shell) fn arithmetic_text(&mut self, expression: &Text) -> Text {
         match self.arithmetic(expression) {
             Some(number) => number.to_string().into(),
-            None if self.may_be_zsh() && expression.outline().contains(&b'.') => Text::any(),
+            None if self.may(Difference::OwnArithmetic) && expression.outline().contains(&b'.') => {
+                Text::any()
+            }
             None => Hole::Digits.into(),
         }
     }

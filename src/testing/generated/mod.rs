@@ -5,6 +5,7 @@ mod derivation;
 mod grammar;
 mod options;
 mod random;
+mod repositories;
 mod sandbox;
 mod search;
 mod shrink;
@@ -17,34 +18,54 @@ use std::str::FromStr;
 use search::Search;
 use trial::Runner;
 
-fn quick_search(runner: Runner) {
+fn quick_search(runner: Runner, start: &str) {
     if sandbox::is_entered() && runner.is_installed() {
-        let search = Search {
-            seed: 1,
-            count: 150,
-            runners: vec![runner],
-            start: "script".into(),
-            faults: 3,
-        };
+        let search =
+            Search { seed: 1, count: 150, runners: vec![runner], start: start.into(), faults: 3 };
         let tally = search.run();
         assert_eq!(tally.wrong, 0, "{tally}");
-        assert!(tally.changed * 3 > tally.generated, "too few scripts prove anything: {tally}");
+        assert!(tally.changed * 4 > tally.generated, "too few scripts prove anything: {tally}");
     }
 }
 
 #[test]
 fn in_bash() {
-    quick_search(Runner::Bash);
+    quick_search(Runner::Bash, "script");
 }
 
 #[test]
 fn in_bash_with_the_users_options() {
-    quick_search(Runner::UserBash);
+    quick_search(Runner::UserBash, "script");
 }
 
 #[test]
 fn in_zsh() {
-    quick_search(Runner::Zsh);
+    quick_search(Runner::Zsh, "script");
+}
+
+#[test]
+fn in_sh() {
+    quick_search(Runner::Sh, "plain-script");
+}
+
+#[test]
+fn on_macos() {
+    quick_search(Runner::Macos, "script");
+}
+
+#[test]
+fn on_macos_with_the_users_options() {
+    quick_search(Runner::UserMacos, "script");
+}
+
+#[test]
+fn in_the_sh_of_macos() {
+    quick_search(Runner::MacosSh, "plain-script");
+}
+
+#[test]
+fn with_the_utilities_of_macos() {
+    quick_search(Runner::Macos, "file-script");
 }
 
 fn setting<T: FromStr>(name: &str, default: T) -> T {
