@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use regex_automata::PatternID;
-use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
-use regex_automata::util::syntax;
+// The parser of the full crates links Unicode tables, which every start would have to relocate.
+use regex_lite::RegexBuilder;
 
 use crate::limits::MAX_REGEX_BYTES;
 use crate::programs::languages::scripting::{Machine, Value};
 
 pub struct Regex {
-    machine: PikeVM,
+    machine: regex_lite::Regex,
+    /// A bound on its compiled size, and so on the work for a byte of text.
+    size: usize,
     /// Python's `$` also matches before a last newline.
     needs_one_line: bool,
 }
@@ -62,15 +63,15 @@ impl Machine<'_, '_, '_> {
             return None;
         }
 
-        let syntax = syntax::Config::new()
-            .unicode(false)
-            .utf8(false)
+        let size = 2048 + 128 * source.len();
+        let machine = RegexBuilder::new(source)
             .case_insensitive(flags.contains('i'))
             .multi_line(flags.contains('m'))
-            .dot_matches_new_line(flags.contains('s'));
-        let size = thompson::Config::new().utf8(false).nfa_size_limit(Some(8 * MAX_REGEX_BYTES));
-        let machine = PikeVM::builder().syntax(syntax).thompson(size).build(source).ok()?;
-        Some(Regex { machine, needs_one_line: source.contains('$') && !flags.contains('m') })
+            .dot_matches_new_line(flags.contains('s'))
+            .size_limit(size)
+            .build()
+            .ok()?;
+        Some(Regex { machine, size, needs_one_line: source.contains('$') && !flags.contains('m') })
     }
 
     /// The first `count` matches. `None` where the languages may differ.
@@ -87,19 +88,17 @@ impl Machine<'_, '_, '_> {
             return None;
         }
 
-        let (mut cache, mut found) = (regex.machine.create_cache(), Vec::new());
-        let cost = 1 + text.len() * regex.machine.get_nfa().states().len() / 256;
-        let groups = regex.machine.get_nfa().group_info().group_len(PatternID::ZERO);
-        let mut all = regex.machine.captures_iter(&mut cache, text);
+        let cost = 1 + text.len() * regex.size / 8192;
+        let (mut all, mut found) = (regex.machine.captures_iter(text), Vec::new());
         while found.len() < count {
             self.spend(cost).then_some(())?;
             let Some(captures) = all.next() else { break };
-            let range = captures.get_match()?.range();
+            let range = captures.get(0)?.range();
             if range.is_empty() && count > 1 {
                 return None;
             }
-            let group = |index| text.get(captures.get_group(index)?.range());
-            found.push(Match { range, groups: (0..groups).map(group).collect() });
+            let groups = captures.iter().map(|group| Some(group?.as_str())).collect();
+            found.push(Match { range, groups });
         }
         Some(found)
     }
