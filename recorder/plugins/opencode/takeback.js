@@ -4,7 +4,9 @@
 /** @typedef {{ message?: string | null, note?: string | null, question?: string }} Reply */
 
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 const INSTALLED_AT = "takeback";
 
@@ -168,6 +170,14 @@ export const Takeback = async ({ client, directory }) => {
 
   /** @type {Hooks} */
   const hooks = {
+    config: async (config) => {
+      config.mcp = { takeback: { type: "local", command: [INSTALLED_AT, "mcp"] }, ...config.mcp };
+      // The package brings the skill along. `takeback install` puts it where opencode looks.
+      const folder = fileURLToPath(new URL("skills", import.meta.url));
+      const skills = Reflect.get(config, "skills");
+      if (existsSync(folder)) Reflect.set(config, "skills", { ...skills, paths: [...(skills?.paths ?? []), folder] });
+    },
+
     "chat.message": (input, output) =>
       inOrder(async () => {
         const { sessionID } = input;

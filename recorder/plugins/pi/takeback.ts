@@ -26,6 +26,9 @@ const ACTIONS = {
   rewind: "put the files as they were after a turn",
   undo: "take back the last turn that changed something",
   redo: "take back the last undo",
+  status: "list what each reply changed",
+  diff: "show the lines that the last reply changed",
+  mark: "give this moment a name, as in /takeback mark green",
   on: "open the review when a turn ends",
   off: "do not open the review when a turn ends",
 };
@@ -39,12 +42,14 @@ export interface Registration {
 
 type Action = { command: string; shell: "bash" | "user" } | { paths: string[] } | Record<string, never>;
 type Reply = { message?: string | null; note?: string | null; question?: string };
+type Answer = { text: string; asks: boolean };
 type Tally = { files: number; added: number; removed: number };
 type Turn = Tally & { id: string; prompt: string; undone: string };
 type Review = { until: number; total: Tally; files: { id: string; path: string; change: string; external: boolean }[] };
 type Planned = { path: string; action: string; observed?: boolean; reason?: string };
+type InGit = { subject: string; action: string; change?: string; reason?: string };
 type Restore = {
-  plan?: { title: string; notices: string[]; paths: Planned[] };
+  plan?: { id: string; title: string; notices: string[]; paths: Planned[]; repository: InGit[] };
   step?: string | null;
   left?: { path: string; reason: string }[];
   error?: string;
@@ -150,7 +155,7 @@ async function openScreen(ctx: Context, ...args: string[]): Promise<void> {
 /** Shows the plan of a command that writes, asks, and carries it out. */
 async function restore(ctx: Context, command: string, words: string[]): Promise<void> {
   const args = words.filter((word) => !["--yes", "-y", "--dry-run", "-n"].includes(word));
-  const attempt = (flag: string) => run<Restore>([...inSession(ctx), "--json", command, flag, ...args]);
+  const attempt = (...flags: string[]) => run<Restore>([...inSession(ctx), "--json", command, ...flags, ...args]);
   const { plan, error } = await attempt("--dry-run");
   if (!plan) throw new Error(error);
   const isRoutine = (it: Planned) => Number(!it.reason && !it.observed);
@@ -159,15 +164,19 @@ async function restore(ctx: Context, command: string, words: string[]): Promise<
     return `${it.action} ${shown(ctx, it.path)}${it.observed ? " (observed)" : ""}${it.reason ? `: ${it.reason}` : ""}`;
   });
   if (paths.length > PLAN_LINES) lines.push(`… and ${paths.length - PLAN_LINES} more`);
+  for (const { action, subject, reason, change } of plan.repository.slice(0, PLAN_LINES)) {
+    lines.push(`${action} ${subject} in git${(reason ?? change) ? `: ${reason ?? change}` : ""}`);
+  }
+  if (plan.repository.length > PLAN_LINES) lines.push(`… and ${plan.repository.length - PLAN_LINES} more in git`);
   const [title, body] = [plain(plan.title), [...lines, ...plan.notices].map(plain).join("\n")];
   if (error) throw new Error(`${error}\n${body}`);
-  if (paths.length === 0 || words.includes("--dry-run") || words.includes("-n"))
+  if (lines.length === 0 || words.includes("--dry-run") || words.includes("-n"))
     return tell(ctx, `${title}\n${body}`.trim());
   if (!words.includes("--yes") && !words.includes("-y")) {
     if (!ctx.hasUI) return tell(ctx, `${title}\n${body}\nNothing was written: add --yes to go ahead.`);
     if (!(await ctx.ui.confirm(title, body))) return;
   }
-  const outcome = await attempt("--yes");
+  const outcome = await attempt("--yes", `--plan=${plan.id}`);
   if (outcome.error) throw new Error(outcome.error);
   const left = (outcome.left ?? []).map((it) => `${shown(ctx, it.path)} was not taken back: ${it.reason}`);
   if (left.length > 0) tell(ctx, ["takeback: partly done", ...left].join("\n"), "warning");
@@ -221,6 +230,10 @@ async function obey(ctx: Context, action: string, words: string[]): Promise<void
     case "undo":
     case "redo":
       return restore(ctx, action, words);
+    case "status":
+    case "diff":
+    case "mark":
+      return tell(ctx, (await list<Answer>(ctx, "chat", [action, ...words].join(" "))).text);
     case "on":
       rmSync(offSwitch(), { force: true });
       return tell(ctx, "takeback: the review opens when a turn ends");
@@ -231,6 +244,18 @@ async function obey(ctx: Context, action: string, words: string[]): Promise<void
     default:
       throw new Error(`there is no \`${action}\`; try ${Object.keys(ACTIONS).join(", ")}`);
   }
+}
+
+/** After a move back in the conversation's tree, offers to undo what the replies that are left behind changed. */
+async function offerRewind(ctx: Context, oldLeaf: string | null, newLeaf: string | null): Promise<void> {
+  const branch = (leaf: string | null) => (leaf ? ctx.sessionManager.getBranch(leaf) : []);
+  const kept = new Set(branch(newLeaf).map((it) => it.id));
+  const dropped = branch(oldLeaf).find((it) => !kept.has(it.id));
+  if (!dropped || !ctx.hasUI) return;
+
+  const { text, asks } = await list<Answer>(ctx, "chat", "--rewound", `${Date.parse(dropped.timestamp)}`);
+  if (!asks) return text ? tell(ctx, text, "warning") : undefined;
+  if (await ctx.ui.confirm("Take the files back too?", text)) tell(ctx, (await list<Answer>(ctx, "chat", "yes")).text);
 }
 
 export default function takeback(pi: ExtensionAPI): void {
@@ -373,9 +398,22 @@ export default function takeback(pi: ExtensionAPI): void {
     await guarded(async () => {
       addCommand();
       await send(ctx, "session_start");
+      pi.registerMcpServer?.("takeback", {
+        command: INSTALLED_AT,
+        args: [...inSession(ctx), "mcp"],
+        exposure: "direct",
+      });
       await showPending(ctx);
     })(event, ctx);
   });
+
+  pi.on(
+    "session_tree",
+    guarded(async ({ oldLeafId, newLeafId }, ctx) => {
+      await offerRewind(ctx, oldLeafId, newLeafId).catch((error) => tell(ctx, `takeback: ${reason(error)}`, "error"));
+      await showPending(ctx);
+    }),
+  );
 
   pi.on("input", ({ source }) => {
     injected = source === "extension";

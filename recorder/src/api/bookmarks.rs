@@ -83,7 +83,7 @@ impl Recorder {
         Ok(self.bookmark_steps(directory)?.iter().filter_map(Bookmark::of).collect())
     }
 
-    pub(super) fn bookmark_named(&self, directory: &Path, name: &str) -> Result<Option<Step>> {
+    pub(crate) fn bookmark_named(&self, directory: &Path, name: &str) -> Result<Option<Step>> {
         let steps = if is_name(name) { self.bookmark_steps(directory)? } else { Vec::new() };
         Ok(steps.into_iter().find(|step| step.bookmark().is_some_and(|(own, _)| own == name)))
     }

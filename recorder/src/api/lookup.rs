@@ -32,6 +32,12 @@ pub(crate) fn meant_paths(
 pub(super) fn runs_takeback(call: &Call) -> bool {
     let is_separator = |letter: char| letter.is_whitespace() || "/;&|()'\"".contains(letter);
     call.command().is_some_and(|text| text.split(is_separator).any(|word| word == "takeback"))
+        || calls_our_tool(call)
+}
+
+/// Each host has its own way of joining the names of an MCP server and its tool.
+pub(super) fn calls_our_tool(call: &Call) -> bool {
+    call.tool.contains("takeback")
 }
 
 /// The history that a directory leads to.

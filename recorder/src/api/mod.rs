@@ -6,6 +6,7 @@ pub(crate) mod history;
 pub(crate) mod lookup;
 mod names;
 pub(crate) mod operands;
+pub(crate) mod own;
 pub(crate) mod past;
 pub(crate) mod projects;
 pub(crate) mod restore;

@@ -25,6 +25,11 @@ pub(crate) fn show(bytes: impl AsRef<[u8]>) -> String {
     shown
 }
 
+/// As [`show`], for a line of a file: it keeps its tabs.
+pub(crate) fn show_line(line: &str) -> String {
+    Vec::from_iter(line.split('\t').map(show)).join("\t")
+}
+
 pub(crate) fn show_path(path: &Path) -> String {
     show(path.as_os_str().as_bytes())
 }

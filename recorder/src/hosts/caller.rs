@@ -10,11 +10,14 @@ const VARIABLES: &[(&str, &str, bool)] = &[
     ("codex", "CODEX_SESSION_ID", true),
     // For versions without the other. In a subagent, this one names no conversation.
     ("codex", "CODEX_THREAD_ID", true),
+    ("copilot", "COPILOT_AGENT_SESSION_ID", true),
+    ("droid", "FACTORY_DISABLE_SETTINGS_PERSISTENCE", false),
     ("gemini", "GEMINI_CLI", false),
     // Our plugin sets it.
     ("opencode", "TAKEBACK_OPENCODE_SESSION", true),
     ("opencode", "OPENCODE", false),
     ("pi", "PI_SESSION_ID", true),
+    ("qwen", "QWEN_CODE_SESSION_ID", true),
 ];
 
 /// An agent that was started by another has the marks of both.

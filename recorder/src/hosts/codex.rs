@@ -6,13 +6,13 @@ use std::path::Path;
 
 use bashpaths::Shell;
 
-use super::{Host, Payload, hook_answer, is_tagged, is_writing_plugin};
+use super::{Host, Markup, Payload, is_tagged, may_write};
 use crate::base::error::Result;
 use crate::decide::Ending;
 use crate::model::{Gap, Life};
 use crate::record::{Action, Event, Kind, NewCall};
 
-pub(super) const HOST: Host = Host { name: "codex", event, call_after: None, answer: hook_answer };
+pub(super) const HOST: Host = Host { event, ..Host::new("codex", Markup::None) };
 
 /// From this version on, `cwd` is where a command starts. Before it, that is lost.
 const FIRST_WITH_WORKDIR: (u32, u32) = (0, 166);
@@ -69,7 +69,7 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
         ("Bash", Some(command)) => Action::Command(command.into(), Shell::User),
         ("apply_patch", Some(patch)) => Action::Patch(patch.into()),
         ("Bash" | "apply_patch", None) => Action::Unknown,
-        _ if is_writing_plugin(tool) => Action::Unknown,
+        _ if may_write(tool, "mcp_") => Action::Unknown,
         _ => return Ok(None),
     };
     let mut call = NewCall::new(call_id(payload)?, tool, &action, cwd);

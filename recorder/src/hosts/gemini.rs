@@ -5,13 +5,13 @@ use std::path::{Component, Path, PathBuf};
 use bashpaths::Shell;
 use serde_json::{Value, json};
 
-use super::{Host, Payload, hook_answer, is_tagged, is_writing_plugin};
+use super::{Host, Markup, Payload, call_id_of, hook_answer, is_tagged, may_write};
 use crate::base::error::Result;
 use crate::base::places::physical;
 use crate::decide::Ending;
 use crate::record::{Action, Event, Kind, NewCall, Reply};
 
-pub(super) const HOST: Host = Host { name: "gemini", event, call_after: None, answer };
+pub(super) const HOST: Host = Host { event, answer, ..Host::new("gemini", Markup::Inline) };
 
 /// Its own question would replace a denial by the user's policy, so a call is stopped instead.
 fn answer(payload: &Payload, reply: &Reply) -> Option<Value> {
@@ -68,13 +68,8 @@ fn is_injected(prompt: &str) -> bool {
     is_tagged(prompt) || starts.iter().any(|start| prompt.starts_with(start))
 }
 
-/// Calls have no ids, so they are paired by what they act on. The text of an edit is left out,
-/// because the user may alter it between the two hooks.
 fn call_id(payload: &Payload) -> String {
-    let input = ["command", "dir_path", "is_background", "file_path"]
-        .map(|field| payload.get(&format!("/tool_input/{field}")));
-    let call = json!([payload.get("/tool_name"), input]);
-    blake3::hash(call.to_string().as_bytes()).to_string()
+    call_id_of(payload, &["command", "dir_path", "is_background", "file_path"])
 }
 
 /// The user, too, can send a command to the background.
@@ -127,7 +122,7 @@ fn before(payload: &Payload, cwd: &Path) -> Result<Option<NewCall>> {
             call
         }
         ("run_shell_command" | "write_file" | "replace", ..) => call(Action::Unknown, cwd),
-        _ if is_writing_plugin(tool) => {
+        _ if may_write(tool, "mcp_") => {
             NewCall { may_have_twin: true, ..call(Action::Unknown, cwd) }
         }
         _ => return Ok(None),

@@ -5,7 +5,7 @@ use std::path::Path;
 use bashpaths::Shell;
 use serde_json::{Value, json};
 
-use super::{Host, Payload};
+use super::{Host, Markup, Payload};
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show;
@@ -13,7 +13,7 @@ use crate::decide::Ending;
 use crate::model::Life;
 use crate::record::{Action, Asking, Event, Kind, NewCall, Reply, may_matter, note_in_passing};
 
-pub(super) const HOST: Host = Host { name: "generic", event, call_after: None, answer };
+pub(super) const HOST: Host = Host { event, answer, ..Host::new("generic", Markup::None) };
 
 impl Recorder {
     /// Takes one event, in the JSON that `takeback hook generic` reads.

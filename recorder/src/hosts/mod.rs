@@ -4,17 +4,21 @@ mod caller;
 mod claude;
 mod codex;
 mod cursor;
+mod dialects;
 mod gemini;
 mod generic;
+mod markup;
 mod payload;
 
 pub(crate) use caller::Caller;
+pub(crate) use markup::Markup;
 pub(crate) use payload::Payload;
 use serde_json::{Value, json};
 
 use crate::base::error::Result;
 use crate::record::{Asking, Event, NewCall, Reply};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Host {
     /// As in `takeback hook NAME`.
     pub name: &'static str,
@@ -24,9 +28,28 @@ pub(crate) struct Host {
     pub call_after: Option<fn(&Payload) -> Option<NewCall>>,
     /// What to print, if anything. It never approves a call.
     pub answer: fn(&Payload, &Reply) -> Option<Value>,
+    /// What it makes of the text that a hook shows.
+    pub markup: Markup,
 }
 
-pub(crate) const HOSTS: &[Host] = &[claude::HOST, codex::HOST, gemini::HOST, generic::HOST];
+impl Host {
+    const fn new(name: &'static str, markup: Markup) -> Self {
+        Self { name, event: |_| Ok(None), call_after: None, answer: hook_answer, markup }
+    }
+
+    /// The one that is running `takeback hook NAME`.
+    pub fn running(name: &str) -> Option<Self> {
+        let name = if name == "claude" { dialects::in_place_of_claude().name } else { name };
+        let mut all = claude::HOSTS.into_iter().chain([codex::HOST, gemini::HOST, generic::HOST]);
+        all.find(|host| host.name == name)
+    }
+
+    /// The answer that shows `text`, and keeps the prompt from the model.
+    pub fn in_place_of_prompt(&self, text: &str) -> Value {
+        let decision = if self.name == gemini::HOST.name { "deny" } else { "block" };
+        json!({"decision": decision, "reason": self.markup.inert(text)})
+    }
+}
 
 /// What stands for input that cannot be parsed. Cursor must get no answer even then.
 pub(crate) fn stand_in(input: &[u8]) -> Payload {
@@ -39,8 +62,19 @@ pub(crate) fn stand_in(input: &[u8]) -> Payload {
 const WRITING_WORDS: &[&str] =
     &["write", "edit", "replace", "patch", "insert", "move", "rename", "delete", "create"];
 
-fn is_writing_plugin(tool: &str) -> bool {
-    tool.starts_with("mcp_") && WRITING_WORDS.iter().any(|word| tool.to_lowercase().contains(word))
+/// `mark` is in the names of all plug-ins' tools. A call of our own is watched too: that is how
+/// `takeback mcp` knows whose it is.
+fn may_write(tool: &str, mark: &str) -> bool {
+    let tool = tool.to_lowercase();
+    tool.contains(mark) && WRITING_WORDS.iter().chain(&["takeback"]).any(|word| tool.contains(word))
+}
+
+/// For a host whose calls have no ids: they are paired by the `fields` that say what they act on.
+/// The text of an edit is none, because the user may alter it between the two hooks.
+fn call_id_of(payload: &Payload, fields: &[&str]) -> String {
+    let input = Vec::from_iter(fields.iter().map(|it| payload.get(&format!("/tool_input/{it}"))));
+    let call = json!([payload.get("/tool_name"), input]);
+    blake3::hash(call.to_string().as_bytes()).to_string()
 }
 
 /// Hosts wrap the prompts that they make up in a tag, such as `<task-notification>`.

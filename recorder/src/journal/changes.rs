@@ -89,6 +89,15 @@ impl Store {
         steps.into_values().try_for_each(|change| self.outdate_counts_of(change))
     }
 
+    /// Files a change that was taken for the user's under a restore. A step that this empties goes.
+    pub fn give_to_restore(&self, change: &Change, restore: StepId) -> Result {
+        let sql = "UPDATE changes SET step = ?, flags = flags | ? WHERE id = ?";
+        self.run(sql, (restore, NAMED, change.id))?;
+        let sql = "DELETE FROM steps WHERE id = ?1 AND gaps = '[]'
+                   AND NOT EXISTS (SELECT 1 FROM changes WHERE step = ?1)";
+        self.run(sql, [change.step]).map(drop)
+    }
+
     pub fn remove_change(&self, id: ChangeId) -> Result {
         self.run("DELETE FROM changes WHERE id = ?", [id]).map(drop)
     }

@@ -1,4 +1,4 @@
-//! Facts kept as empty files, for a hook that must not, or cannot, open the journal.
+//! Facts kept as files, mostly empty ones, for a hook that must not, or cannot, open the journal.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,6 +27,21 @@ impl Flag {
         Self::named(store, &["many", &folder.to_string_lossy(), &(now() / DAY).to_string()])
     }
 
+    /// More than one set of hooks may report this conversation.
+    pub fn echoes(store: &Path, session: &str) -> Self {
+        Self::named(store, &["echoes", session])
+    }
+
+    /// A plan was shown where nobody could be asked, to this `asker` in this project.
+    pub fn offer(store: &Path, asker: &str, project: &Path) -> Self {
+        Self::named(store, &["offer", asker, &project.to_string_lossy()])
+    }
+
+    /// The host's plugin has run a hook.
+    pub fn plugin(store: &Path, host: &str) -> Self {
+        Self::named(store, &["plugin", host])
+    }
+
     /// A host's ids can hold anything, so the name is a hash.
     fn named(store: &Path, parts: &[&str]) -> Self {
         let name = blake3::hash(parts.join("\0").as_bytes()).to_hex();
@@ -40,6 +55,11 @@ impl Flag {
 
     pub fn name(&self) -> &str {
         self.0.file_name().and_then(|it| it.to_str()).unwrap_or_default()
+    }
+
+    /// For the few that hold something.
+    pub fn path(&self) -> &Path {
+        &self.0
     }
 
     pub fn is_set(&self) -> bool {

@@ -7,6 +7,7 @@ mod contents;
 mod copies;
 mod cursors;
 mod deltas;
+mod echoes;
 mod encoding;
 mod errors;
 mod excluded;
@@ -46,6 +47,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 pub(crate) use calls::next_call_id;
 pub(crate) use contents::Blob;
+pub(crate) use echoes::{Source, is_echo};
 pub(crate) use encoding::state_as_bytes;
 pub(crate) use errors::ErrorLog;
 pub(crate) use excluded::Excluded;

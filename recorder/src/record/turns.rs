@@ -34,8 +34,10 @@ impl Recorder {
         let session = self.session_for(&event)?;
 
         let lock = self.lock(session.workspace.id, Access::Shared)?;
-        if ends_something || matches!(event.kind, Kind::SessionEnd) {
-            self.fetch_readers(&session, ends_something)?;
+        // Some hosts send no prompts.
+        let more_may_come = ends_something || matches!(event.kind, Kind::SessionStart);
+        if more_may_come || matches!(event.kind, Kind::SessionEnd) {
+            self.fetch_readers(&session, more_may_come)?;
         }
         let mut reply = self.handle(&session, event.kind)?;
         drop(lock);

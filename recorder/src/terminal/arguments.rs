@@ -90,6 +90,8 @@ pub(super) enum Command {
         #[command(flatten)]
         options: Restoring,
     },
+    /// Go ahead with the plan that was last shown where there was no terminal to ask on
+    Yes,
     /// Run one bash command and record it
     Run {
         /// Do not ask, even if it would destroy something that cannot be brought back
@@ -116,6 +118,10 @@ pub(super) enum Command {
         /// The agent, or `generic`
         host: String,
     },
+    /// Answer `/takeback` in an agent's chat; plugins call this
+    Chat(super::chat::Options),
+    /// Serve MCP on standard input and output, so that an agent can mark, look and undo its own work
+    Mcp,
     /// Bring Neovim's undo files up to date
     #[command(hide = true)]
     SyncNeovim,
@@ -176,7 +182,7 @@ pub(super) struct Restoring {
     pub files_only: bool,
     /// Go ahead only if the plan is still the one with this id in --json
     #[arg(long, value_name = "ID")]
-    plan: Option<String>,
+    pub plan: Option<String>,
     #[command(flatten)]
     pub consent: Consent,
     /// Only what is at or below these

@@ -5,13 +5,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{panic, process, thread};
 
+use super::chat;
 use crate::Recorder;
 use crate::base::config::WhenUnprotected;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::show;
-use crate::hosts::{HOSTS, Host, Payload, hook_answer, stand_in};
-use crate::journal::{ErrorLog, Flag, store_directory};
-use crate::record::{Asking, Kind, Reply, may_matter, note_in_passing};
+use crate::hosts::{Host, Payload, hook_answer, stand_in};
+use crate::journal::{ErrorLog, Flag, Source, is_echo, store_directory};
+use crate::record::{Asking, Event, Kind, Reply, may_matter, note_in_passing};
 
 /// Past every budget of a step, and short of the timeout that the host is given.
 const DEADLINE: Duration = Duration::from_secs(50);
@@ -25,8 +26,8 @@ static SCREENING: OnceLock<Reply> = OnceLock::new();
 /// For a panic and for the watchdog, which have to know whom they are telling.
 static PAYLOAD: OnceLock<Payload> = OnceLock::new();
 
-pub(super) fn run(name: &str) -> ! {
-    let host = HOSTS.iter().find(|host| host.name == name);
+pub(super) fn run(name: &str, is_plugins: bool) -> ! {
+    let host = Host::running(name);
     panic::set_hook(Box::new(move |panic| {
         give_up(host, &ErrorKind::System.error(format!("there is a bug in takeback: {panic}")))
     }));
@@ -46,11 +47,16 @@ pub(super) fn run(name: &str) -> ! {
     let unknown = || {
         ErrorKind::Input.error(format!("`takeback hook` does not know the host `{}`", show(name)))
     };
-    let reply = host.ok_or_else(unknown).and_then(|host| record(host, payload));
+    let source = match host {
+        _ if is_plugins => Source::Plugin,
+        Some(host) if host.name != name => Source::Borrowed,
+        _ => Source::Installed,
+    };
+    let reply = host.ok_or_else(unknown).and_then(|host| record(host, source, &input, payload));
     finish(host, payload, reply.unwrap_or_else(|error| failure(payload, &error)))
 }
 
-fn give_up_after(time: Duration, host: Option<&'static Host>) {
+fn give_up_after(time: Duration, host: Option<Host>) {
     let watchdog = move || {
         thread::sleep(time);
         give_up(host, &ErrorKind::System.error("the hook ran out of time"));
@@ -58,9 +64,18 @@ fn give_up_after(time: Duration, host: Option<&'static Host>) {
     thread::Builder::new().stack_size(256 << 10).spawn(watchdog).ok();
 }
 
-fn record(host: &'static Host, payload: &Payload) -> Result<Reply> {
+fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result<Reply> {
     let Some(mut event) = (host.event)(payload)? else { return Ok(Reply::default()) };
     let store = store_directory();
+    if let Ok(store) = &store {
+        if is_echo(store, &event.session, source, input) {
+            return Ok(Reply::default());
+        } else if source == Source::Plugin && matches!(event.kind, Kind::TurnStart { .. }) {
+            Flag::plugin(store, host.name).set().ok();
+        }
+    }
+    answer_command(host, &event);
+
     let screening =
         SCREENING.get_or_init(|| event.screen(store.as_deref().ok(), WhenUnprotected::of_user));
     if screening.holds_back() {
@@ -94,15 +109,31 @@ fn record(host: &'static Host, payload: &Payload) -> Result<Reply> {
     reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
 }
 
-fn give_up(host: Option<&Host>, error: &Error) -> ! {
+/// Does not return if the prompt is `/takeback`, which is for us alone and begins no turn.
+fn answer_command(host: Host, event: &Event) {
+    if let Kind::TurnStart { prompt, is_injected: false } = &event.kind
+        && let Some(typed) = chat::typed_in(prompt)
+        && host.name == event.host
+        && host.name != "generic"
+    {
+        let text = chat::answer(&event.cwd, Some(&event.session), typed).in_words();
+        writeln!(io::stdout().lock(), "{}", host.in_place_of_prompt(&text)).ok();
+        process::exit(0);
+    }
+}
+
+fn give_up(host: Option<Host>, error: &Error) -> ! {
     let payload = PAYLOAD.get_or_init(Payload::default);
     finish(host, payload, failure(payload, error))
 }
 
-fn finish(host: Option<&Host>, payload: &Payload, reply: Reply) -> ! {
+fn finish(host: Option<Host>, payload: &Payload, reply: Reply) -> ! {
     // Held to the end, so that a watchdog cannot add a second answer.
     let mut output = io::stdout().lock();
-    let reply = SCREENING.get().cloned().unwrap_or_default().and(reply);
+    let mut reply = SCREENING.get().cloned().unwrap_or_default().and(reply);
+    if let Some(host) = host {
+        reply.for_user.iter_mut().for_each(|line| *line = host.markup.inert(line));
+    }
     if let Some(answer) =
         host.map_or(hook_answer as fn(&_, &_) -> _, |host| host.answer)(payload, &reply)
     {

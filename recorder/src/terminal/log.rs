@@ -140,7 +140,7 @@ fn exit(status: Option<i64>) -> String {
     status.map(|status| format!("  (exit {status})")).unwrap_or_default()
 }
 
-fn step_lines(step: &StepEntry, root: &Path, with_exit: bool) -> Vec<String> {
+pub(super) fn step_lines(step: &StepEntry, root: &Path, with_exit: bool) -> Vec<String> {
     let (indent, time) = if step.turn.is_some() {
         ("  ", String::new())
     } else {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bookmarks;
+mod chat;
 mod diff;
 mod doctor;
 mod hook;
@@ -9,6 +10,8 @@ mod install;
 mod listing;
 mod log;
 mod manuals;
+mod mcp;
+mod offer;
 mod output;
 mod pager;
 mod past;
@@ -26,6 +29,7 @@ use std::process::ExitCode;
 
 use arguments::{Arguments, Command};
 use clap::Parser;
+use offer::Offer;
 use output::{complain, open_recorder, open_recorder_at};
 
 use crate::api::operands::{Operands, Prefer};
@@ -48,7 +52,7 @@ pub fn main() -> ExitCode {
     if words.next().is_some_and(|first| first == "hook") {
         let host = words.next().unwrap_or_default();
         if host != "--help" && host != "-h" {
-            hook::run(&host.to_string_lossy());
+            hook::run(&host.to_string_lossy(), words.next().is_some_and(|it| it == "--plugin"));
         }
     }
     let arguments = Arguments::parse();
@@ -86,7 +90,8 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         if request.is_open_ended() {
             request = agents_own(&recorder, directory)?.iter().fold(request, Request::with_session);
         }
-        restoring::run(&recorder, directory, request, &options, json)
+        let offer = Offer::at(directory, session.as_deref())?;
+        restoring::run(&recorder, directory, request, &options, &offer, json)
     };
     // Looking at another conversation does no harm, so an agent that is not known sees the latest.
     let look = || -> Result<(Recorder, Option<String>)> {
@@ -140,7 +145,12 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
             review::run(&recorder, directory, own, &options, json)
         }
         Command::Run { command, yes } => Ok(run::run(directory, &command, yes)),
-        Command::Hook { host } => hook::run(&host),
+        Command::Hook { host } => hook::run(&host, false),
+        Command::Chat(options) => chat::run(directory, session.as_deref(), &options, json),
+        Command::Mcp => mcp::serve(directory, session),
+        Command::Yes => {
+            dispatch(Arguments { json, ..Offer::at(directory, session.as_deref())?.accept()? })
+        }
         Command::Gc { consent } => upkeep::gc(&open_recorder()?, &consent, json),
         Command::Install(options) => install::install(directory, &options, json),
         Command::Uninstall { options, purge } => {

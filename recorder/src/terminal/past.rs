@@ -14,7 +14,7 @@ use super::pager::{page, spool};
 use crate::api::operands::{Operands, Prefer};
 use crate::api::past::{Blame, Version};
 use crate::base::error::{ErrorKind, Result};
-use crate::base::text::{headline, show as shown, show_path};
+use crate::base::text::{headline, show_line, show_path};
 use crate::model::{State, StepKind};
 use crate::{Id, Recorder};
 
@@ -75,7 +75,7 @@ pub(super) fn show(
     page(&mut spool(&recorder.store.directory, |output| {
         String::from_utf8_lossy(&text)
             .lines()
-            .try_for_each(|line| writeln!(output, "{}", inert(line)))
+            .try_for_each(|line| writeln!(output, "{}", show_line(line)))
     })?)
     .map(|()| 0)
 }
@@ -90,11 +90,6 @@ fn version_json(version: &Version) -> serde_json::Value {
         "text": version.text().and_then(|text| String::from_utf8(text).ok()),
         "notices": version.notices,
     })
-}
-
-/// A line that keeps its tabs, and cannot steer a terminal.
-fn inert(line: &str) -> String {
-    Vec::from_iter(line.split('\t').map(shown)).join("\t")
 }
 
 pub(super) fn blame(
@@ -135,7 +130,7 @@ fn write_blame(output: &mut dyn Write, blame: &Blame) -> io::Result<()> {
     let digits = blame.lines.len().to_string().len();
     for line in &blame.lines {
         let author = line.step.and_then(|id| authors.get(&id)).map_or("-", String::as_str);
-        writeln!(output, "{author:<width$}  {:>digits$}  {}", line.line, inert(&line.text))?;
+        writeln!(output, "{author:<width$}  {:>digits$}  {}", line.line, show_line(&line.text))?;
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::PARTLY;
 use super::arguments::{Consent, Restoring};
+use super::offer::{HINT, Offer};
 use super::output::{complain, json, pass_on_notices, say};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show_path;
@@ -32,11 +33,27 @@ pub(super) fn run(
     directory: &Path,
     request: Request,
     options: &Restoring,
+    waiting: &Offer,
     wants_json: bool,
 ) -> Result<u8> {
     let plan = recorder.plan(directory, &options.refine(request))?;
     pass_on_notices(recorder);
-    offer(plan, &options.consent, wants_json, &|plan| recorder.apply(plan))
+
+    let Consent { yes, dry_run } = options.consent;
+    let cannot_ask = !yes && !dry_run && !wants_json && !stdin().is_terminal();
+    if !cannot_ask || !plan.has_work() || plan.has_conflicts() {
+        return offer(plan, &options.consent, wants_json, &|plan| recorder.apply(plan));
+    }
+
+    say(plan.to_string().trim_end())?;
+    waiting.make(directory, plan.id())?;
+    if plan.is_empty() {
+        complain(HINT);
+        return Ok(if plan.is_exact() { 0 } else { PARTLY });
+    }
+    Err(ErrorKind::Refused.error(format!(
+        "there is no terminal to ask on, so nothing was done; {HINT}, and so does --yes"
+    )))
 }
 
 type Apply<'a> = &'a dyn Fn(Plan) -> Result<Outcome>;

@@ -26,7 +26,7 @@ pub(crate) fn note_for_model(
             remembered.insert(change.path, (first, change.after.exists()));
         }
     }
-    let git = some_of(in_git.iter().cloned(), MOST_GIT_SENTENCES);
+    let git = some_of(in_git.iter().map(|it| without_tags(it)), MOST_GIT_SENTENCES);
     let git = format!(
         "In git, takeback {git}. Run `git status` and `git log` again before you rely on them."
     );
@@ -39,7 +39,7 @@ pub(crate) fn note_for_model(
     let mut list = String::new();
     for (listed, (path, (_, exists))) in remembered.iter().enumerate() {
         let removed = if *exists { "" } else { " (removed)" };
-        let line = format!("\n- {}{removed}", show_relative(path, root));
+        let line = format!("\n- {}{removed}", without_tags(&show_relative(path, root)));
         if list.len() + line.len() > MAX_NOTE_BYTES {
             list += &format!("\n- and {} more", remembered.len() - listed);
             break;
@@ -59,4 +59,9 @@ pub(crate) fn note_for_model(
         "The user {news}:{list}\nWhat you remember of them is out of date. \
          Read them again before you rely on them or edit them{advice}.{git}"
     ))
+}
+
+/// Hosts wrap the note in tags, which a name must not be able to close.
+fn without_tags(text: &str) -> String {
+    text.replace('<', "\\u{3c}")
 }

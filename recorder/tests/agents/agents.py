@@ -12,6 +12,7 @@ from scratch import TIMEOUT_SECONDS, Scratch
 class Agent(ABC):
     name: str
     """As `takeback install` knows it."""
+    mcp_prefix = "mcp__takeback__"
     shows_summary = False
     """Whether a hook's message is printed when there is no terminal."""
 
@@ -38,6 +39,10 @@ class Agent(ABC):
     def interactive(self, prompt: str) -> str:
         """The command line that opens its screen and sends this one word."""
 
+    def mcp(self, tool: str) -> list[ToolCall]:
+        """The calls that reach one of takeback's tools."""
+        return [ToolCall(self.mcp_prefix + tool, {})]
+
     def install(self) -> None:
         self.scratch.takeback("install", self.name, "--yes")
 
@@ -54,10 +59,11 @@ class Agent(ABC):
 
 class Claude(Agent):
     name = "claude"
+    mcp_prefix = "mcp__plugin_takeback_takeback__"
     shows_summary = True
 
     def configure(self, url: str) -> None:
-        allowed = ["Bash", "Edit", "ExitWorktree"]
+        allowed = ["Bash", "Edit", "ExitWorktree", self.mcp_prefix + "undo"]
         self.scratch.write(".claude/settings.json", {"permissions": {"allow": allowed}})
         answers = {
             "hasCompletedOnboarding": True,
@@ -140,6 +146,11 @@ class Codex(Agent):
     def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
         return [ToolCall("apply_patch", self.patch(path, old, new))]
 
+    def mcp(self, tool: str) -> list[ToolCall]:
+        with (self.scratch.home / ".codex/config.toml").open("a") as config:
+            config.write(f'[mcp_servers.takeback.tools.{tool}]\napproval_mode = "approve"\n')
+        return [ToolCall(tool, {}, "mcp__takeback")]
+
     @staticmethod
     def patch(path: str, old: str, new: str) -> str:
         return f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
@@ -153,7 +164,10 @@ class Codex(Agent):
         with (self.scratch.home / ".codex/config.toml").open("a") as config:
             for hook in self.hooks():
                 config.write(f"[hooks.state.{json.dumps(hook['key'])}]\n")
-                config.write(f"trusted_hash = {json.dumps(hook['currentHash'])}\n")
+                # A plugin's hook has a second hash, of the plugin's files.
+                names = ["trusted_hash", "trusted_content_hash"]
+                for name, value in zip(names, hook["currentHash"].split("/"), strict=False):
+                    config.write(f"{name} = {json.dumps(value)}\n")
 
     def hooks(self) -> list[Json]:
         """The hooks as Codex itself lists them."""
@@ -179,6 +193,7 @@ class Codex(Agent):
 
 class Gemini(Agent):
     name = "gemini"
+    mcp_prefix = "mcp_takeback_"
     shows_summary = True
 
     def configure(self, url: str) -> None:
@@ -234,6 +249,7 @@ class Pi(Agent):
 
 class Opencode(Agent):
     name = "opencode"
+    mcp_prefix = "takeback_"
 
     def configure(self, url: str) -> None:
         options = {"baseURL": f"{url}/v1", "apiKey": "dummy"}
@@ -261,3 +277,96 @@ class Opencode(Agent):
     def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
         change = {"filePath": path, "oldString": old, "newString": new}
         return [ToolCall("read", {"filePath": path}), ToolCall("edit", change)]
+
+
+class Copilot(Agent):
+    name = "copilot"
+    mcp_prefix = "takeback-"
+
+    def configure(self, url: str) -> None:
+        self.scratch.write(".copilot/config.json", {"trusted_folders": [str(self.scratch.project)]})
+        self.scratch.env |= {
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_API_KEY": "dummy",
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "COPILOT_OFFLINE": "true",
+        }
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        return ["copilot", "--allow-all", *["--continue"] * resumes, "-p", prompt]
+
+    def interactive(self, prompt: str) -> str:
+        return f"copilot --allow-all -i {prompt}"
+
+    def shell(self, command: str, **more: object) -> ToolCall:
+        return ToolCall("bash", {"command": command, "description": "run it", **more})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        file = str(self.scratch.project / path)
+        return [ToolCall("edit", {"path": file, "old_str": old, "new_str": new})]
+
+
+class Qwen(Agent):
+    name = "qwen"
+
+    def configure(self, url: str) -> None:
+        settings = {
+            "security": {"auth": {"selectedType": "anthropic"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {"enableAutoUpdate": False},
+            # These make requests of their own, which would take calls from the script.
+            "memory": {"enableManagedAutoMemory": False},
+            "ui": {"enableFollowupSuggestions": False},
+        }
+        self.scratch.write(".qwen/settings.json", settings)
+        self.scratch.env |= {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "ANTHROPIC_MODEL": "m",
+        }
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        return ["qwen", "--yolo", *["--continue"] * resumes, "-p", prompt]
+
+    def interactive(self, prompt: str) -> str:
+        return f"qwen --yolo -i {prompt}"
+
+    def shell(self, command: str, **more: object) -> ToolCall:
+        return ToolCall("run_shell_command", {"command": command, **more})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        file = {"file_path": str(self.scratch.project / path)}
+        change = {"old_string": old, "new_string": new}
+        return [ToolCall("read_file", file), ToolCall("edit", file | change)]
+
+
+class Droid(Agent):
+    name = "droid"
+    mcp_prefix = "takeback___"
+
+    def configure(self, url: str) -> None:
+        model = {"model": "m", "id": "custom:m-0", "displayName": "m", "provider": "anthropic"}
+        settings = {
+            "customModels": [model | {"baseUrl": url, "apiKey": "dummy"}],
+            "sessionDefaultSettings": {"model": "custom:m-0", "autonomyLevel": "high"},
+            "cloudSessionSync": False,
+        }
+        self.scratch.write(".factory/settings.json", settings)
+        self.scratch.env |= {"FACTORY_API_KEY": "dummy", "FACTORY_DROID_AUTO_UPDATE_ENABLED": "0"}
+
+    def command(self, prompt: str, resumes: bool) -> list[str]:
+        sessions = self.scratch.home.glob(".factory/sessions/*/*.jsonl")
+        resume = ["-s", next(sessions).stem] if resumes else []
+        return ["droid", "exec", "-m", "custom:m-0", "--skip-permissions-unsafe", *resume, prompt]
+
+    def interactive(self, prompt: str) -> str:
+        return f"droid {prompt}"
+
+    def shell(self, command: str, **more: object) -> ToolCall:
+        risk = {"riskLevel": "low", "riskLevelReason": "a test", "summary": "run it"}
+        return ToolCall("Execute", {"command": command, **risk, **more})
+
+    def edit(self, path: str, old: str, new: str) -> list[ToolCall]:
+        file = {"file_path": str(self.scratch.project / path)}
+        return [ToolCall("Read", file), ToolCall("Edit", file | {"old_str": old, "new_str": new})]

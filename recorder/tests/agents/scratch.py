@@ -11,10 +11,11 @@ from typing import Any
 
 MODULES = Path("/tmp/agents/node_modules")
 TAKEBACK = Path("/tmp/bin/takeback")
-# Claude Code and opencode reach `.bin` only by an install script, so they are taken from their own.
+# Some agents reach `.bin` only by an install script, so they are taken from their own.
 PATH = [
     MODULES / "@anthropic-ai/claude-code-linux-x64",
     MODULES / "opencode-linux-x64/bin",
+    MODULES / "@factory/cli-linux-x64/bin",
     MODULES / ".bin",
     Path("/usr/bin"),
     Path("/bin"),

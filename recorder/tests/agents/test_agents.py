@@ -5,7 +5,7 @@ import re
 import unittest
 from typing import TypeVar
 
-from agents import Agent, Claude, Codex, Gemini, Opencode, Pi
+from agents import Agent, Claude, Codex, Copilot, Droid, Gemini, Opencode, Pi, Qwen
 from mock_model import MockModel, ToolCall
 from scratch import TAKEBACK, Scratch
 
@@ -84,6 +84,19 @@ class WholeRound(AgentTest):
 
     def test_pi(self) -> None:
         self.check(Pi)
+
+    def test_copilot(self) -> None:
+        self.check(Copilot)
+
+    def test_qwen(self) -> None:
+        self.check(Qwen)
+
+    def test_droid(self) -> None:
+        """Without its screen it sends no prompts, and it resumes only with an account."""
+        droid = self.installed(Droid)
+        edit = droid.edit("src/code.txt", "one", "uno")
+        droid.turn("tidy", droid.shell("echo new >latin1.txt"), *edit, droid.shell("rm tool.sh; exit 3"))
+        self.check_steps_and_undo(["mod latin1.txt"], ["mod src/code.txt"], ["observed del tool.sh"])
 
 
 class OwnUndo(AgentTest):

@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from agents import Agent, Claude, Codex, Gemini, Opencode, Pi
+from agents import Agent, Claude, Codex, Copilot, Gemini, Opencode, Pi, Qwen
 from scratch import TAKEBACK
 from terminal import TerminalTest
 
@@ -55,6 +55,12 @@ class Stopped(QuestionTest):
     def test_opencode(self) -> None:
         self.scratch.write("project/opencode.json", {"permission": {"external_directory": "allow"}})
         self.check(Opencode)
+
+    def test_copilot(self) -> None:
+        self.check(Copilot)
+
+    def test_qwen(self) -> None:
+        self.check(Qwen)
 
     def test_pi_headless(self) -> None:
         self.check(Pi)

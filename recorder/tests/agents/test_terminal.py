@@ -8,7 +8,7 @@ from scratch import TAKEBACK
 from terminal import FULL_SCREEN, TerminalTest
 from test_agents import NOTE
 
-PI_PACKAGE = Path("/tmp/pi-package")
+PI_PACKAGE = Path("/tmp/repository/recorder/plugins/pi")
 PI = "pi --provider mock --model m"
 LINE = "· /takeback"
 OTHER_EXTENSION = """

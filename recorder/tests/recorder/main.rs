@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod adverse;
+mod chat;
 mod choosing;
 mod commands;
 mod concurrency;

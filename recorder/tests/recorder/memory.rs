@@ -84,7 +84,8 @@ impl Metered {
             }
             serde_json::from_str::<Value>(&answer).unwrap()["message"].take()
         };
-        for event in ["turn_start", "before", "after"] {
+        send("turn_start");
+        for event in ["before", "after"] {
             assert_eq!(send(event), Value::Null, "{event}");
         }
         send("turn_end").to_string()

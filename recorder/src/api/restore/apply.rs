@@ -131,14 +131,16 @@ impl Recorder {
         self.add_piece_writes(plan, step)?;
         store.outdate_counts_marked_by(step)?;
         for session in store.sessions_marked_by(step)? {
-            store.add_note(session, step)?;
+            if !plan.is_agents_own || Some(session) != plan.session {
+                store.add_note(session, step)?;
+            }
         }
         store.set_unfinished_restore(workspace.id, Some(step))?;
         Ok(Some(step))
     }
 
     /// Gives what is taken back its new status.
-    fn mark_changes(&self, plan: &Plan, step: Option<StepId>) -> Result {
+    pub(super) fn mark_changes(&self, plan: &Plan, step: Option<StepId>) -> Result {
         let store = &self.store;
         let mark = |change: ChangeId, status: Status, moved_to: Option<&Path>| {
             match step {

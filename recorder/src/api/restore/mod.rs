@@ -2,6 +2,7 @@
 //! and `report` put that into words, and `apply` records the intent and has it carried out.
 
 mod apply;
+mod by_host;
 mod explain;
 mod pieces;
 mod plan;
@@ -111,6 +112,10 @@ impl Request {
     /// Whether it leaves the choice of what to take back to us.
     pub(crate) fn is_open_ended(&self) -> bool {
         self.ids.is_empty() && self.session.is_none()
+    }
+
+    pub(crate) fn ids(&self) -> &[Id] {
+        &self.ids
     }
 
     pub(crate) fn is_files_only(&self) -> bool {

@@ -56,6 +56,8 @@ pub struct Plan {
     pub(super) followed: HashSet<PathBuf>,
     pub(super) is_forced: bool,
     pub(super) writes_markers: bool,
+    /// The conversation's own agent asked for it, and so needs no note.
+    pub(crate) is_agents_own: bool,
 
     pub(super) title: String,
     /// Why each item that falls short, or conflicts, does so.

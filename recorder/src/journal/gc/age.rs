@@ -113,7 +113,8 @@ impl Store {
         let open: HashSet<String> = self.open_calls()?.into_iter().map(|open| open.flag).collect();
         let is_spent_flag = |file: &PathBuf| {
             file.file_name().and_then(|name| name.to_str()).is_some_and(|name| !open.contains(name))
-                && fs::metadata(file).is_ok_and(|own| own.is_file() && own.len() == 0)
+                && fs::metadata(file).is_ok_and(|own| own.is_file())
+                && file.extension().is_none()
         };
         let flags = files_in(&self.directory.join("flags")).filter(is_spent_flag);
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::extras::{Extra, SKILL, SKILL_FILE};
 use super::programs::on_path;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::{config_home, home, physical};
@@ -14,6 +15,7 @@ pub(crate) struct Agent {
     pub name: &'static str,
     pub title: &'static str,
     pub means: Means,
+    pub extras: &'static [Extra],
     user_folder: fn() -> Option<PathBuf>,
     project_folder: &'static str,
     user_file: &'static str,
@@ -34,6 +36,27 @@ pub(crate) enum Means {
     Plugin(&'static str),
 }
 
+const COMMON_EVENTS: &[(&str, u32)] = &[
+    ("SessionStart", 60),
+    ("UserPromptSubmit", 60),
+    ("PreToolUse", 60),
+    ("PostToolUse", 60),
+    ("Stop", 60),
+    ("SessionEnd", 60),
+    ("PostToolUseFailure", 60),
+];
+
+const COMMAND: &str = include_str!("../../../plugins/gemini/commands/takeback.toml");
+const MARKDOWN_COMMAND: &str =
+    "---\ndescription: See or take back what the replies changed\n---\n/takeback {{args}}\n";
+/// Its name leaves room for the whole extension.
+const SERVER_EXTENSION: &str = r#"{
+  "name": "takeback-mcp",
+  "version": "0.1.0",
+  "mcpServers": { "takeback": { "command": "takeback", "args": ["mcp"] } }
+}
+"#;
+
 pub(crate) const AGENTS: &[Agent] = &[
     Agent {
         name: "claude",
@@ -50,6 +73,26 @@ pub(crate) const AGENTS: &[Agent] = &[
             ("Interrupt", 60),
             ("SessionEnd", 60),
         ]),
+        // A plugin in this folder loads by itself. It has no hooks, since the settings have them.
+        extras: &[
+            Extra::File(
+                "skills/takeback/.claude-plugin/plugin.json",
+                include_str!("../../../plugins/claude/.claude-plugin/plugin.json"),
+            ),
+            Extra::File(
+                "skills/takeback/hooks/hooks.json",
+                "{ \"modules\": [\"./register.ts\"] }\n",
+            ),
+            Extra::File(
+                "skills/takeback/hooks/register.ts",
+                include_str!("../../../plugins/claude/hooks/register.ts"),
+            ),
+            Extra::File(
+                "skills/takeback/.mcp.json",
+                include_str!("../../../plugins/claude/.mcp.json"),
+            ),
+            Extra::File("skills/takeback/skills/undo-with-takeback/SKILL.md", SKILL),
+        ],
         user_folder: || variable("CLAUDE_CONFIG_DIR").or_else(|| Some(home()?.join(".claude"))),
         project_folder: ".claude",
         user_file: "settings.json",
@@ -72,6 +115,7 @@ pub(crate) const AGENTS: &[Agent] = &[
             ("Interrupt", 3),
             ("SessionEnd", 3),
         ]),
+        extras: &[Extra::TomlServer("config.toml"), Extra::File(SKILL_FILE, SKILL)],
         user_folder: || variable("CODEX_HOME").or_else(|| Some(home()?.join(".codex"))),
         project_folder: ".codex",
         user_file: "hooks.json",
@@ -92,6 +136,11 @@ pub(crate) const AGENTS: &[Agent] = &[
             ("AfterAgent", 60_000),
             ("SessionEnd", 60_000),
         ]),
+        extras: &[
+            Extra::File("commands/takeback.toml", COMMAND),
+            Extra::File("extensions/takeback-mcp/gemini-extension.json", SERVER_EXTENSION),
+            Extra::File(SKILL_FILE, SKILL),
+        ],
         user_folder: || Some(variable("GEMINI_CLI_HOME").or_else(home)?.join(".gemini")),
         project_folder: ".gemini",
         user_file: "settings.json",
@@ -104,6 +153,7 @@ pub(crate) const AGENTS: &[Agent] = &[
         name: "pi",
         title: "Pi",
         means: Means::Plugin(include_str!("../../../plugins/pi/takeback.ts")),
+        extras: &[Extra::File(SKILL_FILE, SKILL)],
         user_folder: || variable("PI_CODING_AGENT_DIR").or_else(|| Some(home()?.join(".pi/agent"))),
         project_folder: ".pi",
         user_file: "extensions/takeback.ts",
@@ -117,6 +167,14 @@ pub(crate) const AGENTS: &[Agent] = &[
         name: "opencode",
         title: "opencode",
         means: Means::Plugin(include_str!("../../../plugins/opencode/takeback.js")),
+        extras: &[
+            Extra::File(
+                "takeback-tui.js",
+                include_str!("../../../plugins/opencode/takeback-tui.js"),
+            ),
+            Extra::Listed("tui.json", "./takeback-tui.js"),
+            Extra::File(SKILL_FILE, SKILL),
+        ],
         user_folder: || Some(config_home()?.join("opencode")),
         project_folder: ".opencode",
         user_file: "plugins/takeback.js",
@@ -124,6 +182,50 @@ pub(crate) const AGENTS: &[Agent] = &[
         needs: None,
         tested: "1.19.5",
         to_start: "Restart opencode.",
+    },
+    Agent {
+        name: "copilot",
+        title: "Copilot CLI",
+        means: Means::Hooks(COMMON_EVENTS),
+        extras: &[Extra::JsonServer("mcp-config.json"), Extra::File(SKILL_FILE, SKILL)],
+        user_folder: || variable("COPILOT_HOME").or_else(|| Some(home()?.join(".copilot"))),
+        project_folder: ".github",
+        user_file: "hooks/takeback.json",
+        project_files: &["hooks/takeback.json"],
+        needs: None,
+        tested: "1.0.102",
+        to_start: "Restart Copilot CLI.",
+    },
+    Agent {
+        name: "qwen",
+        title: "Qwen Code",
+        means: Means::Hooks(COMMON_EVENTS),
+        extras: &[
+            Extra::File("commands/takeback.md", MARKDOWN_COMMAND),
+            Extra::File("extensions/takeback-mcp/qwen-extension.json", SERVER_EXTENSION),
+            Extra::File(SKILL_FILE, SKILL),
+        ],
+        user_folder: || variable("QWEN_HOME").or_else(|| Some(home()?.join(".qwen"))),
+        project_folder: ".qwen",
+        user_file: "settings.json",
+        project_files: &["settings.json"],
+        needs: None,
+        tested: "0.24.4",
+        to_start: "Restart Qwen Code.",
+    },
+    Agent {
+        name: "droid",
+        title: "Factory droid",
+        // It has no event for a call that has failed.
+        means: Means::Hooks(COMMON_EVENTS.split_at(COMMON_EVENTS.len() - 1).0),
+        extras: &[Extra::JsonServer("mcp.json"), Extra::File(SKILL_FILE, SKILL)],
+        user_folder: || Some(variable("FACTORY_HOME_OVERRIDE").or_else(home)?.join(".factory")),
+        project_folder: ".factory",
+        user_file: "settings.json",
+        project_files: &["settings.local.json", "settings.json"],
+        needs: None,
+        tested: "0.215.0",
+        to_start: "Restart droid.",
     },
 ];
 

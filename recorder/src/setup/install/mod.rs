@@ -4,6 +4,8 @@
 mod agents;
 pub(crate) mod doctor;
 mod entry;
+mod extra_edits;
+mod extras;
 mod file;
 mod hooks;
 mod json;
@@ -134,7 +136,8 @@ impl Setup {
             self.warnings.push(format!("{title} does not read {place} while it has {what}."));
         }
         self.warn_of_others(agent, &path, "takeback is also in", "so its hooks may run twice")?;
-        self.add(Edit { agent, path, details, before, after: Some(after), origin: Some(origin) })
+        self.add(Edit { agent, path, details, before, after: Some(after), origin: Some(origin) })?;
+        self.plan_extras(agent, true)
     }
 
     pub fn plan_uninstall(&mut self, agent: &'static Agent) -> Result {
@@ -161,6 +164,7 @@ impl Setup {
                 origin: None,
             })?;
         }
+        self.plan_extras(agent, false)?;
         self.warn_of_others(agent, &kept, "takeback stays in", "so recording goes on")
     }
 

@@ -16,7 +16,12 @@ pub(super) fn is_ours(text: &str) -> bool {
 /// The plugin's source, set to run `binary`.
 pub(super) fn render(source: &str, binary: &str) -> String {
     let line = |path: &str| format!("{DECLARATION}{};", serde_json::Value::from(path));
-    source.replacen(&line("takeback"), &line(binary), 1)
+    let server = |path: &str| format!("\"command\": {}", serde_json::Value::from(path));
+    source.replacen(&line("takeback"), &line(binary), 1).replacen(
+        &server("takeback"),
+        &server(binary),
+        1,
+    )
 }
 
 pub(super) fn binary_in(text: &str) -> Option<String> {

@@ -28,6 +28,8 @@ pub(super) struct Origin {
     /// Its text, if that held no JSON value.
     pub blank_text: Option<String>,
     pub blanks: Blanks,
+    /// What taking an extra out leaves of the text, and what that was.
+    pub replacement: Option<[String; 2]>,
 }
 
 fn place() -> Result<PathBuf> {
@@ -56,6 +58,10 @@ impl Receipt {
 
     pub fn origin(&self, path: &Path) -> Origin {
         self.files.get(&key(path)).cloned().unwrap_or_default()
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(&key(path))
     }
 
     /// To be called before the file is written.

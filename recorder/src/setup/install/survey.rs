@@ -90,7 +90,9 @@ impl Installed {
 /// What we keep in a file, though it makes the agent pass over all of it.
 pub(super) fn unreadable(agent: &Agent, text: &str) -> Option<&'static str> {
     let Means::Hooks(_) = agent.means else { return None };
-    if agent.name != "gemini" && Document::parse(text).is_ok_and(|it| it.has_comments()) {
+    if !["gemini", "qwen"].contains(&agent.name)
+        && Document::parse(text).is_ok_and(|it| it.has_comments())
+    {
         return Some("comments");
     }
     (agent.name != "claude" && text.starts_with('\u{feff}')).then_some("a byte order mark")

@@ -2,6 +2,7 @@
 
 mod doctor;
 mod entries;
+mod extras;
 mod settings;
 
 use std::fs;
@@ -106,13 +107,15 @@ fn all_that_it_creates_goes_away_again() {
     for level in ["", " --project"] {
         let machine = Machine::new();
         let before = machine.sandbox.tree();
-        let install = format!("install claude codex gemini pi opencode --yes --json{level}");
+        let install = format!(
+            "install claude codex gemini pi opencode copilot qwen droid --yes --json{level}"
+        );
         let answer: Value = serde_json::from_str(&machine.ok(&install)).unwrap();
-        assert_eq!(answer["files"].as_array().unwrap().len(), 5);
+        assert_eq!(answer["warnings"], serde_json::json!([]));
         for file in answer["files"].as_array().unwrap() {
             let path = Path::new(file["path"].as_str().unwrap());
             assert_eq!(path.starts_with(&machine.sandbox.project), !level.is_empty());
-            assert!(fs::read_to_string(path).unwrap().contains("takeback"));
+            assert!(path.is_file());
         }
         let installed = machine.sandbox.tree();
         assert!(machine.ok(&install).contains("\"applied\":false"));

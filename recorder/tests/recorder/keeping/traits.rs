@@ -4,7 +4,7 @@ use super::FILES;
 use crate::sandbox::Sandbox;
 use crate::undoing::assert_says;
 
-const TRAITS: &str = "for f in $(find . -mindepth 1 | sort); do stat -c '%n %U:%G %a' $f; [ -L $f ] || getfattr -dm- $f; done; grep -r .";
+const TRAITS: &str = "for f in $(find . -mindepth 1 | sort); do stat -c '%n %U:%G %a' $f; [ -L $f ] || getfattr -dm- $f; done; grep -r . | sort";
 
 /// `None`, so that the test is skipped, without the tools or on a disk without attributes.
 fn furnished(setup: &str) -> Option<Sandbox> {

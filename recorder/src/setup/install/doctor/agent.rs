@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Finding, ask, switches};
 use crate::base::error::Result;
 use crate::base::text::{count, show, show_path};
+use crate::journal::{Flag, store_directory};
 use crate::setup::install::programs::{is_executable, is_same, on_path};
 use crate::setup::install::survey::Installed;
 use crate::setup::install::{Agent, Level, entry};
@@ -91,7 +92,13 @@ impl Checkup {
             }
         }
         let places = Vec::from_iter(all.iter().flatten().map(|it| show_path(&it.path)));
-        if all.is_empty() {
+        let plugin = store_directory().map(|store| Flag::plugin(&store, agent.name));
+        if all.is_empty() && plugin.is_ok_and(|it| it.is_set()) {
+            self.installed = true;
+            let text =
+                "takeback's plugin has run here; the agent's own list says whether it is still on";
+            self.findings.push(Finding::note("hooks", text));
+        } else if all.is_empty() {
             let next = format!("Run `takeback install {}`.", agent.name);
             self.findings.push(Finding::problem("hooks", "not installed", next));
         } else if places.len() > 1 {
