@@ -131,13 +131,20 @@ fn obey(directory: &Path, session: Option<&str>, words: &[String]) -> Result<Ans
     let lines =
         output.lines().filter(|line| !(asks && line.contains(HINT))).map(|line| match is_content {
             true => line.to_owned(),
-            false => line.trim_start_matches("takeback: ").replace("`takeback ", "`/takeback "),
+            false => with_slashes(line.trim_start_matches("takeback: ")),
         });
     let mut text = fitted(lines);
     if text.is_empty() {
         text = "There is nothing to show.".into();
     }
     Ok(Answer { text, asks, line: None })
+}
+
+/// Has the commands that a line suggests look as they are typed in a chat.
+fn with_slashes(line: &str) -> String {
+    let mut parts = line.split("`takeback ");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |line, rest| format!("{line}/takeback {}", rest.replacen('`', "", 1)))
 }
 
 /// Both streams, as a terminal would have them.

@@ -95,8 +95,12 @@ class WholeRound(AgentTest):
         """Without its screen it sends no prompts, and it resumes only with an account."""
         droid = self.installed(Droid)
         edit = droid.edit("src/code.txt", "one", "uno")
-        droid.turn("tidy", droid.shell("echo new >latin1.txt"), *edit, droid.shell("rm tool.sh; exit 3"))
-        self.check_steps_and_undo(["mod latin1.txt"], ["mod src/code.txt"], ["observed del tool.sh"])
+        droid.turn(
+            "tidy", droid.shell("echo new >latin1.txt"), *edit, droid.shell("rm tool.sh; exit 3")
+        )
+        self.check_steps_and_undo(
+            ["mod latin1.txt"], ["mod src/code.txt"], ["observed del tool.sh"]
+        )
 
 
 class OwnUndo(AgentTest):

@@ -52,7 +52,9 @@ class ChatTest(TerminalTest):
         self.wait_until(lambda: self.scratch.tree() == self.original, "the files")
 
     def kinds(self) -> list[str]:
-        return [step["kind"] for step in json.loads(self.scratch.takeback("log", "--json"))["steps"]]
+        return [
+            step["kind"] for step in json.loads(self.scratch.takeback("log", "--json"))["steps"]
+        ]
 
 
 class Undo(ChatTest):

@@ -28,7 +28,9 @@ class PluginTest(AgentTest):
     def add_plugin(self, agent: Agent) -> None:
         for part in [".claude-plugin", "recorder/plugins"]:
             unwanted = shutil.ignore_patterns("node_modules")
-            shutil.copytree(REPOSITORY / part, self.scratch.home / "checkout" / part, ignore=unwanted)
+            shutil.copytree(
+                REPOSITORY / part, self.scratch.home / "checkout" / part, ignore=unwanted
+            )
         self.scratch.env["PATH"] += f":{TAKEBACK.parent}"
         if isinstance(agent, Codex):
             config = self.scratch.home / ".codex/config.toml"
@@ -87,7 +89,9 @@ class BesideInstall(Alone):
         self.check_recorded_once(agent)
 
     def test_claude_finds_no_fault_in_the_mods_types(self) -> None:
-        said = self.scratch.run("claude", "plugin", "validate", REPOSITORY / "recorder/plugins/claude")
+        said = self.scratch.run(
+            "claude", "plugin", "validate", REPOSITORY / "recorder/plugins/claude"
+        )
         self.assertIn("session.load", said)
         self.assertNotIn("error TS", said)
 

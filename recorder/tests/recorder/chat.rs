@@ -71,13 +71,17 @@ fn the_command_is_no_prompt() {
         let (cwd, session) = (&sandbox.project, "one");
         let payload =
             json!({"hook_event_name": event, "session_id": session, "cwd": cwd, "prompt": prompt});
-        sandbox.hook("gemini", payload.to_string())
+        let mut hook = sandbox.takeback_command(&["hook", "gemini"]);
+        reply(&mut hook, payload.to_string().as_bytes()).stdout
     };
     send("BeforeAgent", "work");
     send("AfterAgent", "");
 
-    assert_eq!(send("BeforeAgent", "/takeback mark green")["decision"], "deny");
-    assert_eq!(send("BeforeAgent", "/takebacks"), Value::Null);
+    assert_says(
+        &send("BeforeAgent", "/takeback mark green"),
+        r#""deny","reason":"Marked. /takeback"#,
+    );
+    assert_eq!(send("BeforeAgent", "/takebacks"), "");
     assert_eq!(sandbox.json(&["projects"])["projects"][0]["conversations"][0]["turns"], 2);
     assert_eq!(sandbox.json(&["mark"])["marks"][0]["name"], "green");
 }
@@ -96,7 +100,7 @@ fn what_the_host_has_put_back_is_an_undo_and_the_rest_is_offered() {
         answer["text"].as_str().unwrap().lines().skip(1).collect::<Vec<_>>(),
         ["  revert    b"]
     );
-    assert_eq!(kinds(&sandbox), ["call", "call", "call", "undo"]);
+    assert_eq!(kinds(&sandbox), ["call", "call", "call", "external", "undo"]);
     chat(&sandbox, &["yes"]);
     assert_eq!(sandbox.by_hand("cat a b c mine"), "1\n1\n2\n3\n");
     assert_eq!(chat(&sandbox, &["--rewound", &cut])["text"], "");

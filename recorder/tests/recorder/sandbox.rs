@@ -53,7 +53,12 @@ impl Sandbox {
     pub fn new(setup: &str) -> Self {
         let scratch = TempDir::with_prefix("takeback-").unwrap();
         let root = scratch.path().canonicalize().unwrap();
-        let (home, store) = (root.join("home"), root.join("store"));
+        // On FUSE a store is laid out as on a network, where the tests would not find its files.
+        let stores = std::env::var_os("TAKEBACK_STORES").map(PathBuf::from);
+        let store =
+            stores.map_or(root.clone(), |it| it.join(root.file_name().unwrap())).join("store");
+        fs::create_dir_all(store.parent().unwrap()).unwrap();
+        let home = root.join("home");
         let binary = env!("CARGO_BIN_EXE_takeback").into();
         let sandbox =
             Self { project: home.join("project"), home, store, binary, user: None, scratch };
