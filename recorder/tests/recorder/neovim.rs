@@ -222,7 +222,7 @@ fn some_files_get_no_history() {
     let files = format!("plain private binary excluded large {long}");
     sandbox.by_hand(&format!(
         "echo a | tee {files} many{{1..201}}; chmod 644 *; chmod 600 private
-         printf '\\0' >> binary; seq 700000 > large"
+         printf '\\0' >> binary; seq 700000 > large; echo secret > excluded"
     ));
     edited(&sandbox, "many7", "a\n");
     sandbox.agent("one").turn(&[&format!("echo b | tee -a {files} new"), "sed -i s/a/b/ many*"]);

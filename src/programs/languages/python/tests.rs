@@ -128,7 +128,7 @@ fn nothing_travels_unseen() {
     script("later = (open(p, 'w') for p in ['x']); os.chdir('out'); list(later)", "x ?value");
     script(
         "f = print; later = map(lambda p: f(p), ['a.txt']); f = os.remove; list(later)",
-        "?code ?value",
+        "?code",
     );
     script("open('x', 'w'); import ctypes", "x ?code");
     script(&format!("x = {}1{}", "(".repeat(5000), ")".repeat(5000)), "?code");
