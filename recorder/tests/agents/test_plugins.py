@@ -18,7 +18,8 @@ COMMANDS = {
     "gemini": "yes | gemini extensions install ~/checkout/recorder/plugins/gemini --consent",
     "pi": "pi install ~/checkout/recorder/plugins/pi",
     "opencode": "opencode plugin ~/checkout/recorder/plugins/opencode -g",
-    "copilot": "copilot plugin marketplace add ~/checkout && copilot plugin install takeback@takeback",
+    "copilot": "copilot plugin marketplace add ~/checkout"
+    " && copilot plugin install takeback@takeback",
     "qwen": "qwen extensions install ~/checkout:takeback --consent",
     "droid": "droid plugin marketplace add ~/checkout && droid plugin install takeback@checkout",
 }
