@@ -91,12 +91,22 @@ function run<T>(args: string[], input = ""): Promise<T> {
   });
 }
 
+/** Where Pi's ssh extension runs the tools, as its `--ssh HOST[:DIR]` says. */
+function remote(): string | undefined {
+  const words = process.argv.flatMap((word) => (word.startsWith("--ssh=") ? ["--ssh", word.slice(6)] : word));
+  const [host, directory = ""] = (words.includes("--ssh") && words[words.lastIndexOf("--ssh") + 1]?.split(":")) || [];
+  return host && `ssh://${host}${directory.startsWith("/") ? directory : `/~/${directory.replace(/^~\/?/, "")}`}`;
+}
+
+/** That extension swaps the local directory for the remote one, and so does this. */
+const onSite = (path: string, cwd: string) => (remote() && path.startsWith(`${cwd}/`) ? relative(cwd, path) : path);
+
 /** Recorded text must not reach the terminal as escapes. */
 const plain = (text: string) => text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ");
 const reason = (error: unknown) => (error instanceof Error ? error.message : String(error));
 const counted = (it: Tally) => `${it.files} file${it.files === 1 ? "" : "s"} changed +${it.added} −${it.removed}`;
 const shown = (ctx: Context, path: string) => plain(path.startsWith(`${ctx.cwd}/`) ? relative(ctx.cwd, path) : path);
-const inSession = (ctx: Context) => ["-C", ctx.cwd, "--session", ctx.sessionManager.getSessionId()];
+const inSession = (ctx: Context) => ["-C", remote() ?? ctx.cwd, "--session", ctx.sessionManager.getSessionId()];
 
 function tell(ctx: Context, text: string, level: "info" | "warning" | "error" = "info"): void {
   const safe = text.split("\n").map(plain).join("\n");
@@ -298,7 +308,7 @@ export default function takeback(pi: ExtensionAPI): void {
 
   async function send(ctx: Context, event: string, fields: object = {}): Promise<Reply> {
     if (Date.now() < pausedUntil) return {};
-    const payload = { event, host: "pi", session: ctx.sessionManager.getSessionId(), cwd: ctx.cwd, ...fields };
+    const payload = { event, host: "pi", session: ctx.sessionManager.getSessionId(), cwd: remote() ?? ctx.cwd, ...fields };
     // Half of a surrogate pair is not valid in JSON, and reaches the disk as U+FFFD.
     const json = JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
     const reply = await run<Reply>(["hook", "generic"], json);
@@ -347,17 +357,18 @@ export default function takeback(pi: ExtensionAPI): void {
     try {
       if (registration) {
         const paths = await within(NAMING_TIMEOUT_MS, registration.paths(fields, ctx.cwd));
-        return { paths: paths.flatMap((it) => [...new Set([resolve(ctx.cwd, it), meantPath(it, ctx.cwd)])]) };
+        const all = paths.flatMap((it) => [...new Set([resolve(ctx.cwd, it), meantPath(it, ctx.cwd)])]);
+        return { paths: all.map((it) => onSite(it, ctx.cwd)) };
       }
       if (toolName === "bash" && typeof fields.command === "string") {
         const { shellPath, shellCommandPrefix: prefix } = pi.getSettings?.() ?? {};
         return {
           command: prefix ? `${prefix}\n${fields.command}` : fields.command,
-          shell: shellPath ? "user" : "bash",
+          shell: shellPath || remote() ? "user" : "bash",
         };
       }
       if (["write", "edit"].includes(toolName) && typeof fields.path === "string") {
-        return { paths: [meantPath(fields.path, ctx.cwd)] };
+        return { paths: [onSite(meantPath(fields.path, ctx.cwd), ctx.cwd)] };
       }
       if (WRITES_NOTHING.includes(toolName)) return undefined;
       return pi.getAllTools().find((it) => it.name === toolName)?.annotations?.readOnlyHint ? undefined : {};

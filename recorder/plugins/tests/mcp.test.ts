@@ -80,7 +80,8 @@ test("it reaches neither the user's edits nor another conversation's", async (t)
 
 test("a save during code that cannot be read stays, and the agent is told", async (t) => {
   const { scratch, shell, call } = await connect(t);
-  shell("mine", "rm b.txt; ./unreadable", "echo saved >a.txt");
+  shell("mine", "rm b.txt; touch *.txt; ./unreadable", "echo saved >a.txt");
+  assert.doesNotMatch(await call("diff"), /\+saved/);
   assert.match(await call("undo"), /could be the user's: a.txt\. .*takeback undo s1.*Partly done/s);
   assert.deepEqual([scratch.files()["a.txt"], scratch.files()["b.txt"]], ["saved\n", "b\n"]);
 });

@@ -1,6 +1,7 @@
 //! The queries and plans that every front end uses, as methods of [`Recorder`](crate::Recorder).
 
 pub(crate) mod bookmarks;
+pub(crate) mod calls;
 pub(crate) mod changeset;
 pub(crate) mod history;
 pub(crate) mod lookup;

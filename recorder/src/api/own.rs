@@ -5,6 +5,7 @@ use std::path::Path;
 use super::lookup::calls_our_tool;
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
+use crate::base::places::physical;
 use crate::base::text::show;
 use crate::hosts::Caller;
 use crate::model::{Id, Session, Status, Step, StepId, Verb};
@@ -30,24 +31,35 @@ impl Recorder {
             return Ok(here.session);
         }
 
-        let around = self.workspace_around(directory)?.map(|workspace| workspace.id);
-        let mut calls = self.store.open_calls()?;
-        calls.retain(|open| {
-            let is_this = calls_our_tool(&open.call) && open.call.tool.ends_with(tool);
-            is_this && open.life.is_at_work() && around.is_none_or(|id| id == open.workspace)
-        });
         let mut sessions = Vec::new();
-        for open in calls {
-            sessions.extend(self.store.session(open.session)?);
+        for open in self.store.open_calls()? {
+            if calls_our_tool(&open.call)
+                && open.call.tool.ends_with(tool)
+                && open.life.is_at_work()
+            {
+                sessions.extend(self.store.session(open.session)?);
+            }
         }
+        sessions.retain(|session| physical(directory).starts_with(&session.workspace.root));
         sessions.sort_by_key(|session| session.id);
         sessions.dedup_by_key(|session| session.id);
 
-        let keys = Caller::of_this_process().unwrap_or_default().keys;
-        match (sessions.len(), &keys[..]) {
-            (0, [key]) => sessions.extend(self.store.session_with_key(key)?),
-            (2.., _) => sessions.retain(|session| keys.contains(&session.key)),
-            _ => {}
+        // The conversation that the environment names may since have been cleared for a later one.
+        if let [key, ..] = &Caller::of_this_process().unwrap_or_default().keys[..] {
+            let starter = self.store.session_with_key(key)?;
+            let may_follow = |it: &Session| starter.as_ref().is_some_and(|own| own.host == it.host);
+            sessions.retain(may_follow);
+            if sessions.len() != 1 {
+                let is_calling = |own: &Session| sessions.iter().any(|it| it.id == own.id);
+                let is_at_work = |own: &Session| {
+                    self.store
+                        .last_turn(own.id)
+                        .is_ok_and(|turn| turn.is_some_and(|it| it.end.is_none()))
+                };
+                sessions = Vec::from_iter(
+                    starter.filter(|own| is_calling(own) || sessions.is_empty() && is_at_work(own)),
+                );
+            }
         }
         sessions.pop().filter(|_| sessions.is_empty()).ok_or_else(|| {
             ErrorKind::Refused.error(

@@ -30,6 +30,11 @@ pub(crate) struct Caller {
 }
 
 impl Caller {
+    /// The variables by which this process is known as an agent's.
+    pub fn marks() -> impl Iterator<Item = (&'static str, String)> {
+        VARIABLES.iter().filter_map(|&(_, name, _)| Some((name, env::var(name).ok()?)))
+    }
+
     /// `None` for a person.
     pub fn of_this_process() -> Option<Self> {
         let (mut caller, mut identified) = (Self::default(), Vec::new());

@@ -41,6 +41,9 @@ impl Recorder {
 }
 
 fn event(payload: &Payload) -> Result<Option<Event>> {
+    if payload.text("/cwd").is_some_and(|cwd| cwd.starts_with("ssh://")) {
+        return Err(ErrorKind::Input.error("only `takeback hook generic` records over ssh"));
+    }
     let cwd = payload.directory("/cwd")?;
     let kind = match payload.required("/event")? {
         "session_start" => Kind::SessionStart,

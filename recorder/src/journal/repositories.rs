@@ -100,7 +100,12 @@ impl Store {
             [],
         )?;
 
-        for folder in files_in(&self.directory.join("repositories")).filter(|it| !kept.contains(it))
+        // The store's folder may hold the user's own files too.
+        let is_ours = |folder: &PathBuf| {
+            folder.file_name().and_then(|it| it.to_str()?.parse::<u64>().ok()).is_some()
+        };
+        for folder in files_in(&self.directory.join("repositories"))
+            .filter(|it| is_ours(it) && !kept.contains(it))
         {
             fs::remove_dir_all(folder).ok();
         }

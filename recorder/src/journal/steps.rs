@@ -78,6 +78,13 @@ impl Store {
         Ok(self.value(sql, [workspace])?.unwrap_or_default())
     }
 
+    /// A text that changes whenever a turn or a call begins or ends, or a step is made or grows.
+    pub fn revision(&self) -> Result<String> {
+        let sql = "SELECT concat_ws(' ', (SELECT group_concat(seq) FROM sqlite_sequence), (SELECT total(id % 1000000) FROM calls),
+                   (SELECT count(finish) FROM (SELECT finish FROM turns ORDER BY id DESC LIMIT 100)))";
+        Ok(self.value(sql, [])?.unwrap_or_default())
+    }
+
     /// Has the session's model told of a restoring step at its next turn.
     pub fn add_note(&self, session: SessionId, step: StepId) -> Result {
         self.run("INSERT OR IGNORE INTO notes VALUES (?, ?)", (session, step)).map(drop)

@@ -41,6 +41,8 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
         destinations.extend(to.filter(|to| *to != edit.path).map(|to| (index, to)));
     }
 
+    follow_own_edits(edits, &mut destinations);
+
     let mut renamed_again = Vec::new();
     let may_be_renamed_again = destinations.keys().any(|&index| !edits[index].before.exists());
     for (_, target) in if may_be_renamed_again { own_moves(edits, world) } else { Vec::new() } {
@@ -66,6 +68,24 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     edits.sort_by(|a, b| (bytes(&a.path), time(a)).cmp(&(bytes(&b.path), time(b))));
     moves.dedup();
     Followed { moves, renamed_again }
+}
+
+/// The trail lacks the edits themselves, so it may end at one. The file goes on where that one does.
+fn follow_own_edits(edits: &[Edit], destinations: &mut BTreeMap<usize, PathBuf>) {
+    let mut newest_first = Vec::from_iter((0..edits.len()).filter(|_| !destinations.is_empty()));
+    newest_first.sort_unstable_by_key(|&index| std::cmp::Reverse(edits[index].last_change()));
+
+    // For each place, where the next edit there leads.
+    let mut onward: HashMap<&Path, Option<PathBuf>> = HashMap::new();
+    for index in newest_first {
+        let edit = &edits[index];
+        let end = destinations.get(&index).unwrap_or(&edit.path);
+        if let Some(Some(to)) = onward.get(&**end).filter(|_| edit.after.exists()) {
+            destinations.insert(index, to.clone());
+        }
+        onward
+            .insert(&edit.path, destinations.get(&index).filter(|_| edit.before.exists()).cloned());
+    }
 }
 
 struct Trail<'t, W> {
@@ -126,23 +146,23 @@ impl<'t, W: World> Trail<'t, W> {
             let is_comeback = |next: &&Change| {
                 next.after != *original && self.are_alike(&change.before, &next.after)
             };
-            let arrival = match successor.filter(|_| has_left).filter(is_comeback) {
-                None if has_left => self.arrival(change, identity, arrived, !original.exists()),
-                _ => None,
-            };
+            let comes_back = successor.filter(|_| has_left).filter(is_comeback).is_some();
+            let arrival =
+                has_left.then(|| self.arrival(change, identity, arrived, !original.exists()));
+            former.extend(arrival.flatten().map(|next| &*next.path));
 
-            if let Some(next) = arrival {
+            if let Some(next) = arrival.flatten().filter(|_| !comes_back) {
                 (change, arrived, moved_to) = (next, next.id, Some(&*next.path));
-                former.push(&next.path);
             } else if !change.after.exists() {
                 // It may be put back under any name that it has had.
-                let returns = former.iter().rev().filter_map(|path| self.next_at(path, change.id));
+                let names = std::iter::once(&*change.path).chain(former.iter().rev().copied());
+                let returns = names.filter_map(|path| self.next_at(path, change.id));
                 let is_alike = |next: &&Change| self.are_alike(&change.before, &next.after);
                 let Some(next) = returns.filter(|next| !next.before.exists()).find(is_alike) else {
                     break;
                 };
                 (change, arrived) = (next, next.id);
-                moved_to = moved_to.and(Some(&*next.path));
+                moved_to = (moved_to.is_some() || next.path != path).then_some(&*next.path);
             }
             (identity, since) = (change.identity, change.id);
         }

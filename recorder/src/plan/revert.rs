@@ -79,8 +79,10 @@ fn revert_all(
     let (mut want, mut verdict) = (now.clone(), Verdict::Fine);
     for edit in run.iter().rev() {
         let obstacle = edit.changes.iter().find_map(|change| rules.blocked.get(change));
-        // Removing a directory takes nobody's work, since one that holds any stays.
-        if let Some(obstacle) = obstacle.filter(|_| want != edit.before && !want.is_dir()) {
+        // Removing a directory takes nobody's work, since one that holds any stays. An edit that
+        // comes to nothing may have cancelled another conversation's.
+        let stays = want == edit.before && edit.before != edit.after || want.is_dir();
+        if let Some(obstacle) = obstacle.filter(|_| !stays) {
             if !rules.force {
                 return Ok((want, Verdict::Conflict(obstacle.clone())));
             }

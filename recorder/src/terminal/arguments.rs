@@ -12,7 +12,7 @@ use crate::api::history::Query;
 #[derive(Debug, Parser)]
 #[command(name = "takeback", version)]
 pub(super) struct Arguments {
-    /// Act as if started in DIR
+    /// Act as if started in DIR, which may be `ssh://[USER@]HOST[:PORT]/DIR`
     #[arg(short = 'C', value_name = "DIR", global = true)]
     pub directory: Option<PathBuf>,
 
@@ -60,6 +60,8 @@ pub(super) enum Command {
     Projects,
     /// Keep or revert what has not been reviewed yet, by file, step or hunk
     Review(super::review::Options),
+    /// Serve a page that shows the history as it grows, and takes any of it back
+    Web(super::web::Options),
     /// Take back the last turn that changed something, or the given turns and steps
     Undo {
         /// Turns (t12), steps (s40), conversations (c3), or paths
@@ -122,6 +124,12 @@ pub(super) enum Command {
     Chat(super::chat::Options),
     /// Serve MCP on standard input and output, so that an agent can mark, look and undo its own work
     Mcp,
+    /// Run a command line that has come over ssh
+    #[command(hide = true)]
+    Serve { protocol: u32, errand: Option<String> },
+    /// Answer the page's calls that come over ssh
+    #[command(hide = true)]
+    Calls,
     /// Bring Neovim's undo files up to date
     #[command(hide = true)]
     SyncNeovim,

@@ -99,6 +99,7 @@ pub(super) fn answer(directory: &Path, session: Option<&str>, typed: &str) -> An
 
 fn after_rewind(directory: &Path, session: &str, cut: i64) -> Answer {
     let offer_undo = || {
+        Offer::at(directory, Some(session))?.withdraw();
         let ids = open_recorder_at(directory)?.follow_host(directory, session, cut)?;
         let words =
             Vec::from_iter(["undo".into()].into_iter().chain(ids.iter().map(ToString::to_string)));
@@ -118,14 +119,14 @@ fn obey(directory: &Path, session: Option<&str>, words: &[String]) -> Result<Ans
         return Ok(Answer { text: Vec::from_iter(rows).join("\n"), ..Answer::default() });
     }
 
-    // A yes is for the last thing that was shown.
-    let offer = Offer::at(directory, session)?;
-    if ["undo", "redo", "rewind"].contains(&command) {
-        offer.withdraw();
+    if words.iter().any(|word| word.starts_with("--session") || word.starts_with("-C")) {
+        return Err(ErrorKind::Input
+            .error("a chat is about its own conversation; name others' turns by their ids"));
     }
-    let had_offer = offer.stands();
+
     let output = output_of(directory, session, words)?;
-    let asks = offer.stands() && !had_offer;
+    let is_restore = ["undo", "redo", "rewind"].contains(&command);
+    let asks = is_restore && output.contains(HINT) && Offer::at(directory, session)?.stands();
 
     let is_content = ["diff", "show", "blame", "log"].contains(&command);
     let lines =

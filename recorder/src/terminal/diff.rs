@@ -35,6 +35,11 @@ pub(super) struct Options {
 }
 
 impl Options {
+    /// The file that `--html` names, unless that is standard output.
+    pub fn page(&self) -> Option<&Path> {
+        self.html.as_deref().filter(|file| *file != Path::new("-"))
+    }
+
     pub fn of(words: Vec<OsString>) -> Self {
         Self { words, ..Self::default() }
     }
@@ -123,7 +128,7 @@ fn answer(
 }
 
 /// Only the owner can read the page at any moment, since it may hold an ignored file's secrets.
-fn write_privately(path: &Path, mut page: impl Read) -> io::Result<()> {
+pub(super) fn write_privately(path: &Path, mut page: impl Read) -> io::Result<()> {
     if path.metadata().is_ok_and(|it| !it.is_file()) {
         return io::copy(&mut page, &mut fs::File::create(path)?).map(drop);
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{panic, process, thread};
 
-use super::chat;
+use super::{chat, ssh};
 use crate::Recorder;
 use crate::base::config::WhenUnprotected;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -65,6 +65,9 @@ fn give_up_after(time: Duration, host: Option<Host>) {
 }
 
 fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result<Reply> {
+    if host.name == "generic" {
+        hand_over(payload)?;
+    }
     let Some(mut event) = (host.event)(payload)? else { return Ok(Reply::default()) };
     let store = store_directory();
     if let Ok(store) = &store {
@@ -107,6 +110,17 @@ fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result
         reply
     });
     reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
+}
+
+/// Does not return if the event is for another machine, and that has answered.
+fn hand_over(payload: &Payload) -> Result {
+    let Some(address) = ssh::Address::parse(payload.text("/cwd").unwrap_or_default().as_ref())?
+    else {
+        return Ok(());
+    };
+    let answer = ssh::forward(&address, payload.get("").cloned().unwrap_or_default())?;
+    writeln!(io::stdout().lock(), "{answer}").ok();
+    process::exit(0)
 }
 
 /// Does not return if the prompt is `/takeback`, which is for us alone and begins no turn.

@@ -77,6 +77,7 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
         false => options.implies_neovim().then(Switch::offer).flatten(),
     };
     let mut next = Vec::from_iter(setup.changes().map(|it| it.agent.to_start));
+    next.dedup();
     if options.project && setup.changes().any(|it| matches!(it.agent.name, "codex" | "pi")) {
         next.push("Codex and Pi read a project's settings only once you trust the project.");
     }

@@ -20,8 +20,10 @@ mod restoring;
 mod review;
 mod run;
 mod screen;
+mod ssh;
 mod sync;
 mod upkeep;
+mod web;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -74,10 +76,24 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Result<u8> {
+    if let Some(given) = &directory
+        && let Some(address) = ssh::Address::parse(given.as_os_str())?
+    {
+        return match &command {
+            Some(Command::Web(options)) => web::run(web::Backend::remote(address)?, options, json),
+            Some(Command::Diff(options)) => ssh::run(&address, given, options.page(), json),
+            _ => ssh::run(&address, given, None, json),
+        };
+    }
+
     let given = directory.clone();
     let directory = directory.unwrap_or(".".into());
     let directory = &absolute(&directory).at(&directory)?;
     let restore = |request: Requester, words: &[OsString], mut options: arguments::Restoring| {
+        // A yes is for the last thing that was shown.
+        let offer = Offer::at(directory, session.as_deref())?;
+        offer.withdraw();
+
         let recorder = open_recorder_at(directory)?;
         // A mistyped directory would mean the workspace above it.
         given.iter().try_for_each(|given| recorder.check_exists(given, &[physical(directory)]))?;
@@ -90,7 +106,6 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         if request.is_open_ended() {
             request = agents_own(&recorder, directory)?.iter().fold(request, Request::with_session);
         }
-        let offer = Offer::at(directory, session.as_deref())?;
         restoring::run(&recorder, directory, request, &options, &offer, json)
     };
     // Looking at another conversation does no harm, so an agent that is not known sees the latest.
@@ -147,6 +162,9 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Run { command, yes } => Ok(run::run(directory, &command, yes)),
         Command::Hook { host } => hook::run(&host, false),
         Command::Chat(options) => chat::run(directory, session.as_deref(), &options, json),
+        Command::Web(options) => web::run(web::Backend::Local(directory.clone()), &options, json),
+        Command::Calls => web::answer_lines(directory),
+        Command::Serve { protocol, errand } => ssh::serve(protocol, errand.as_deref()),
         Command::Mcp => mcp::serve(directory, session),
         Command::Yes => {
             dispatch(Arguments { json, ..Offer::at(directory, session.as_deref())?.accept()? })

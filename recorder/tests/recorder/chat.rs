@@ -32,6 +32,9 @@ fn a_yes_is_for_the_plan_that_was_shown() {
 
     agent.turn(&["touch b"]);
     assert_says(&sandbox.takeback(&["yes"]).stderr, "no longer holds");
+    assert_eq!(sandbox.takeback(&["undo", "t1"]).status, 1);
+    sandbox.ok(&["undo", "t2", "--dry-run"]);
+    assert_says(&sandbox.takeback(&["yes"]).stderr, "no plan is waiting");
     assert_eq!(sandbox.takeback(&["undo", "t1", "--", "a"]).status, 1);
     assert_says(&sandbox.ok(&["yes"]), "Done");
     assert_eq!(sandbox.by_hand("cat a b"), "1\n");

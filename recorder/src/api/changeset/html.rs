@@ -10,7 +10,7 @@ use super::{Changeset, File};
 use crate::base::text::show_path;
 use crate::compare::{Comparison, Hunk, Lines, Sign};
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(include_str!("theme.css"), include_str!("page.css"));
 /// A file with more changed lines starts folded, so that the page opens at once.
 const MAX_OPEN_LINES: usize = 2000;
 /// About how many bytes of comparisons are made into HTML at a time.

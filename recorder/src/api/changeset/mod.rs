@@ -35,6 +35,8 @@ pub(crate) struct Changeset<'s> {
     /// `None` if nothing has been recorded here.
     pub workspace: Option<PathBuf>,
     pub title: String,
+    /// All of it has been taken back.
+    pub is_undone: bool,
     /// By path.
     pub files: Vec<File>,
     /// What happened in repositories.
@@ -44,7 +46,7 @@ pub(crate) struct Changeset<'s> {
 }
 
 pub(crate) struct File {
-    edit: FileEdit,
+    pub edit: FileEdit,
     /// Its counts, or why its lines cannot be shown.
     body: std::result::Result<Lines, String>,
     held: Option<Arc<Comparison>>,
@@ -64,7 +66,7 @@ impl Recorder {
         for step in &selection.steps {
             undone.append(&mut self.store.undone_changes(step.id)?);
         }
-        undone.retain(|change| is_under(&change.path, &selection.paths));
+        undone.retain(|change| is_under(&change.path, &selection.paths) && !request.is_sure_only());
 
         let mut pieces = std::mem::take(&mut selection.pieces);
         let is_partial = |change: &Change| change.status == Status::Partial;
@@ -74,7 +76,8 @@ impl Recorder {
         }
         let is_all_undone =
             changes.is_empty() && pieces.iter().all(|change| change.status == Status::Undone);
-        if is_all_undone && !(undone.is_empty() && pieces.is_empty()) {
+        let is_undone = is_all_undone && !(undone.is_empty() && pieces.is_empty());
+        if is_undone {
             notices.push("All of this has been taken back.".into());
             changes = undone;
         } else if !undone.is_empty() || changes.iter().any(is_partial) {
@@ -93,7 +96,7 @@ impl Recorder {
         notices.extend(running.map(|title| format!("May still be running: {title}")));
 
         let title = self.title_of(&selection.target)?;
-        Ok(Changeset { title, notices, ..changeset }.with(root, changes, &pieces))
+        Ok(Changeset { title, is_undone, notices, ..changeset }.with(root, changes, &pieces))
     }
 
     /// What everybody has changed between two moments.
@@ -141,9 +144,9 @@ impl Recorder {
     }
 
     fn empty_changeset(&self) -> Result<Changeset<'_>> {
-        let (workspace, title, files, repository, notices) = Default::default();
+        let (workspace, title, is_undone, files, repository, notices) = Default::default();
         let (store, _lock) = (&self.store, self.store.lock(Access::Shared)?);
-        Ok(Changeset { store, _lock, workspace, title, files, repository, notices })
+        Ok(Changeset { store, _lock, workspace, title, is_undone, files, repository, notices })
     }
 }
 
@@ -246,7 +249,7 @@ impl Changeset<'_> {
         Ok(Some(compare(self.store, &file.edit).map_err(failed)?.into()))
     }
 
-    fn root(&self) -> &Path {
+    pub fn root(&self) -> &Path {
         self.workspace.as_deref().unwrap_or(Path::new(""))
     }
 
@@ -293,17 +296,23 @@ impl File {
     }
 
     /// "new", "del", "mod" or "ren".
-    fn change(&self) -> &'static str {
+    pub fn change(&self) -> &'static str {
         let FileEdit { from, before, after, .. } = &self.edit;
         if from.is_some() { "ren" } else { change_word(before.exists(), after.exists()) }
     }
 
-    fn lines(&self) -> Option<Lines> {
+    /// Whether its hunks can be taken back one by one. Nobody else's edits are among them.
+    pub fn is_divisible(&self) -> bool {
+        let FileEdit { before, after, stretches, .. } = &self.edit;
+        before.file().is_some() && after.file().is_some() && stretches.is_empty()
+    }
+
+    pub fn lines(&self) -> Option<Lines> {
         self.body.as_ref().ok().copied()
     }
 
     /// What its lines do not tell.
-    fn notes(&self) -> Vec<String> {
+    pub fn notes(&self) -> Vec<String> {
         let FileEdit { before, after, stretches, .. } = &self.edit;
         let mut notes = Vec::from_iter(self.body.as_ref().err().cloned());
         notes.extend(self.obstacle.map(Into::into));

@@ -116,10 +116,11 @@ impl Recorder {
         while let Some(link) = links.get(next).filter(|_| !wanted.is_empty()) {
             next += 1;
 
-            // Lines that a restore has only brought back keep their authors.
+            // Lines keep their authors if a restore has brought them back, or the turn that took them.
             let earlier = link.change.after.hash().and_then(|hash| replaced.get(&hash));
             if let Some(&earlier) = earlier.filter(|&&earlier| earlier >= next)
-                && self.store.step(link.change.step)?.is_some_and(|step| step.is_restore())
+                && (self.store.step(link.change.step)?.is_some_and(|step| step.is_restore())
+                    || self.share_a_turn(link, &links[earlier])?)
             {
                 next = earlier + 1;
                 continue;
@@ -127,8 +128,16 @@ impl Recorder {
                 continue;
             }
 
-            let Some(older) = text_of(&self.store, link.before()) else {
-                let why = why_no_text(&self.store, link.before(), &link.change.after);
+            // A file that a turn has removed and written anew is the same file.
+            let mut before = link.before();
+            if let Some(removal) = links.get(next).filter(|_| !before.exists())
+                && self.share_a_turn(link, removal)?
+            {
+                (before, next) = (removal.before(), next + 1);
+            }
+
+            let Some(older) = text_of(&self.store, before) else {
+                let why = why_no_text(&self.store, before, &link.change.after);
                 let step = Id::step(link.change.step);
                 notices.push(format!("the lines without a step are from {step} or before: {why}"));
                 break;
@@ -139,6 +148,13 @@ impl Recorder {
             newer = older;
         }
         Ok(authors)
+    }
+
+    fn share_a_turn(&self, one: &Link, other: &Link) -> Result<bool> {
+        let turn = |link: &Link| {
+            Ok::<_, crate::Error>(self.store.step(link.change.step)?.and_then(|it| it.turn))
+        };
+        Ok(turn(one)?.is_some() && turn(one)? == turn(other)?)
     }
 
     fn author(&self, step: &Step) -> Result<Author> {

@@ -12,6 +12,7 @@ use crate::base::text::{show_path, show_relative};
 use crate::compare::text_of;
 use crate::journal::{Access, Store};
 use crate::model::{ChangeId, Id, Reach, State, Verb, Watch, Workspace, bytes};
+use crate::observe::Ignores;
 use crate::record::WorkspaceLock;
 
 pub(crate) struct Version<'s> {
@@ -81,8 +82,10 @@ impl Recorder {
         if then != path {
             notices.push(format!("it was {} then", show_relative(&then, &workspace.root)));
         }
-        let is_unscanned = !then.starts_with(&workspace.root) && id.is_some();
-        if is_unscanned && self.store.state_after(&then, moment)?.is_none() {
+        let is_ignored =
+            || Ignores::at(&workspace.root, then.parent().unwrap_or(&then)).has(&then, false);
+        let may_be_unscanned = id.is_some() && (!then.starts_with(&workspace.root) || is_ignored());
+        if may_be_unscanned && self.store.state_after(&then, moment)?.is_none() {
             notices.push("this is the earliest that was seen of it, which may be later".into());
         }
         Ok(Version {

@@ -4,6 +4,7 @@
 mod apply;
 mod by_host;
 mod explain;
+mod hunk;
 mod pieces;
 mod plan;
 mod present;
@@ -35,6 +36,8 @@ pub struct Request {
     force: bool,
     writes_markers: bool,
     named_only: bool,
+    /// Only what cannot be anybody else's work.
+    sure_only: bool,
     files_only: bool,
     plan: Option<String>,
 }
@@ -112,6 +115,14 @@ impl Request {
     /// Whether it leaves the choice of what to take back to us.
     pub(crate) fn is_open_ended(&self) -> bool {
         self.ids.is_empty() && self.session.is_none()
+    }
+
+    pub(crate) fn with_sure_only(self) -> Self {
+        Self { sure_only: true, named_only: true, ..self }
+    }
+
+    pub(crate) fn is_sure_only(&self) -> bool {
+        self.sure_only
     }
 
     pub(crate) fn ids(&self) -> &[Id] {

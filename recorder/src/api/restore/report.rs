@@ -47,7 +47,7 @@ fn is_dir(item: &Item) -> bool {
 }
 
 impl Plan {
-    fn root(&self) -> &Path {
+    pub(crate) fn root(&self) -> &Path {
         self.workspace.as_ref().map_or(Path::new("/"), |workspace| &workspace.root)
     }
 

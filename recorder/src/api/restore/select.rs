@@ -56,6 +56,9 @@ impl Recorder {
         }
         selection.changes.retain(|change| change.is_named || !request.named_only);
         selection.pieces.retain(|change| change.is_named || !request.named_only);
+        if request.sure_only {
+            selection.keep_sure_changes();
+        }
 
         if request.session.is_none() && request.verb != Verb::Rewind {
             let owner = selection.steps.iter().find_map(|step| step.session);

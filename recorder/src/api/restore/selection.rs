@@ -93,6 +93,19 @@ impl Selection {
             || self.gaps().any(|(step, gap)| gap.is_loss() && !step.is_loss_told)
     }
 
+    /// Code that cannot be read may run for long, while the user works on what the rest of its call
+    /// named. Of such a call only removals are left, since taking those back destroys nothing.
+    pub(super) fn keep_sure_changes(&mut self) {
+        let read =
+            self.steps.iter().filter(|step| step.call().is_some_and(|call| call.is_complete));
+        let read: HashSet<_> = read.map(|step| step.id).collect();
+        self.changes.retain(|change| {
+            !change.is_contested && (read.contains(&change.step) || !change.after.exists())
+        });
+        self.spared_pieces
+            .extend(self.pieces.extract_if(.., |change| !read.contains(&change.step)));
+    }
+
     pub(super) fn clear(&mut self) {
         (self.target, self.steps, self.changes, self.pieces, self.spared_pieces) =
             Default::default();

@@ -8,7 +8,7 @@ use crate::api::restore::{Selection, keep_staged};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Access;
-use crate::model::{ChangeId, Content, Edit, File, PieceChange, State, StepId, Target, bytes};
+use crate::model::{ChangeId, Edit, PieceChange, State, StepId, Target, bytes};
 use crate::{Outcome, Plan, Recorder, Request};
 
 impl Review {
@@ -137,18 +137,9 @@ impl Recorder {
             ErrorKind::Input
                 .error(format!("{} has no hunks to pick from", show_path(&part.edit.path)))
         };
-        let (comparison, file) =
-            self.compare(part).zip(part.edit.after.file()).ok_or_else(no_text)?;
-        let text = comparison.with_reverted(|index| !part.keeps_hunk(index));
-        let (size, shared) =
-            (text.len() as u64, part.edit.before.file().map_or(0, |old| old.shared));
-        Ok(State::File(File {
-            mode: file.mode,
-            size,
-            content: Content::Kept(self.store.add_bytes(text)?),
-            shared,
-            traits: file.traits.clone(),
-        }))
+        let Edit { before, after, .. } = &part.edit;
+        self.with_hunks_reverted(before, after, |index| !part.keeps_hunk(index))?
+            .ok_or_else(no_text)
     }
 
     /// Applies the review's plan, and marks what stays as reviewed. What is reverted is not marked,

@@ -30,6 +30,8 @@ pub(super) struct Origin {
     pub blanks: Blanks,
     /// What taking an extra out leaves of the text, and what that was.
     pub replacement: Option<[String; 2]>,
+    /// Of an extra: the hash of a whole file as we wrote it, or else the binary that our entry names.
+    pub written: Option<String>,
 }
 
 fn place() -> Result<PathBuf> {
@@ -58,10 +60,6 @@ impl Receipt {
 
     pub fn origin(&self, path: &Path) -> Origin {
         self.files.get(&key(path)).cloned().unwrap_or_default()
-    }
-
-    pub fn has(&self, path: &Path) -> bool {
-        self.files.contains_key(&key(path))
     }
 
     /// To be called before the file is written.

@@ -1,7 +1,7 @@
 //! What an agent can do through MCP. Nothing here forces, forgets, or reaches another's changes.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -151,16 +151,30 @@ fn log(recorder: &Recorder, session: &Session, _: &Input) -> Result<String> {
     Ok(format!("Newest first:\n{}", Vec::from_iter(recent).join("\n")))
 }
 
+/// Of what may be another's work, it gives only the names.
 fn diff(recorder: &Recorder, session: &Session, input: &Input) -> Result<String> {
-    let changeset =
-        recorder.changeset(&session.workspace.root, &input.request(recorder, session)?)?;
+    let (root, request) = (&session.workspace.root, input.request(recorder, session)?);
+    let whole = recorder.changeset(root, &request)?;
+    let own = recorder.changeset(root, &request.with_sure_only())?;
+
+    // An answer is cut long before this is full.
     let mut text = io::Cursor::new(vec![0; MAX_DIFF_BYTES]);
-    if let Err(error) = changeset.write_for_terminal(&mut text, Colours::Off)
-        && text.write(b" ")? > 0
-    {
-        return Err(error.into());
+    let written = own.write_for_terminal(&mut text, Colours::Off);
+    written.or_else(
+        |error| if error.kind() == io::ErrorKind::WriteZero { Ok(()) } else { Err(error) },
+    )?;
+    let mut text = String::from_utf8_lossy(text.get_ref()).trim_end_matches('\0').to_owned();
+
+    let shown: HashSet<&Path> = own.files.iter().map(|file| &*file.edit.path).collect();
+    let others = whole.files.iter().filter(|file| !shown.contains(&*file.edit.path));
+    let names = some_of(
+        others.map(|file| format!("{} {}", file.change(), show_relative(&file.edit.path, root))),
+        MOST_NAMES,
+    );
+    if !names.is_empty() {
+        text += &format!("\nNot shown, as they are undone or could be another's work: {names}");
     }
-    Ok(String::from_utf8_lossy(text.get_ref()).trim_end_matches('\0').into())
+    Ok(text)
 }
 
 fn mark(recorder: &Recorder, session: &Session, Input { name, .. }: &Input) -> Result<String> {
@@ -173,11 +187,11 @@ fn mark(recorder: &Recorder, session: &Session, Input { name, .. }: &Input) -> R
     Ok(format!("Marked. To come back, call `undo` with `since` set to {name}."))
 }
 
-/// What was only observed may be a save of the user's, so only a person can take it back.
+/// What may be a save of the user's, only a person can take back.
 fn undo(recorder: &Recorder, session: &Session, input: &Input) -> Result<String> {
     let (root, request) = (&session.workspace.root, input.request(recorder, session)?);
     let whole = recorder.plan(root, &request)?;
-    let mut plan = recorder.plan(root, &request.clone().with_named_only(true))?;
+    let mut plan = recorder.plan(root, &request.clone().with_sure_only())?;
     plan.is_agents_own = true;
 
     let mut text = plan.to_string();
@@ -193,7 +207,7 @@ fn undo(recorder: &Recorder, session: &Session, input: &Input) -> Result<String>
             whole.paths().filter(|path| !written.contains(path)).map(|it| show_relative(it, root));
         let names = some_of(others, MOST_NAMES);
         left.push(format!(
-            "Some changes stay, because they were only observed and could be the user's{}{names}. \
+            "Some changes stay, because they could be the user's{}{names}. \
              The user can take them back with `takeback undo {}`.",
             if names.is_empty() { "" } else { ": " },
             Vec::from_iter(request.ids().iter().map(Id::to_string)).join(" ")

@@ -17,9 +17,10 @@ fn setting(name: &str, default: u64) -> u64 {
 /// Each once led to a wrong undo.
 #[test]
 fn hard_days_do() {
-    for seed in
-        [1896, 2758, 3396, 4169, 5716, 9310, 11318, 19777, 20716, 21937, 30467, 45002, 111597]
-    {
+    for seed in [
+        1896, 2758, 3396, 4169, 5716, 9310, 11318, 19777, 20716, 21937, 30467, 45002, 111597,
+        203585, 205472, 208213, 208482,
+    ] {
         Day::new(seed).live(&mut Score::default());
     }
 }

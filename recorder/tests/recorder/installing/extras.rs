@@ -86,3 +86,25 @@ fn the_plugins_have_the_same_events_and_the_same_skill() {
         );
     }
 }
+
+#[test]
+fn the_users_edits_outlast_install_and_uninstall() {
+    let mut machine = Machine::new();
+    machine.move_binary("old");
+    machine.put(".codex/skills/other", "");
+    fs::create_dir(machine.path(".gemini")).unwrap();
+    symlink("../.codex/skills", machine.path(".gemini/skills")).unwrap();
+    machine.ok("install codex gemini --yes");
+    machine.put(CODEX_CONFIG, machine.text(CODEX_CONFIG) + "enabled = false\n");
+    machine.put(".gemini/commands/takeback.toml", "mine");
+
+    let config = machine.text(CODEX_CONFIG);
+    fs::remove_dir_all(machine.path("old")).unwrap();
+    machine.move_binary("new");
+    machine.ok("install codex gemini --yes");
+    assert_eq!(machine.text(CODEX_CONFIG), config.replace("/old/", "/new/"));
+
+    machine.ok("uninstall gemini --yes");
+    assert!(machine.path(".codex").join(SKILL).exists());
+    assert_eq!(machine.text(".gemini/commands/takeback.toml"), "mine");
+}

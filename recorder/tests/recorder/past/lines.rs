@@ -131,3 +131,16 @@ fn a_path_needs_no_dashes_and_may_look_like_an_id() {
     assert_eq!(sandbox.by_hand("ls"), "one\nt1\n");
     assert_refused(&sandbox, &["undo", "typo", "--yes"], "typo does not exist");
 }
+
+#[test]
+fn lines_that_leave_and_return_within_a_turn_keep_their_authors() {
+    let sandbox = Sandbox::new("");
+    let agent = sandbox.agent("one");
+    agent.turn(&["seq 2 > f"]);
+    agent.turn(&[": > f", "seq 2 > f"]);
+    agent.turn(&["rm f", "seq 3 > f"]);
+
+    let blame = sandbox.json(&["blame", "f"]);
+    let turns = Vec::from_iter(blame["lines"].as_array().unwrap().iter().map(|line| &line["turn"]));
+    assert_eq!(turns, ["t1", "t1", "t3"]);
+}

@@ -38,3 +38,15 @@ fn a_purge_asks_and_removes_only_what_is_ours() {
     sandbox.ok(&["uninstall", "--purge", "--yes"]);
     assert!(!sandbox.store.exists());
 }
+
+#[test]
+fn a_purge_leaves_the_users_folders_that_are_named_like_ours() {
+    let sandbox = Sandbox::new(
+        "mkdir -p $TAKEBACK_HOME/{repositories/mine,neovim}; touch $TAKEBACK_HOME/neovim/init.lua",
+    );
+    sandbox.agent("one").turn(&["git init -q", "touch a"]);
+    sandbox.ok(&["uninstall", "--purge", "--yes"]);
+
+    let left = sandbox.by_hand("cd $TAKEBACK_HOME; find * | sort");
+    assert_eq!(left, "neovim\nneovim/init.lua\nrepositories\nrepositories/mine\n");
+}
