@@ -74,7 +74,8 @@ export type Option = "force" | "merge" | "named_only" | "files_only";
 export type Action = {
   verb: "undo" | "undo_hunk" | "redo" | "rewind" | "rewind_before";
   id?: string;
-  hunk?: number;
+  /** The hunk's first run. */
+  hunk?: number[];
   paths?: string[];
   options?: Option[];
 };

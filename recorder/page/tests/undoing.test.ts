@@ -50,7 +50,7 @@ test("a step, a file and a hunk go back by themselves", async (t) => {
   await page.getByRole("button", { name: "Undo this hunk" }).last().click();
   await goAhead();
   assert.match(project.read("src/cart.ts") ?? "", /import { taxRate }.*buyer.*isBare.*total\(\).*1.19/s);
-  await page.getByText("country: string").waitFor({ state: "detached" });
+  await page.locator(".file").getByText("country: string").waitFor({ state: "detached" });
   await click("Undo this hunk");
   await goAhead();
   assert.doesNotMatch(project.read("src/cart.ts") ?? "", /taxRate/);

@@ -9,12 +9,15 @@ import { link, linkToId, type Route } from "../route.ts";
 
 const SEARCH_PAUSE_MS = 200;
 
+const lastName = (path: string) => path.split("/").at(-1) || path;
+
 export function Header({ route, lastReply }: { route: Route; lastReply?: Turn }) {
   const { value } = useCall("projects", {});
   const others = value?.projects.filter((project) => project.key !== value.here.key) ?? [];
+  const all = value ? [value.here, ...others] : [];
   const isStanding = lastReply && lastReply.undone !== "yes" && lastReply.files > 0;
   useEffect(() => {
-    document.title = `${value?.here.name.split("/").at(-1) ?? ""} · takeback`;
+    document.title = `${lastName(value?.here.name ?? "")} · takeback`;
   }, [value]);
 
   return (
@@ -22,12 +25,13 @@ export function Header({ route, lastReply }: { route: Route; lastReply?: Turn })
       <h1>takeback</h1>
       <select
         aria-label="Project"
+        title={value?.here.name}
         value={value?.here.key}
         onChange={(event) => location.assign(`#${new URLSearchParams({ project: event.currentTarget.value })}`)}
       >
-        {(value ? [value.here, ...others] : []).map(({ key, name }) => (
+        {all.map(({ key, name }) => (
           <option key={key} value={key}>
-            {name.split("/").at(-1)} — {name}
+            {all.filter((other) => lastName(other.name) === lastName(name)).length > 1 ? name : lastName(name)}
           </option>
         ))}
       </select>

@@ -32,10 +32,10 @@ enum Deed {
     Undo {
         id: Name,
     },
-    /// Of the first of the paths. The second is the name that the file had.
+    /// Of the first of the paths. The second is the name that the file had. The hunk is given by its first run.
     UndoHunk {
         id: Name,
-        hunk: usize,
+        hunk: [usize; 4],
     },
     Redo,
     Rewind {

@@ -10,13 +10,14 @@ use crate::compare::Comparison;
 use crate::model::{Content, File, State, edits};
 
 impl Recorder {
-    /// `request` is the undo of all of `file`, and `hunk` counts from 0.
+    /// `request` is the undo of all of `file`, and `run` is where the hunk's first old and new lines
+    /// start and end. A number could have come to mean another hunk.
     pub(crate) fn plan_hunk(
         &self,
         directory: &Path,
         request: &Request,
         file: &changeset::File,
-        hunk: usize,
+        run: [usize; 4],
     ) -> Result<Plan> {
         let gone = || ErrorKind::Stale.error("that hunk is no longer there to take back");
         let mut selection = self.select(directory, request)?.ok_or_else(gone)?;
@@ -25,6 +26,11 @@ impl Recorder {
         let mut edit = edits(changes).pop().filter(|_| file.is_divisible()).ok_or_else(gone)?;
 
         let (before, after) = (&file.edit.before, &file.edit.after);
+        let run = (run[0]..run[1], run[2]..run[3]);
+        let hunks = Comparison::of(&self.store, before, after).ok_or_else(gone)?.hunks;
+        let hunk =
+            hunks.iter().position(|hunk| hunk.runs.first() == Some(&run)).ok_or_else(gone)?;
+
         edit.before = self.with_hunks_reverted(before, after, |it| it == hunk)?.ok_or_else(gone)?;
         edit.after = after.clone();
         selection.partial.extend(edit.changes.iter().copied());
