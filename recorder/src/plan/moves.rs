@@ -46,9 +46,8 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     let mut renamed_again = Vec::new();
     let may_be_renamed_again = destinations.keys().any(|&index| !edits[index].before.exists());
     for (_, target) in if may_be_renamed_again { own_moves(edits, world) } else { Vec::new() } {
-        let with_its_folder =
-            trail.follow_folder_of(&edits[target].path, None, edits[target].last_change());
-        if destinations.get(&target).is_some_and(|to| Some(to) != with_its_folder.as_ref()) {
+        let Some(to) = destinations.get(&target) else { continue };
+        if !trail.went_with_its_folder(&edits[target], to) {
             renamed_again.push(edits[target].last_change());
         }
     }
@@ -128,8 +127,8 @@ impl<'t, W: World> Trail<'t, W> {
         let mut former = vec![path];
         while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
             if !change.before.exists() {
-                // Two conversations may share its arrival.
-                if change.is_contested && change.identity == identity {
+                // Two conversations may share its arrival, and a folder may be seen after its files.
+                if (change.is_contested || change.after.is_dir()) && change.identity == identity {
                     since = change.id;
                     continue;
                 }
@@ -183,6 +182,18 @@ impl<'t, W: World> Trail<'t, W> {
         })
     }
 
+    /// A folder that was renamed twice between two scans has left no trace under its middle name.
+    fn went_with_its_folder(&mut self, edit: &Edit, to: &Path) -> bool {
+        let is_traceless = |folder: &Path| {
+            self.world.is_directory(folder).is_none()
+                && self.next_at(folder, edit.last_change()).is_none()
+        };
+        to.file_name() == edit.path.file_name() && edit.path.parent().is_some_and(is_traceless)
+            || self
+                .follow_folder_of(&edit.path, None, edit.last_change())
+                .is_some_and(|it| it == to)
+    }
+
     /// As what is put back after a backup, or by an undone rename.
     fn are_alike(&self, old: &State, new: &State) -> bool {
         if old == new {
@@ -231,7 +242,9 @@ impl<'t, W: World> Trail<'t, W> {
             // Files that say next to nothing are alike by chance.
             let least = if is_wary { TELLING_BYTES } else { 1 };
             let is_common = removal.before.file().is_some_and(|file| file.size < least);
-            let to = renames.get(&removal.path)?;
+            let Some(to) = renames.get(&removal.path) else {
+                return self.renamed_by_lines(removal).filter(|_| !is_common);
+            };
             return (!is_common || to.file_name() == removal.path.file_name()).then(|| to.clone());
         }
 
@@ -245,6 +258,18 @@ impl<'t, W: World> Trail<'t, W> {
             }
         }
         votes.into_iter().max_by_key(|(_, count)| *count).map(|(folder, _)| folder.to_owned())
+    }
+
+    /// git counts bytes, by which a few long lines make a short file another.
+    fn renamed_by_lines(&self, removal: &Change) -> Option<PathBuf> {
+        let changes = self.by_step.get(&removal.step).filter(|all| all.len() <= WITNESSES)?;
+        let is_taken = |path: &Path| self.renames[&removal.step].values().any(|to| to == path);
+        let mut alike = changes.iter().filter(|change| {
+            !change.before.exists()
+                && !is_taken(&change.path)
+                && self.are_alike(&removal.before, &change.after)
+        });
+        alike.next().filter(|_| alike.next().is_none()).map(|change| change.path.clone())
     }
 }
 
