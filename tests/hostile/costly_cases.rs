@@ -142,6 +142,11 @@ pub fn large_tasks() -> Vec<Case> {
             "x: ; touch x\nexport",
             chained(200_000, |a, _| format!("A{a} = a")),
         ),
+        make(
+            "a long prefix for each of 40,000 words",
+            "x: ; touch x; echo $(addprefix $A,$A)",
+            format!("A := {}", "a ".repeat(40_000)),
+        ),
         make("a recipe of 200,000 lines", "x: ; touch x", "\ttrue\n".repeat(200_000)),
         make(
             "a variable that doubles",

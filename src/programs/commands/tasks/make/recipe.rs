@@ -11,9 +11,12 @@ use super::{Make, words};
 use crate::limits::MAX_SETTLING_ROUNDS;
 use crate::programs::commands::tasks::Env;
 use crate::programs::commands::tasks::files::not_followed;
+use crate::programs::framework::common::words::is_among;
 use crate::programs::{Outcome, Stop};
 use crate::value::{Item, Text, Truth};
 use crate::view::{Follow, Kinds};
+
+const BOURNE_SHELLS: &str = "ash bash dash ksh rksh sh zsh";
 
 /// A recipe with all that its automatic variables are made of.
 pub(super) struct Job {
@@ -115,14 +118,19 @@ impl Make<'_, '_, '_> {
         // All lines are expanded before the first one runs.
         let expanded: Vec<Text> =
             written.iter().map(|line| self.expand(line)).collect::<Outcome<_>>()?;
+        // Only for a Bourne shell are the marks taken off the inner lines too.
+        let is_verbatim =
+            is_one_shell && !is_among(self.value("SHELL")?.basename().outline(), BOURNE_SHELLS);
         let mut env = None;
         for (written, expanded) in written.iter().zip(expanded) {
             let mentions =
                 |reference: &[u8]| memchr::memmem::find(written.outline(), reference).is_some();
             let mut always_runs = mentions(b"$(MAKE)") || mentions(b"${MAKE}");
 
+            let lines = if is_verbatim { vec![expanded] } else { logical_lines(&expanded) };
+
             let mut commands = Vec::new();
-            for line in logical_lines(&expanded) {
+            for line in lines {
                 let marks =
                     line.outline().iter().take_while(|byte| b" \t@-+".contains(byte)).count();
                 let command = from(&line, marks);

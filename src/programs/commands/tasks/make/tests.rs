@@ -191,3 +191,17 @@ fn a_plain_command_gets_no_shell() {
 fn a_makefile_that_the_command_writes() {
     crate::testing::check("echo 'x: ; touch a' > Makefile; make", "Makefile a");
 }
+
+#[test]
+fn one_shell_keeps_the_inner_lines_of_other_languages() {
+    let node = ".ONESHELL:\nSHELL = node\n.SHELLFLAGS = -e";
+    let recipe = "@let n = 5;\n\t--n;\n\tfs.writeFileSync('f' + n, '')";
+    check(&format!("{node}\nx:\n\t{recipe}"), "make", "f4");
+    check(".ONESHELL:\nSHELL = python3\nx:\n\tif 1:\n\t  open('a', 'w')", "make", "a");
+}
+
+#[test]
+fn the_parts_of_automatic_variables_are_recursive() {
+    names("A := $(origin <F)", "$(flavor @D) $(flavor @) $A", "recursive simple automatic");
+    names("", "$(call @F)", "all");
+}

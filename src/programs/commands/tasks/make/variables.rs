@@ -136,6 +136,14 @@ impl Make<'_, '_, '_> {
     }
 
     pub(super) fn definition(&mut self, name: &str) -> Option<Variable> {
+        if let Some((whole, part)) = part_of_automatic(name) {
+            let value = match part {
+                b'D' => format!("$(patsubst %/,%,$(dir ${whole}))"),
+                _ => format!("$(notdir ${whole})"),
+            };
+            let variable = Variable::simple(value, Origin::Automatic);
+            return Some(Variable { is_recursive: true, ..variable });
+        }
         match self.local(name) {
             Some(value) => Some(Variable::simple(value, Origin::Automatic)),
             None => Some(self.definition_within(name, self.scopes.len())?.0),
@@ -148,18 +156,16 @@ impl Make<'_, '_, '_> {
             self.locals.iter().rev().find(|(own, _)| own == name).map(|(_, value)| value)
         };
 
-        match name.as_bytes() {
-            [b'@' | b'%' | b'*' | b'<' | b'?' | b'^' | b'+', part @ (b'D' | b'F')] => {
-                Some(words::map(find(&name[..1])?, |word| {
-                    let (directory, file) = words::split_directory(word);
-                    Some(if *part == b'F' {
-                        file
-                    } else {
-                        directory.strip_suffix("/").unwrap_or(".".into())
-                    })
-                }))
-            }
-            _ => find(name).cloned(),
+        match part_of_automatic(name) {
+            Some((whole, part)) => Some(words::map(find(whole)?, |word| {
+                let (directory, file) = words::split_directory(word);
+                Some(if part == b'F' {
+                    file
+                } else {
+                    directory.strip_suffix("/").unwrap_or(".".into())
+                })
+            })),
+            None => find(name).cloned(),
         }
     }
 
@@ -310,5 +316,15 @@ impl Make<'_, '_, '_> {
         let is_exported = modifiers.exports.then_some(true);
         Rc::make_mut(scope).insert(name, Some(Variable { is_exported, ..variable }));
         Ok(())
+    }
+}
+
+/// Takes a name such as `@D` apart.
+fn part_of_automatic(name: &str) -> Option<(&str, u8)> {
+    match name.as_bytes() {
+        [b'@' | b'%' | b'*' | b'<' | b'?' | b'^' | b'+', part @ (b'D' | b'F')] => {
+            Some((&name[..1], *part))
+        }
+        _ => None,
     }
 }

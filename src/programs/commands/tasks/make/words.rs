@@ -61,7 +61,8 @@ pub(super) fn joined(items: impl IntoIterator<Item = Item>) -> Text {
 
 /// Changes each word. What is not tame stays unknown.
 pub(super) fn map(text: &Text, mut change: impl FnMut(&Text) -> Option<Text>) -> Text {
-    joined(words(text).into_iter().filter_map(|item| match item.text.is_tame() {
+    let affordable = words(text).into_iter().take_while(|_| !work::is_spent());
+    joined(affordable.filter_map(|item| match item.text.is_tame() {
         true => Some(Item { text: change(&item.text)?, loose: item.loose }),
         false => Some(item),
     }))
