@@ -32,7 +32,7 @@ pub(in crate::programs::commands::tasks) const NPX: Program = Program {
 };
 
 const SPELLINGS: Spellings = Spellings {
-    switches: "all audit color dev force foreground-scripts fund global if-present ignore-scripts
+    switches: "all audit color dev force foreground-scripts fund git-tag-version global if-present ignore-scripts
         include-workspace-root json long offline parseable prefer-offline prod production progress
         silent update-notifier version workspaces yes",
     valued: "cache call depth globalconfig loglevel logs-dir node-options omit prefix registry
@@ -109,6 +109,12 @@ fn npm(call: &mut Call) -> Outcome {
         "exec" | "x" => Npm::new(call, settings)?.exec(call, rest),
         "config" | "pkg" if second_is("get list ls") => Npm::new(call, settings).map(drop),
         "pkg" if second_is("set delete") => Npm::new(call, settings)?.edit_manifests(call),
+        "version"
+            if let [wanted] = rest
+                && settings.is("git-tag-version", "false") =>
+        {
+            Npm::new(call, settings)?.set_version(call, word(call, wanted)?)
+        }
         query if is_among(query, QUERIES) => Npm::new(call, settings).map(drop),
         other => Err(other_subcommand(call, other)),
     }
@@ -181,6 +187,40 @@ impl Npm {
         for package in self.packages(call)? {
             call.write(&package.directory.child("package.json"));
         }
+        Ok(())
+    }
+
+    /// `npm version`, where it leaves git alone.
+    fn set_version(&self, call: &mut Call, wanted: &str) -> Outcome {
+        if self.chosen_members(call)?.is_some() {
+            return Err(not_followed(call, "a new version in a workspace"));
+        }
+        let mut package = Package::at(call, &self.root)?;
+        let old = package.manifest["version"].as_str().unwrap_or_default().to_owned();
+        let new = next_version(&old, wanted)
+            .ok_or_else(|| not_followed(call, format_args!("the version {wanted} after {old}")))?;
+
+        let mut runner = self.runner(call);
+        runner.env.extend([
+            variable("npm_old_version", old.as_str()),
+            variable("npm_new_version", new.as_str()),
+        ]);
+        let run_hook = |call: &mut Call, package: &Package, hook| {
+            if let Some(script) = package.script(hook).filter(|_| runner.runs_hooks) {
+                runner.run_code(call, package, &self.root, hook, script, &[]);
+            }
+        };
+
+        run_hook(call, &package, "preversion");
+        for name in ["package.json", "package-lock.json", "npm-shrinkwrap.json"] {
+            let file = self.root.child(name);
+            if call.may_exist(&file, Follow::Yes) {
+                call.write(&file);
+            }
+        }
+        package.manifest["version"] = new.into();
+        run_hook(call, &package, "version");
+        run_hook(call, &package, "postversion");
         Ok(())
     }
 
@@ -288,6 +328,23 @@ impl Npm {
         runner.run_code(call, root, directory, "npx", program.as_str().unwrap_or_default(), args);
         Ok(())
     }
+}
+
+/// Only for versions of three plain numbers.
+fn next_version(old: &str, wanted: &str) -> Option<String> {
+    let numbers = |version: &str| {
+        let numbers = version.split('.').map(|number| number.parse::<u32>().ok().map(u64::from));
+        let [major, minor, patch] = numbers.collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        (format!("{major}.{minor}.{patch}") == version).then_some([major, minor, patch])
+    };
+    let [major, minor, patch] = numbers(old)?;
+    let [major, minor, patch] = match wanted {
+        "major" => [major + 1, 0, 0],
+        "minor" => [major, minor + 1, 0],
+        "patch" => [major, minor, patch + 1],
+        _ => numbers(wanted)?,
+    };
+    Some(format!("{major}.{minor}.{patch}"))
 }
 
 fn is_passed_on(key: &str) -> bool {

@@ -153,3 +153,15 @@ fn helpers_of_scripts() {
     answer(with(scripts, "concurrently -k 'npm:a:2*' 'touch c'"), "2 3 c");
     answer(with(scripts, "cross-env X=1 npm run b"), "b1");
 }
+
+#[test]
+fn a_new_version_without_git() {
+    let hooks = r#""preversion": "touch a$npm_package_version", "version": "touch b$npm_package_version",
+        "postversion": "touch c$npm_old_version""#;
+    with(hooks, "npm version minor --no-git-tag-version")
+        .check("a1.2.3 b1.3.0 c1.2.3 package.json");
+    with(hooks, "npm --no-git-tag-version --ignore-scripts version 2.0.0")
+        .setup("echo {} > package-lock.json")
+        .check("package.json package-lock.json");
+    with("", "npm version patch").check("?program");
+}
