@@ -246,6 +246,9 @@ impl Shell<'_, '_> {
         if let Some(id) = output {
             child.set_stream(1, Stream::Channel(id));
         }
+        for descriptor in &spawn.unknown_streams {
+            child.set_stream(*descriptor, Stream::Unknown);
+        }
         let mut own_code = None;
         if let Some(text) = &spawn.stdin {
             let id = child.open_channel(Channel::Input(Input::of(text.clone())));

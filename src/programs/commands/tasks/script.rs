@@ -10,7 +10,7 @@ use crate::value::{Arg, Hole, Item, Text, Unit};
 /// A child that may be skipped, so that what it finds on standard input is not known.
 pub(super) fn child(call: &mut Call, argv: Vec<Arg>, env: &Env) -> Spawn {
     call.may_read_stdin();
-    Spawn { env: env.clone(), ..Spawn::program(argv) }.with_stdin(Text::any())
+    Spawn { env: env.clone(), unknown_streams: vec![0], ..Spawn::program(argv) }
 }
 
 /// `shell` is the program and its options, up to the `-c`. `after` are `$0` and the arguments.

@@ -42,6 +42,8 @@ pub(crate) struct Spawn {
     pub stdin: Option<Text>,
     /// Its own code comes from standard input, so nothing that it runs may read there.
     pub stdin_is_code: bool,
+    /// Descriptors that may be open on any file.
+    pub unknown_streams: Vec<u32>,
     /// The parent does not wait for it.
     pub runs_beside: bool,
     /// Start from an environment that is not known.
@@ -85,6 +87,7 @@ impl Spawn {
             code,
             stdin: None,
             stdin_is_code: false,
+            unknown_streams: Vec::new(),
             runs_beside: false,
             hides_env: false,
             clear_env: false,

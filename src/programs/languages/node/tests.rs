@@ -220,3 +220,48 @@ fn deep_and_branching_code_is_cut_short() {
         (1..40).map(|n| format!("const f{n} = () => f{0}() + f{0}();", n - 1)).collect();
     script(&format!("const f0 = () => 1; {doubling} f39()"), "?limit");
 }
+
+#[test]
+fn a_copied_symlink_leads_where_the_original_does() {
+    let append = "fs.appendFileSync('out/l', 'x')";
+    script(&format!("fs.cpSync('link.lnk', 'out/l'); {append}"), "a.txt out/a.txt out/l");
+    script(
+        &format!("fs.cpSync('link.lnk', 'out/l', {{ verbatimSymlinks: true }}); {append}"),
+        "out/a.txt out/l",
+    );
+    case("node -e \"fs.cpSync('docs', 'out/d', { recursive: true })\" && echo >> out/d/l")
+        .setup("ln -s ../b.txt docs/l")
+        .check("b.txt out/b.txt out/d/");
+}
+
+#[test]
+fn the_rest_of_the_environment_lacks_what_was_taken() {
+    let code =
+        "const { D, ...env } = process.env; child_process.execSync(process.argv[1], { env })";
+    check(&format!("D=out node -e '{code}' 'touch ./$D/x'"), "?value");
+    check(&format!("D=out E=docs node -e '{code}' 'touch ./$E/x'"), "docs/x");
+}
+
+#[test]
+fn a_child_may_reopen_the_files_that_it_is_given() {
+    let run = |command: &str, stdio: &str| {
+        format!(
+            "const fd = fs.openSync('a.txt'); child_process.execSync('{command}', {{ stdio: {stdio} }})"
+        )
+    };
+    script(&run("echo > /dev/stdin", "[fd]"), "?value");
+    script(&run("echo > /dev/fd/3", "[0, 1, 2, fd]"), "?value");
+    script(&run("echo > /dev/stderr; cat > x", "[fd, 'pipe', 'inherit']"), "x");
+}
+
+#[test]
+fn conversions_as_callbacks_and_the_platform() {
+    script("const [a, b] = '1.2'.split('.').map(Number); fs.mkdirSync(`v${a}.${b + 1}`)", "v1.3");
+    script("fs.rmSync(process.platform === 'win32' ? 'a.txt' : 'b.txt')", "b.txt");
+}
+
+#[test]
+fn printing_calls_the_hooks_that_it_is_given() {
+    script("class A { toString() { fs.rmSync('a.txt') } }; String(new A())", "a.txt");
+    script("console.dir([1], { stylize() { fs.writeFileSync('x', '') } })", "x");
+}

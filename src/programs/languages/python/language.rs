@@ -93,6 +93,7 @@ impl Language for Python {
                 Value::data()
             }
             Atom::Object("partial", made) => machine.call_partial(&made[0], arguments),
+            Atom::Object("cached", parts) => machine.call_cached(parts, arguments),
             Atom::Object("enum", _) => machine.members(&callee.clone().into()).any(),
             Atom::Object("exception class", class) => machine.new_exception(&class[0], arguments),
             Atom::None => Value::default(),
@@ -117,6 +118,7 @@ impl Language for Python {
         match atom {
             Atom::None => "None".into(),
             Atom::Object("uuid", _) => Hole::Name.into(),
+            Atom::Object("time", printed) => printed[0].only().map_or_else(Text::any, Atom::text),
             other => other.text(),
         }
     }

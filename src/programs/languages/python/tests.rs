@@ -329,3 +329,75 @@ fn local_files_may_shadow_modules() {
     check("touch out/re.py; PYTHONPATH=out python3 -m json.tool config.json", "out/re.py ?code");
     check("python3 -c 'open(\"json.py\", \"w\"); import json'", "json.py ?code");
 }
+
+#[test]
+fn the_library_calls_the_methods_of_own_objects() {
+    let class = "import contextlib
+class Log:
+    def write(self, text): open('x', 'a')
+    def close(self): open('x', 'a')
+    def fileno(self): open('x', 'a'); return 1
+    @property
+    def size(self): open('x', 'a')";
+    for call in [
+        "with contextlib.closing(Log()): pass",
+        "print(file=Log())",
+        "json.dump([], Log())",
+        "hasattr(Log(), 'size')",
+        "'{0[0].size}'.format([Log()])",
+        "subprocess.run(['true'], stderr=Log())",
+    ] {
+        script(&format!("{class}\n{call}"), "x");
+    }
+    script("class Empty:\n    def keys(self): open('x', 'a'); return []\n{**Empty()}", "x");
+    script("import xml.etree.ElementTree as E\nprint('x', file=E.ElementTree())", "?code");
+}
+
+#[test]
+fn an_object_that_is_only_shown_is_still_followed() {
+    script(
+        "class Job: pass
+job = Job(); job.out = 'x'
+print(job, '{} {:.1f}.'.format(job, 1), hasattr(job, 'out'), isinstance(job, Job))
+open(job.out, 'w')",
+        "x",
+    );
+}
+
+#[test]
+fn a_child_may_reopen_the_files_that_it_is_given() {
+    script("subprocess.run('echo > /dev/stdin', shell=True, stdin=open('a.txt'))", "?value");
+    script("subprocess.run('echo > /dev/stdout', shell=True, stdout=open('a.txt'))", "?value");
+    script("subprocess.run(['sort'], stdin=open('a.txt'), stdout=open('x', 'w'))", "x");
+    check("python3 -c 'import os; os.system(\"echo > /dev/stdin\")' < a.txt", "?value");
+}
+
+#[test]
+fn a_cached_function_may_give_an_earlier_result() {
+    script(
+        "import functools
+@functools.lru_cache(maxsize=8)
+def name(): return current
+current = 'x'; name()
+current = 'y'; open(name(), 'w')",
+        "x y",
+    );
+    script(
+        "import functools
+class Job:
+    @functools.cache
+    def run(self, name): open(name, 'w')
+Job().run('x')",
+        "x",
+    );
+}
+
+#[test]
+fn names_from_products_archives_and_dates() {
+    script(
+        "import itertools\nfor a, b in itertools.product('xy', [1, 2]): open(f'{a}{b}', 'w')",
+        "x1 x2 y1 y2",
+    );
+    script("open(shutil.make_archive('x', 'tar', 'docs') + '.sum', 'w')", "x.tar x.tar.sum");
+    script("import datetime\nopen(f'out/{datetime.date.today()}.md', 'w')", "out/<*.md>");
+}

@@ -45,7 +45,7 @@ const CALLING: &str =
 const CALLING_SECOND: &str = "JSON.parse JSON.stringify Array.from";
 
 const DATA: &str = "NaN Infinity Math.PI Math.E Number.MAX_SAFE_INTEGER Number.EPSILON
-    process.version process.versions process.platform process.arch process.exitCode child.pid child.exitCode
+    process.version process.versions process.arch process.exitCode child.pid child.exitCode
     process.stdout.isTTY process.stdout.columns process.stdin.isTTY process.stdin.fd";
 
 /// Streams and child processes. Changing one of their properties may do harm.
@@ -83,6 +83,7 @@ pub(super) fn member(machine: &mut Machine, owner: &str, key: &str) -> Value {
     match name.as_str() {
         "process.argv" => machine.argv(),
         "process.pid" => Atom::Int(None).into(),
+        "process.platform" => platform(),
         "path.sep" => Value::str("/"),
         "os.EOL" => Value::str("\n"),
         "path.posix" => Value::library(owner),
@@ -98,6 +99,12 @@ pub(super) fn member(machine: &mut Machine, owner: &str, key: &str) -> Value {
         }
         _ => Value::library(&name),
     }
+}
+
+/// Any that Node knows but Windows.
+fn platform() -> Value {
+    let names = "aix android darwin freebsd linux netbsd openbsd sunos";
+    names.split(' ').map(Atom::str).collect()
 }
 
 pub fn call(machine: &mut Machine, callee: &Atom, arguments: &Arguments) -> Value {
@@ -204,8 +211,11 @@ fn followed(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<
             machine.change_directory(&arguments.at(0));
             Value::none()
         }
+        // It calls the option `stylize`.
+        ("console.dir", _) => machine.escaped(&arguments.at(1)),
         ("process.cwd", _) => machine.physical(&".".into()),
         ("os.homedir", _) => machine.environment(&Value::str("HOME"), &Value::data()),
+        ("os.platform", _) => platform(),
         ("os.tmpdir", _) => machine.temporary_directory(),
         ("util.parseArgs", Some([config])) => options::parse(machine, config),
         ("zlib.createGzip" | "zlib.createGunzip" | "zlib.createBrotliCompress", _) => {
@@ -224,9 +234,9 @@ fn followed(machine: &mut Machine, name: &str, arguments: &Arguments) -> Option<
         ("crypto.createHash", Some([_])) => Value::object("hash", Value::data()),
         ("crypto.randomUUID", _) => Value::str(Hole::Name),
         ("Date.now", _) => Atom::Int(None).into(),
-        ("String", Some([value])) => value.map(|atom| Atom::str(language.text(atom))),
+        ("String", Some([value, ..])) => value.map(|atom| Atom::str(language.text(atom))),
         ("Boolean", Some([value, ..])) => machine.truth(value).into(),
-        ("Number", Some([value])) | ("parseInt", Some([value])) => {
+        ("Number", Some([value, ..])) | ("parseInt", Some([value])) => {
             value.map(|it| whole_number(it).unwrap_or(Atom::Data))
         }
         ("parseInt", Some([value, base])) if base.as_int() == Some(10) => {

@@ -6,6 +6,7 @@ use super::{paths, promises};
 use crate::limits::MAX_TREE_DEPTH;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::library::files::hard_link;
+use crate::programs::languages::scripting::library::paths::{join, normalize};
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
 use crate::programs::{Call, Copying};
@@ -98,7 +99,15 @@ pub(super) fn operation(
             machine.act(&first, |call, path| call.change_metadata(path, Follow::Yes))
         }
         "copyFile" => machine.transfer(&first, &second, copy_file),
-        "cp" => copy(machine, &first, &second, &arguments.at(2)),
+        "cp" => {
+            let options = arguments.at(2);
+            copy(machine, &first, &second, &options);
+
+            let exceptions = ["dereference", "verbatimSymlinks"];
+            if exceptions.iter().all(|name| option(machine, &options, name).truth() != Truth::Yes) {
+                machine.transfer(&first, &second, |call, from, to| anchor_links(call, from, to, 0));
+            }
+        }
         "rename" => machine.transfer(&first, &second, |call, from, to| call.rename(from, to)),
         "symlink" => machine.link(&second, &first),
         "link" => machine.transfer(&first, &second, hard_link),
@@ -145,6 +154,33 @@ pub(super) fn copy(machine: &mut Machine, from: &Value, to: &Value, options: &Va
             }
         }
     });
+}
+
+/// Unlike fs-extra, `fs.cp` has the copy of a relative symlink lead where the original does.
+fn anchor_links(call: &mut Call, from: &Text, to: &Text, depth: usize) {
+    let kinds = call.kinds(from, Follow::No);
+    // Its copy is just as unknown.
+    if kinds.has(Kinds::OPAQUE) {
+        return;
+    }
+
+    for target in call.link_targets(from).iter().filter(|target| !target.starts_with("/")) {
+        // Versions differ in whether they go by the spelling or by the file system.
+        let [starts, mut anchored] = [&".".into(), from]
+            .map(|path| call.physical(path, Follow::Yes).unwrap_or_else(|| vec![Text::any()]));
+        let beside = from.dirname().child(target);
+        anchored.extend(starts.iter().map(|start| normalize(&join(start, &beside))));
+        anchored.iter().for_each(|target| call.symlink(to, target));
+    }
+
+    if kinds.may_be(Kinds::DIR) {
+        let Some(entries) = call.list(from).filter(|_| depth < MAX_TREE_DEPTH) else {
+            return call.write_tree(to);
+        };
+        for entry in entries.iter().filter(|entry| entry.kinds.may_be(Kinds::LINK | Kinds::DIR)) {
+            anchor_links(call, &from.child(&entry.name), &to.child(&entry.name), depth + 1);
+        }
+    }
 }
 
 fn read(machine: &mut Machine, file: &Value, options: &Value) -> Value {

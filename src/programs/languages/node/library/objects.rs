@@ -53,6 +53,12 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         ("other properties", [object, taken @ ..]) => {
             let mut entries = machine.entries_of(object);
             entries.retain(|entry| !taken.contains(&entry.key));
+            // One entry stands for the whole environment, and cannot lose a part.
+            if entries.iter().any(|entry| entry.key.atoms().iter().any(Machine::is_environment)) {
+                let unknown =
+                    |key: &Value| Entry { key: key.clone(), value: Value::data(), is_sure: false };
+                entries.extend(taken.iter().map(unknown));
+            }
             machine.dict(Shape::Dict, entries)
         }
         ("Array.from", [source, mapper @ ..]) if is_iterable(machine, source) => {

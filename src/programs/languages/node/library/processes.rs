@@ -3,6 +3,7 @@
 use super::paths;
 use super::properties::{has_only, option};
 use super::strings::is_utf8;
+use crate::limits::MAX_SCRIPT_CANDIDATES;
 use crate::programs::languages::scripting::library::processes::Child;
 use crate::programs::languages::scripting::tree::Shape;
 use crate::programs::languages::scripting::{Arguments, Atom, Machine, Members, Value};
@@ -49,7 +50,8 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
     };
 
     let runs_beside = !(is_sync || is_promised && arguments.is_awaited);
-    let child = Child { command, in_shell, cwd: paths::file(machine, &cwd), env, runs_beside };
+    let (cwd, redirected) = (paths::file(machine, &cwd), redirected(machine, &stdio));
+    let child = Child { command, in_shell, cwd, env, redirected, runs_beside };
     let printed = machine.run_child(&child);
     if let Some(callback) = callback {
         machine.later(|machine| machine.call_back(&callback, [(); 3].map(|()| Value::data())));
@@ -64,4 +66,14 @@ pub(super) fn function(machine: &mut Machine, name: &str, arguments: &Arguments)
         }
         _ => Value::data(),
     })
+}
+
+/// The descriptors after standard input for which `stdio` may give a file.
+fn redirected(machine: &mut Machine, stdio: &Value) -> Vec<u32> {
+    let is_mode = |atom: &Atom| matches!(atom, Atom::None | Atom::Null | Atom::Str(_));
+    let streams = machine.members(&stdio.filter(|atom| !is_mode(atom)));
+    let may_be_file =
+        |descriptor: &u32| !streams.at(Some(i64::from(*descriptor))).atoms().iter().all(is_mode);
+    let count = if streams.is_exact { streams.values.len() } else { MAX_SCRIPT_CANDIDATES };
+    (1..).take(count).filter(may_be_file).collect()
 }

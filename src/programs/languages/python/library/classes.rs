@@ -3,7 +3,7 @@
 use super::names;
 use crate::programs::framework::common::words::is_among;
 use crate::programs::languages::scripting::tree::{Name, Shape};
-use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Value};
+use crate::programs::languages::scripting::{Arguments, Atom, Entry, Machine, Members, Value};
 
 /// Keys that no attribute can have.
 const CLASS: &str = "class ";
@@ -92,6 +92,37 @@ impl Machine<'_, '_, '_> {
         self.nested(|this| this.call_value(&function, &all))
     }
 
+    /// A cached function may skip its body, and give the result of any earlier call.
+    pub fn call_cached(&mut self, parts: &[Value], arguments: &Arguments) -> Value {
+        let Some(&Atom::Container(results)) = parts[1].only() else { return Value::data() };
+        self.perhaps(|this| {
+            let result = this.nested(|this| this.call_value(&parts[0], arguments));
+            this.change(results, [result]);
+        });
+        self.entries(results).any()
+    }
+
+    /// The library takes any object for a file or the like, and may call all its methods.
+    pub(super) fn lend(&mut self, value: &Value) {
+        let is_own = |atom: &Atom| match atom {
+            Atom::Container(id) => self.shape(*id) > Shape::Dict,
+            other => matches!(other, Atom::Module(_) | Atom::Object("record" | "xml", _)),
+        };
+        self.escape(&value.filter(is_own));
+    }
+
+    /// `hasattr`, which runs a property.
+    pub(super) fn probe(&mut self, subject: &Value, name: &Value) {
+        self.either(subject.atoms(), |this, atom| match (atom, name.as_str()) {
+            (Atom::Container(id), name) if this.shape(*id) == Shape::Instance => match name {
+                Some(name) if name.starts_with("__") => Value::data(),
+                Some(name) => this.own_attribute(*id, name).or(&Value::data()),
+                None => this.escaped(&atom.clone().into()),
+            },
+            _ => Value::data(),
+        });
+    }
+
     /// Whoever catches it gets unknown data.
     pub fn new_exception(&mut self, class: &Value, arguments: &Arguments) -> Value {
         let Some(Atom::Container(class)) = class.only() else { return Value::data() };
@@ -124,6 +155,18 @@ impl Machine<'_, '_, '_> {
             ("functools.partial", [_, ..]) if !arguments.is_open => {
                 self.heap.journal.push((None, name.into(), arguments.clone()));
                 Some(Value::object("partial", Value::int(self.heap.journal.len() - 1)))
+            }
+            ("functools.cache" | "functools.lru_cache", [function])
+                if matches!(function.only(), Some(Atom::Function(_))) =>
+            {
+                let results = self.container(Shape::List, Members::default());
+                Some(Atom::object("cached", [function.clone(), results]).into())
+            }
+            ("functools.lru_cache", size)
+                if arguments.fit(1, "maxsize typed")
+                    && size.iter().all(|size| size.is_none() || size.as_int().is_some()) =>
+            {
+                Some(Value::library("functools.cache"))
             }
             ("functools.wraps", [_]) => Some(Value::library("decorator")),
             ("contextlib.contextmanager", [function]) => {
@@ -179,6 +222,11 @@ impl Machine<'_, '_, '_> {
             let method = self.member(class, name);
             self.any_time(|this| this.call_back(&method, [instance.clone()]));
         }
+        // `**` calls it.
+        let keys = self.member(class, "keys").filter(|atom| matches!(atom, Atom::Function(_)));
+        if !keys.atoms().is_empty() {
+            self.any_time(|this| this.call_back(&keys, [instance.clone()]));
+        }
         instance
     }
 
@@ -233,7 +281,7 @@ impl Machine<'_, '_, '_> {
             inherited = Value::library("Exception.__init__");
         }
         let found = own.or(&self.either(inherited.atoms(), |this, atom| match atom {
-            Atom::Function(_) if is_instance => bound(),
+            Atom::Function(_) | Atom::Object("cached", _) if is_instance => bound(),
             Atom::Object("classmethod", _) => bound(),
             Atom::Object("staticmethod", parts) => parts[0].clone(),
             Atom::Object("property", parts) if is_instance => {

@@ -54,6 +54,11 @@ impl Machine<'_, '_, '_> {
                     sources.iter().flat_map(|it| this.members(it).values).collect();
                 this.container(shape, Members::loose(members))
             }),
+            ("itertools.product", sources) if arguments.keywords.is_empty() => {
+                let members = sources.iter().map(|source| self.members(source).any()).collect();
+                let combination = self.tuple(members);
+                self.container(shape, Members::loose([combination]))
+            }
             ("reversed", [source]) => {
                 let members = self.members(source);
                 self.view_of(given, members)

@@ -235,11 +235,12 @@ impl Machine<'_, '_, '_> {
         // With a `root_dir`, some versions first make the name absolute.
         let base = arguments.need(0, "base_name");
         let bases = base.or(&self.resolved(&base));
-        self.act(&bases.map(|base| Atom::str(base.text().plus(ending))), |call, file| {
+        let archives = bases.map(|base| Atom::str(base.text().plus(ending)));
+        self.act(&archives, |call, file| {
             call.create_dirs(&file.dirname());
             call.write(file);
         });
-        Some(Value::data())
+        Some(archives)
     }
 
     fn temporary(&mut self, name: &str, arguments: &Arguments) -> Option<Value> {

@@ -62,6 +62,7 @@ impl Machine<'_, '_, '_> {
             "os.sep" | "os.path.sep" => Value::str("/"),
             "os.curdir" | "os.path.curdir" => Value::str("."),
             "os.pardir" | "os.path.pardir" => Value::str(".."),
+            "os.name" => Value::str("posix"),
             "os.devnull" => Value::str("/dev/null"),
             "sys.argv" => self.argv(),
             "sys.path" => Atom::Container(self.search_path()).into(),
@@ -80,6 +81,7 @@ impl Machine<'_, '_, '_> {
                 "os.environ" if is_among(name, "copy get items keys setdefault values") => {
                     method(subject)
                 }
+                "datetime.date" if name == "today" => Value::library("datetime.date.today"),
                 "datetime.date" | "datetime.datetime" if is_among(name, "now today utcnow") => {
                     Value::library("datetime.now")
                 }
@@ -182,6 +184,10 @@ impl Machine<'_, '_, '_> {
         name: &str,
         arguments: &Arguments,
     ) -> Option<Value> {
+        if kind != "pool" {
+            arguments.values().for_each(|value| self.lend(value));
+        }
+
         let inside = parts.first().cloned().unwrap_or_default();
         match (kind, name) {
             ("bytes", "decode")
@@ -212,7 +218,7 @@ impl Machine<'_, '_, '_> {
             ("zip", _) => {
                 Some(self.extract_zip(&arguments.get(0, "path").unwrap_or_else(Value::none)))
             }
-            ("time", "date") => Some(object.clone().into()),
+            ("time", "date") => Some(today()),
             ("time", "isoformat") if arguments.fit(0, "") => Some(Value::str(Hole::Name)),
             ("time", "strftime") => Some(strings::time(&arguments.need(0, "format"))),
             _ => None,
@@ -269,6 +275,10 @@ impl Machine<'_, '_, '_> {
         if let Some(result) = self.call_syntax(name, &arguments.positional) {
             return result;
         }
+        if !names::only_holds(name) {
+            arguments.values().for_each(|value| self.lend(value));
+        }
+
         let first = arguments.need(0, "");
         match name {
             "any" | "all" => {
@@ -280,13 +290,24 @@ impl Machine<'_, '_, '_> {
                 turned(if members.is_exact { found } else { found.and(Truth::Maybe) }).into()
             }
             "contextlib.closing" => first,
+            "print" => {
+                self.lend(&arguments.keyword("file").unwrap_or_default());
+                Value::data()
+            }
+            "hasattr" => {
+                self.probe(&first, &arguments.at(1));
+                Value::data()
+            }
             _ if names::only_inspects(name) => Value::data(),
             "int" if arguments.fit(1, "") => {
                 first.map(|atom| whole_number(atom).unwrap_or(Atom::Int(None)))
             }
             "int" => Atom::Int(None).into(),
             "str" | "os.fspath" if arguments.fit(1, "") && arguments.positional.len() == 1 => first
-                .map(|atom| if *atom == Atom::Data { Atom::Data } else { Atom::str(atom.text()) }),
+                .map(|atom| match atom {
+                    Atom::Data => Atom::Data,
+                    _ => Atom::str(self.language().text(atom)),
+                }),
             "type" if arguments.fit(1, "") => Value::library(SOME_CLASS),
             "type" => self.refuse("`type` to make a class"),
             "getattr" => match arguments.at(1).as_str() {
@@ -305,6 +326,7 @@ impl Machine<'_, '_, '_> {
                 self.heap.may_suppress = true;
                 Value::data()
             }
+            "datetime.date.today" => today(),
             "datetime.now" => Value::object("time", Value::data()),
             "hashlib.md5" | "hashlib.sha1" | "hashlib.sha256" => {
                 Value::object("hash", Value::data())
@@ -385,6 +407,11 @@ impl Machine<'_, '_, '_> {
             _ => {}
         }
     }
+}
+
+/// A time holds what it prints as. Only a date does so as one word.
+fn today() -> Value {
+    Value::object("time", Value::str(Hole::Name))
 }
 
 /// An attribute of an object that is data.

@@ -109,13 +109,18 @@ const FOLLOWED: &str = "codecs.open contextlib.suppress glob.glob glob.iglob gzi
     pathlib.PurePath shutil.make_archive sqlite3.connect subprocess.Popen sys.exit sys.path tarfile.open
     tempfile.mkstemp contextlib.closing fileinput.FileInput fileinput.input abc.abstractmethod argparse.FileType bz2.open lzma.open
     collections.namedtuple concurrent.futures.ThreadPoolExecutor contextlib.contextmanager
-    functools.partial functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
+    functools.cache functools.lru_cache functools.partial functools.wraps os.popen shutil.unpack_archive subprocess.getoutput xml.etree.ElementTree.ElementTree
     xml.etree.ElementTree.indent xml.etree.ElementTree.parse";
 
 /// Builtins that neither keep, change nor call what they are given.
 const INSPECTING: &str =
     "all any ascii bin bool bytes callable chr dir float format hasattr hash hex id
     isinstance oct ord print repr round";
+
+/// Functions that call none but the special methods of what they are given, or whose calls are followed.
+const HOLDING: &str = "dict enumerate filter frozenset getattr int len list map max min next reversed set
+    sorted str tuple type zip itertools.chain itertools.product dataclasses.dataclass functools.partial
+    functools.wraps Exception.__init__ decorator exit quit sys.exit xml.etree.ElementTree.indent";
 
 const OTHER_SAFE_BUILTINS: &str =
     "abs bytearray dict divmod enumerate exit filter frozenset int iter
@@ -177,6 +182,10 @@ pub(super) fn is_exception(name: &str) -> bool {
 
 pub(super) fn only_inspects(name: &str) -> bool {
     is_among(name, INSPECTING)
+}
+
+pub(super) fn only_holds(name: &str) -> bool {
+    only_inspects(name) || is_among(name, HOLDING)
 }
 
 pub(super) fn is_module(name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! `subprocess`, `os.system`, and pools of threads.
 
 use crate::programs::languages::scripting::library::processes::Child;
-use crate::programs::languages::scripting::{Arguments, Machine, Value};
+use crate::programs::languages::scripting::{Arguments, Atom, Machine, Value};
 use crate::value::Truth;
 
 const KEYWORDS: &str = "args capture_output check cwd encoding env errors input shell stderr stdin
@@ -44,7 +44,17 @@ impl Machine<'_, '_, '_> {
         };
         let command = arguments.need(0, "args");
         let runs_beside = matches!(name, "subprocess.Popen" | "os.popen");
-        let child = Child { command, in_shell, cwd: given("cwd"), env: given("env"), runs_beside };
+        let may_be_file = |stream: &Atom| match stream {
+            Atom::Library(name) => &**name == "sys.stdin",
+            other => *other != Atom::None,
+        };
+        let redirected = [(1, "stdout"), (2, "stderr")]
+            .into_iter()
+            .filter(|(_, stream)| given(stream).atoms().iter().any(may_be_file))
+            .map(|(descriptor, _)| descriptor)
+            .collect();
+        let (cwd, env) = (given("cwd"), given("env"));
+        let child = Child { command, in_shell, cwd, env, redirected, runs_beside };
         let printed = self.run_child(&child);
 
         let is_text = given("text").truth().or(given("universal_newlines").truth());

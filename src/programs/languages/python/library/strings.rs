@@ -13,6 +13,10 @@ impl Machine<'_, '_, '_> {
         arguments: &Arguments,
     ) -> Option<Value> {
         if name == "format" {
+            // A field such as `{0.size}` may run a property.
+            if text.as_str().is_none_or(reads_attribute) {
+                return Some(self.consume(arguments));
+            }
             return Some(
                 text.as_str().and_then(|it| format(it, arguments)).unwrap_or(Atom::Data).into(),
             );
@@ -105,6 +109,12 @@ pub fn time(format: &Value) -> Value {
         Some(Value::str(text))
     };
     fill().unwrap_or_else(Value::data)
+}
+
+fn reads_attribute(template: &str) -> bool {
+    let mut fields = template.split('{').skip(1);
+    fields
+        .any(|field| field.chars().take_while(|it| !":}".contains(*it)).any(|it| ".[".contains(it)))
 }
 
 /// `str.format`, where each field is only a number or a name.

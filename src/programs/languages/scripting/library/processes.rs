@@ -21,6 +21,8 @@ pub struct Child {
     /// These are `None` for the program's own.
     pub cwd: Value,
     pub env: Value,
+    /// The descriptors after standard input for which it may be given a file.
+    pub redirected: Vec<u32>,
     /// The program goes on while it runs.
     pub runs_beside: bool,
 }
@@ -94,9 +96,12 @@ impl Machine<'_, '_, '_> {
                 let start = self.call.cwd.clone();
                 self.call.chdir(directory);
                 for spawn in &spawns {
-                    let spawn =
-                        Spawn { runs_beside: child.runs_beside, capture: true, ..spawn.clone() };
-                    let output = self.spawn(spawn.with_stdin(Text::any()));
+                    let output = self.spawn(Spawn {
+                        runs_beside: child.runs_beside,
+                        capture: true,
+                        unknown_streams: [&[0], &child.redirected[..]].concat(),
+                        ..spawn.clone()
+                    });
                     let plain = output.as_str().filter(|text| !text.contains('\r'));
                     printed.push(plain.map_or_else(Value::data, Value::str));
                 }
