@@ -41,6 +41,7 @@ mod setup;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod terminal;
+mod watcher;
 mod words;
 mod write;
 

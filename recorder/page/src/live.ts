@@ -4,7 +4,6 @@ import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { type Action, type CallName, call, type Failure, type Input, type Output } from "./api.ts";
 
-const POLL_MS = 300;
 const RETRY_MS = 2000;
 
 export const Live = createContext({
@@ -19,10 +18,12 @@ export function useRevision(): { revision?: string; failure?: Failure } {
   useEffect(() => {
     let timer = 0;
     const poll = async () => {
-      let pause = POLL_MS;
+      let pause = 0;
       try {
         const { revision } = await call("revision", {});
         setState((last) => (last.revision === revision && !last.failure ? last : { revision }));
+        // The server answers when there is news, or else after a moment.
+        if (!(await fetch("news")).ok) pause = RETRY_MS;
       } catch (failure) {
         setState((last) => ({ revision: last.revision, failure: failure as Failure }));
         pause = RETRY_MS;

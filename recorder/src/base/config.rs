@@ -1,7 +1,7 @@
 //! The user's limits and exclusions.
 
 use std::path::PathBuf;
-use std::{fs, io};
+use std::{env, fs, io};
 
 use serde::{Deserialize, Deserializer, de};
 
@@ -34,6 +34,8 @@ pub(crate) struct Config {
     pub exclude: Patterns,
     pub rebuildable: Patterns,
     pub when_unprotected: WhenUnprotected,
+    pub watch: Watching,
+    pub max_watches: Option<usize>,
     /// Neovim's `undodir`, for when asking Neovim gives the wrong answer.
     pub neovim_undodir: Option<String>,
 }
@@ -44,6 +46,22 @@ pub(crate) struct Config {
 pub(crate) enum WhenUnprotected {
     Ask,
     Warn,
+}
+
+/// When scans take the watcher's word for where to look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "bool")]
+pub(crate) enum Watching {
+    Never,
+    /// A scan of a small workspace is as quick, and needs no trust.
+    WhenLarge,
+    Always,
+}
+
+impl From<bool> for Watching {
+    fn from(is_on: bool) -> Self {
+        if is_on { Self::WhenLarge } else { Self::Never }
+    }
 }
 
 impl WhenUnprotected {
@@ -67,6 +85,8 @@ impl Default for Config {
             exclude: Patterns::default(),
             rebuildable: Patterns::default(),
             when_unprotected: WhenUnprotected::Ask,
+            watch: Watching::WhenLarge,
+            max_watches: None,
             neovim_undodir: None,
         }
     }
@@ -82,6 +102,14 @@ impl Config {
         match fs::read_to_string(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             read => Self::parse(&read.at(&path)?).map_err(|error| error.during(show_path(&path))),
+        }
+    }
+
+    pub fn watching(&self) -> Watching {
+        match env::var("TAKEBACK_WATCH").as_deref() {
+            Ok("never") => Watching::Never,
+            Ok("always") => Watching::Always,
+            _ => self.watch,
         }
     }
 

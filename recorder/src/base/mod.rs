@@ -1,5 +1,6 @@
 //! What every other room stands on: errors, times, safe text, places and the user's config.
 
+pub(crate) mod background;
 pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod error;

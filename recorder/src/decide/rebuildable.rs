@@ -52,6 +52,12 @@ pub(crate) fn is_marked_as_rebuildable(
         || has("pyvenv.cfg") && (is_ignored || name.contains("env"))
 }
 
+/// Whether an entry of this name may decide that for its folder, or for those beside it.
+pub(crate) fn bears_on_rebuildable(name: &str) -> bool {
+    is_among(name, "CACHEDIR.TAG conda-meta CMakeCache.txt pyvenv.cfg")
+        || OUTPUTS.iter().any(|(manifests, _)| is_among(name, manifests))
+}
+
 /// By its name, and by the names of the entries beside it.
 pub(crate) fn is_named_as_rebuildable(
     name: &str,

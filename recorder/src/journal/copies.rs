@@ -153,6 +153,6 @@ impl Store {
             let known = Known { state, is_settled, is_precaution: false, ..known.clone() };
             self.set_known(path, Some(&known))?;
         }
-        Ok(())
+        self.doubt_known().map(drop)
     }
 }

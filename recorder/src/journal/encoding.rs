@@ -205,8 +205,12 @@ impl FromSql for State {
     }
 }
 
-impl ToSql for Known {
-    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+impl Known {
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Reader(bytes).known()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
         let Stamp { size, mtime, ctime, inode, mode, links } = self.stamp;
         let mut out = Vec::with_capacity(112);
         let flags = [
@@ -227,13 +231,19 @@ impl ToSql for Known {
             out.extend(database.log.to_le_bytes().into_iter().chain(database.counters));
         }
         put_state(&mut out, &self.state);
-        out.to_sql(target)
+        out
+    }
+}
+
+impl ToSql for Known {
+    fn to_sql(&self, target: Assign) -> rusqlite::Result<()> {
+        self.to_bytes().to_sql(target)
     }
 }
 
 impl FromSql for Known {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Reader(value.as_blob()?).known().ok_or_else(malformed)
+        Self::from_bytes(value.as_blob()?).ok_or_else(malformed)
     }
 }
 

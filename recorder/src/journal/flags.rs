@@ -27,6 +27,11 @@ impl Flag {
         Self::named(store, &["many", &folder.to_string_lossy(), &(now() / DAY).to_string()])
     }
 
+    /// Holds what the watcher has to tell the user of this workspace.
+    pub fn untold(store: &Path, root: &Path) -> Self {
+        Self::named(store, &["untold", &root.to_string_lossy()])
+    }
+
     /// More than one set of hooks may report this conversation.
     pub fn echoes(store: &Path, session: &str) -> Self {
         Self::named(store, &["echoes", session])

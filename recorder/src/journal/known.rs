@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use super::Store;
 use super::encoding::{below, path_in};
@@ -44,6 +45,17 @@ impl Store {
             })?;
         }
         Ok(paths)
+    }
+
+    /// It changes whenever what is known does in a way that no event on the disk accounts for.
+    pub fn known_version(&self) -> Result<i64> {
+        self.setting("known")?.map_or_else(|| self.doubt_known(), Ok)
+    }
+
+    /// Has the next scans look at everything. Gives the new version, which no other journal has had.
+    pub fn doubt_known(&self) -> Result<i64> {
+        let version = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as i64);
+        self.set("known", Some(version)).map(|()| version)
     }
 
     pub fn set_known(&self, path: &Path, known: Option<&Known>) -> Result {

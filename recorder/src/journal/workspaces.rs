@@ -67,6 +67,7 @@ impl Store {
         self.write(|| {
             let sql = "DELETE FROM known WHERE path = ? OR path > ? AND path < ?";
             self.run(sql, (bytes(new), new_start, new_end))?;
+            self.doubt_known()?;
 
             let columns =
                 [("known", "path"), ("changes", "path"), ("marks", "moved"), ("repositories", "path"),

@@ -81,6 +81,9 @@ pub(crate) struct OpenCall {
     /// Some of the paths that it may remove, and that nobody has tried to keep.
     #[serde(default)]
     pub given_up: Vec<Place>,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub saves: Vec<Save>,
 
     /// Its newest step.
     #[serde(skip)]
@@ -94,6 +97,16 @@ pub(crate) struct OpenCall {
     /// If its command starts a job: what that job names.
     #[serde(skip)]
     pub job: Option<Vec<Watch>>,
+}
+
+/// A file as the watcher found it while a call was open, and its command did not seem to run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Save {
+    pub path: Place,
+    /// In milliseconds. Files that were found together have the same.
+    pub time: i64,
+    /// As the journal has what is known of a path.
+    pub seen: Vec<u8>,
 }
 
 /// Where a call stands, and so what proves that it is over.

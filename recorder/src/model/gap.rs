@@ -27,6 +27,8 @@ pub(crate) enum Gap {
     Stray(Place),
     /// The call did not report its end, so this step of the user's may hold some of its work.
     SharedWith(StepId),
+    /// This step has them as they were while its call seemed to wait, so it may be the user's work.
+    Saved { paths: Sample, step: StepId },
     /// git could not tell the state of this repository.
     UnreadRepository(Place),
     /// A repair may have lost some of the step's changes.
@@ -61,6 +63,7 @@ impl Gap {
             Self::Unwatched { .. }
             | Self::NeverScanned(_)
             | Self::Remote
+            | Self::Saved { .. }
             | Self::UnknownDirectory { .. } => false,
             Self::RemovedUnlisted(_)
             | Self::MovedIn(_)
@@ -78,6 +81,7 @@ impl Gap {
         match self {
             Self::Unwatched { paths, .. }
             | Self::RemovedUnlisted(paths)
+            | Self::Saved { paths, .. }
             | Self::MovedIn(paths)
             | Self::Relinked(paths) => (&paths.first, paths.more > 0),
             Self::NeverScanned(place) | Self::Stray(place) | Self::UnreadRepository(place) => {

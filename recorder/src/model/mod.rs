@@ -16,7 +16,7 @@ mod state;
 mod step;
 mod traits;
 
-pub(crate) use call::{Call, Life, OpenCall, Processes, Reach, Title, Watch};
+pub(crate) use call::{Call, Life, OpenCall, Processes, Reach, Save, Title, Watch};
 pub(crate) use change::{Change, Head, NewChange, Status};
 pub(crate) use gap::{Gap, Sample};
 pub use id::Id;

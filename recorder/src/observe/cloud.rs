@@ -90,7 +90,7 @@ mod tests {
             let mut blind = Blind::new();
             let watches = [Watch::new(&self.root, Reach::Scan), Watch::new(&self.root, reach)];
             for found in observer
-                .look(&watches, &mut blind, &mut Vec::new(), &mut Respelled::default())
+                .look(&watches, &mut blind, &mut Vec::new(), &mut Respelled::default(), &mut [])
                 .unwrap()
                 .0
             {

@@ -26,6 +26,10 @@ pub(super) fn common_directory(top: &Path) -> PathBuf {
     line_in(&own.join("commondir")).map_or(own.clone(), |relative| own.join(relative))
 }
 
+pub(super) fn index_of(top: &Path) -> PathBuf {
+    directory(top).join("index")
+}
+
 pub(crate) fn is_linked_work_tree(top: &Path) -> bool {
     directory(top).join("commondir").is_file()
 }

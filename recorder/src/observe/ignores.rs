@@ -16,7 +16,7 @@ use crate::model::bytes;
 /// git passes over a larger file.
 const MOST_BYTES: u64 = 100 << 20;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub(crate) enum Ignores {
     #[default]
     Nothing,
@@ -26,6 +26,7 @@ pub(crate) enum Ignores {
 }
 
 /// The rules of one directory. They come before those further up.
+#[derive(Hash)]
 pub(crate) struct Level {
     directory: PathBuf,
     patterns: Vec<Pattern>,

@@ -7,6 +7,7 @@ mod budget;
 mod cloud;
 pub(crate) mod database;
 mod entry;
+mod focus;
 pub(crate) mod git;
 mod git_config;
 mod ignores;
@@ -15,7 +16,9 @@ pub(crate) mod measure;
 pub(crate) mod processes;
 mod read;
 mod respelled;
+mod rules;
 mod secrets;
+mod shortcut;
 mod survey;
 mod thrift;
 mod traits;
@@ -32,11 +35,11 @@ pub(crate) use budget::{Budget, Limit};
 pub(crate) use ignores::Ignores;
 pub(crate) use look::{Looker, identity_at, is_made_anew_and_empty, open_regular, why_closed};
 pub(crate) use respelled::Respelled;
+pub(crate) use shortcut::Shortcut;
 pub(crate) use survey::Candidate;
 pub(crate) use thrift::Imminent;
 pub(crate) use traits::traits_at;
 pub(crate) use tree::{Listing, Seen, Skip, Tree};
-pub(crate) use walk::{Style, Walk};
 pub(crate) use worth::is_in_rebuildable;
 
 use crate::base::config::Config;
@@ -72,11 +75,14 @@ impl Observer<'_> {
         blind: &mut Blind,
         tops: &mut Vec<PathBuf>,
         respelled: &mut Respelled,
+        shortcuts: &mut [Shortcut],
     ) -> Result<(Vec<Candidate>, Vec<Blob>)> {
-        let (mut candidates, allowance) = self.survey(watches, blind, tops, respelled)?;
+        let (mut candidates, allowance) =
+            self.survey(watches, blind, tops, respelled, shortcuts)?;
         self.withhold_secrets(&mut candidates)?;
         self.save_effort(&mut candidates, allowance, respelled)?;
         let blobs = self.read_all(&mut candidates)?;
+        shortcuts.iter_mut().for_each(|shortcut| shortcut.note_reading(&candidates));
         Ok((candidates, blobs))
     }
 }

@@ -89,3 +89,22 @@ impl Status {
         Some(Self { name: name.into(), parent: field(1)?, session: field(3)? })
     }
 }
+
+/// Whether some process seems to run `command`: a shell that was given it, or its last program.
+pub(crate) fn is_running(command: &str) -> bool {
+    // Hosts quote it anew, and the kernel puts a zero between words.
+    let words = |text: &str| {
+        let bare = text.replace(['\'', '"', '\\', char::REPLACEMENT_CHARACTER], "");
+        let words =
+            bare.split([' ', '\t', '\n', '\0', '/']).filter(|it| !it.is_empty() && *it != ".");
+        format!(" {} ", Vec::from_iter(words).join(" "))
+    };
+    let last = command.rsplit("&&").next().and_then(|rest| rest.rsplit(';').next());
+    let (whole, last) = (words(command), words(last.unwrap_or(command)));
+
+    fs::read_dir("/proc").into_iter().flatten().flatten().any(|process| {
+        let arguments = fs::read(process.path().join("cmdline")).unwrap_or_default();
+        let arguments = words(&String::from_utf8_lossy(&arguments));
+        arguments.contains(&whole) || !last.trim().is_empty() && arguments.ends_with(&last)
+    })
+}

@@ -2,15 +2,18 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::focus::Focus;
 use super::thrift::wish;
+use super::walk::{Style, Walk};
 use super::worth::is_in_rebuildable;
 use super::{
-    Blind, Ignores, Limit, Listing, Looker, Observer, Respelled, Seen, Skip, Style, Tree, Walk,
-    cloud, database,
+    Blind, Ignores, Limit, Listing, Looker, Observer, Respelled, Seen, Shortcut, Skip, Tree, cloud,
+    database,
 };
 use crate::base::config::Config;
 use crate::base::error::Result;
@@ -29,9 +32,25 @@ pub(crate) struct Candidate {
     pub worth: Worth,
     /// By a call that is about to run.
     pub is_named: bool,
+    /// It is what was there earlier, so the disk cannot confirm it.
+    pub is_past: bool,
 }
 
 impl Candidate {
+    /// As one that is not there, and never was.
+    pub fn at(path: &Path) -> Self {
+        Self {
+            path: path.into(),
+            old: None,
+            new: None,
+            listing: Listing::NotTried,
+            limit: Limit::Scanned,
+            worth: Worth::Source,
+            is_named: false,
+            is_past: false,
+        }
+    }
+
     pub fn set_stamp(&mut self, stamp: Option<Stamp>) {
         self.new = stamp.map(|stamp| Known { state: State::Special, stamp, ..Known::default() });
     }
@@ -57,6 +76,14 @@ impl Candidate {
     }
 }
 
+/// A tree as it is, and as it was known.
+struct Walked {
+    tree: Tree,
+    /// The known ones, end to end.
+    paths: Vec<u8>,
+    known: Vec<(Range<usize>, Known)>,
+}
+
 struct Survey<'s> {
     observer: &'s Observer<'s>,
     /// The watches of the calls that are open.
@@ -67,6 +94,7 @@ struct Survey<'s> {
     blind: &'s mut Blind,
     tops: &'s mut Vec<PathBuf>,
     respelled: &'s mut Respelled,
+    shortcuts: &'s mut [Shortcut],
 }
 
 impl Observer<'_> {
@@ -77,6 +105,7 @@ impl Observer<'_> {
         blind: &mut Blind,
         tops: &mut Vec<PathBuf>,
         respelled: &mut Respelled,
+        shortcuts: &mut [Shortcut],
     ) -> Result<(Vec<Candidate>, Allowance)> {
         let mut established = HashSet::new();
         if watches.iter().any(|watch| watch.reach != Reach::Entry) {
@@ -94,6 +123,7 @@ impl Observer<'_> {
             blind,
             tops,
             respelled,
+            shortcuts,
         };
 
         let others = survey.other_spellings(watches);
@@ -203,21 +233,10 @@ impl Survey<'_> {
     }
 
     fn directory(&mut self, root: &Path, stamp: Stamp, old: Option<Known>, reach: Reach) -> Result {
-        let (mut paths, mut known, mut loaded) = (Vec::new(), Vec::new(), Ok(()));
-        let mut tree = self.walk(root, reach, || {
-            loaded = self.observer.store.each_known_below(root, |path, old| {
-                let start = paths.len();
-                paths.extend_from_slice(bytes(path));
-                known.push((start..paths.len(), old));
-            });
-        });
-        loaded?;
-        if reach.is_scan() {
-            self.tops.append(&mut tree.repositories);
-        }
-        for (_, old) in known.iter().filter(|(_, old)| old.is_precaution && reach.is_scan()) {
-            self.allowance.count(old.worth, old.stamp.size);
-        }
+        let Walked { mut tree, paths, known } = match reach.is_scan() {
+            true => self.scan(root, reach)?,
+            false => self.walk_and_load(root, reach, None)?,
+        };
 
         self.compare_top(root, stamp, tree.listing(root), old, reach);
         for (place, old) in known {
@@ -231,7 +250,56 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn walk(&self, root: &Path, reach: Reach, meanwhile: impl FnOnce()) -> Tree {
+    /// Walks a tree, and meanwhile loads what is known of it.
+    fn walk_and_load(&self, root: &Path, reach: Reach, focus: Option<&Focus>) -> Result<Walked> {
+        let (mut paths, mut known, mut loaded) = (Vec::new(), Vec::new(), Ok(()));
+        let load = |path: &Path, old| {
+            let start = paths.len();
+            paths.extend_from_slice(bytes(path));
+            known.push((start..paths.len(), old));
+        };
+        let tree = self.walk(root, reach, focus, || {
+            loaded = match focus {
+                Some(focus) => focus.each_known(self.observer.store, load),
+                None => self.observer.store.each_known_below(root, load),
+            };
+        });
+        loaded.map(|()| Walked { tree, paths, known })
+    }
+
+    /// As [`Self::walk_and_load`], for a scan. It counts the copies and finds the repositories.
+    fn scan(&mut self, root: &Path, reach: Reach) -> Result<Walked> {
+        let all = std::mem::take(&mut self.shortcuts);
+        let mut shortcut = all.iter_mut().find(|shortcut| shortcut.root == root);
+        let mut focus = shortcut.as_mut().map_or(Ok(None), |it| it.focus(self.observer))?;
+        let mut walked = self.walk_and_load(root, reach, focus.as_ref())?;
+        if focus.is_some() && shortcut.as_ref().is_some_and(|it| it.has_new_links(&walked.tree)) {
+            (focus, walked) = (None, self.walk_and_load(root, reach, None)?);
+        }
+
+        match &mut shortcut {
+            Some(shortcut) => self.tops.extend(shortcut.note_walk(&walked.tree, focus.as_ref())),
+            None => self.tops.append(&mut walked.tree.repositories),
+        }
+        if focus.is_some() {
+            shortcut.iter_mut().for_each(|it| it.count_as_last_time(&mut self.allowance));
+        } else {
+            for (_, old) in walked.known.iter().filter(|(_, old)| old.is_precaution) {
+                self.allowance.count(old.worth, old.stamp.size);
+                shortcut.iter_mut().for_each(|shortcut| shortcut.count(old));
+            }
+        }
+        self.shortcuts = all;
+        Ok(walked)
+    }
+
+    fn walk(
+        &self,
+        root: &Path,
+        reach: Reach,
+        focus: Option<&Focus>,
+        meanwhile: impl FnOnce(),
+    ) -> Tree {
         let Observer { store, workspace, excluded, rebuildable, budget, .. } = self.observer;
         let style = match reach {
             Reach::Scan | Reach::Worktree => Style::Scan,
@@ -263,20 +331,13 @@ impl Survey<'_> {
             store: &store.directory,
             may_download: self.limit(reach, Worth::Source) == Limit::Named,
             deadline: budget.walking_deadline(),
+            focus,
         }
         .run(root, (ignores, is_rebuildable), insists, meanwhile)
     }
 
     fn gone(&mut self, path: &Path, old: Known) {
-        self.found.push(Candidate {
-            path: path.into(),
-            worth: old.worth,
-            old: Some(old),
-            new: None,
-            listing: Listing::NotTried,
-            limit: Limit::Scanned,
-            is_named: false,
-        });
+        self.found.push(Candidate { worth: old.worth, old: Some(old), ..Candidate::at(path) });
     }
 
     fn compare_top(
@@ -326,6 +387,7 @@ impl Survey<'_> {
             limit,
             worth,
             is_named: limit == Limit::Named,
+            is_past: false,
         };
         candidate.set_stamp(Some(stamp));
         self.found.push(candidate);

@@ -1,6 +1,6 @@
 //! What a walk has found. A file takes only its name and stamp, since most turn out unchanged.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -58,8 +58,13 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    /// All entries of a directory, or none: a part would make the rest look deleted.
-    pub fn read(directory: &Path, room: usize) -> Result<Self, Skip> {
+    /// All entries of a directory, or none: a part would make the rest look deleted. Those that
+    /// are not `wanted` have only their names, and count as taken.
+    pub fn read(
+        directory: &Path,
+        room: usize,
+        wanted: Option<&HashSet<OsString>>,
+    ) -> Result<Self, Skip> {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let opened = rustix::fs::open(directory, flags, Mode::empty()).and_then(Dir::new);
         let mut directory = opened.map_err(|_| Skip::Unreadable)?;
@@ -73,14 +78,16 @@ impl Entries {
                 return Err(Skip::TooMany);
             }
             let look = |handle| rustix::fs::statat(handle, name, AtFlags::SYMLINK_NOFOLLOW);
-            let stamp = match directory.fd().and_then(look) {
-                Ok(stat) => cloud::stamp_of(&stat),
-                Err(Errno::NOENT) => continue,
-                Err(_) => return Err(Skip::Unreadable),
+            let is_wanted = wanted.is_none_or(|it| it.contains(OsStr::from_bytes(name.to_bytes())));
+            let stamp = match is_wanted.then(|| directory.fd().and_then(look)) {
+                None => Stamp::default(),
+                Some(Ok(stat)) => cloud::stamp_of(&stat),
+                Some(Err(Errno::NOENT)) => continue,
+                Some(Err(_)) => return Err(Skip::Unreadable),
             };
             let start = names.len();
             names.extend_from_slice(name.to_bytes());
-            list.push(Entry { name: start..names.len(), stamp, is_taken: false });
+            list.push(Entry { name: start..names.len(), stamp, is_taken: !is_wanted });
         }
         list.sort_unstable_by_key(|entry| &names[entry.name.clone()]);
         list.shrink_to_fit();
@@ -127,6 +134,9 @@ pub(crate) struct Tree {
     directories: HashMap<OsString, Result<Directory, Skip>>,
     /// Those that have a `.git`.
     pub(super) repositories: Vec<PathBuf>,
+    /// Those that were entered only because the caller insisted.
+    pub(super) insisted: Vec<PathBuf>,
+    pub(super) entries: usize,
 }
 
 impl Tree {
@@ -143,6 +153,22 @@ impl Tree {
         self.directories
             .values()
             .any(|found| matches!(found, Err(Skip::OverBudget | Skip::TooMany)))
+    }
+
+    /// Each with the reason why it was not entered.
+    pub(super) fn directories(&self) -> impl Iterator<Item = (&Path, Option<Skip>)> {
+        self.directories
+            .iter()
+            .map(|(path, found)| (Path::new(path), found.as_ref().err().copied()))
+    }
+
+    pub(super) fn linked_files(&self) -> impl Iterator<Item = PathBuf> {
+        let entered =
+            self.directories.iter().filter_map(|(path, it)| Some((path, it.as_ref().ok()?)));
+        entered.flat_map(|(parent, Directory { entries, .. })| {
+            let linked = entries.list.iter().filter(|entry| entry.stamp.links > 1);
+            linked.map(move |entry| Path::new(parent).join(entries.name(entry)))
+        })
     }
 
     pub fn listing(&self, directory: &Path) -> Listing {

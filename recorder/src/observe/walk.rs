@@ -7,6 +7,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 use std::time::Instant;
 
+use super::focus::Focus;
 use super::tree::{Directory, Entries};
 use super::worth::is_rebuildable;
 use super::{Ignores, Skip, Tree, cloud, git};
@@ -14,6 +15,8 @@ use crate::base::patterns::Matcher;
 use crate::journal::Flag;
 
 const MAX_ENTRIES: usize = 500_000;
+/// A scan goes on for longer while it finds source.
+const MAX_SOURCE_ENTRIES: usize = 2_000_000;
 /// A small tree is done before threads would have started.
 const DIRECTORIES_BEFORE_THREADS: usize = 8;
 const MAX_THREADS: usize = 8;
@@ -27,7 +30,7 @@ pub(crate) enum Style {
     WholeTree,
 }
 
-pub(crate) struct Walk<'w> {
+pub(super) struct Walk<'w> {
     pub style: Style,
     pub excluded: &'w Matcher,
     pub rebuildable: &'w Matcher,
@@ -35,6 +38,7 @@ pub(crate) struct Walk<'w> {
     /// Folders that are only in the cloud are entered.
     pub may_download: bool,
     pub deadline: Instant,
+    pub focus: Option<&'w Focus>,
 }
 
 #[derive(Default)]
@@ -105,7 +109,7 @@ impl Walk<'_> {
             queue = self.enter_data(queue, job);
             queue = self.enter_skipped(queue, &mut insists);
         }
-        queue.tree.repositories = queue.repositories;
+        (queue.tree.repositories, queue.tree.entries) = (queue.repositories, queue.entries);
         queue.tree
     }
 
@@ -115,10 +119,14 @@ impl Walk<'_> {
             let skipped = std::mem::take(&mut queue.skipped_by_rule);
             let tracked = self.tracked_among(&skipped, &queue.repositories);
             for job in skipped {
-                match tracked.contains(&job.directory) || insists(&job.directory) {
-                    true => queue.waiting.push(Job { is_forced: true, ..job }),
-                    false => queue.tree.add(job.directory, Err(Skip::ByRule)),
+                if !tracked.contains(&job.directory) {
+                    if !insists(&job.directory) {
+                        queue.tree.add(job.directory, Err(Skip::ByRule));
+                        continue;
+                    }
+                    queue.tree.insisted.push(job.directory.clone());
                 }
+                queue.waiting.push(Job { is_forced: true, ..job });
             }
             queue = self.drain(queue, || ());
         }
@@ -193,7 +201,9 @@ impl Walk<'_> {
             guard = changed.wait_while(guard, is_idle).unwrap_or_else(PoisonError::into_inner);
             guard.idle -= 1;
             let Some(job) = guard.waiting.pop() else { break };
-            let room = MAX_ENTRIES.saturating_sub(guard.entries);
+            let is_source = self.style == Style::Scan && !job.is_data;
+            let most = if is_source { MAX_SOURCE_ENTRIES } else { MAX_ENTRIES };
+            let room = most.saturating_sub(guard.entries);
             guard.running += 1;
             drop(guard);
             let entered = self.enter(&job, room, &mut below);
@@ -256,7 +266,7 @@ impl Walk<'_> {
             return Err(Skip::OverBudget.into());
         }
 
-        let entries = Entries::read(path, room)?;
+        let entries = Entries::read(path, room, self.focus.and_then(|it| it.names_in(path)))?;
         let is_project = job.is_top || entries.has(".git");
         let is_rebuildable = if is_project {
             job.is_rebuildable && !may_skip

@@ -46,17 +46,32 @@ struct Commit<'c> {
     removed_unlisted: BTreeMap<Option<CallId>, Vec<PathBuf>>,
 }
 
+/// What an observation looks at, and when.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'s> {
+    pub observer: &'s Observer<'s>,
+    pub workspace: &'s Workspace,
+    pub watches: &'s [Watch],
+    pub moment: Moment,
+}
+
 pub(super) fn commit(
-    observer: &Observer,
+    &Scene { observer, workspace, watches, moment }: &Scene,
     candidates: Vec<Candidate>,
-    workspace: &Workspace,
-    watches: &[Watch],
-    moment: Moment,
     calls: &mut [OpenCall],
     findings: &mut Findings,
 ) -> Result {
     if candidates.is_empty() {
         return Ok(());
+    }
+
+    // With room for more copies, files that have none get another try.
+    let copied = |known: &Option<Known>| {
+        known.as_ref().filter(|it| it.is_precaution).map_or(0, |it| i128::from(it.stamp.size))
+    };
+    let freed: i128 = candidates.iter().map(|it| copied(&it.old) - copied(&it.new)).sum();
+    if freed > (observer.config.max_precaution_size / 64).into() {
+        findings.doubts.push(workspace.root.clone());
     }
 
     let store = observer.store;
@@ -86,7 +101,7 @@ pub(super) fn commit(
     let (mut looker, mut packer) = (Looker::default(), Packer::new(store));
     for mut candidate in candidates {
         if is_being_restored(store, &restores, &candidate.path)? {
-            commit.findings.blind.insert(candidate.path.into(), Skip::Restoring);
+            commit.pass_over(&candidate.path, Skip::Restoring);
             continue;
         }
 
@@ -96,9 +111,9 @@ pub(super) fn commit(
         candidate.old = known;
 
         let mut author = commit.author_of(&candidate)?;
-        if is_overtaken || author != Author::FirstSight {
+        if !candidate.is_past && (is_overtaken || author != Author::FirstSight) {
             let Ok(stamp) = looker.stamp(&candidate.path) else {
-                commit.findings.blind.insert(candidate.path.into(), Skip::Unreadable);
+                commit.pass_over(&candidate.path, Skip::Unreadable);
                 continue;
             };
             let [old, new] = [&candidate.old, &candidate.new].map(Option::as_ref);
@@ -134,6 +149,11 @@ fn is_relinked(old: &Known, new: &Known) -> bool {
 }
 
 impl Commit<'_> {
+    fn pass_over(&mut self, path: &Path, skip: Skip) {
+        self.findings.blind.insert(path.into(), skip);
+        self.findings.doubts.push(path.into());
+    }
+
     fn author_of(&mut self, candidate: &Candidate) -> Result<Author> {
         let roots = std::mem::take(&mut self.roots);
         let mut scanned_from = Vec::new();
@@ -278,7 +298,15 @@ impl Commit<'_> {
             if let Some(why) = new.state.unprotected().filter(is_worth_saying) {
                 self.findings.uncopied.insert(path.to_path_buf(), why);
             }
-            self.findings.has_held |= new.state.uncopied() == Some(Why::Held);
+            let is_held = new.state.uncopied() == Some(Why::Held);
+            self.findings.has_held |= is_held;
+
+            let is_relisted = |old: &Known| old.state.is_dir() && old.is_listed != new.is_listed;
+            if new.state.is_dir() && old.as_ref().is_some_and(is_relisted)
+                || is_held && new.stamp.links > 1
+            {
+                self.findings.doubts.push(path.to_path_buf());
+            }
 
             if let Some(print) = old.as_ref().and_then(|old| old.state.print())
                 && let Some(hash) = new.state.hash().filter(|_| new.print() == print)

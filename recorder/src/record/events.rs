@@ -61,6 +61,17 @@ pub(crate) enum Kind {
     SessionEnd,
 }
 
+impl Kind {
+    /// Whether it begins something for which the workspace is scanned.
+    pub fn begins_with_a_scan(&self) -> bool {
+        match self {
+            Self::SessionStart | Self::TurnStart { .. } => true,
+            Self::Before(call) => !call.scope.is_complete(),
+            _ => false,
+        }
+    }
+}
+
 /// The work that a host says is still running.
 #[derive(Debug)]
 pub(crate) struct Tasks {

@@ -1,18 +1,20 @@
 //! One pass from the disk to the journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Recorder;
-use super::commit::commit;
+use super::commit::{Scene, commit};
 use super::pieces::Repositories;
+use super::saves::commit_saves;
 use crate::base::error::Result;
 use crate::base::places::is_scannable;
 use crate::decide::Moment;
 use crate::journal::Flag;
 use crate::model::{Gap, OpenCall, Reach, Sample, StepId, Watch, Why, Workspace, Worth};
 use crate::observe::{
-    Blind, Budget, Candidate, Imminent, Looker, Observer, Respelled, Skip, identity_at, why_closed,
+    Blind, Budget, Candidate, Imminent, Looker, Observer, Respelled, Shortcut, Skip, identity_at,
+    why_closed,
 };
 use crate::words::{files_without_copy, gap_sentence, past_allowance};
 
@@ -42,6 +44,8 @@ pub(super) struct Findings {
     pub has_held: bool,
     /// Holds what no call explains.
     pub users_step: Option<StepId>,
+    /// Paths that the next scan has to look at, even if there is no event.
+    pub doubts: Vec<PathBuf>,
 }
 
 impl Findings {
@@ -114,30 +118,30 @@ impl Recorder {
         moment: Moment,
         finish: impl FnOnce(Findings, &mut [OpenCall]) -> Result<T>,
     ) -> Result<T> {
-        let (store, config, root) = (&self.store, &self.config, &workspace.root);
+        let (store, root) = (&self.store, &workspace.root);
+        let scanned: BTreeSet<&Path> =
+            watches.iter().filter(|watch| watch.reach.is_scan()).map(|it| &*it.path).collect();
+        let watcher = scanned.first().and_then(|_| self.watcher());
+        let ask = |root: &&Path| Shortcut::ask(watcher.as_ref()?, root);
+        let mut shortcuts: Vec<Shortcut> = scanned.iter().filter_map(ask).collect();
+
+        let config = &self.config;
         let (budget, imminent, exit) = match occasion {
             Occasion::Call(call) => (Budget::of_a_step(config), Some(call), None),
             Occasion::Return { exit } => (Budget::of_a_step(config), None, exit),
             Occasion::Event => (Budget::of_a_step(config), None, None),
             Occasion::Restore => (Budget::endless(), None, None),
         };
-        let observer = Observer {
-            store,
-            config,
-            workspace: root,
-            excluded: config.exclude.in_workspace(root),
-            rebuildable: config.rebuildable.in_workspace(root),
-            progress: &|what, done, total| self.progress(what, done, total),
-            budget,
-            imminent,
-        };
+        let progress = |what: &str, done, total| self.progress(what, done, total);
+        let observer = Observer { progress: &progress, imminent, ..self.observer(root, budget) };
 
         let mut findings = Findings::default();
         let mut tops = Vec::new();
-        let (candidates, blobs) =
-            observer.look(watches, &mut findings.blind, &mut tops, &mut findings.respelled)?;
+        let Findings { blind, respelled, .. } = &mut findings;
+        let (mut candidates, blobs) =
+            observer.look(watches, blind, &mut tops, respelled, &mut shortcuts)?;
         let mut repositories = Repositories::read(&observer, watches, tops)?;
-        if moment.session.is_some() {
+        if moment.session.is_some() || self.is_watchers_own {
             self.tell_of_allowance(&candidates, root);
         }
         let result = store.write(|| {
@@ -151,12 +155,34 @@ impl Recorder {
                     store.save_call(open)?;
                 }
             }
-            commit(&observer, candidates, workspace, watches, moment, &mut calls, &mut findings)?;
+            let scene = Scene { observer: &observer, workspace, watches, moment };
+            commit_saves(&scene, &mut candidates, &mut calls, &mut findings)?;
+            commit(&scene, candidates, &mut calls, &mut findings)?;
+            if !findings.doubts.is_empty() {
+                let versions = [store.known_version()?, store.doubt_known()?];
+                shortcuts.iter_mut().for_each(|it| it.note_doubts(&findings.doubts, versions));
+            }
             repositories.commit(store, workspace, moment, &mut calls, &mut findings)?;
             finish(findings, &mut calls)
         })?;
         repositories.release();
+        if let Some(watcher) = &watcher {
+            shortcuts.into_iter().try_for_each(|shortcut| shortcut.report(watcher, store))?;
+        }
         Ok(result)
+    }
+
+    pub(super) fn observer<'o>(&'o self, root: &'o Path, budget: Budget) -> Observer<'o> {
+        Observer {
+            store: &self.store,
+            config: &self.config,
+            workspace: root,
+            excluded: self.config.exclude.in_workspace(root),
+            rebuildable: self.config.rebuildable.in_workspace(root),
+            progress: &|_, _, _| (),
+            budget,
+            imminent: None,
+        }
     }
 
     /// Once for each place in the workspace's top.

@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::base::config::Config;
+use crate::base::config::{Config, Watching};
 use crate::base::error::Result;
 use crate::base::text::show_path;
 use crate::journal::{Access, Flag, Lock, Store, for_this_machine, store_directory};
 use crate::model::{Id, Session, StepId, WorkspaceId};
+use crate::watcher::Link;
 use crate::write;
 
 type Progress = Box<dyn Fn(&str, usize, usize) + Send>;
@@ -17,7 +18,9 @@ type Progress = Box<dyn Fn(&str, usize, usize) + Send>;
 pub struct Recorder {
     pub(crate) store: Store,
     pub(crate) config: Config,
-    progress: Option<Progress>,
+    pub(super) progress: Option<Progress>,
+    /// It does a chore in the watcher.
+    pub(super) is_watchers_own: bool,
     /// What the user should hear of, and has not asked about.
     pub(crate) notices: RefCell<Vec<String>>,
 }
@@ -50,7 +53,13 @@ impl Recorder {
 
     fn new(directory: &Path, config: Config) -> Result<Self> {
         let store = Store::open(directory)?;
-        Ok(Self { store, config, progress: None, notices: RefCell::default() })
+        Ok(Self {
+            store,
+            config,
+            progress: None,
+            is_watchers_own: false,
+            notices: RefCell::default(),
+        })
     }
 
     /// `report` gets what is being done, how much of it is done, and how much there is.
@@ -59,6 +68,12 @@ impl Recorder {
         report: impl Fn(&str, usize, usize) + Send + 'static,
     ) -> Self {
         Self { progress: Some(Box::new(report)), ..self }
+    }
+
+    /// `None` if the user wants none.
+    pub(crate) fn watcher(&self) -> Option<Link> {
+        let link = if self.is_watchers_own { Link::of_a_chore } else { Link::to };
+        (self.config.watching() != Watching::Never).then(|| link(&self.store.directory))
     }
 
     pub(crate) fn progress(&self, what: &str, done: usize, total: usize) {

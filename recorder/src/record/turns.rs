@@ -42,6 +42,9 @@ impl Recorder {
         let mut reply = self.handle(&session, event.kind)?;
         drop(lock);
 
+        if ends_something {
+            self.take_notices_left(&session.workspace.root);
+        }
         if ends_something || self.store.has_grown() {
             self.tidy()?;
         }
@@ -87,7 +90,11 @@ impl Recorder {
     fn handle(&self, session: &Session, kind: Kind) -> Result<Reply> {
         let mut reply = Reply::default();
         match kind {
-            Kind::SessionStart => {}
+            Kind::SessionStart => {
+                if let Some((watcher, scan)) = self.watcher().zip(session.workspace.scan()) {
+                    watcher.prepare(&scan.path);
+                }
+            }
             Kind::TurnStart { prompt, .. } => {
                 reply.for_model = self.start_turn(session, &prompt)?
             }

@@ -133,6 +133,9 @@ pub(super) enum Command {
     /// Bring Neovim's undo files up to date
     #[command(hide = true)]
     SyncNeovim,
+    /// Follow the file system's events for the hooks, one of which starts this
+    #[command(hide = true)]
+    Watch,
     /// Drop what is past the store's limits, now
     Gc {
         #[command(flatten)]

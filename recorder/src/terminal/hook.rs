@@ -13,6 +13,7 @@ use crate::base::text::show;
 use crate::hosts::{Host, Payload, hook_answer, stand_in};
 use crate::journal::{ErrorLog, Flag, Source, is_echo, store_directory};
 use crate::record::{Asking, Event, Kind, Reply, may_matter, note_in_passing};
+use crate::watcher::Link;
 
 /// Past every budget of a step, and short of the timeout that the host is given.
 const DEADLINE: Duration = Duration::from_secs(50);
@@ -104,7 +105,10 @@ fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result
         _ => None,
     };
     let reply = Recorder::open().and_then(|mut recorder| {
-        recorder.store.listen(crate::setup::neovim::start);
+        recorder.store.listen(crate::setup::neovim::tell_news);
+        if event.kind.begins_with_a_scan() {
+            recorder.watcher().iter().for_each(Link::start_watcher);
+        }
         let reply = recorder.record(event);
         recorder.store.abandon();
         reply

@@ -1,6 +1,7 @@
 //! The `takeback` command. This module is not part of the library's interface.
 
 mod arguments;
+mod background;
 mod bookmarks;
 mod chat;
 mod diff;
@@ -21,7 +22,6 @@ mod review;
 mod run;
 mod screen;
 mod ssh;
-mod sync;
 mod upkeep;
 mod web;
 
@@ -177,7 +177,8 @@ fn dispatch(Arguments { directory, session, json, command }: Arguments) -> Resul
         Command::Doctor => doctor::run(directory, json),
         Command::Completions { shell } => manuals::completions(shell),
         Command::Man { into } => manuals::man(&directory.join(into)),
-        Command::SyncNeovim => Ok(sync::neovim()),
+        Command::SyncNeovim => Ok(background::sync_neovim()),
+        Command::Watch => background::watch(),
         Command::Verify => upkeep::verify(json),
         Command::Forget { path, consent } => {
             upkeep::forget(&open_recorder()?, directory, path, &consent, json)

@@ -89,7 +89,7 @@ impl Consent {
 /// The user's recorder, with a progress bar for long work at a terminal.
 pub(super) fn open_recorder() -> Result<Recorder> {
     let mut recorder = Recorder::open()?;
-    recorder.store.listen(crate::setup::neovim::start);
+    recorder.store.listen(crate::setup::neovim::tell_news);
     if io::stderr().is_terminal() {
         let (start, progress) = (Instant::now(), Mutex::new(Progress::default()));
         recorder = recorder.with_progress(move |what, done, total| {

@@ -85,6 +85,13 @@ pub(crate) fn gap_sentence(gap: &Gap) -> String {
              `takeback diff {0}` shows it, and if it is the agent's, `takeback undo {0}` takes it back",
             Id::step(*step)
         ),
+        Gap::Saved { paths, step } => format!(
+            "{} changed while the call seemed to be waiting, as for your permission; if you saved it \
+             then, `takeback show {}:{}` prints your version",
+            listed(paths),
+            Id::step(*step),
+            paths.first.first().map(|place| show_path(&place.0)).unwrap_or_default()
+        ),
         Gap::UnreadRepository(place) => format!(
             "git could not read the repository {}, so what changed in it cannot be taken back",
             show_path(&place.0)

@@ -35,3 +35,5 @@ mod store;
 mod timeline;
 mod undoing;
 mod upkeep;
+#[cfg(target_os = "linux")]
+mod watcher;

@@ -13,6 +13,10 @@ const TURNS: usize = 5;
 const NAMES: [&str; 4] = ["a", "b", "a.b", "c d"];
 const SETUP: &str = "mkdir -p a/b a/a; seq 9 > b; seq 5 > a/b/a; echo 1 > a/a.b; ln -s b a.b";
 
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
 /// SplitMix64.
 pub struct Random(pub u64);
 

@@ -16,6 +16,8 @@ pub struct Sandbox {
     pub home: PathBuf,
     pub project: PathBuf,
     pub store: PathBuf,
+    /// For `TAKEBACK_WATCH`. It is "never" unless the tests themselves have that set.
+    pub watch: String,
     binary: PathBuf,
     /// The user and group that programs run as, if not our own.
     user: Option<u32>,
@@ -60,8 +62,9 @@ impl Sandbox {
         fs::create_dir_all(store.parent().unwrap()).unwrap();
         let home = root.join("home");
         let binary = env!("CARGO_BIN_EXE_takeback").into();
+        let watch = std::env::var("TAKEBACK_WATCH").unwrap_or("never".into());
         let sandbox =
-            Self { project: home.join("project"), home, store, binary, user: None, scratch };
+            Self { project: home.join("project"), home, store, watch, binary, user: None, scratch };
         fs::create_dir_all(&sandbox.project).unwrap();
         sandbox.by_hand(setup);
         sandbox
@@ -98,6 +101,7 @@ impl Sandbox {
             .env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home);
         command.env("TAKEBACK_HOME", &self.store).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env("TAKEBACK_WATCH", &self.watch);
         for role in ["AUTHOR", "COMMITTER"] {
             command
                 .env(format!("GIT_{role}_NAME"), "user")

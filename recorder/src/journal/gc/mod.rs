@@ -86,6 +86,7 @@ impl Store {
             self.adopt_held()?;
             self.drop_expired(config, &mut collected)?;
             self.drop_unused_copies()?;
+            self.doubt_known()?;
             self.unsettle_unheld()
         })?;
 

@@ -125,6 +125,7 @@ fn rebuild(copier: &Copier) -> Result<bool> {
     if !has_known {
         new.run("DELETE FROM known", [])?;
     }
+    new.doubt_known()?;
     let has_calls = copier.numbered("calls", any)?
         && new.open_calls().is_ok_and(|open| open.is_empty() || has_known && had_all_owners);
     if !has_calls {

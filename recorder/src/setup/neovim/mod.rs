@@ -7,7 +7,7 @@ mod worker;
 use std::{env, fs};
 
 use editor::Editor;
-pub(crate) use worker::{start, work};
+pub(crate) use worker::{tell_news, work};
 
 use crate::base::config::Config;
 use crate::base::error::Result;

@@ -1,19 +1,20 @@
-//! The background process that follows the journal. One works at a time, and never holds the store's lock.
+//! Follows the journal, in the watcher or in a process of its own. One works at a time, and never holds the store's lock.
 
 use std::collections::{BTreeMap, HashMap};
+use std::env;
 use std::fs::{self, TryLockError};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::{env, thread};
 
 use super::editor::Editor;
 use super::{NAME, history, syncing_store};
+use crate::base::background::start_detached;
 use crate::base::config::Config;
 use crate::base::error::{At, Error, Result};
 use crate::base::text::show_path;
 use crate::journal::{Store, create_private_directory, private_file};
 use crate::model::{Change, ChangeId, Hash, State, StepId, repository_holding};
+use crate::watcher::Link;
 
 /// How many changes are taken from the journal at once.
 const BATCH: u32 = 256;
@@ -21,19 +22,16 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 /// A step that changes more is a checkout or a generator, and begins no histories.
 const MAX_CHANGES_OF_AN_EDIT: i64 = 200;
 
-/// Starts a worker if the sync is on, and does not wait for it. If that fails, the next one catches up.
-#[expect(unsafe_code, reason = "std has no stable way to start a process in a new session")]
-pub(crate) fn start(store: &Store) {
-    let Ok(Some(_)) = store.cursor(NAME) else { return };
-    let Ok(program) = env::current_exe() else { return };
-    let mut command = Command::new(program);
-    command.arg("sync-neovim").env("TAKEBACK_HOME", &store.directory).current_dir("/");
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // A host may end the hook's whole process group as soon as the hook has answered.
-    // SAFETY: `setsid` is one system call, which neither allocates nor locks.
-    unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    if let Ok(mut child) = command.spawn() {
-        thread::Builder::new().spawn(move || child.wait()).ok();
+/// Has the watcher, or else a worker, catch up with the journal. If that fails, the next one does.
+pub(crate) fn tell_news(store: &Store) {
+    let is_on = matches!(store.cursor(NAME), Ok(Some(_)));
+    if !Link::to(&store.directory).tell_news(is_on)
+        && is_on
+        && let Ok(program) = env::current_exe()
+    {
+        let mut command = Command::new(program);
+        command.arg("sync-neovim").env("TAKEBACK_HOME", &store.directory);
+        start_detached(command, Stdio::null());
     }
 }
 

@@ -86,7 +86,7 @@ impl Drop for Link {
 
 fn open() -> Result<Recorder> {
     let mut recorder = Recorder::open()?;
-    recorder.store.listen(crate::setup::neovim::start);
+    recorder.store.listen(crate::setup::neovim::tell_news);
     Ok(recorder)
 }
 

@@ -22,6 +22,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use super::output::{json, say};
 use crate::base::error::{At, Error, Result};
 use crate::journal::{create_private_directory, private_file, store_directory};
+use crate::watcher::Link;
 
 const MAX_CALL_BYTES: usize = 1 << 20;
 
@@ -133,6 +134,9 @@ async fn respond(
         FILES.iter().find(|file| file.0 == name && request.method() == Method::GET)
     {
         return Ok(answer(StatusCode::OK, kind, Bytes::from_static(text.as_bytes())));
+    } else if name == "news" {
+        tokio::task::spawn_blocking(await_news).await.ok();
+        return Ok(answer(StatusCode::OK, "text/plain", Bytes::new()));
     } else if name != "call" || request.method() != Method::POST {
         return Ok(refusal(StatusCode::NOT_FOUND, "There is no such page."));
     }
@@ -148,6 +152,11 @@ async fn respond(
         Ok(text) => answer(StatusCode::OK, "application/json", text.into()),
         Err(_) => refusal(StatusCode::INTERNAL_SERVER_ERROR, "There is a bug in takeback."),
     })
+}
+
+/// Not all that the page shows is news to the watcher, and there may be none, so this soon returns anyway.
+fn await_news() {
+    Link::to(&store_directory().unwrap_or_default()).await_news(Duration::from_millis(300));
 }
 
 fn refusal(status: StatusCode, text: &'static str) -> Answer {

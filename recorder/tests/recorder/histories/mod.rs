@@ -10,9 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use day::{Day, Score};
 
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
+use crate::property::setting;
 
 /// Each once led to a wrong undo.
 #[test]

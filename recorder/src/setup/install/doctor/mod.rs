@@ -13,12 +13,13 @@ use serde::Serialize;
 
 use super::{AGENTS, file, programs};
 use crate::base::clock::{DAY, ago, now};
-use crate::base::config::Config;
+use crate::base::config::{Config, Watching};
 use crate::base::error::{ErrorKind, Result};
-use crate::base::places::config_home;
-use crate::base::text::{show, show_path};
+use crate::base::places::{config_home, physical, project_of};
+use crate::base::text::{count, show, show_path};
 use crate::journal::{ErrorLog, Store, journal_in, store_directory};
 use crate::setup::neovim::{self, Switch};
+use crate::watcher::{self, Link};
 
 const ERRORS_SHOWN: usize = 5;
 
@@ -74,6 +75,7 @@ impl Report {
             let next = "Mend that: until then, changes may not be recorded.";
             report.findings.push(Finding::problem("store", error, next));
         }
+        report.findings.extend(check_watcher(project));
         report.findings.extend(neovim::is_on().then(check_neovim));
         if !report.agents.iter().any(|it| it.present) {
             let next = "Install an agent, or name yours: `takeback install AGENT`.";
@@ -110,6 +112,36 @@ impl Report {
             .push(Finding::ok("store", format!("the store {state} {}", show_path(&directory))));
         Ok(())
     }
+}
+
+/// Without it all is as safe, and slower, so nothing here is a problem.
+fn check_watcher(project: &Path) -> Option<Finding> {
+    let off =
+        |why: &str| Finding::note("watcher", format!("the watcher is off, so hooks scan: {why}"));
+    if let Some(why) = watcher::UNAVAILABLE {
+        return Some(off(why));
+    } else if Config::of_user().ok()?.watching() == Watching::Never {
+        return Some(off("`watch` in the config file, or TAKEBACK_WATCH, says so"));
+    }
+
+    let Some(status) = Link::to(&store_directory().ok()?).status(&project_of(&physical(project)))
+    else {
+        return Some(match watcher::check() {
+            Ok(()) => Finding::ok("watcher", "no watcher answers now; the next prompt starts one"),
+            Err(error) => off(&format!("inotify cannot be used: {error}")),
+        });
+    };
+    let text = format!(
+        "the watcher, process {}, follows {}",
+        status.process,
+        count(status.watches, "folder")
+    );
+    Some(match status.unwatched {
+        None => Finding::ok("watcher", text),
+        Some((place, why)) => {
+            Finding::note("watcher", format!("{text}; hooks scan {}: {why}", show_path(&place.0)))
+        }
+    })
 }
 
 fn check_neovim() -> Finding {

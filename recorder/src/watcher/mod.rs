@@ -1,0 +1,31 @@
+//! The helper process that follows the file system's events, and the way to it. It only says where to
+//! look: what has changed is always found on the disk. docs/takeback/watcher.md has the design.
+
+mod messages;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod system;
+
+#[cfg(not(target_os = "linux"))]
+#[path = "elsewhere.rs"]
+mod system;
+
+mod link;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use link::Link;
+pub(crate) use messages::{Changes, Report, Tick};
+pub(crate) use system::{UNAVAILABLE, check, serve};
+
+/// What the watcher has done beside its loop. Each runs on a thread of its own.
+#[derive(Clone, Copy)]
+pub(crate) struct Chores {
+    /// Takes the first copies of a workspace.
+    pub prepare: fn(&Path),
+    /// Gets the files that have just been saved.
+    pub keep_saves: fn(Vec<PathBuf>),
+    /// The journal has changes for the Neovim sync.
+    pub follow: fn(),
+}
