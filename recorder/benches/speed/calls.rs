@@ -150,12 +150,7 @@ pub fn mix(bench: &Bench) -> Result {
     edit(&ours, 0)?;
     ours.check_recorded(1)?;
     heading(&format!("A mix of {} commands, at 10,000 files", sample.len()));
-    bench.report.time(
-        "the mean call, against shadow git",
-        median(means),
-        median(theirs),
-        1.0 / 4.0,
-    );
+    bench.report.time("the mean call, against shadow git", median(means), median(theirs), 0.1);
     fact("the median call", median(medians));
     Ok(())
 }

@@ -12,6 +12,7 @@ mod project;
 mod report;
 mod scans;
 mod timing;
+mod watcher;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ use report::Report;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 8] = ["process", "calls", "scans", "mix", "growth", "data", "git", "past"];
+const PARTS: [&str; 10] =
+    ["process", "calls", "scans", "watcher", "million", "mix", "growth", "data", "git", "past"];
 
 /// What the parts share. A project is made when it is first needed.
 struct Bench {
@@ -67,6 +69,8 @@ fn run() -> Result<ExitCode> {
             "process" => analyzer::process(&bench)?,
             "calls" => calls::small_calls(&bench)?,
             "scans" => scans::scans(&bench)?,
+            "watcher" => watcher::large_projects(&bench)?,
+            "million" => watcher::a_million_files(&bench)?,
             "mix" => calls::mix(&bench)?,
             "data" => data::data(&bench)?,
             "past" => past::questions(&bench)?,

@@ -59,9 +59,13 @@ pub enum Kind {
     /// A Rust program that does nothing, for each hook.
     Empty,
     Takeback,
+    /// takeback without its watcher.
+    Scanning,
     Doover,
     /// A snapshot into a git directory of its own, for each hook.
     ShadowGit,
+    /// The same with git's untracked cache.
+    CachingGit,
 }
 
 /// A contestant with its own store, for one project.
@@ -77,8 +81,10 @@ impl<'h> Hooks<'h> {
     pub fn new(kind: Kind, programs: &'h Programs, project: &'h Project) -> Result<Self> {
         let store = TempDir::new_in(&programs.scratch)?;
         let hooks = Self { kind, programs, project, store, calls: Cell::new(0) };
-        if kind == Kind::ShadowGit {
+        if matches!(kind, Kind::ShadowGit | Kind::CachingGit) {
+            let is_caching = (kind == Kind::CachingGit).to_string();
             time(hooks.command("git").args(["init", "-q"]), "")?;
+            time(hooks.command("git").args(["config", "core.untrackedCache", &is_caching]), "")?;
         }
         Ok(hooks)
     }
@@ -94,8 +100,11 @@ impl<'h> Hooks<'h> {
         let mut command = self.programs.command(program, &self.project.root);
         match self.kind {
             Kind::Empty | Kind::Takeback => command.env("TAKEBACK_HOME", self.store.path()),
+            Kind::Scanning => {
+                command.env("TAKEBACK_HOME", self.store.path()).env("TAKEBACK_WATCH", "never")
+            }
             Kind::Doover => command.env("DOOVER_HOME", self.store.path()),
-            Kind::ShadowGit => {
+            Kind::ShadowGit | Kind::CachingGit => {
                 command.env("GIT_DIR", self.store.path()).env("GIT_WORK_TREE", &self.project.root)
             }
         };
@@ -135,12 +144,12 @@ impl<'h> Hooks<'h> {
         };
         match self.kind {
             Kind::Empty => run(&self.programs.empty, &[]),
-            Kind::Takeback => run(&self.programs.takeback, &["hook", "claude"]),
+            Kind::Takeback | Kind::Scanning => run(&self.programs.takeback, &["hook", "claude"]),
             Kind::Doover => {
                 let doover = self.programs.doover.as_ref().ok_or("doover is not installed")?;
                 run(doover, &["hook", if event == "PreToolUse" { "pre" } else { "post" }])
             }
-            Kind::ShadowGit => {
+            Kind::ShadowGit | Kind::CachingGit => {
                 Ok(run("git".as_ref(), &["add", "-A"])? + run("git".as_ref(), &["write-tree"])?)
             }
         }

@@ -1,4 +1,4 @@
-//! The hooks around a command that is not understood, and the first look at a project.
+//! The hooks around a command that is not understood, and the first look at a project, without the watcher.
 
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ pub fn scans(bench: &Bench) -> Result {
             time(git.command("git").args(["repack", "-adq"]), "")?;
             println!("  git's space once it is repacked: {:.1} MiB", disk_use(git.store.path())?);
         } else {
-            let fresh = Hooks::new(Kind::Takeback, &bench.programs, &project)?;
+            let fresh = Hooks::new(Kind::Scanning, &bench.programs, &project)?;
             for (what, hooks) in [("peak memory of the first", &fresh), ("of a later one", &ours)] {
                 let mut hook = hooks.command(&bench.programs.takeback);
                 let payload = hooks.payload("UserPromptSubmit", json!({"prompt": "go on"}));
@@ -39,7 +39,7 @@ pub fn scans(bench: &Bench) -> Result {
 fn large_turn(bench: &Bench) -> Result {
     heading("A turn of 100,000 files");
     let project = Project::at(&bench.scratch.join("home/removed"), 100_000, &bench.programs)?;
-    let hooks = Hooks::new(Kind::Takeback, &bench.programs, &project)?;
+    let hooks = Hooks::new(Kind::Scanning, &bench.programs, &project)?;
     let takeback = |arguments: &[&str]| {
         let mut command = hooks.command(&bench.programs.takeback);
         command.args(arguments);
@@ -74,7 +74,7 @@ fn first_scan<'h>(bench: &'h Bench, project: &'h Project, rounds: usize) -> Resu
     };
     let times = race(
         rounds,
-        &mut [&mut |_| first(Kind::Takeback, &mut ours), &mut |_| first(Kind::ShadowGit, &mut git)],
+        &mut [&mut |_| first(Kind::Scanning, &mut ours), &mut |_| first(Kind::ShadowGit, &mut git)],
     )?;
     let (ours, git) = ours.zip(git).ok_or("no scan was made")?;
     rustix::fs::sync();

@@ -308,7 +308,13 @@ export default function takeback(pi: ExtensionAPI): void {
 
   async function send(ctx: Context, event: string, fields: object = {}): Promise<Reply> {
     if (Date.now() < pausedUntil) return {};
-    const payload = { event, host: "pi", session: ctx.sessionManager.getSessionId(), cwd: remote() ?? ctx.cwd, ...fields };
+    const payload = {
+      event,
+      host: "pi",
+      session: ctx.sessionManager.getSessionId(),
+      cwd: remote() ?? ctx.cwd,
+      ...fields,
+    };
     // Half of a surrogate pair is not valid in JSON, and reaches the disk as U+FFFD.
     const json = JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
     const reply = await run<Reply>(["hook", "generic"], json);

@@ -21,19 +21,23 @@ impl Recorder {
         let all = self.store.workspaces()?;
         let Some(workspace) = all.iter().find(|own| own.root == root) else { return Ok(()) };
 
-        // The first scan says what to watch. The second finds what has changed until that was watched.
-        for count in 1..=MOST_SCANS {
-            let _lock = self.lock(workspace.id, Access::Shared)?;
+        // One scan says what to watch, and the next finds what has changed until that was watched.
+        let mut whole_scans = 0;
+        for _ in 0..MOST_SCANS {
+            let lock = self.lock(workspace.id, Access::Shared)?;
             // Whose a change is depends on the event that finds it, so that is left to hooks.
             if self.store.open_calls()?.iter().any(|open| open.workspace == workspace.id) {
                 break;
             }
             let scan = Vec::from_iter(workspace.scan());
-            let is_whole = self.observe(workspace, &scan, Moment::default(), |findings, _| {
-                Ok(findings.uncopied.is_empty())
+            whole_scans += self.observe(workspace, &scan, Moment::default(), |findings, _| {
+                Ok(usize::from(findings.uncopied.is_empty()))
             })?;
+            drop(lock);
+
+            self.tidy()?;
             self.leave_notices(root)?;
-            if is_whole && count > 1 {
+            if whole_scans == 2 {
                 break;
             }
         }

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::decide::{is_named_as_a_log, names};
 use crate::journal::Access;
 use crate::model::{Gap, Known, OpenCall, Place, Reach, Sample, Save, Watch, bytes};
-use crate::observe::{Blind, Budget, Candidate, Looker, Respelled, processes};
+use crate::observe::{Blind, Budget, Candidate, Looker, Respelled, database, processes};
 
 const MOST_SAVES: usize = 256;
 /// Editors do not save more.
@@ -53,6 +53,10 @@ impl Recorder {
         let is_small =
             file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MOST_BYTES);
         if !is_small || is_named_as_a_log(file) || !open.watches.iter().any(|it| covers(it, file)) {
+            return Ok(false);
+        }
+        // Copying one may count as saving it, and no editor saves one.
+        if database::is_database(file) {
             return Ok(false);
         }
         let folder = self.store.known(file.parent().unwrap_or(file))?;

@@ -27,11 +27,13 @@ pub(super) fn watch() -> Result<u8> {
     Ok(0)
 }
 
+/// A store that has been removed is not made again. If it cannot be opened, a hook says so.
 fn chore(work: impl FnOnce(&Recorder) -> Result) {
-    // A store that has been removed is not made again.
     let has_store = || store_directory().is_ok_and(|store| journal_in(&store).exists());
     if has_store()
-        && let Err(error) = Recorder::open_for_a_chore().and_then(|recorder| work(&recorder))
+        && let Ok(recorder) = Recorder::open_for_a_chore()
+        && recorder.watcher().is_some()
+        && let Err(error) = work(&recorder)
         && !matches!(error.kind(), ErrorKind::Busy | ErrorKind::Stale)
         && has_store()
     {

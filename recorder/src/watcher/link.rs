@@ -27,6 +27,7 @@ pub(crate) struct Link {
 }
 
 impl Link {
+    /// `store` is a physical path.
     pub fn to(store: &Path) -> Self {
         // The watcher copies files too, so it must read the same exclusions.
         let (user, config) = (rustix::process::geteuid().as_raw(), Config::path());

@@ -117,7 +117,7 @@ fn without_a_terminal_or_yes_it_shows_the_plan_and_refuses() {
     sandbox.ok(&["undo", "s1", "--yes"]);
     for verb in [&["undo"][..], &["redo"], &["rewind", "s1"]] {
         let reply = sandbox.writes_nothing(verb, 1);
-        assert_says(&reply.stderr, "pass --yes");
+        assert_says(&reply.stderr, "--yes");
         let dry_run = sandbox.writes_nothing(&[verb, &["--dry-run", "--yes"]].concat(), 0);
         assert_eq!(reply.stdout, dry_run.stdout);
     }
@@ -153,7 +153,7 @@ fn json_gives_the_plan_and_what_became_of_it() {
     let plan = json!({"id": id, "title": "s1: touch a", "exact": true, "paths": [entry], "repository": [], "notices": []});
     let answer = |applied, step: Value| json!({"version": 1, "plan": plan, "applied": applied, "step": step, "left": []});
     assert_eq!(sandbox.json(&["undo", "s1", "--dry-run"]), answer(false, Value::Null));
-    for (id, error) in [("s1", "pass --yes"), ("s9", "there is no s9")] {
+    for (id, error) in [("s1", "--yes"), ("s9", "there is no s9")] {
         let reply = sandbox.writes_nothing(&["undo", id, "--json"], 1);
         let refusal: Value = serde_json::from_str(&reply.stdout).unwrap();
         assert_says(refusal["error"].as_str().unwrap(), error);

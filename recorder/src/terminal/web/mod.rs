@@ -21,6 +21,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 
 use super::output::{json, say};
 use crate::base::error::{At, Error, Result};
+use crate::base::places::physical;
 use crate::journal::{create_private_directory, private_file, store_directory};
 use crate::watcher::Link;
 
@@ -156,7 +157,8 @@ async fn respond(
 
 /// Not all that the page shows is news to the watcher, and there may be none, so this soon returns anyway.
 fn await_news() {
-    Link::to(&store_directory().unwrap_or_default()).await_news(Duration::from_millis(300));
+    let store = physical(&store_directory().unwrap_or_default());
+    Link::to(&store).await_news(Duration::from_millis(300));
 }
 
 fn refusal(status: StatusCode, text: &'static str) -> Answer {

@@ -47,6 +47,8 @@ const NO_WATCHES_LEFT: &str = "the system has no inotify watches left";
 pub(super) struct Folders {
     pub inotify: OwnedFd,
     most: usize,
+    /// The system has run out of watches, so all of ours have gone to whoever else needs them.
+    has_yielded: bool,
     by_number: HashMap<i32, PathBuf>,
     by_path: BTreeMap<PathBuf, Watched>,
     /// Each with the reason. All below them is left to scans too.
@@ -75,6 +77,7 @@ impl Folders {
         Ok(Self {
             inotify: inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?,
             most: most.or_else(share).unwrap_or(0),
+            has_yielded: false,
             by_number: HashMap::new(),
             by_path: BTreeMap::new(),
             unwatched: BTreeMap::new(),
@@ -104,22 +107,20 @@ impl Folders {
                 marked = Some(folder);
             }
 
-            match self.watch(folder, folder == root) {
-                Ok(()) => {}
-                // Whoever else needs watches gets ours.
-                Err(why) if why == NO_WATCHES_LEFT => {
-                    self.give_up("/".as_ref(), ledger);
-                    self.most = 0;
-                    self.unwatched.insert(root.into(), why);
-                    return;
-                }
-                Err(why) => drop(self.unwatched.insert(folder.clone(), why)),
+            let Err(why) = self.watch(folder, folder == root) else { continue };
+            if self.has_yielded {
+                self.give_up("/".as_ref(), ledger);
+                self.unwatched.insert(root.into(), why);
+                return;
             }
+            self.unwatched.insert(folder.clone(), why);
         }
     }
 
     fn watch(&mut self, folder: &Path, is_root: bool) -> Result<(), String> {
-        if self.count() >= self.most {
+        if self.has_yielded {
+            return Err(NO_WATCHES_LEFT.into());
+        } else if self.count() >= self.most {
             return Err(format!("it has used its {} watches; `max-watches` sets that", self.most));
         }
         let found = fs::symlink_metadata(folder).map_err(|error| error.to_string())?;
@@ -137,7 +138,10 @@ impl Folders {
                 return Err("it is also at another path".into());
             }
             Ok(number) => number,
-            Err(Errno::NOSPC) => return Err(NO_WATCHES_LEFT.into()),
+            Err(Errno::NOSPC) => {
+                self.has_yielded = true;
+                return Err(NO_WATCHES_LEFT.into());
+            }
             Err(error) => return Err(error.to_string()),
         };
         self.by_number.insert(number, folder.into());

@@ -124,7 +124,8 @@ fn check_watcher(project: &Path) -> Option<Finding> {
         return Some(off("`watch` in the config file, or TAKEBACK_WATCH, says so"));
     }
 
-    let Some(status) = Link::to(&store_directory().ok()?).status(&project_of(&physical(project)))
+    let Some(status) =
+        Link::to(&physical(&store_directory().ok()?)).status(&project_of(&physical(project)))
     else {
         return Some(match watcher::check() {
             Ok(()) => Finding::ok("watcher", "no watcher answers now; the next prompt starts one"),
