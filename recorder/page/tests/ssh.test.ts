@@ -71,6 +71,37 @@ test("it records, shows and undoes there, and keeps nothing here", () => {
   assert.deepEqual(fs.readdirSync(project.env.HOME ?? ""), ["page.html"]);
 });
 
+test("a login script, joined options and paths from the home directory change nothing", (t) => {
+  const project = far("echo old >a", "box");
+  fs.writeFileSync("/tmp/far/.ssh/rc", "printf Welcome");
+  t.after(() => fs.rmSync("/tmp/far/.ssh/rc"));
+
+  project.send("turn_start");
+  project.send("before", { call: "1", paths: [`ssh://box/~${project.path.slice("/tmp/far".length)}/a`] });
+  project.bash("echo new >a");
+  project.send("after", { call: "1" });
+  assert.equal(project.takeback("show", "t1:a"), "new\n");
+  assert.equal(project.attempt(["undo", "-yC", project.address]).status, 0);
+  assert.equal(project.read("a"), "old\n");
+});
+
+test("each outage is told, and so is an undo of its turn", () => {
+  const project = far("touch a", "box");
+  const keys = "/tmp/far/.ssh/authorized_keys";
+  project.send("turn_start");
+  for (const call of ["1", "2"]) {
+    fs.renameSync(keys, `${keys}.away`);
+    const { message } = project.send("before", { call, command: "rm a" });
+    fs.renameSync(`${keys}.away`, keys);
+    assert.match(message ?? "", /cannot be reached/);
+    project.send("after", { call });
+  }
+
+  const undo = project.attempt(["-C", project.address, "undo", "--yes"]);
+  assert.match(undo.stdout, /out of reach/);
+  assert.equal(undo.status, 3);
+});
+
 test("the user's ssh config applies, and at a terminal it asks and reviews", async (t) => {
   const project = far("echo 1 | tee a b", "box");
   project.reply("one", ["rm a"]);

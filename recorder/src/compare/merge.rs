@@ -37,6 +37,15 @@ struct Group<'t> {
 
 /// `labels` name ours and theirs in the markers.
 pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], labels: [&str; 2]) -> Merged {
+    combine(base, ours, theirs, Some(labels))
+}
+
+/// Where the two conflict, theirs has the word.
+pub(crate) fn merge_by_force(base: &[u8], ours: &[u8], theirs: &[u8]) -> Vec<u8> {
+    combine(base, ours, theirs, None).text
+}
+
+fn combine(base: &[u8], ours: &[u8], theirs: &[u8], labels: Option<[&str; 2]>) -> Merged {
     let base_lines = lines_of(base);
     let sides = [ours, theirs].map(lines_of);
     let mut edits = edits_of(0, &base_lines, &sides[0], &runs(base, ours));
@@ -50,9 +59,10 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8], labels: [&str; 2]) 
     for group in groups(edits) {
         merged.push(&base_lines[next..group.reach.start]);
         match [0, 1].map(|side| group.version_of(side, &base_lines)) {
-            [Some(ours), Some(theirs)] if ours != theirs => {
-                merged.push_conflict([&ours, &theirs], labels, newline);
-            }
+            [Some(ours), Some(theirs)] if ours != theirs => match labels {
+                Some(labels) => merged.push_conflict([&ours, &theirs], labels, newline),
+                None => merged.push(&theirs),
+            },
             [ours, theirs] => merged.push(&ours.or(theirs).unwrap_or_default()),
         }
         next = group.reach.end;

@@ -1,6 +1,6 @@
 //! The events themselves as JSON, for any other host. `docs/takeback/generic-hook.md` describes them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bashpaths::Shell;
 use serde_json::{Value, json};
@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{Host, Markup, Payload};
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
+use crate::base::places::home;
 use crate::base::text::show;
 use crate::decide::Ending;
 use crate::model::Life;
@@ -59,11 +60,18 @@ fn event(payload: &Payload) -> Result<Option<Event>> {
         },
         "turn_end" => Kind::TurnEnd(Ending::Stop { is_busy: payload.is_true("/busy") }),
         "interrupt" => Kind::TurnEnd(Ending::Interrupt { commands_go_on: false }),
+        "outage" => Kind::Outage,
         "session_end" => Kind::SessionEnd,
         other => return Err(ErrorKind::Input.error(format!("there is no event `{}`", show(other)))),
     };
     let host = payload.text("/host").unwrap_or(HOST.name).into();
     Ok(Some(Event { host, session: payload.required("/session")?.into(), cwd, kind }))
+}
+
+/// A hook on another machine does not know where the home directory is here.
+fn path_in(value: &Value) -> Option<PathBuf> {
+    let in_home = || Some(home()?.join(value.get("in_home")?.as_str()?));
+    value.as_str().map(Into::into).or_else(in_home)
 }
 
 fn call(payload: &Payload, cwd: &Path) -> Result<NewCall> {
@@ -88,7 +96,7 @@ fn call(payload: &Payload, cwd: &Path) -> Result<NewCall> {
             let paths = payload
                 .get("/paths")
                 .and_then(Value::as_array)
-                .and_then(|it| it.iter().map(|path| path.as_str().map(Into::into)).collect());
+                .and_then(|it| it.iter().map(path_in).collect());
             (
                 Action::Paths(
                     paths

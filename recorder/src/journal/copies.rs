@@ -8,7 +8,7 @@ use super::changes::{CHANGES, change};
 use super::encoding::{below, path_in};
 use super::pieces::{PIECES, piece_change};
 use crate::base::error::Result;
-use crate::model::{Content, File, Hash, Known, PieceChange, State, Traits, Why, bytes};
+use crate::model::{Content, File, Hash, Known, PieceChange, Save, State, Traits, Why, bytes};
 
 /// What the store keeps of one version of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,7 +29,7 @@ impl CopyId {
 }
 
 impl Store {
-    /// Visits the copy of every recorded or known state at or below `root`.
+    /// Visits the copy of every recorded, saved or known state at or below `root`.
     pub(super) fn each_copy(&self, root: &Path, mut visit: impl FnMut(&Path, CopyId)) -> Result {
         let held = self.held_prints()?;
         let mut visit = |path: &Path, state: &State| {
@@ -43,6 +43,10 @@ impl Store {
             visit(path_in(row, 0)?, &row.get(2)?);
             Ok(())
         })?;
+        for save in self.open_calls()?.iter().flat_map(|open| &open.saves) {
+            let seen = Known::from_bytes(&save.seen).filter(|_| save.path.0.starts_with(root));
+            seen.inspect(|seen| visit(&save.path.0, &seen.state));
+        }
         self.known(root)?.inspect(|known| visit(root, &known.state));
         self.each_known_below(root, |path, Known { state, .. }| visit(path, &state))
     }
@@ -94,6 +98,13 @@ impl Store {
         let dropped = |path: &Path, state: &State| {
             CopyId::of(state, &held).filter(|copy| is_dropped(path, copy))
         };
+
+        for mut open in self.open_calls()?.into_iter().filter(|open| !open.saves.is_empty()) {
+            open.saves.retain(|Save { path, seen, .. }| {
+                Known::from_bytes(seen).is_some_and(|seen| dropped(&path.0, &seen.state).is_none())
+            });
+            self.save_call(&open)?;
+        }
 
         // What is there now keeps its print, under its earlier names too, so that it is not taken
         // for changed.

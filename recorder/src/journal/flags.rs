@@ -32,6 +32,11 @@ impl Flag {
         Self::named(store, &["untold", &root.to_string_lossy()])
     }
 
+    /// A call of this conversation did not reach the machine that records it.
+    pub fn outage(store: &Path, session: &str) -> Self {
+        Self::named(store, &["outage", session])
+    }
+
     /// More than one set of hooks may report this conversation.
     pub fn echoes(store: &Path, session: &str) -> Self {
         Self::named(store, &["echoes", session])

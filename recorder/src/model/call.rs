@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallId, Gap, Head, Place, SessionId, StepId, TurnId, WorkspaceId};
+use super::{CallId, ChangeId, Gap, Head, Place, SessionId, StepId, TurnId, WorkspaceId};
 
 /// What is remembered of a call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,6 +105,8 @@ pub(crate) struct Save {
     pub path: Place,
     /// In milliseconds. Files that were found together have the same.
     pub time: i64,
+    /// The journal's last change then.
+    pub after: ChangeId,
     /// As the journal has what is known of a path.
     pub seen: Vec<u8>,
 }

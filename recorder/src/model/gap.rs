@@ -29,6 +29,8 @@ pub(crate) enum Gap {
     SharedWith(StepId),
     /// This step has them as they were while its call seemed to wait, so it may be the user's work.
     Saved { paths: Sample, step: StepId },
+    /// Calls of this turn or a later one were not reported.
+    Outage,
     /// git could not tell the state of this repository.
     UnreadRepository(Place),
     /// A repair may have lost some of the step's changes.
@@ -71,6 +73,7 @@ impl Gap {
             | Self::Stray(_)
             | Self::SharedWith(_)
             | Self::UnreadRepository(_)
+            | Self::Outage
             | Self::Damaged => true,
             Self::Sentence { is_loss, .. } => *is_loss,
         }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
-use crate::model::{OpenCall, Processes};
+use crate::model::{CallId, OpenCall, Processes};
 
 /// A shorter piece of a command could be any program's.
 const TELLING_BYTES: usize = 24;
@@ -78,6 +79,8 @@ struct Status {
     name: String,
     parent: u32,
     session: u32,
+    /// In hundredths of a second since the system started.
+    start: u64,
 }
 
 impl Status {
@@ -86,12 +89,14 @@ impl Status {
         let text = String::from_utf8_lossy(&bytes);
         let (name, rest) = text.split_once('(')?.1.rsplit_once(')')?;
         let field = |place: usize| rest.split_whitespace().nth(place)?.parse().ok();
-        Some(Self { name: name.into(), parent: field(1)?, session: field(3)? })
+        let start = rest.split_whitespace().nth(19)?.parse().ok()?;
+        Some(Self { name: name.into(), parent: field(1)?, session: field(3)?, start })
     }
 }
 
-/// Whether some process seems to run `command`: a shell that was given it, or its last program.
-pub(crate) fn is_running(command: &str) -> bool {
+/// Whether a process that is newer than the call seems to run its `command`: a shell that was given
+/// that, or the last program in it, which takes the shell's place.
+pub(crate) fn is_running(command: &str, call: CallId) -> bool {
     // Hosts quote it anew, and the kernel puts a zero between words.
     let words = |text: &str| {
         let bare = text.replace(['\'', '"', '\\', char::REPLACEMENT_CHARACTER], "");
@@ -99,12 +104,26 @@ pub(crate) fn is_running(command: &str) -> bool {
             bare.split([' ', '\t', '\n', '\0', '/']).filter(|it| !it.is_empty() && *it != ".");
         format!(" {} ", Vec::from_iter(words).join(" "))
     };
-    let last = command.rsplit("&&").next().and_then(|rest| rest.rsplit(';').next());
-    let (whole, last) = (words(command), words(last.unwrap_or(command)));
+    let last =
+        command.rsplit("&&").next().and_then(|rest| rest.rsplit(';').next()).unwrap_or(command);
+    let program = last.split_whitespace().skip_while(|word| word.contains('='));
+    let literal =
+        program.take_while(|word| !word.contains(['$', '*', '?', '~', '<', '>', '|', '`']));
+    let samples = [words(command), words(&Vec::from_iter(literal).join(" "))];
 
-    fs::read_dir("/proc").into_iter().flatten().flatten().any(|process| {
-        let arguments = fs::read(process.path().join("cmdline")).unwrap_or_default();
+    let began = uptime_at(call).unwrap_or(0);
+    let ids = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let ids = ids.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    ids.filter(|&id| Status::of(id).is_some_and(|status| status.start >= began)).any(|id| {
+        let arguments = fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
         let arguments = words(&String::from_utf8_lossy(&arguments));
-        arguments.contains(&whole) || !last.trim().is_empty() && arguments.ends_with(&last)
+        samples.iter().any(|sample| !sample.trim().is_empty() && arguments.contains(sample))
     })
+}
+
+/// When a call began, or a little earlier, in the unit of [`Status::start`].
+fn uptime_at(call: CallId) -> Option<u64> {
+    let age = (UNIX_EPOCH.elapsed().ok()?.as_micros() as i64 - call.0) as f64 / 1e6;
+    let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
+    Some(((uptime - age) * 100.0 - 2.0) as u64)
 }

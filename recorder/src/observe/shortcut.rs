@@ -33,6 +33,8 @@ struct Notes {
     projects: Vec<(Place, Option<Rules>)>,
     /// These are looked at every time: files with other hard links, and what has to be tried again.
     restless: Vec<Place>,
+    /// For each file with other links, a print of its path, its inode and their number.
+    links: HashSet<u64>,
     /// The bytes of the copies that were made just in case, of source and of the rest.
     copied: [u64; 2],
 }
@@ -49,6 +51,7 @@ pub(crate) struct Shortcut {
     /// As they were before the walk.
     projects: BTreeMap<PathBuf, Option<Rules>>,
     restless: HashSet<PathBuf>,
+    links: HashSet<u64>,
     copied: [u64; 2],
     /// `None` until it has been walked.
     folders: Option<Vec<PathBuf>>,
@@ -73,6 +76,7 @@ impl Shortcut {
             config: 0,
             projects: BTreeMap::from([(root.into(), None)]),
             restless: HashSet::new(),
+            links: HashSet::new(),
             copied: [0; 2],
             folders: None,
             is_worth_it: false,
@@ -106,9 +110,8 @@ impl Shortcut {
 
     /// Whether a file has got another hard link. The other name may be anywhere, and has had no event.
     pub(super) fn has_new_links(&self, tree: &Tree) -> bool {
-        let restless = self.last.iter().flat_map(|last| &last.restless);
-        let restless: HashSet<&Path> = restless.map(|path| &*path.0).collect();
-        tree.linked_files().any(|path| !restless.contains(&*path))
+        let is_old = |print| self.last.as_ref().is_some_and(|last| last.links.contains(&print));
+        !tree.linked_files().map(print_of).all(is_old)
     }
 
     /// Takes in a walk, and gives the tops of the repositories, those that it passed over too.
@@ -131,7 +134,11 @@ impl Shortcut {
             }
         }
         self.folders = Some(folders);
-        self.restless.extend(tree.linked_files().chain(tree.insisted.iter().cloned()));
+        self.restless.extend(tree.insisted.iter().cloned());
+        for file in tree.linked_files() {
+            self.links.insert(print_of(&file));
+            self.restless.insert(file.0);
+        }
         self.is_worth_it |= focus.is_some() || tree.entries >= LARGE;
         self.projects.keys().cloned().collect()
     }
@@ -188,6 +195,7 @@ impl Shortcut {
             config: self.config,
             projects: self.projects.into_iter().map(|(top, rules)| (Place(top), rules)).collect(),
             restless: self.restless.into_iter().map(Place).collect(),
+            links: self.links,
             copied: self.copied,
         };
         watcher.report(Report {

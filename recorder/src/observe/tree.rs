@@ -162,12 +162,15 @@ impl Tree {
             .map(|(path, found)| (Path::new(path), found.as_ref().err().copied()))
     }
 
-    pub(super) fn linked_files(&self) -> impl Iterator<Item = PathBuf> {
+    /// Each with its inode, and the number of its links.
+    pub(super) fn linked_files(&self) -> impl Iterator<Item = (PathBuf, u64, u32)> {
         let entered =
             self.directories.iter().filter_map(|(path, it)| Some((path, it.as_ref().ok()?)));
         entered.flat_map(|(parent, Directory { entries, .. })| {
             let linked = entries.list.iter().filter(|entry| entry.stamp.links > 1);
-            linked.map(move |entry| Path::new(parent).join(entries.name(entry)))
+            linked.map(move |it| {
+                (Path::new(parent).join(entries.name(it)), it.stamp.inode, it.stamp.links)
+            })
         })
     }
 

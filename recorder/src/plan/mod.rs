@@ -11,7 +11,7 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub(crate) use moves::{Followed, Move, carry_later_edits, follow_moves};
@@ -57,6 +57,8 @@ pub(crate) struct Rules {
     pub force: bool,
     /// Texts that conflict get markers.
     pub writes_markers: bool,
+    /// The changes of which only some hunks go.
+    pub partial: HashSet<ChangeId>,
     /// The changes that conflict, whatever their files hold.
     pub blocked: HashMap<ChangeId, Obstacle>,
 }

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::copies::is_held;
 use super::{Item, Obstacle, Rules, Verdict, World};
 use crate::base::error::{Error, Result};
-use crate::compare::merge::merge;
+use crate::compare::merge::{merge, merge_by_force};
 use crate::model::{Content, Edit, File, State, Traits, repository_holding};
 
 /// The labels of conflict markers.
@@ -98,6 +98,16 @@ fn revert_all(
             }
             Reverted::WithMarkers(state) if rules.writes_markers => {
                 (want, verdict) = (state, Verdict::Marked);
+            }
+            // Lines that are not in the way of some hunks have nothing to do with them.
+            Reverted::WithMarkers(State::File(file))
+                if rules.force && rules.partial.contains(&edit.last_change()) =>
+            {
+                let [base, ours, theirs] = [&edit.after, &want, &edit.before]
+                    .map(|side| world.text(side).unwrap_or_default());
+                let text = merge_by_force(&base, &ours, &theirs);
+                let (size, content) = (text.len() as u64, Content::Kept(world.keep(text)?));
+                (want, verdict) = (State::File(File { size, content, ..file }), Verdict::Forced);
             }
             _ if rules.force && !is_gits => {
                 (want, verdict) = (edit.before.clone(), Verdict::Forced)

@@ -169,6 +169,19 @@ impl Recorder {
         })
     }
 
+    pub(super) fn note_outage(&self, session: &Session) -> Result {
+        let Some(turn) = self.store.last_turn(session.id)? else { return Ok(()) };
+        let mut open = OpenCall {
+            call: Call { id: next_call_id(&[]), tool: "ssh".into(), ..Call::default() },
+            workspace: session.workspace.id,
+            session: session.id,
+            turn: turn.id,
+            is_late: true,
+            ..OpenCall::default()
+        };
+        self.store.write(|| self.add_gaps(&mut open, &[Gap::Outage]))
+    }
+
     /// For a job whose turn has ended. From now on, only what it named and has not done yet is its work.
     pub(super) fn keep_lasting_watches(&self, open: &mut OpenCall, root: &Path) -> Result {
         let mut done: Vec<PathBuf> = open.opening.iter().map(|place| root.join(&place.0)).collect();

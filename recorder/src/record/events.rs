@@ -53,6 +53,8 @@ pub(crate) enum Kind {
     },
     /// A call has returned whose beginning was never reported.
     Unannounced(NewCall),
+    /// A hook on another machine could not report some calls.
+    Outage,
     TurnEnd(Ending),
     /// The user has said no to the call that the agent was waiting for, and that ends the turn.
     Declined,

@@ -4,19 +4,24 @@
 //! Nothing tells who has written a file, so a save is attributed like any other change. It only gets a
 //! step of its own, which says what it may be.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::Recorder;
 use super::commit::{Scene, commit};
 use super::observation::Findings;
+use crate::base::clock::{DAY, now};
 use crate::base::error::Result;
 use crate::decide::{is_named_as_a_log, names};
 use crate::journal::Access;
 use crate::model::{Gap, Known, OpenCall, Place, Reach, Sample, Save, Watch, bytes};
 use crate::observe::{Blind, Budget, Candidate, Looker, Respelled, database, processes};
 
+/// Past that, the oldest of those that the call has not named give way.
 const MOST_SAVES: usize = 256;
+/// Of one file. The last may be the command's own work.
+const MOST_VERSIONS: usize = 2;
 /// Editors do not save more.
 const MOST_BYTES: u64 = 16 << 20;
 /// A call does not take this long to return once it has written a file. A person takes longer to answer.
@@ -34,7 +39,7 @@ impl Recorder {
     /// Copies those of the files that a waiting call may overwrite.
     pub(crate) fn keep_saves(&self, files: &[PathBuf]) -> Result {
         for open in self.store.open_calls()? {
-            if !open.life.is_at_work() || open.saves.len() >= MOST_SAVES {
+            if !open.life.is_at_work() {
                 continue;
             }
             let mut watches = Vec::new();
@@ -42,11 +47,23 @@ impl Recorder {
                 watches
                     .extend(self.is_at_risk(file, &open)?.then(|| Watch::new(file, Reach::Entry)));
             }
-            if !watches.is_empty() && !open.call.command().is_some_and(processes::is_running) {
+            if !watches.is_empty()
+                && !open.call.command().is_some_and(|it| processes::is_running(it, open.call.id))
+            {
                 self.keep_saves_for(&open, &watches)?;
             }
         }
         Ok(())
+    }
+
+    /// Whether a call in this workspace may still be waiting for the user.
+    pub(crate) fn has_a_waiting_call(&self, root: &Path) -> Result<bool> {
+        let is_waiting = |open: &OpenCall| {
+            open.life.is_at_work()
+                && now() - open.time < DAY
+                && open.watches.iter().any(|watch| watch.path.starts_with(root))
+        };
+        Ok(self.store.open_calls()?.iter().any(is_waiting))
     }
 
     fn is_at_risk(&self, file: &Path, open: &OpenCall) -> Result<bool> {
@@ -70,26 +87,56 @@ impl Recorder {
 
         let observer = self.observer(&workspace.root, Budget::of_a_step(&self.config));
         let (blind, respelled) = (&mut Blind::new(), &mut Respelled::default());
-        let (found, blobs) = observer.look(watches, blind, &mut Vec::new(), respelled, &mut [])?;
+        // A copy of an excluded file is known by what has become of that.
+        let secrets = store.excluded()?.into_iter().map(|seen| Watch::new(seen.path, Reach::Entry));
+        let all: Vec<Watch> = watches.iter().cloned().chain(secrets).collect();
+        let (found, blobs) = observer.look(&all, blind, &mut Vec::new(), respelled, &mut [])?;
 
         store.write(|| {
             let calls = store.open_calls()?;
             let Some(mut open) = calls.into_iter().find(|own| own.call.id == open.call.id) else {
                 return Ok(());
             };
-            let time = milliseconds();
+            let (time, after) = (milliseconds(), store.last_change()?);
             for Watch { path, .. } in watches {
-                // A hook that has looked since knows better.
+                // A hook may have been quicker, and have put it in the call's step or in another.
                 let known = store.known(path)?;
-                let candidate = found.iter().find(|it| *it.path == **path && it.old == known);
-                let seen = candidate.map_or(known.as_ref(), |candidate| candidate.new.as_ref());
-                let seen = seen.filter(|seen| seen.state.hash().is_some()).map(Known::to_bytes);
-                open.saves.extend(seen.map(|seen| Save { path: Place(path.clone()), time, seen }));
+                let is_in_step =
+                    store.latest_change(path)?.is_some_and(|it| Some(it.step) == open.step);
+                let seen = match found.iter().find(|it| *it.path == **path && it.old == known) {
+                    Some(candidate) => candidate.new.as_ref(),
+                    None => known.as_ref(),
+                };
+                let is_news = |seen: &Known| known.as_ref().is_none_or(|it| it.state != seen.state);
+                let seen = seen
+                    .filter(|seen| seen.state.hash().is_some() && (is_news(seen) || is_in_step));
+                let save = |seen: &Known| Save {
+                    path: Place(path.clone()),
+                    time,
+                    after,
+                    seen: seen.to_bytes(),
+                };
+                open.saves.extend(seen.map(save));
             }
+            thin_out(&mut open);
             store.add_blobs(blobs)?;
             store.save_call(&open)
         })
     }
+}
+
+fn thin_out(open: &mut OpenCall) {
+    let mut versions: HashMap<PathBuf, usize> = HashMap::new();
+    let mut kept = Vec::new();
+    for save in std::mem::take(&mut open.saves).into_iter().rev() {
+        let count = versions.entry(save.path.0.clone()).or_default();
+        *count += 1;
+        let has_room =
+            kept.len() < MOST_SAVES || open.watches.iter().any(|it| it.path == save.path.0);
+        kept.extend((*count <= MOST_VERSIONS && has_room).then_some(save));
+    }
+    kept.reverse();
+    open.saves = kept;
 }
 
 /// Records the saves that come before the `candidates`, which are in the order of their paths' bytes.
@@ -135,14 +182,20 @@ fn take_due(scene: &Scene, open: &mut OpenCall) -> Result<Vec<(Save, Known)>> {
             continue;
         }
 
-        // A tool that is no command may have been at work all along, as with a formatter.
+        // opencode's edit tools write a file, and then run a formatter on it.
         let is_apart = milliseconds() - save.time > APART_MILLISECONDS;
         let is_telling = match open.call.command() {
             Some(_) => is_overwritten || is_apart,
-            None => is_overwritten && is_apart,
+            None if is_apart => is_overwritten,
+            None => {
+                is_overwritten
+                    && store.session(open.session)?.is_some_and(|it| it.host != "opencode")
+            }
         };
-        // The store may have been tidied since.
-        if is_telling && seen.state.hash().map_or(Ok(false), |hash| store.has_content(&hash))? {
+        let is_overtaken = store.latest_change(path)?.is_some_and(|change| {
+            change.id > save.after && (Some(change.step) != open.step || change.after != seen.state)
+        });
+        if is_telling && !is_overtaken {
             due.push((save, seen));
         }
     }

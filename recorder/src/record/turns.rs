@@ -118,6 +118,7 @@ impl Recorder {
                 return self.handle(session, Kind::TurnEnd(ending));
             }
             Kind::Unannounced(call) => self.note_unannounced(session, call)?,
+            Kind::Outage => self.note_outage(session)?,
             Kind::TurnEndBeside(tasks) => {
                 self.settle(session, Moment::default(), |open| tasks.lack(open))?;
                 return self.handle(session, Kind::TurnEnd(Ending::Stop { is_busy: true }));

@@ -21,6 +21,9 @@ pub(super) fn watch() -> Result<u8> {
     let chores = Chores {
         prepare: |root: &Path| chore(|recorder| recorder.prepare(root)),
         keep_saves: |files| chore(|recorder| recorder.keep_saves(&files)),
+        is_awaited: |root| {
+            Recorder::open().and_then(|recorder| recorder.has_a_waiting_call(root)).unwrap_or(false)
+        },
         follow: || _ = sync_neovim(),
     };
     watcher::serve(&store_directory()?, Config::of_user()?.max_watches, chores)?;

@@ -1,6 +1,7 @@
 //! `takeback hook`. Whatever happens, it exits 0 in time and approves nothing.
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use std::{panic, process, thread};
@@ -67,7 +68,7 @@ fn give_up_after(time: Duration, host: Option<Host>) {
 
 fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result<Reply> {
     if host.name == "generic" {
-        hand_over(payload)?;
+        hand_over(host, payload)?;
     }
     let Some(mut event) = (host.event)(payload)? else { return Ok(Reply::default()) };
     let store = store_directory();
@@ -116,15 +117,38 @@ fn record(host: Host, source: Source, input: &[u8], payload: &Payload) -> Result
     reply.inspect_err(|_| drop(flag.map(|flag| flag.set())))
 }
 
-/// Does not return if the event is for another machine, and that has answered.
-fn hand_over(payload: &Payload) -> Result {
+/// Does not return if the event is for another machine. Each outage is told, here and later there.
+fn hand_over(host: Host, payload: &Payload) -> Result {
     let Some(address) = ssh::Address::parse(payload.text("/cwd").unwrap_or_default().as_ref())?
     else {
         return Ok(());
     };
-    let answer = ssh::forward(&address, payload.get("").cloned().unwrap_or_default())?;
-    writeln!(io::stdout().lock(), "{answer}").ok();
-    process::exit(0)
+    let event = payload.get("").cloned().unwrap_or_default();
+    let (store, session) = (store_directory()?, payload.text("/session").unwrap_or_default());
+    let (missed, told) = (Flag::outage(&store, session), Flag::told(&store, session, "outage"));
+
+    let forward = || {
+        if missed.is_set() {
+            let mut outage = event.clone();
+            outage["event"] = "outage".into();
+            ssh::forward(&address, outage)?;
+            missed.clear();
+        }
+        ssh::forward(&address, event.clone())
+    };
+    match forward() {
+        Ok(answer) => {
+            told.clear();
+            writeln!(io::stdout().lock(), "{answer}").ok();
+            process::exit(0)
+        }
+        Err(error) => {
+            if event["event"] == "before" {
+                missed.set().ok();
+            }
+            finish(Some(host), payload, failure_told_by(&error, |_, _| told))
+        }
+    }
 }
 
 /// Does not return if the prompt is `/takeback`, which is for us alone and begins no turn.
@@ -162,11 +186,15 @@ fn finish(host: Option<Host>, payload: &Payload, reply: Reply) -> ! {
 
 /// Logs a failure, and tells the user unless this conversation has heard of it.
 fn failure(payload: &Payload, error: &Error) -> Reply {
+    let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
+    failure_told_by(error, |store, message| Flag::told(store, session, message))
+}
+
+fn failure_told_by(error: &Error, flag: impl FnOnce(&Path, &str) -> Flag) -> Reply {
     let message = format!("changes may not be protected: {}", show(error.to_string()));
     let is_news = store_directory().map_or(true, |store| {
         ErrorLog { store: &store }.add(&message).ok();
-        let session = payload.text("/session_id").or(payload.text("/session")).unwrap_or_default();
-        Flag::told(&store, session, &message).set_first()
+        flag(&store, &message).set_first()
     });
     Reply { for_user: Vec::from_iter(is_news.then_some(message)), ..Reply::default() }
 }

@@ -19,13 +19,15 @@ pub(crate) use link::Link;
 pub(crate) use messages::{Changes, Report, Tick};
 pub(crate) use system::{UNAVAILABLE, check, serve};
 
-/// What the watcher has done beside its loop. Each runs on a thread of its own.
+/// What the watcher has done beside its loop. Most run on threads of their own.
 #[derive(Clone, Copy)]
 pub(crate) struct Chores {
     /// Takes the first copies of a workspace.
     pub prepare: fn(&Path),
     /// Gets the files that have just been saved.
     pub keep_saves: fn(Vec<PathBuf>),
+    /// Whether a call in this workspace may still be waiting for the user. It runs in the loop.
+    pub is_awaited: fn(&Path) -> bool,
     /// The journal has changes for the Neovim sync.
     pub follow: fn(),
 }

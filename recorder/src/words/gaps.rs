@@ -52,6 +52,9 @@ pub(crate) fn gap_sentence(gap: &Gap) -> String {
             "{} is never scanned, so only the paths that a command names are protected there",
             show_path(&place.0)
         ),
+        Gap::Outage => "this machine was out of reach for a while, so what the agent did then \
+                        is filed as yours, or was not seen"
+            .into(),
         Gap::Remote => "what Codex changes on another machine is not recorded".into(),
         Gap::UnknownDirectory { is_certain } => {
             let cause = if *is_certain {

@@ -21,6 +21,7 @@ mod layers;
 mod library;
 mod memory;
 mod neovim;
+mod page_calls;
 mod past;
 mod power;
 mod property;

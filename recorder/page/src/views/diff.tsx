@@ -75,7 +75,11 @@ function Hunks({ sides, hunks, isSplit: wantsSplit, undo }: Props & { hunks: Hun
         {isOffered && (
           <Propose
             label="Undo this hunk"
-            action={hunks.length > 1 ? { ...undo, verb: "undo_hunk", hunk: hunks[index]?.runs[0] } : undo}
+            action={
+              hunks.length > 1 || file.from || file.notes.length > 0
+                ? { ...undo, verb: "undo_hunk", hunk: hunks[index]?.runs[0] }
+                : undo
+            }
           />
         )}
       </div>

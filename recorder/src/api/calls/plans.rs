@@ -85,6 +85,9 @@ impl Recorder {
                 self.plan_hunk(directory, &request, file_in(&changeset, path)?, *hunk)
             }
             (Deed::UndoHunk { .. }, None) => Err(ErrorKind::Input.error("a hunk needs its file")),
+            (Deed::Rewind { .. } | Deed::RewindBefore { .. }, Some(path)) if paths.len() == 1 => {
+                self.plan_version(directory, &request, path)
+            }
             _ => self.plan(directory, &request),
         }
     }

@@ -71,6 +71,19 @@ impl Recorder {
         Ok(links)
     }
 
+    /// The last name of the file that was at `path` after the change `moment`.
+    pub(in crate::api) fn name_now(&self, path: &Path, mut moment: ChangeId) -> Result<PathBuf> {
+        let (mut path, mut seen) = (path.to_owned(), HashSet::new());
+        while let Some(removal) =
+            self.store.later_changes(&path, moment)?.into_iter().find(|it| !it.after.exists())
+            && seen.insert(removal.id)
+            && let Some(arrival) = self.other_end(&removal)?
+        {
+            (path, moment) = (arrival.path, arrival.id);
+        }
+        Ok(path)
+    }
+
     /// Where the file went that was last at `path`.
     fn last_name_of(&self, path: &Path) -> Result<PathBuf> {
         let (mut path, mut seen) = (path.to_owned(), HashSet::new());

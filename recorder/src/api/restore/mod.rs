@@ -12,6 +12,7 @@ mod report;
 mod rewind;
 mod select;
 mod selection;
+mod version;
 
 use std::path::PathBuf;
 

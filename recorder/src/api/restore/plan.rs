@@ -165,6 +165,7 @@ impl Recorder {
             is_rewind,
             force: request.force,
             writes_markers: request.writes_markers,
+            partial: selection.partial.clone(),
             blocked: contested.chain(renamed_again).collect(),
         };
         let Items { mut items, spared_repositories } = plan::items(edits, &present, &rules)?;

@@ -13,6 +13,8 @@ use crate::hosts::Caller;
 const PROTOCOL: u32 = 1;
 /// The far side has no takeback that speaks it. A command under `run` may exit so too.
 pub(super) const UNSPOKEN: i32 = 97;
+/// Without a terminal, this line comes after all that a login script may print.
+pub(super) const BEGINNING: &str = "takeback-begins";
 /// Linux takes 128 KiB in one argument.
 const MAX_BYTES: usize = 60_000;
 
@@ -40,8 +42,10 @@ impl Address {
         }
 
         let hex = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
-        let script =
-            format!("{} || exit {UNSPOKEN}; exec takeback serve {PROTOCOL} {hex}", greeting());
+        let script = format!(
+            "{} || exit {UNSPOKEN}; test -t 1 || echo {BEGINNING}; exec takeback serve {PROTOCOL} {hex}",
+            greeting()
+        );
         Ok(self.shell(&script, options))
     }
 }

@@ -5,13 +5,17 @@ mod errand;
 mod provision;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Seek, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::process::{ExitStatus, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
 
 pub(super) use address::Address;
-use errand::UNSPOKEN;
+use errand::{BEGINNING, UNSPOKEN};
 pub(super) use errand::{Errand, serve};
 use serde_json::{Value, json};
 
@@ -21,6 +25,8 @@ use crate::base::text::{headline, show_path};
 
 /// ssh's own failure.
 const CUT: i32 = 255;
+/// For a hook, from its start until takeback runs there.
+const LOGIN_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Runs this process's command line there. `given` is the address as it was typed, and `page` the file of `--html`.
 pub(super) fn run(
@@ -30,16 +36,16 @@ pub(super) fn run(
     wants_json: bool,
 ) -> Result<u8> {
     let mut words = Vec::from_iter(std::env::args_os().skip(1));
-    replace_value(&mut words, "-C", given.as_os_str(), &address.directory);
+    replace_value(&mut words, "-C", given.as_os_str(), &address.directory)?;
     let Some(page) = page else {
-        return finish(address, converse(address, &Errand::new(words), None)?);
+        return finish(address, converse(address, &Errand::new(words), None)?, wants_json);
     };
 
     // The page is for a browser on this side.
-    replace_value(&mut words, "--html", page.as_os_str(), "-".as_ref());
+    replace_value(&mut words, "--html", page.as_os_str(), "-".as_ref())?;
     words.retain(|word| word != "--json");
     let mut text = tempfile::tempfile()?;
-    let status = finish(address, converse(address, &Errand::new(words), Some(&text))?)?;
+    let status = finish(address, converse(address, &Errand::new(words), Some(&text))?, wants_json)?;
     if status == 0 {
         text.rewind().and_then(|()| super::diff::write_privately(page, text)).at(page)?;
         match wants_json {
@@ -50,57 +56,74 @@ pub(super) fn run(
     Ok(status)
 }
 
-/// The value may be a word of its own, or joined to its option.
-fn replace_value(words: &mut [OsString], option: &str, old: &OsStr, new: &OsStr) {
+/// The value may be a word of its own, or joined to its option. A short option may follow others.
+fn replace_value(words: &mut [OsString], option: &str, old: &OsStr, new: &OsStr) -> Result {
+    let is_option = |word: &[u8]| match (word, option.as_bytes()) {
+        ([b'-', others @ .., last], [b'-', letter]) => last == letter && !others.contains(&b'-'),
+        (word, option) => word == option,
+    };
+
     let mut follows_option = false;
     for word in words {
         let start = word.as_bytes().strip_suffix(old.as_bytes());
         let is_start = |start: &&[u8]| match start.strip_suffix(b"=").unwrap_or(start) {
             b"" => follows_option,
-            start => start == option.as_bytes(),
+            start => is_option(start),
         };
         if let Some(start) = start.filter(is_start) {
-            return *word = OsString::from_vec([start, new.as_bytes()].concat());
+            *word = OsString::from_vec([start, new.as_bytes()].concat());
+            return Ok(());
         }
-        follows_option = word == option;
+        follows_option = is_option(word.as_bytes());
     }
+    Err(ErrorKind::Input.error(format!("give {option} as a word of its own")))
 }
 
 /// At a terminal, the far side gets one too: it asks, pages and draws the review as it would here.
-fn converse(
-    address: &Address,
-    errand: &Errand,
-    output: Option<&std::fs::File>,
-) -> Result<ExitStatus> {
+fn converse(address: &Address, errand: &Errand, output: Option<&File>) -> Result<ExitStatus> {
     let terminals =
         [io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal()];
-    let options: &[&str] = match terminals == [true; 3] && output.is_none() {
-        true => &["-t", "-o", "LogLevel=ERROR"],
-        false => &["-T"],
-    };
     let attempt = || -> Result<ExitStatus> {
-        let mut ssh = address.command(errand, options)?;
-        if let Some(file) = output {
-            ssh.stdout(file.try_clone()?);
+        if terminals == [true; 3] && output.is_none() {
+            let mut ssh = address.command(errand, &["-t", "-o", "LogLevel=ERROR"])?;
+            return Ok(address.start(&mut ssh)?.wait()?);
         }
-        Ok(address.start(&mut ssh)?.wait()?)
+
+        let mut ssh = address.start(address.command(errand, &["-T"])?.stdout(Stdio::piped()))?;
+        if let Some(mut text) = ssh.stdout.take().map(BufReader::new) {
+            let mut lines = (&mut text).split(b'\n').map_while(io::Result::ok);
+            lines.find(|line| line.ends_with(BEGINNING.as_bytes()));
+            match output {
+                Some(mut file) => io::copy(&mut text, &mut file),
+                None => io::copy(&mut text, &mut io::stdout()),
+            }?;
+        }
+        Ok(ssh.wait()?)
     };
 
     let status = attempt()?;
     if status.code() == Some(UNSPOKEN) && address.provide()? { attempt() } else { Ok(status) }
 }
 
-fn finish(address: &Address, status: ExitStatus) -> Result<u8> {
-    match status.code() {
-        Some(code) if code != CUT => Ok(code as u8),
-        _ => {
-            complain(format!(
-                "{address} could not be reached, or the connection was cut; \
-                 the next command there finishes a restore that had begun"
-            ));
-            Ok(CUT as u8)
-        }
+fn finish(address: &Address, status: ExitStatus, wants_json: bool) -> Result<u8> {
+    if let Some(code) = status.code().filter(|&code| code != CUT) {
+        return Ok(code as u8);
     }
+
+    let error = format!(
+        "ssh ended with {CUT}, as when {address} could not be reached, or the connection was cut; \
+         the next command there finishes a restore that had begun"
+    );
+    if wants_json {
+        json(&json!({"error": error, "kind": ErrorKind::System}))?;
+    }
+    complain(error);
+    Ok(CUT as u8)
+}
+
+fn has_begun(output: &File) -> bool {
+    let mut text = vec![0; output.metadata().map_or(0, |it| it.len() as usize)];
+    output.read_exact_at(&mut text, 0).is_ok() && String::from_utf8_lossy(&text).contains(BEGINNING)
 }
 
 /// Has the far side record a generic event whose `cwd` is there, and gives its answer.
@@ -108,7 +131,15 @@ pub(super) fn forward(address: &Address, mut event: Value) -> Result<String> {
     event["cwd"] = address.directory.to_string_lossy().into();
     for path in event.get_mut("paths").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(own) = Address::parse(path.as_str().unwrap_or_default().as_ref())? {
-            *path = own.directory.to_string_lossy().into();
+            *path = match own.directory.to_string_lossy() {
+                _ if own.to_string() != address.to_string() => {
+                    return Err(
+                        ErrorKind::Input.error(format!("a path is on {own}, not on {address}"))
+                    );
+                }
+                text if text.starts_with('/') => text.into(),
+                text => json!({"in_home": text}),
+            };
         }
     }
 
@@ -119,9 +150,20 @@ pub(super) fn forward(address: &Address, mut event: Value) -> Result<String> {
     let options = ["-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=5"];
     let mut ssh = address.command(&Errand::new(["hook".into(), "generic".into()]), &options)?;
     ssh.stdin(Stdio::from(input)).stdout(output.try_clone()?).stderr(complaints.try_clone()?);
-    let status = address.start(&mut ssh)?.wait()?;
+    let mut ssh = address.start(&mut ssh)?;
 
-    let last_line = |file: &mut std::fs::File| {
+    // Once takeback runs there, it keeps to its own limits.
+    let start = Instant::now();
+    while ssh.try_wait()?.is_none() && !has_begun(&output) {
+        if start.elapsed() > LOGIN_PATIENCE {
+            ssh.kill().and_then(|()| ssh.wait())?;
+            return Err(ErrorKind::System.error(format!("{address} does not answer")));
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+    let status = ssh.wait()?;
+
+    let last_line = |file: &mut File| {
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).ok();
         String::from_utf8_lossy(&bytes).lines().last().unwrap_or_default().to_owned()

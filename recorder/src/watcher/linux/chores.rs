@@ -12,8 +12,8 @@ use crate::watcher::Chores;
 /// Saves are looked at after a pause this long. By then, a command that has made them is mostly over.
 const PAUSE: Duration = Duration::from_millis(100);
 const MOST_DELAY: Duration = Duration::from_secs(1);
-/// No person saves more files at a time.
-const MOST_SAVES: usize = 64;
+/// At a time. More come from a generator.
+const MOST_SAVES: usize = 1024;
 
 pub(super) struct Crew {
     prepare: fn(&Path),
@@ -23,7 +23,7 @@ pub(super) struct Crew {
 }
 
 impl Crew {
-    pub fn start(Chores { prepare, keep_saves, follow }: Chores) -> io::Result<Self> {
+    pub fn start(Chores { prepare, keep_saves, follow, .. }: Chores) -> io::Result<Self> {
         let ((saves, saved), (news, heard)) =
             (mpsc::sync_channel(MOST_SAVES), mpsc::sync_channel(1));
         Builder::new().spawn(move || {

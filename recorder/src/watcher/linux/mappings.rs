@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
-use std::io::Read;
 use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -14,8 +13,10 @@ use super::mounts::unescaped;
 pub(super) struct Mappings(HashMap<(OsString, u64), Process>);
 
 struct Process {
-    /// Of its address space. Reading its mappings takes long, and while this stays, they do.
+    /// Of its address space, in bytes.
     size: u64,
+    /// Reading its mappings takes long, and it cannot have written to a new one without a page fault.
+    faults: [u64; 2],
     shared: Vec<Mapping>,
 }
 
@@ -37,7 +38,7 @@ impl Mappings {
         for entry in entries.flatten() {
             let key = (entry.file_name(), entry.ino());
             if key.0.as_encoded_bytes().iter().all(u8::is_ascii_digit) {
-                let process = Process::at(&entry.path(), last.remove(&key), root);
+                let process = Process::at(&entry.path(), last.remove(&key));
                 self.0.extend(process.map(|process| (key, process)));
             }
         }
@@ -53,21 +54,20 @@ impl Mappings {
 }
 
 impl Process {
-    fn at(directory: &Path, last: Option<Self>, root: &Path) -> Option<Self> {
+    fn at(directory: &Path, last: Option<Self>) -> Option<Self> {
         // The kernel's own threads have no address space.
         if last.as_ref().is_some_and(|last| last.size == 0) {
             return last;
         }
 
-        let mut sizes = [0; 32];
-        let length = fs::File::open(directory.join("statm")).ok()?.read(&mut sizes).ok()?;
-        let size = str::from_utf8(&sizes[..length]).ok()?.split(' ').next()?.parse().ok()?;
-        let maps_nothing_here =
-            |last: &Self| last.shared.iter().all(|it| !it.path.starts_with(root));
-        last.filter(|last| last.size == size && maps_nothing_here(last)).or_else(|| {
+        let status = fs::read(directory.join("stat")).ok()?;
+        let fields = str::from_utf8(status.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let field = |place: usize| fields.split_whitespace().nth(place)?.parse().ok();
+        let (faults, size) = ([field(7)?, field(9)?], field(20)?);
+        last.filter(|last| last.faults == faults).or_else(|| {
             let text = fs::read(directory.join("maps")).unwrap_or_default();
             let shared = text.split(|&byte| byte == b'\n').filter_map(Mapping::if_shared).collect();
-            Some(Self { size, shared })
+            Some(Self { size, faults, shared })
         })
     }
 }

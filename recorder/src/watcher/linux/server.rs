@@ -77,7 +77,7 @@ pub(crate) fn serve(store: &Path, most_watches: Option<usize>, chores: Chores) -
         if let Ok((message, client)) = socket::accept(&listener).and_then(read_message) {
             server.obey(message, client)?;
         }
-        server.drop_idle_workspaces();
+        server.drop_idle_workspaces(chores.is_awaited);
     }
     Ok(())
 }
@@ -170,7 +170,12 @@ impl Server {
         Ok(Changes { tick, is_preparing: self.crew.is_preparing(root), notes, paths })
     }
 
-    fn drop_idle_workspaces(&mut self) {
+    fn drop_idle_workspaces(&mut self, is_awaited: fn(&Path) -> bool) {
+        for (root, last) in &mut self.used {
+            if last.elapsed() >= IDLE && is_awaited(root) {
+                *last = Instant::now();
+            }
+        }
         for (root, _) in self.used.extract_if(|_, last| last.elapsed() >= IDLE) {
             self.ledger.close(&root);
             self.folders.give_up(&root, &mut self.ledger);

@@ -11,9 +11,9 @@ use crate::undoing::assert_says;
 
 #[test]
 fn a_write_through_a_mapping_is_found_while_that_lasts() {
-    let sandbox = watched("mkdir d; echo before > d/f");
-    let script = "import mmap; f = open('d/f', 'r+b'); m = mmap.mmap(f.fileno(), 0); print()
-input(); m[:6] = b'after!'; print(); input()";
+    let sandbox = watched("mkdir d; echo before | tee d/f ../g");
+    let script = "import mmap; f, g = open('d/f', 'r+b'), open('../g', 'r+b'); m = mmap.mmap(g.fileno(), 0); print()
+input(); m.close(); m = mmap.mmap(f.fileno(), 0); m[:6] = b'after!'; print(); input()";
     let mut python = sandbox.command("python3");
     python.args(["-uc", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut server = python.spawn().unwrap();
@@ -36,6 +36,8 @@ fn a_write_through_another_hard_link_is_found() {
     let changed = |script| sandbox.agent("one").hidden_turn(script).to_string();
     assert_says(&changed("echo 2 >> ../outside"), "1 file changed");
     assert_says(&changed("ln d/g e/g; echo 2 >> e/g"), "2 files changed");
+    assert_says(&changed("touch d/h; : >> d/h"), "1 file changed");
+    assert_says(&changed("ln -f d/h e/g; echo 2 >> e/g"), "2 files changed");
 }
 
 #[test]
