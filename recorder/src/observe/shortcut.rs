@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::focus::Focus;
 use super::rules::{Rules, print_of};
-use super::{Candidate, Observer, Skip, Tree};
+use super::{Candidate, Listing, Observer, Skip, Tree};
 use crate::base::config::Watching;
 use crate::base::error::Result;
 use crate::decide::Allowance;
@@ -52,6 +52,8 @@ pub(crate) struct Shortcut {
     projects: BTreeMap<PathBuf, Option<Rules>>,
     restless: HashSet<PathBuf>,
     links: HashSet<u64>,
+    /// The folders that the rules have kept it out of.
+    skipped: HashSet<PathBuf>,
     copied: [u64; 2],
     /// `None` until it has been walked.
     folders: Option<Vec<PathBuf>>,
@@ -77,6 +79,7 @@ impl Shortcut {
             projects: BTreeMap::from([(root.into(), None)]),
             restless: HashSet::new(),
             links: HashSet::new(),
+            skipped: HashSet::new(),
             copied: [0; 2],
             folders: None,
             is_worth_it: false,
@@ -126,6 +129,7 @@ impl Shortcut {
 
         let mut folders = Vec::new();
         for (path, skip) in tree.directories() {
+            self.skipped.extend((skip == Some(Skip::ByRule)).then(|| path.into()));
             match skip {
                 // Something in a folder that is skipped may end that.
                 None | Some(Skip::ByRule) if !path.ends_with(".git") => folders.push(path.into()),
@@ -158,7 +162,7 @@ impl Shortcut {
 
     /// Takes in the candidates once they have been read.
     pub(super) fn note_reading(&mut self, candidates: &[Candidate]) {
-        for Candidate { path, old, new, .. } in candidates {
+        for Candidate { path, old, new, listing, .. } in candidates {
             if !path.starts_with(&self.root) {
                 continue;
             }
@@ -168,6 +172,12 @@ impl Shortcut {
             let Some(new) = new else { continue };
             self.count(new);
 
+            // It stays listed only while a call names it, or scans from there.
+            let is_listed =
+                *listing == Listing::Listed || old.as_ref().is_some_and(|it| it.is_listed);
+            if is_listed && self.skipped.contains(&**path) {
+                self.restless.insert(path.to_path_buf());
+            }
             // Those wait for room, and a scan of everything follows when there is more.
             if new.state.uncopied().is_some_and(|why| why != Why::PastAllowance) {
                 self.restless.insert(path.to_path_buf());

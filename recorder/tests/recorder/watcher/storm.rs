@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::property::Random;
 
 const FOLDERS: [&str; 8] = ["a", "a", "b", "b", "dist", "node_modules", "data", "env"];
-const FILES: [&str; 12] = [
+const FILES: [&str; 11] = [
     "f",
     "f",
     "f",
@@ -16,7 +16,6 @@ const FILES: [&str; 12] = [
     "g",
     "a",
     "x.log",
-    "k.pem",
     ".gitignore",
     "package.json",
     "CACHEDIR.TAG",
@@ -78,13 +77,12 @@ impl<'s> Storm<'s> {
         if path == self.root { self.file() } else { path }
     }
 
+    /// Each text has a size of its own, so that no file is taken for an excluded one's copy.
     pub fn write(&mut self, file: &Path) -> io::Result<()> {
         self.count += 1;
-        match file.ends_with(".gitignore") || file.ends_with("exclude") || file.ends_with("ignore")
-        {
-            true => fs::write(file, self.random.pick(&RULES)),
-            false => fs::write(file, format!("version {:4}\n", self.count)),
-        }
+        let has_rules = [".gitignore", "exclude", "ignore"].iter().any(|name| file.ends_with(name));
+        let rules = if has_rules { self.random.pick(&RULES) } else { "" };
+        fs::write(file, format!("{rules:#<size$}\n", size = 64 * self.count))
     }
 
     fn write_in_new_folders(&mut self) -> io::Result<()> {
@@ -98,12 +96,17 @@ impl<'s> Storm<'s> {
         let (entry, linked, moved) =
             (self.entry(), self.outside.join("linked"), self.outside.join("moved"));
         match self.random.below(32) {
-            0..=5 => self.write_in_new_folders(),
+            0..=4 => self.write_in_new_folders(),
+            5 => {
+                let excluded = self.folder().join("k.pem");
+                self.write(&excluded)
+            }
             6..=10 => self.write(&entry),
             11 => {
                 let time = entry.metadata()?.modified()?;
-                self.write(&entry)?;
-                File::open(&entry)?.set_modified(time)
+                let mut file = File::options().write(true).open(entry)?;
+                file.write_all(&[b'0' + self.random.below(10) as u8])?;
+                file.set_modified(time)
             }
             12 | 13 => fs::remove_file(entry),
             14 => fs::remove_dir_all(entry),

@@ -164,8 +164,9 @@ impl Pair {
 }
 
 /// The changes after `last` with their steps, and the project's paths with whether they are listed.
+/// Whether a file counts as rebuildable depends on which look read it last, and so on the clock.
 fn recorded(journal: &Connection, root: &Path, last: i64) -> Vec<String> {
-    let changes = "SELECT format('%s %s %s %d, step %d %d %s', path, hex(before), hex(after), flags, step, kind, gaps)
+    let changes = "SELECT format('%s %s %s %d, step %d %d %s', path, hex(before), hex(after), flags & 7, step, kind, gaps)
                    FROM changes JOIN steps ON steps.id = step WHERE changes.id > ? ORDER BY changes.id";
     let known =
         "SELECT format('%s %d', path, instr('2367ABEF', substr(hex(seen), 2, 1)) > 0) FROM known
