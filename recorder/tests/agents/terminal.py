@@ -26,6 +26,13 @@ class TerminalTest(AgentTest):
     def press(self, *keys: str) -> None:
         self.tmux("send-keys", *keys)
 
+    def choose(self, dialog: str, *keys: str) -> None:
+        self.wait_for(dialog)
+        time.sleep(2)
+        for key in keys:
+            self.press(key)
+            time.sleep(0.5)
+
     def wait_for(self, text: str, *, is_shown: bool = True) -> None:
         self.wait_until(lambda: (text in self.screen()) == is_shown, f"{text!r}, {is_shown=}")
 

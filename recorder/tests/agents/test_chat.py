@@ -41,13 +41,6 @@ class ChatTest(TerminalTest):
         time.sleep(1)
         self.press("Enter")
 
-    def choose(self, dialog: str, *keys: str) -> None:
-        self.wait_for(dialog)
-        time.sleep(2)
-        for key in keys:
-            self.press(key)
-            time.sleep(0.5)
-
     def wait_for_files(self) -> None:
         self.wait_until(lambda: self.scratch.tree() == self.original, "the files")
 
