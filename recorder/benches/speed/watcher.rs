@@ -102,10 +102,11 @@ pub fn a_million_files(bench: &Bench) -> Result {
     for project in &projects {
         let hooks = Hooks::new(Kind::Takeback, &bench.programs, project)?;
         hooks.send("SessionStart", json!({}))?;
-        // Each of these waits for the first copies, or helps with them.
+        // Each of these waits for the first copies, and says so if it has to give up.
         for _ in 0..20 {
             hooks.start_turn()?;
         }
+        fs::remove_file(hooks.store.path().join("errors.log")).ok();
         all.push(hooks);
     }
     rustix::fs::sync();

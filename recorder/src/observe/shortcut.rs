@@ -67,9 +67,8 @@ fn share_of(known: &Known) -> (usize, u64) {
 
 impl Shortcut {
     /// `None` if no watcher answers.
-    pub fn ask(watcher: &Link, root: &Path) -> Option<Self> {
-        let Changes { tick, notes, paths, .. } = watcher.changes(root)?;
-        Some(Self {
+    pub fn ask(watcher: &Link, root: &Path) -> Result<Option<Self>> {
+        Ok(watcher.changes(root)?.map(|Changes { tick, notes, paths, .. }| Self {
             root: root.into(),
             tick,
             last: notes.and_then(|notes| serde_json::from_str(&notes).ok()),
@@ -83,7 +82,7 @@ impl Shortcut {
             copied: [0; 2],
             folders: None,
             is_worth_it: false,
-        })
+        }))
     }
 
     /// `None` if the scan has to look at everything.

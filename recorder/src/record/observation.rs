@@ -122,8 +122,12 @@ impl Recorder {
         let scanned: BTreeSet<&Path> =
             watches.iter().filter(|watch| watch.reach.is_scan()).map(|it| &*it.path).collect();
         let watcher = scanned.first().and_then(|_| self.watcher());
-        let ask = |root: &&Path| Shortcut::ask(watcher.as_ref()?, root);
-        let mut shortcuts: Vec<Shortcut> = scanned.iter().filter_map(ask).collect();
+        let mut shortcuts = Vec::new();
+        if let Some(watcher) = &watcher {
+            for root in scanned {
+                shortcuts.extend(Shortcut::ask(watcher, root)?);
+            }
+        }
 
         let config = &self.config;
         let (budget, imminent, exit) = match occasion {

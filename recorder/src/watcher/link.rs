@@ -13,12 +13,13 @@ use super::messages::{Changes, Message, PROTOCOL, Report, Request, Status};
 use super::system;
 use crate::base::background::start_detached;
 use crate::base::config::Config;
+use crate::base::error::{ErrorKind, Result};
 use crate::model::{Place, bytes};
 
 /// A watcher that takes longer is taken to be stuck.
 const PATIENCE: Duration = Duration::from_millis(250);
-/// Waiting for the first copies costs less than making them a second time beside it.
-const PATIENCE_FOR_COPIES: Duration = Duration::from_secs(10);
+/// Waiting for the first copies costs less than making them a second time beside it. A hook has 50 seconds.
+const PATIENCE_FOR_COPIES: Duration = Duration::from_secs(40);
 
 pub(crate) struct Link {
     store: PathBuf,
@@ -54,18 +55,16 @@ impl Link {
         self.send(Request::Prepare(Place(root.into()))).ok();
     }
 
-    pub fn changes(&self, root: &Path) -> Option<Changes> {
+    pub fn changes(&self, root: &Path) -> Result<Option<Changes>> {
         let start = Instant::now();
-        loop {
-            let changes: Changes = self.ask(Request::Changes(Place(root.into())))?;
-            if !changes.is_preparing
-                || self.is_watchers_own
-                || start.elapsed() > PATIENCE_FOR_COPIES
-            {
-                return Some(changes);
+        while start.elapsed() < PATIENCE_FOR_COPIES {
+            let changes: Option<Changes> = self.ask(Request::Changes(Place(root.into())));
+            if self.is_watchers_own || changes.as_ref().is_none_or(|it| !it.is_preparing) {
+                return Ok(changes);
             }
             thread::sleep(Duration::from_millis(10));
         }
+        Err(ErrorKind::Busy.error("the first copies of this project are still being made"))
     }
 
     pub fn report(&self, report: Report) {
