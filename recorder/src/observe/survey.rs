@@ -90,6 +90,8 @@ struct Survey<'s> {
     established: HashSet<(PathBuf, Reach)>,
     looker: Looker,
     found: Vec<Candidate>,
+    /// The directories that were entered because a call names them. A scan may skip the same.
+    named_folders: HashSet<PathBuf>,
     allowance: Allowance,
     blind: &'s mut Blind,
     tops: &'s mut Vec<PathBuf>,
@@ -119,6 +121,7 @@ impl Observer<'_> {
             established,
             looker,
             found,
+            named_folders: HashSet::new(),
             allowance,
             blind,
             tops,
@@ -363,6 +366,10 @@ impl Survey<'_> {
             self.blind.insert(path.to_path_buf(), skip);
         }
 
+        if listing == Listing::Listed && !reach.is_scan() {
+            self.named_folders.insert(path.into());
+        }
+
         let same = old.filter(|old| {
             old.stamp == stamp
                 && old.is_settled
@@ -383,7 +390,7 @@ impl Survey<'_> {
             path: path.into(),
             old: old.cloned(),
             new: None,
-            listing,
+            listing: if self.named_folders.contains(path) { Listing::Listed } else { listing },
             limit,
             worth,
             is_named: limit == Limit::Named,
