@@ -11,11 +11,11 @@ use crate::base::error::{ErrorKind, Result};
 use crate::base::text::show_path;
 use crate::journal::Access;
 use crate::model::{
-    Cause, ChangeId, Id, Life, NewChange, Reach, State, Status, Step, StepId, Traits, Watch,
-    Workspace, is_under,
+    Cause, Change, ChangeId, Id, Life, NewChange, Reach, State, Status, Step, StepId, Traits,
+    Watch, Workspace, is_under,
 };
 use crate::observe::Looker;
-use crate::plan::{Verdict, World};
+use crate::plan::{Item, Verdict, World};
 
 /// What a restore did.
 #[derive(Clone, Debug, Default)]
@@ -171,6 +171,12 @@ impl Recorder {
             }
         }
 
+        for item in plan.items.iter().filter(|item| !staying.contains(&*item.path)) {
+            for making in self.undone_makings(item)? {
+                mark(making, Status::Live, None)?;
+            }
+        }
+
         for item in &plan.items {
             let moved_to = plan.followed.contains(&item.path).then_some(&*item.path);
             for &change in &item.changes {
@@ -196,6 +202,28 @@ impl Recorder {
             }
         }
         Ok(())
+    }
+
+    /// What made a file is undone with nothing written while that is gone. It stands again when the
+    /// file's removal goes, also if restores have come between.
+    fn undone_makings(&self, item: &Item) -> Result<Vec<ChangeId>> {
+        let first = item.changes.first().filter(|_| item.want.file().is_some());
+        let Some(&first) = first else { return Ok(Vec::new()) };
+        let past = self.store.earlier_changes(&item.path, first)?;
+        let was_removed = past.first().is_some_and(|it| it.id == first && !it.after.exists());
+        let arrivals = past.iter().filter(|change| was_removed && !change.before.exists());
+        let has_undone = arrivals.clone().any(|change| change.status == Status::Undone);
+        let Some(last) = arrivals.clone().next().filter(|_| has_undone) else {
+            return Ok(Vec::new());
+        };
+
+        // If a restore brought the file back, it has marked what had made it.
+        let marks = self.store.marks(last.step, |path| path == item.path)?;
+        let is_its_making = |change: &&Change| {
+            change.status == Status::Undone
+                && (change.id == last.id || marks.contains(&(change.id, Status::Undone)))
+        };
+        Ok(arrivals.filter(is_its_making).map(|change| change.id).collect())
     }
 
     fn add_writes(&self, plan: &Plan, step: StepId) -> Result {
