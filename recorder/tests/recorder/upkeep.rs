@@ -149,7 +149,9 @@ fn forget_leaves_no_part_of_a_delta_and_names_who_keeps_its_base() {
     let agent = sandbox.agent("a");
     agent.turn(&["head -c 200000 /dev/urandom >> a"]);
     let noise = fs::read(sandbox.project.join("a")).unwrap();
-    let traces = || [5000, 2_150_000].map(|at| files_holding(&sandbox, &noise[at..][..16]).len());
+    // A page or a chunk may end in the middle of one sample, but not of both.
+    let holders = |at: usize| files_holding(&sandbox, &noise[at..][..16]).len();
+    let traces = || [5000, 2_150_000].map(|at| holders(at) + holders(at + 100));
     agent.turn(&["mv a b; truncate -s 2000000 b; echo 1 >> b", "echo 2 >> b", "cp b c; rm b"]);
     assert!(!traces().contains(&0));
 
