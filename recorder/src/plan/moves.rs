@@ -233,9 +233,10 @@ impl<'t, W: World> Trail<'t, W> {
             return None;
         }
         let renames = self.renames.entry(removal.step).or_insert_with(|| {
-            let changes = self.by_step.get(&removal.step).into_iter().flatten();
-            let moves = self.world.renames(changes.map(|&change| change.clone()).collect());
-            moves.into_iter().map(|Move { from, to }| (from, to)).collect()
+            let changes = self.by_step.get(&removal.step).map_or(&[][..], Vec::as_slice);
+            let direct = self.world.renames(changes.iter().map(|&change| change.clone()).collect());
+            let onward = self.world.renames(passing_names_and_arrivals(changes));
+            direct.into_iter().chain(onward).map(|Move { from, to }| (from, to)).collect()
         });
 
         if !removal.before.is_dir() {
@@ -271,6 +272,24 @@ impl<'t, W: World> Trail<'t, W> {
         });
         alike.next().filter(|_| alike.next().is_none()).map(|change| change.path.clone())
     }
+}
+
+/// A name that came and went is in no diff of these changes, and its file may still have gone on.
+/// Gives the last removal of each such name, with the changes of the names that came and stayed.
+fn passing_names_and_arrivals(changes: &[&Change]) -> Vec<Change> {
+    let mut ends: HashMap<&Path, (&Change, &Change)> = HashMap::new();
+    for &change in changes {
+        ends.entry(&change.path).or_insert((change, change)).1 = change;
+    }
+    ends.retain(|_, (first, _)| !first.before.exists());
+    if ends.values().all(|(_, last)| last.after.exists()) {
+        return Vec::new();
+    }
+
+    let is_wanted = |change: &&&Change| {
+        ends.get(&*change.path).is_some_and(|(_, last)| last.after.exists() || last.id == change.id)
+    };
+    changes.iter().filter(is_wanted).map(|&change| change.clone()).collect()
 }
 
 /// The files that the edits themselves moved, as the places of both ends among them.

@@ -87,10 +87,15 @@ impl World for Table {
     }
 
     fn renames(&self, changes: Vec<Change>) -> Vec<Move> {
+        let at = |path: &Path| Vec::from_iter(changes.iter().filter(|it| it.path == path));
+        let is_passing = |path: &Path| {
+            !at(path)[0].before.exists() && at(path).last().is_some_and(|it| !it.after.exists())
+        };
+        let net = Vec::from_iter(changes.iter().filter(|change| !is_passing(&change.path)));
         let removals =
-            changes.iter().filter(|old| old.before.file().is_some() && !old.after.exists());
+            net.iter().copied().filter(|old| old.before.file().is_some() && !old.after.exists());
         let pair = |old: &Change| {
-            let new = changes.iter().find(|new| !new.before.exists() && new.after == old.before)?;
+            let new = net.iter().find(|new| !new.before.exists() && new.after == old.before)?;
             Some(Move { from: old.path.clone(), to: new.path.clone() })
         };
         removals.filter_map(pair).collect()
@@ -219,6 +224,8 @@ fn renames_are_followed() {
             ("*f abc aXc 7; f aXc -, g - aXY 7", "g abY Merged"),
             ("*f a b 7; g - b 7; f b -", "g a"),
             ("*f a b 7; f b -, g z b 7", "g a"),
+            // Through a name that came and went between two turns.
+            ("*f abc aXc 7; f aXc -, g - aXc 7, g aXc -, h - aXc 8", "h abc"),
             // Its old name is used again: for a stub, in a swap, by git, and by an editor's backup.
             ("*f abc aXc 7; f aXc s 8, g - aXc 7", "g abc"),
             ("*f abc aXc 7; f aXc z 8, g z aXc 7", "g abc"),

@@ -408,7 +408,17 @@ impl Day {
             own.turn == Some(turn) && later.any(|later| clashes(own.deed, later.deed))
         };
 
+        // An undo between two renames of the turn's own edits the file under its middle name.
+        let was_edited_midway = |undone: &Entry| {
+            let Deed::Edit { file, .. } = undone.deed else { return false };
+            let own = self.entries.iter().filter(|entry| entry.turn == Some(turn));
+            let renames =
+                own.filter(|it| matches!(it.deed, Deed::Rename { file: of, .. } if of == file));
+            !undone.stands && renames.count() > 1
+        };
+
         self.turns.iter().any(|other| other.may_be_contested || other.has_lost_a_hook)
+            || self.entries.iter().any(was_edited_midway)
             || self.entries.iter().enumerate().any(is_in_the_way)
     }
 
