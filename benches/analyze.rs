@@ -1,13 +1,17 @@
 //! Time per command, beside a bare tree-sitter parse of the same text. No command is ever run.
 //!
 //! `cargo bench` takes the corpus's commands, and `cargo bench -- FILE` those of a file with one
-//! `{"command": …}` a line. It exits 1 if a target is missed.
+//! `{"command": …}` a line. It exits 1 if a target is missed. With `TYPESCRIPT_RUNTIME`, it times
+//! the TypeScript library beside the Rust one instead.
 
 #[path = "../src/testing/case_file.rs"]
 mod case_file;
+#[path = "../src/testing/peer.rs"]
+mod peer;
 #[path = "../src/testing/sample_tree.rs"]
 mod sample_tree;
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::hint::black_box;
 use std::process::ExitCode;
@@ -15,7 +19,9 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use bashpaths::{Context, analyze};
+use peer::Peer;
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 /// A command's time is the median of this many runs, after one that is not timed. It is even, so
 /// that each contestant goes first equally often.
@@ -27,6 +33,9 @@ const MOST_OF_PARSE: f64 = 1.5;
 const MOST_OF_PARSE_ON_CORPUS: f64 = 2.0;
 /// For real commands, the 99th percentile may be this many times the median.
 const MOST_OF_MEDIAN: f64 = 20.0;
+
+/// The TypeScript library may take this many times as long as the Rust one.
+const MOST_OF_NATIVE: f64 = 3.0;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -51,8 +60,13 @@ fn run() -> Result<ExitCode> {
     let root = tempfile::tempdir()?;
     let (home, project) = (root.path().join("home"), root.path().join("home/project"));
     sample_tree::write_sample_tree(&project)?;
-    let context =
-        Context::new(project).with_env([("HOME", home), ("PATH", "/usr/bin:/bin".into())]);
+    let env = BTreeMap::from([("HOME", home), ("PATH", "/usr/bin:/bin".into())]);
+    let context = Context::new(&project).with_env(&env);
+    if let Some(peer) = Peer::start() {
+        let request = json!({"cwd": project, "env": env, "rounds": ROUNDS});
+        return Ok(beside_typescript(peer, request, &commands, &context));
+    }
+
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into())?;
     let complete =
@@ -78,7 +92,7 @@ fn run() -> Result<ExitCode> {
 
     let total = commands.len();
     println!("{total} commands, {complete} complete; {left_out} more may crash the bare parser\n");
-    print_table(&analyses, &parses);
+    print_table(["analysis", "bare parse"], &analyses, &parses);
     println!();
     let (ours, tail) = (median(&analyses), percentile(&analyses, 99));
     let most = if file.is_some() { MOST_OF_PARSE } else { MOST_OF_PARSE_ON_CORPUS };
@@ -88,14 +102,48 @@ fn run() -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!is_met)))
 }
 
+fn beside_typescript(
+    mut peer: Peer,
+    mut request: Value,
+    commands: &[String],
+    context: &Context,
+) -> ExitCode {
+    let (mut theirs, mut ours, mut differing) = (Vec::new(), Vec::new(), 0);
+    // In the first pass, the runtime optimizes the module.
+    for is_timed in [false, true] {
+        for command in commands {
+            request["command"] = json!(command);
+            let reply = peer.ask(&request);
+            if is_timed {
+                theirs.extend(reply["seconds"].as_f64().map(Duration::from_secs_f64));
+                ours.push(percentile(
+                    &[(); ROUNDS].map(|()| time(|| analyze(command, context))),
+                    50,
+                ));
+            } else {
+                let mut answer = json!(analyze(command, context));
+                answer["version"] = json!(1);
+                differing += usize::from(answer != reply["answer"]);
+            }
+        }
+    }
+
+    println!("{} commands; the answers differ for {differing}\n", commands.len());
+    print_table(["TypeScript", "Rust"], &theirs, &ours);
+    let [theirs, ours] = [theirs, ours].map(|times| percentile(&times, 50));
+    ExitCode::from(u8::from(
+        !meets("\nthe median, against Rust's", theirs, ours, MOST_OF_NATIVE) || differing > 0,
+    ))
+}
+
 fn meets(what: &str, time: Duration, other: Duration, most: f64) -> bool {
     let ratio = time.div_duration_f64(other);
     println!("{what}: {ratio:.2}, at most {most:.2}{}", if ratio > most { "  MISSED" } else { "" });
     ratio <= most
 }
 
-fn print_table(analyses: &[Duration], parses: &[Duration]) {
-    println!("{:16}{:>14}{:>14}{:>8}", "", "analysis", "bare parse", "ratio");
+fn print_table([ours, other]: [&str; 2], analyses: &[Duration], parses: &[Duration]) {
+    println!("{:16}{ours:>14}{other:>14}{:>8}", "", "ratio");
     for (name, rank) in [("median", 50), ("99th percentile", 99), ("slowest", 100)] {
         let [analysis, parse] =
             [analyses, parses].map(|times| percentile(times, rank).as_secs_f64() * 1e6);

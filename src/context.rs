@@ -7,7 +7,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::file_system::{FileSystem, RealFileSystem};
+use crate::file_system::{FileSystem, Machine, RealFileSystem};
 use crate::limits::MAX_WORK;
 use crate::rules::{Rules, RulesError};
 
@@ -41,6 +41,13 @@ impl Default for Userland {
     }
 }
 
+#[derive(Clone)]
+enum Source {
+    ThisMachine,
+    Machine(Arc<dyn Machine>),
+    FilesOnly(Arc<dyn FileSystem>),
+}
+
 /// Everything about a command's surroundings that decides what it changes.
 #[derive(Clone)]
 pub struct Context {
@@ -50,7 +57,7 @@ pub struct Context {
     /// Tests that analyze many commands give up sooner.
     pub(crate) max_work: usize,
     env: Option<BTreeMap<OsString, OsString>>,
-    file_system: Option<Arc<dyn FileSystem>>,
+    source: Source,
     /// The directory as it was given, if that was relative.
     relative_cwd: Option<PathBuf>,
     rules: Option<Rules>,
@@ -72,7 +79,7 @@ impl Context {
             userland: Userland::default(),
             max_work: MAX_WORK,
             env: None,
-            file_system: None,
+            source: Source::ThisMachine,
             relative_cwd,
             rules: None,
             users_rules: OnceLock::new(),
@@ -109,8 +116,19 @@ impl Context {
     /// Nothing is then taken from this machine. Without [`Self::with_env`] every variable is unknown,
     /// without [`Self::with_rules`] there are no rules, and a relative `cwd` is an unknown directory.
     #[must_use]
-    pub fn with_file_system(mut self, file_system: Arc<dyn FileSystem>) -> Self {
-        self.file_system = Some(file_system);
+    pub fn with_file_system(self, file_system: Arc<dyn FileSystem>) -> Self {
+        self.elsewhere(Source::FilesOnly(file_system))
+    }
+
+    /// Takes the files, the variables and the user's `rules.toml` from another machine than this.
+    /// A relative `cwd` is then an unknown directory.
+    #[must_use]
+    pub fn with_machine(self, machine: Arc<dyn Machine>) -> Self {
+        self.elsewhere(Source::Machine(machine))
+    }
+
+    fn elsewhere(mut self, source: Source) -> Self {
+        (self.source, self.users_rules) = (source, OnceLock::new());
         self.cwd = self.relative_cwd.take().unwrap_or(self.cwd);
         self
     }
@@ -124,15 +142,29 @@ impl Context {
     }
 
     pub(crate) fn rules(&self) -> Result<Rules, RulesError> {
-        match &self.rules {
-            Some(rules) => Ok(rules.clone()),
-            None if self.file_system.is_some() => Ok(Rules::default()),
-            None => self.users_rules.get_or_init(Rules::of_user).clone(),
+        match (&self.rules, self.machine()) {
+            (Some(rules), _) => Ok(rules.clone()),
+            (None, Some(machine)) => {
+                self.users_rules.get_or_init(|| Rules::of_user(machine)).clone()
+            }
+            (None, None) => Ok(Rules::default()),
+        }
+    }
+
+    fn machine(&self) -> Option<&dyn Machine> {
+        match &self.source {
+            Source::ThisMachine => Some(&RealFileSystem),
+            Source::Machine(machine) => Some(&**machine),
+            Source::FilesOnly(_) => None,
         }
     }
 
     pub(crate) fn file_system(&self) -> &dyn FileSystem {
-        self.file_system.as_deref().unwrap_or(&RealFileSystem)
+        match &self.source {
+            Source::ThisMachine => &RealFileSystem,
+            Source::Machine(machine) => &**machine,
+            Source::FilesOnly(file_system) => &**file_system,
+        }
     }
 
     /// Whether a name that [`Self::var`] does not find is surely unset.
@@ -144,8 +176,7 @@ impl Context {
     pub(crate) fn var_names(&self) -> Vec<String> {
         let names: Vec<OsString> = match &self.env {
             Some(env) => env.keys().cloned().collect(),
-            None if self.file_system.is_some() => Vec::new(),
-            None => std::env::vars_os().map(|(name, _)| name).collect(),
+            None => self.machine().map(Machine::var_names).unwrap_or_default(),
         };
         names.into_iter().filter_map(|name| name.into_string().ok()).collect()
     }
@@ -153,8 +184,7 @@ impl Context {
     pub(crate) fn var(&self, name: &str) -> Option<Cow<'_, OsStr>> {
         match &self.env {
             Some(env) => env.get(OsStr::new(name)).map(|value| Cow::Borrowed(value.as_os_str())),
-            None if self.file_system.is_some() => None,
-            None => std::env::var_os(name).map(Cow::Owned),
+            None => self.machine()?.var(name).map(Cow::Owned),
         }
     }
 }

@@ -1,10 +1,10 @@
 //! What the analyzer may ask of a file system, and the real one.
 
 use std::ffi::OsString;
-use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{env, fs};
 
 /// What a directory entry is, without following it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,6 +58,16 @@ pub trait FileSystem: Send + Sync {
     }
 }
 
+/// A file system together with the variables of the process that starts the shell. Implement it
+/// where `std` does not reach the machine, as in WebAssembly.
+pub trait Machine: FileSystem {
+    /// The value of a variable. `None` makes it unknown, since the shell's rc files may set it.
+    fn var(&self, name: &str) -> Option<OsString>;
+
+    /// The names of all variables.
+    fn var_names(&self) -> Vec<OsString>;
+}
+
 /// The file system of this machine.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -97,6 +107,16 @@ impl FileSystem for RealFileSystem {
         use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
         let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
         openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).is_ok()
+    }
+}
+
+impl Machine for RealFileSystem {
+    fn var(&self, name: &str) -> Option<OsString> {
+        env::var_os(name)
+    }
+
+    fn var_names(&self) -> Vec<OsString> {
+        env::vars_os().map(|(name, _)| name).collect()
     }
 }
 

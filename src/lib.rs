@@ -36,7 +36,9 @@ mod expansion;
 mod file_system;
 mod git_index;
 mod jobs;
+mod json;
 mod limits;
+mod os;
 mod programs;
 mod rules;
 mod shell;
@@ -53,7 +55,7 @@ mod world;
 
 pub use analysis::{Analysis, Effect, Op, Reason, Scope, Unknown};
 pub use context::{Context, Shell, Userland};
-pub use file_system::{FileKind, FileSystem, RealFileSystem};
+pub use file_system::{FileKind, FileSystem, Machine, RealFileSystem};
 pub use git_index::each_tracked_file;
 pub use limits::MAX_COMMAND_BYTES;
 pub use rules::{Rules, RulesError};

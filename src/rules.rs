@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{env, fmt, io};
+use std::{fmt, io};
 
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::file_system::{FileSystem, RealFileSystem};
+use crate::file_system::{FileSystem, Machine, RealFileSystem};
 use crate::limits::MAX_VALUE_BYTES;
 
 /// Descriptions of programs that `bashpaths` does not know. `docs/rules.md` has the format.
@@ -63,16 +63,16 @@ impl Rules {
         Self::from_read(path, RealFileSystem.read(path, MAX_VALUE_BYTES + 1))
     }
 
-    /// The rules of the user that this process runs for. There need not be any.
-    pub(crate) fn of_user() -> Result<Self, RulesError> {
+    /// There need not be any.
+    pub(crate) fn of_user(machine: &dyn Machine) -> Result<Self, RulesError> {
         // A relative directory would be in the project, where the agent could edit the rules.
-        let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+        let absolute = |name| machine.var(name).map(PathBuf::from).filter(|it| it.is_absolute());
         let config =
             absolute("XDG_CONFIG_HOME").or_else(|| Some(absolute("HOME")?.join(".config")));
         let Some(path) = config.map(|it| it.join("bashpaths/rules.toml")) else {
             return Ok(Self::default());
         };
-        match RealFileSystem.read(&path, MAX_VALUE_BYTES + 1) {
+        match machine.read(&path, MAX_VALUE_BYTES + 1) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             read => Self::from_read(&path, read),
         }

@@ -7,15 +7,24 @@ mod corpus;
 mod generated;
 mod if_empty;
 mod own_disk;
+mod peer;
 mod sample_tree;
 mod scratch;
 mod snapshot;
 mod summary;
 mod unlinking;
 
-use crate::{Context, Shell, Userland, analyze};
+use std::sync::{LazyLock, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::{Analysis, Context, Shell, Userland, analyze};
+use peer::Peer;
 use scratch::{Scratch, is_strict, lacks_program, macos_programs};
 use summary::Summary;
+
+/// If there is one, answers are held against it in place of bash.
+static PEER: LazyLock<Option<Mutex<Peer>>> = LazyLock::new(|| Peer::start().map(Mutex::new));
 
 /// Checks the answer for `command` in the sample tree, and audits it if it is complete.
 #[track_caller]
@@ -31,7 +40,7 @@ pub(crate) fn case(command: &str) -> Case {
         shell: Shell::Bash,
         userland: Userland::Gnu,
         env: Vec::new(),
-        rules: crate::Rules::default(),
+        rules: String::new(),
         process_env: false,
         analysis_only: false,
         runs_in_zsh: false,
@@ -48,7 +57,7 @@ pub(crate) struct Case {
     shell: Shell,
     userland: Userland,
     env: Vec<(String, String)>,
-    rules: crate::Rules,
+    rules: String,
     process_env: bool,
     analysis_only: bool,
     runs_in_zsh: bool,
@@ -58,7 +67,7 @@ pub(crate) struct Case {
 impl Case {
     /// The text of the user's `rules.toml`.
     pub(crate) fn rules(mut self, text: &str) -> Self {
-        self.rules = text.parse().expect("valid rules");
+        self.rules = text.to_owned();
         self
     }
 
@@ -134,6 +143,9 @@ impl Case {
         {
             return Err(format!("the span {span:?} is not within the command"));
         }
+        if let Some(peer) = &*PEER {
+            return self.compare(&mut peer.lock().expect("a peer"), &analysis, &scratch);
+        }
         let can_run =
             self.userland == Userland::Gnu || self.runs_on_macos && macos_programs().is_some();
         if analysis.is_complete() && !self.analysis_only && can_run {
@@ -142,6 +154,30 @@ impl Case {
             audit::audit(&command, &analysis, &scratch)?;
         }
         Ok(())
+    }
+
+    fn compare(
+        &self,
+        peer: &mut Peer,
+        analysis: &Analysis,
+        scratch: &Scratch,
+    ) -> Result<(), String> {
+        let lower = |name: String| name.to_lowercase();
+        let mut request = json!({
+            "command": self.command, "cwd": scratch.cwd, "rules": self.rules,
+            "shell": lower(format!("{:?}", self.shell)), "userland": lower(format!("{:?}", self.userland)),
+        });
+        if !self.process_env {
+            request["env"] = json!(scratch.env);
+        }
+
+        let (mut ours, theirs) = (json!(analysis), peer.ask(&request)["answer"].take());
+        ours["version"] = Value::from(1);
+        if ours == theirs {
+            Ok(())
+        } else {
+            Err(format!("      Rust: {ours}\nTypeScript: {theirs}"))
+        }
     }
 
     /// The answer as it stands. The command is not run, since nobody has vouched for it yet.
@@ -177,7 +213,7 @@ impl Case {
     fn context(&self, scratch: &Scratch) -> Context {
         let context =
             Context::new(&scratch.cwd).with_shell(self.shell).with_userland(self.userland);
-        let context = context.with_rules(self.rules.clone());
+        let context = context.with_rules(self.rules.parse().expect("valid rules"));
         if self.process_env { context } else { context.with_env(&scratch.env) }
     }
 }

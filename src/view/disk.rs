@@ -1,7 +1,6 @@
 //! The tree as it is before the command runs: cached, and read within a budget.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStringExt;
 use std::rc::Rc;
 
 use super::folding::{Folding, are_alike};
@@ -9,6 +8,7 @@ use super::place_map::PlaceMap;
 use super::{Kinds, Place};
 use crate::file_system::FileSystem;
 use crate::limits::{MAX_BYTES_READ, MAX_DIRECTORY_ENTRIES, MAX_VALUE_BYTES};
+use crate::os::OsStringExt;
 use crate::spelling::other_spellings;
 use crate::value::Text;
 use crate::work;

@@ -9,7 +9,6 @@ mod place_map;
 mod resolve;
 
 use std::collections::BTreeSet;
-use std::os::unix::ffi::OsStrExt;
 
 use disk::Disk;
 use folding::{Folding, fold};
@@ -22,6 +21,7 @@ pub(crate) use resolve::{Cwd, Follow};
 use crate::bytes::Bytes;
 use crate::context::Context;
 use crate::limits::{MAX_COPY_SOURCES, MAX_FILE_VERSIONS};
+use crate::os::OsStrExt;
 use crate::value::{Text, Truth};
 use crate::work;
 

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::bytes::Bytes;
+use crate::os::OsStrExt;
 use crate::value::{Hole, Text, Unit};
 
 /// No real name holds a NUL, so one followed by a tag byte can stand for a hole.

@@ -1,13 +1,17 @@
 //! Times, as seconds since 1970.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use crate::base::text::count;
 
 pub(crate) const DAY: i64 = 24 * 60 * 60;
 
 pub(crate) fn now() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_secs().cast_signed())
+    exact_now().as_secs().cast_signed()
+}
+
+pub(crate) fn exact_now() -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
 pub(crate) fn ago(time: i64) -> String {

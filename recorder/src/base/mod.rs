@@ -1,6 +1,7 @@
 //! What every other room stands on: errors, times, safe text, places and the user's config.
 
 pub(crate) mod background;
+pub(crate) mod birth;
 pub(crate) mod clock;
 pub(crate) mod config;
 pub(crate) mod error;

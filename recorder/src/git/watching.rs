@@ -6,6 +6,7 @@ use std::path::Path;
 use super::dropped::Objects;
 use super::repository::print_of;
 use super::{Repository, index, mirror, submodules_in};
+use crate::base::birth::Birth;
 use crate::base::error::{At, Result};
 use crate::base::patterns::Matcher;
 use crate::journal::{Blob, KnownPieces, KnownRepository, Lock, Packer, Store};
@@ -34,7 +35,7 @@ pub(crate) struct Reading {
 impl Repository {
     /// `None` if nothing can have changed. That takes a few `stat`s, and no git.
     pub fn read_changes(&self, store: &Store, excluded: &Matcher) -> Result<Option<Reading>> {
-        let identity = fs::metadata(&self.common).ok().and_then(|own| Identity::of(&own));
+        let identity = Birth::of_target(&self.common).ok().and_then(Identity::of);
         let known = store.known_repository(&self.common, identity)?;
         let old = store.known_pieces(&known, false)?;
         let is_same = |(key, print): &(Key, u64)| {

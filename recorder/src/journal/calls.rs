@@ -1,12 +1,10 @@
 //! Calls that are open, and those that ended without a step.
 
-use std::time::UNIX_EPOCH;
-
 use rusqlite::Row;
 
 use super::encoding::{Json, Watches, watches_as_bytes};
 use super::{Flag, Store};
-use crate::base::clock::now;
+use crate::base::clock::{exact_now, now};
 use crate::base::error::Result;
 use crate::model::{Call, CallId, Cause, Gap, OpenCall, Step, StepId, TurnId};
 
@@ -23,7 +21,7 @@ pub(super) fn quiet_call(row: &Row) -> rusqlite::Result<QuietCall> {
 
 /// An id for a call that begins while these are open. One from the clock costs no write.
 pub(crate) fn next_call_id(open: &[OpenCall]) -> CallId {
-    let clock = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64);
+    let clock = exact_now().as_micros() as i64;
     CallId(open.last().map_or(clock, |last| clock.max(last.call.id.0.saturating_add(1))))
 }
 

@@ -1,10 +1,11 @@
 //! Where excluded entries have been seen, by which they are known again under other names.
 
+use std::io;
 use std::path::PathBuf;
-use std::{fs, io};
 
 use super::Store;
 use super::encoding::path_in;
+use crate::base::birth::Birth;
 use crate::base::error::Result;
 use crate::model::{Identity, Stamp, TurnId, bytes};
 
@@ -21,7 +22,7 @@ pub(crate) struct Excluded {
 impl Excluded {
     fn may_be_there(&self) -> bool {
         let print = || rustix::fs::lstat(&self.path).map(|stat| Stamp::of(&stat).print());
-        match fs::symlink_metadata(&self.path).map(|found| Identity::of(&found)) {
+        match Birth::of_entry(&self.path).map(Identity::of) {
             Ok(Some(identity)) => identity.0.get() == self.mark,
             Ok(None) => self.mark == 0 || print() == Ok(self.mark),
             Err(error) => {

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::Store;
 use super::encoding::{below, path_in};
+use crate::base::clock::exact_now;
 use crate::base::error::Result;
 use crate::model::{Known, bytes};
 
@@ -54,7 +54,7 @@ impl Store {
 
     /// Has the next scans look at everything. Gives the new version, which no other journal has had.
     pub fn doubt_known(&self) -> Result<i64> {
-        let version = UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as i64);
+        let version = exact_now().as_nanos() as i64;
         self.set("known", Some(version)).map(|()| version)
     }
 

@@ -1,13 +1,13 @@
 //! What the file system says of an entry without its being read.
 
 use std::num::NonZeroU64;
-use std::os::unix::fs::MetadataExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{fs, io};
 
 use rustix::fs::{FileType, Stat};
 
 use super::{Content, File, State, Traits};
+use crate::base::birth::Birth;
 
 /// What `lstat` says, as far as it shows that an entry has changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,9 +97,8 @@ pub(crate) struct Identity(pub NonZeroU64);
 
 impl Identity {
     /// `None` on a file system that keeps no times of birth.
-    pub fn of(metadata: &fs::Metadata) -> Option<Self> {
-        let birth = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos() as u64;
-        NonZeroU64::new(fingerprint(&[metadata.ino(), birth])).filter(|_| birth > 0).map(Self)
+    pub fn of(birth: Birth) -> Option<Self> {
+        NonZeroU64::new(fingerprint(&[birth.inode, birth.time?.cast_unsigned()])).map(Self)
     }
 }
 

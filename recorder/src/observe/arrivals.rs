@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::UNIX_EPOCH;
 
 use super::Candidate;
+use crate::base::birth::Birth;
 use crate::model::{Content, Known, Stamp, State};
 
 /// A file server's clock may be this many seconds behind ours.
@@ -50,9 +50,9 @@ impl Arrivals {
 
 /// The earliest time at which the file is sure to have existed.
 fn existed_at(path: &Path) -> Option<i64> {
-    let metadata = fs::symlink_metadata(path).ok()?;
     // Elsewhere, a copy can take over the birth time of its original.
-    let birth = metadata.created().ok().filter(|_| cfg!(target_os = "linux"));
-    let birth = birth.and_then(|it| it.duration_since(UNIX_EPOCH).ok()).map(|it| it.as_secs());
-    Some(birth.filter(|&it| it > 0).map_or(metadata.ctime(), u64::cast_signed))
+    let birth = Birth::of_entry(path).ok()?.time.filter(|_| cfg!(target_os = "linux"));
+    birth
+        .map(|time| time / 1_000_000_000)
+        .or_else(|| Some(fs::symlink_metadata(path).ok()?.ctime()))
 }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use rustix::fs::{FileType, Mode, OFlags};
 
 use super::cloud;
+use crate::base::birth::Birth;
 use crate::base::spelling::Spellings;
 use crate::model::{Identity, Known, Stamp, Why};
 
@@ -73,14 +73,12 @@ fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
 }
 
 pub(crate) fn identity_at(path: &Path) -> Option<Identity> {
-    Identity::of(&fs::symlink_metadata(path).ok()?)
+    Identity::of(Birth::of_entry(path).ok()?)
 }
 
 /// As after `rm -r dist; mkdir dist`. A tool that fills it again has rebuilt it.
 pub(crate) fn is_made_anew_and_empty(folder: &Path, old: &Known) -> bool {
-    let birth = fs::symlink_metadata(folder).and_then(|own| own.created()).ok();
-    let birth = birth.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    birth.is_some_and(|birth| birth.as_nanos() as i64 > old.stamp.ctime)
+    Birth::of_entry(folder).is_ok_and(|birth| birth.time.is_some_and(|time| time > old.stamp.ctime))
         && fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none())
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
+use crate::base::clock::exact_now;
 use crate::model::{CallId, OpenCall, Processes};
 
 /// A shorter piece of a command could be any program's.
@@ -123,7 +123,7 @@ pub(crate) fn is_running(command: &str, call: CallId) -> bool {
 
 /// When a call began, or a little earlier, in the unit of [`Status::start`].
 fn uptime_at(call: CallId) -> Option<u64> {
-    let age = (UNIX_EPOCH.elapsed().ok()?.as_micros() as i64 - call.0) as f64 / 1e6;
+    let age = (exact_now().as_micros() as i64 - call.0) as f64 / 1e6;
     let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
     Some(((uptime - age) * 100.0 - 2.0) as u64)
 }

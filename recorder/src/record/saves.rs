@@ -6,12 +6,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::Recorder;
 use super::commit::{Scene, commit};
 use super::observation::Findings;
-use crate::base::clock::{DAY, now};
+use crate::base::clock::{DAY, exact_now, now};
 use crate::base::error::Result;
 use crate::decide::{is_named_as_a_log, names};
 use crate::journal::Access;
@@ -28,7 +27,7 @@ const MOST_BYTES: u64 = 16 << 20;
 const APART_MILLISECONDS: i64 = 1000;
 
 fn milliseconds() -> i64 {
-    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
+    exact_now().as_millis() as i64
 }
 
 fn covers(watch: &Watch, path: &Path) -> bool {

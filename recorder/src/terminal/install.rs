@@ -7,12 +7,13 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
 use super::arguments::Consent;
-use super::output::{json, say};
+use super::output::{complain, json, say};
+use crate::base::config::Config;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::places::{physical, project_of};
-use crate::base::text::show_path;
+use crate::base::text::{count, show_path, size};
 use crate::journal::{purge, store_directory};
-use crate::setup::install::{AGENTS, Agent, Level, Setup};
+use crate::setup::install::{AGENTS, Agent, Copying, Level, Setup, upgrade_copy};
 use crate::setup::neovim::{self, Switch};
 
 #[derive(Debug, Args)]
@@ -72,6 +73,7 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
         )));
     }
     agents.into_iter().try_for_each(|agent| setup.plan_install(agent)).map_err(untouched)?;
+    setup.plan_copy().map_err(untouched)?;
     let sync = match options.names_neovim() {
         true => Switch::on().map_err(untouched)?,
         false => options.implies_neovim().then(Switch::offer).flatten(),
@@ -82,7 +84,25 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
         next.push("Codex and Pi read a project's settings only once you trust the project.");
     }
     next.push("`takeback doctor` checks that it all works.");
+    if !wants_json && setup.changes().next().is_some() {
+        say(what_is_kept()?)?;
+    }
     carry_out(&setup, sync, None, options, &next, wants_json)
+}
+
+fn what_is_kept() -> Result<String> {
+    // `doctor` and the hooks tell of a broken config file.
+    let config = Config::of_user().unwrap_or_default();
+    Ok(format!(
+        "takeback will copy your agents' prompts and commands, the files of the projects they work in\n\
+         (ignored ones such as .env too), and other files that their commands may change, into\n  {}\n\
+         Only you can read that folder, and nothing is sent anywhere. It keeps {} of history, in about\n\
+         {} at most. To leave files out, set `exclude` in {}.\n",
+        show_path(&store_directory()?),
+        count(config.keep_days as usize, "day"),
+        size(config.max_store_size),
+        Config::path().map_or("the config file".into(), |path| show_path(&path)),
+    ))
 }
 
 pub(super) fn uninstall(
@@ -93,6 +113,7 @@ pub(super) fn uninstall(
 ) -> Result<u8> {
     let (mut setup, agents) = (options.setup(directory)?, options.chosen(|_| true));
     agents.into_iter().try_for_each(|agent| setup.plan_uninstall(agent)).map_err(untouched)?;
+    setup.plan_removing_copy();
     let next = [match purges {
         true => "Restart any agent that is running, or it goes on recording.",
         false => "Restart any agent that is running. What was recorded stays in the store.",
@@ -100,6 +121,16 @@ pub(super) fn uninstall(
     let store = purges.then(store_directory).transpose()?.filter(|store| store.exists());
     let sync = (options.names_neovim() || options.implies_neovim()).then(Switch::off).flatten();
     carry_out(&setup, sync, store.as_deref(), options, &next, wants_json)
+}
+
+pub(super) fn upgrade_hooks() {
+    match upgrade_copy() {
+        Ok(true) => {
+            complain("the hooks now run this release; `takeback doctor` says if they need more")
+        }
+        Ok(false) => {}
+        Err(error) => complain(error.during("the hooks still run an earlier release")),
+    }
 }
 
 fn carry_out(
@@ -120,7 +151,10 @@ fn carry_out(
             ))?;
         }
     }
-    let has_work = setup.changes().next().is_some() || sync.is_some() || purged.is_some();
+    let has_work = setup.changes().next().is_some()
+        || setup.copying.is_some()
+        || sync.is_some()
+        || purged.is_some();
     let is_applied = has_work && options.consent.is_given()?;
     if is_applied {
         setup.apply()?;
@@ -134,8 +168,14 @@ fn carry_out(
                 "action": edit.action(), "details": edit.details,
             })
         }));
+        let program = setup.copying.as_ref().map(|copying| match copying {
+            Copying::Make(copy) => json!({"action": "copy", "path": copy.path.to_string_lossy()}),
+            Copying::Remove(copy) => {
+                json!({"action": "delete", "path": copy.path.to_string_lossy()})
+            }
+        });
         json(&json!({
-            "level": options.level(), "files": files, "warnings": setup.warnings,
+            "level": options.level(), "files": files, "program": program, "warnings": setup.warnings,
             "neovim": sync.map(|it| if it.is_on() { "on" } else { "off" }),
             "purge": purged.map(Path::to_string_lossy),
             "applied": is_applied, "next": if is_applied { next } else { &[] },
@@ -149,6 +189,16 @@ fn carry_out(
 }
 
 fn show_plan(setup: &Setup) -> Result {
+    match &setup.copying {
+        Some(Copying::Make(copy)) => {
+            say(format!("This program: copy it to {}", show_path(&copy.path)))?;
+            say("  hooks run it there, since its package may go")?;
+        }
+        Some(Copying::Remove(copy)) => {
+            say(format!("The hooks' program: delete {}", show_path(&copy.path)))?
+        }
+        None => {}
+    }
     for edit in &setup.edits {
         say(format!("{}: {} {}", edit.agent.title, edit.action(), show_path(&edit.path)))?;
         edit.details.iter().try_for_each(|line| say(format!("  {line}")))?;

@@ -58,6 +58,10 @@ pub fn main() -> ExitCode {
         }
     }
     let arguments = Arguments::parse();
+    if !matches!(arguments.command, Some(Command::Install(_) | Command::Uninstall { .. })) {
+        install::upgrade_hooks();
+    }
+
     let wants_json = arguments.json;
     match dispatch(arguments) {
         Ok(status) => ExitCode::from(status),

@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use crate::property::Random;
+use crate::property::{Random, setting};
 use crate::sandbox::Sandbox;
 
 const COMPOSED: &str = "caf\u{e9}";
@@ -253,7 +253,6 @@ fn random_command(random: &mut Random) -> String {
 #[test]
 #[cfg_attr(not(target_os = "macos"), ignore = "needs a disk that folds case")]
 fn random_turns_come_back() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let first: u64 = setting("TAKEBACK_SEED", 1);
     for seed in first..first + setting("TAKEBACK_HISTORIES", 3) {
         let (sandbox, mut random) = (project(""), Random(seed));

@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use crate::property::Random;
+use crate::property::{Random, setting};
 use crate::sandbox::{Entry, Sandbox};
 
 const CONTENT: &[u8] = b"a few bytes\n";
@@ -164,7 +164,6 @@ fn random_rules_mean_what_they_mean_to_git() {
         files.retain(|file| file.to_str().is_some());
     }
 
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let (first, mut ignored): (u64, usize) = (setting("TAKEBACK_SEED", 1), 0);
     for seed in first..first + setting("TAKEBACK_HISTORIES", 20) {
         let mut random = Random(seed);

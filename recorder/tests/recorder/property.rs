@@ -161,7 +161,6 @@ fn check(seed: u64) -> usize {
 
 #[test]
 fn rewinding_to_each_step_gives_the_tree_that_was_there() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let (first, histories): (u64, u64) =
         (setting("TAKEBACK_SEED", 1), setting("TAKEBACK_HISTORIES", 4));
     let rewinds: usize = (first..first + histories).map(check).sum();

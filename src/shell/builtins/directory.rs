@@ -1,9 +1,9 @@
 //! `cd`, `pushd`, `popd`, `dirs` and `pwd`.
 
-use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 
 use super::{Flags, write_status};
+use crate::os::OsStrExt;
 use crate::shell::Shell;
 use crate::shell::dialect::Difference;
 use crate::shell::state::{Directory, Flow, Opt, Value, Variable};

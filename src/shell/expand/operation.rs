@@ -409,7 +409,7 @@ fn slice_items(items: Vec<Item>, offset: i64, length: i64) -> Vec<Item> {
     if sure == items.len() {
         let start = if offset < 0 { sure.checked_sub(start).unwrap_or(sure) } else { start };
         items.into_iter().skip(start).take(length).collect()
-    } else if offset >= 0 && start <= sure && length > u32::MAX as usize {
+    } else if offset >= 0 && start <= sure && length >= u32::MAX as usize {
         items[start..].to_vec()
     } else {
         Item::all_loose(items.into_iter().skip(if offset < 0 { 0 } else { start.min(sure) }))

@@ -1,12 +1,12 @@
 //! Which recorded changes a request means.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Request;
 use crate::Recorder;
 use crate::api::lookup::{Here, meant_paths, runs_takeback};
+use crate::base::birth::Birth;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::places::physical;
 use crate::base::text::show;
@@ -167,7 +167,7 @@ impl Recorder {
         }
         // An agent may have sent what we print to a file.
         let own_output =
-            ["/dev/fd/1", "/dev/fd/2"].map(|path| Identity::of(&fs::metadata(path).ok()?));
+            ["/dev/fd/1", "/dev/fd/2"].map(|path| Identity::of(Birth::of_target(path).ok()?));
         let is_open = |status| {
             matches!(status, Status::Live | Status::Partial) || retries && status == Status::Skipped
         };

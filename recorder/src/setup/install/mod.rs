@@ -9,6 +9,7 @@ mod extras;
 mod file;
 mod hooks;
 mod json;
+mod lasting;
 mod plugin;
 mod programs;
 mod receipt;
@@ -21,6 +22,7 @@ use agents::Means;
 pub(crate) use agents::{AGENTS, Agent, Level};
 use hooks::Hooks;
 use json::Document;
+pub(crate) use lasting::{LastingCopy, upgrade_copy};
 use receipt::{Origin, Receipt};
 use survey::Installed;
 
@@ -56,8 +58,15 @@ impl Edit {
     }
 }
 
+/// What is to become of the program's lasting copy.
+pub(crate) enum Copying {
+    Make(LastingCopy),
+    Remove(LastingCopy),
+}
+
 pub(crate) struct Setup {
     pub edits: Vec<Edit>,
+    pub copying: Option<Copying>,
     pub warnings: Vec<String>,
     level: Level,
     project: PathBuf,
@@ -69,6 +78,7 @@ impl Setup {
     pub fn new(level: Level, project: &Path) -> Result<Self> {
         Ok(Self {
             edits: Vec::new(),
+            copying: None,
             warnings: Vec::new(),
             level,
             project: project.to_owned(),
@@ -138,6 +148,25 @@ impl Setup {
         self.warn_of_others(agent, &path, "takeback is also in", "so its hooks may run twice")?;
         self.add(Edit { agent, path, details, before, after: Some(after), origin: Some(origin) })?;
         self.plan_extras(agent, true)
+    }
+
+    /// After the agents are planned.
+    pub fn plan_copy(&mut self) -> Result {
+        let Ok(copy) = LastingCopy::of_user() else { return Ok(()) };
+        let is_named = !self.edits.is_empty() && copy.path == Path::new(&self.binary);
+        if is_named && !copy.is_of(&programs::this_program()?) {
+            file::check_writable(copy.path.parent().unwrap_or(&copy.path))?;
+            self.copying = Some(Copying::Make(copy));
+        }
+        Ok(())
+    }
+
+    /// After the agents are planned. The copy stays while any file that `install` wrote may name it.
+    pub fn plan_removing_copy(&mut self) {
+        let going = Vec::from_iter(self.changes().map(|edit| &*edit.path));
+        let is_last = !going.is_empty() && self.receipt.has_only(&going);
+        let copy = LastingCopy::of_user().ok().filter(|copy| is_last && copy.path.exists());
+        self.copying = copy.map(Copying::Remove);
     }
 
     pub fn plan_uninstall(&mut self, agent: &'static Agent) -> Result {
@@ -239,6 +268,10 @@ impl Setup {
             }
             edit.origin.iter().for_each(|origin| receipt.add(&edit.path, origin.clone()));
         }
+        if let Some(Copying::Make(copy)) = &self.copying {
+            receipt.add_folders_of(&copy.path);
+            copy.make_of(&programs::this_program()?)?;
+        }
         receipt.save()?;
         for Edit { path, after, origin, .. } in self.changes() {
             let real = physical(path);
@@ -251,6 +284,10 @@ impl Setup {
             if origin.is_none() {
                 receipt.settle(&real);
             }
+        }
+        if let Some(Copying::Remove(copy)) = &self.copying {
+            copy.remove()?;
+            receipt.settle(&copy.path);
         }
         receipt.save()
     }

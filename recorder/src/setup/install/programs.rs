@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Access, access};
 
+use super::lasting::{LastingCopy, is_in_a_package};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::physical;
 use crate::base::text::show_path;
@@ -20,13 +21,19 @@ pub(super) fn on_path(name: &str) -> Option<PathBuf> {
     places.map(|it| it.join(name)).find(|it| is_executable(it))
 }
 
+pub(super) fn this_program() -> Result<PathBuf> {
+    env::current_exe().map_err(|it| Error::from(it).during("cannot find this program"))
+}
+
 /// The path that entries should name. A package manager's link outlives the release it leads to.
 pub(super) fn own_path() -> Result<String> {
-    let real =
-        env::current_exe().map_err(|it| Error::from(it).during("cannot find this program"))?;
+    let real = this_program()?;
     let called = env::args_os().next().map(PathBuf::from).filter(|it| it.is_absolute());
-    let link = on_path("takeback").into_iter().chain(called).find(|it| is_same(it, &real));
-    let path = link.unwrap_or(real);
+    let mut names = on_path("takeback").into_iter().chain(called).chain([real.clone()]);
+    let path = match names.find(|it| is_same(it, &real) && !is_in_a_package(it)) {
+        Some(path) => path,
+        None => LastingCopy::of_user()?.path,
+    };
     path.to_str().map(str::to_owned).ok_or_else(|| {
         ErrorKind::Input
             .error(format!("settings cannot name {}, which is not UTF-8", show_path(&path)))

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 use std::{fs, process};
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -19,6 +19,7 @@ use super::ledger::Ledger;
 use super::mappings::Mappings;
 use super::mounts::Mounts;
 use super::{socket, view};
+use crate::base::clock::exact_now;
 use crate::journal::journal_in;
 use crate::model::Place;
 use crate::watcher::Chores;
@@ -51,7 +52,7 @@ pub(crate) fn serve(store: &Path, most_watches: Option<usize>, chores: Chores) -
 
     let mut server = Server {
         view: view(),
-        ledger: Ledger::new(UNIX_EPOCH.elapsed().map_or(0, |time| time.as_nanos() as u64)),
+        ledger: Ledger::new(exact_now().as_nanos() as u64),
         folders: Folders::new(most_watches)?,
         mounts: Mounts::new()?,
         mappings: Mappings::default(),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::property::Random;
+use crate::property::{Random, setting};
 use crate::sandbox::{Entry, Sandbox};
 
 const NAMES: [&[u8]; 9] =
@@ -149,7 +149,6 @@ fn git_applies_the_patch_both_ways_and_counts_the_same() {
     if !Sandbox::new("").finds_git() {
         return;
     }
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().expect(name));
     let first: u64 = setting("TAKEBACK_SEED", 1);
     let patches: String = (first..first + setting("TAKEBACK_HISTORIES", 12)).map(check).collect();
     let kinds =

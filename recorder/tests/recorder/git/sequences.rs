@@ -3,7 +3,7 @@
 //!
 //! `TAKEBACK_SEED` is the first seed, and `TAKEBACK_REPOSITORIES` says how many are tried.
 
-use crate::property::Random;
+use crate::property::{Random, setting};
 use crate::sandbox::Sandbox;
 
 const SEQUENCES_IN_EACH: usize = 10;
@@ -109,9 +109,6 @@ fn try_repository(seed: u64) -> usize {
 
 #[test]
 fn every_sequence_goes_back_and_forth() {
-    let setting = |name: &str, default: u64| {
-        std::env::var(name).map_or(default, |value| value.parse().unwrap())
-    };
     let (first, count) =
         (setting("TAKEBACK_SEED", 0), setting("TAKEBACK_REPOSITORIES", LAYOUTS.len() as u64));
     let changing: usize = (first..first + count).map(try_repository).sum();

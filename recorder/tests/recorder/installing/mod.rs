@@ -3,6 +3,7 @@
 mod doctor;
 mod entries;
 mod extras;
+mod packaged;
 mod settings;
 
 use std::fs;

@@ -100,7 +100,7 @@ impl<'t> Test<'t> {
                 number(digits).map(|only| Self::NumberIn(only..=only))
             }
             [count, above, Token::Plain(digits)] if count.is("NR FNR") && above.is(">") => {
-                number(digits).map(|last| Self::NumberIn(last + 1..=usize::MAX))
+                number(digits).map(|last| Self::NumberIn(last.saturating_add(1)..=usize::MAX))
             }
             _ => None,
         };

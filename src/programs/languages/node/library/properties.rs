@@ -158,7 +158,7 @@ fn item(machine: &mut Machine, array: &Atom, key: Option<&Value>) -> Value {
         }
         Some(None) if members.any().has(&Atom::Data) || name == Some("size") => Value::data(),
         Some(None) => Atom::Int(None).into(),
-        Some(Some(at)) if members.is_exact && (at as usize) < members.values.len() => {
+        Some(Some(at)) if members.is_exact && at < members.values.len() as i64 => {
             members.at(Some(at))
         }
         Some(Some(_)) if members.is_exact => Value::none(),
@@ -169,7 +169,7 @@ fn item(machine: &mut Machine, array: &Atom, key: Option<&Value>) -> Value {
 fn of_string(machine: &mut Machine, string: &Atom, name: &str) -> Value {
     let text = string.as_str().filter(|text| text.is_ascii());
     match (position(name), text) {
-        (Some(at), Some(text)) if at as usize >= text.len() => Value::none(),
+        (Some(at), Some(text)) if at >= text.len() as i64 => Value::none(),
         (Some(at), _) => {
             let [start, end] = [at, at + 1].map(|at| Atom::Int(Some(at)).into());
             machine.slice(string, &[start, end, Value::none()])

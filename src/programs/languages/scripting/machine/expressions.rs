@@ -242,10 +242,11 @@ impl Machine<'_, '_, '_> {
 }
 
 fn bounds(length: usize, start: &Value, end: &Value) -> Option<Range<usize>> {
+    let size = |at: &i64| usize::try_from(at.unsigned_abs()).unwrap_or(usize::MAX);
     let bound = |value: &Value, default| match value.only()? {
         Atom::None => Some(default),
-        Atom::Int(Some(at)) if *at < 0 => Some(length.saturating_sub(at.unsigned_abs() as usize)),
-        Atom::Int(Some(at)) => Some(length.min(*at as usize)),
+        Atom::Int(Some(at)) if *at < 0 => Some(length.saturating_sub(size(at))),
+        Atom::Int(Some(at)) => Some(length.min(size(at))),
         _ => None,
     };
     let (start, end) = (bound(start, 0)?, bound(end, length)?);

@@ -1,0 +1,60 @@
+// Reads a bash command before it runs and names the files and directories it may change.
+
+import { run } from "./engine.ts";
+import { ownDirectory, thisMachine } from "./machine.ts";
+import { filesOnly } from "./source.ts";
+import type { Analysis, Options, Span } from "./types.ts";
+
+export { type MemoryTree, memoryFileSystem } from "./memory.ts";
+export type * from "./types.ts";
+
+/**
+ * Names every path that `command` may change, or says which parts were not understood.
+ * It only reads, and throws only if an argument is not valid.
+ */
+export function analyze(command: string, options: Options = {}): Analysis {
+  return answer(command, false, options);
+}
+
+/** The same for a patch in the format of Codex's `apply_patch`, or a unified diff. */
+export function analyzePatch(patch: string, options: Options = {}): Analysis {
+  return answer(patch, true, options);
+}
+
+/** Whether an absolute, physical path is among those that the analysis lists. */
+export function covers(analysis: Analysis, path: string): boolean {
+  const holds = (dir: string) => `${path}/`.startsWith(dir === "/" ? dir : `${dir}/`);
+  return analysis.files.includes(path) || analysis.dirs.some(holds);
+}
+
+/** The command's text before a span, in it, and after it. */
+export function split(command: string, [start, end]: Span): [before: string, within: string, after: string] {
+  const [bytes, decoder] = [new TextEncoder().encode(command), new TextDecoder("utf-8", { ignoreBOM: true })];
+  const text = (from: number, to?: number) => decoder.decode(bytes.subarray(from, to));
+  return [text(0, start), text(start, end), text(end)];
+}
+
+function answer(text: string, isPatch: boolean, options: Options): Analysis {
+  const { cwd = "", env, shell = "bash", rules, fileSystem } = options;
+  const { userland = globalThis.process?.platform === "linux" ? "gnu" : "any" } = options;
+  if (typeof text !== "string") throw new TypeError(`the ${isPatch ? "patch" : "command"} must be a string`);
+  if (typeof cwd !== "string" || cwd.includes("\0")) throw new TypeError("`cwd` must be a string with no NUL in it");
+
+  const source = fileSystem ? filesOnly(fileSystem) : thisMachine();
+  const start = fileSystem || cwd.startsWith("/") ? cwd : ownDirectory(cwd);
+  const request = { text, isPatch, cwd: start, env, shell, userland, rules, isMachine: !fileSystem };
+  const json = run(wellFormed(request), source);
+  if (json !== undefined) return { version: 1, ...JSON.parse(json) };
+
+  const span: Span = [0, new TextEncoder().encode(text).length];
+  const message = "the analysis ran out of stack or memory, or met a bug in bashpaths";
+  const unknown = [{ reason: "limit" as const, message, span, cwd: null }];
+  return { version: 1, complete: false, files: [], dirs: [], effects: [], unknown };
+}
+
+/** Half of a surrogate pair reaches a shell as U+FFFD. */
+function wellFormed(request: object): string {
+  const json = JSON.stringify(request);
+  if (!json.includes("\\ud")) return json;
+  return JSON.stringify(request, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+}
