@@ -4,6 +4,7 @@ pub(crate) mod background;
 pub(crate) mod birth;
 pub(crate) mod clock;
 pub(crate) mod config;
+pub(crate) mod disk;
 pub(crate) mod error;
 pub(crate) mod patterns;
 pub(crate) mod places;

@@ -38,16 +38,22 @@ pub(crate) fn physical_entry(path: &Path) -> Option<PathBuf> {
 /// Directories that hold many things and are no project, though one may lie below them.
 const SHARED: &str = "/tmp /var/tmp /dev /dev/shm /home /Users /mnt /media /Volumes /opt /srv /run \
     /etc /var /var/cache /var/lib /var/log /bin /sbin /lib /lib64 /Applications /Library /System \
-    /usr /usr/bin /usr/sbin /usr/include /usr/lib /usr/local /usr/local/lib /usr/share";
+    /System/Volumes /usr /usr/bin /usr/sbin /usr/include /usr/lib /usr/local /usr/local/lib \
+    /usr/share";
 
 /// False for the home directory, those above it, and the system's own.
 pub(crate) fn is_scannable(directory: &Path) -> bool {
-    // On macOS, some of them are links to their namesakes in /private.
-    let public = Path::new("/").join(directory.strip_prefix("/private").unwrap_or(directory));
+    // On macOS, most of them are also on the data volume, and some are links into /private.
+    let rooted =
+        |path: &Path, top: &str| Path::new("/").join(path.strip_prefix(top).unwrap_or(path));
+    let usual = rooted(directory, "/System/Volumes/Data");
+    let public = rooted(&usual, "/private");
+    let home = home().map(|home| physical(&home));
+
     public.parent().is_some()
         && !SHARED.split(' ').any(|it| public == Path::new(it))
         && !["/proc", "/sys"].iter().any(|it| directory.starts_with(it))
-        && !home().is_some_and(|home| physical(&home).starts_with(directory))
+        && !home.is_some_and(|home| home.starts_with(directory) || home.starts_with(&usual))
 }
 
 /// The git top level above a physical directory, or else the directory. A repository of dotfiles
@@ -97,6 +103,9 @@ pub(crate) fn home() -> Option<PathBuf> {
 fn the_systems_directories_are_no_projects() {
     for directory in ["/", "/tmp", "/private/etc", "/usr/lib", "/proc/1", "/sys/class/net"] {
         assert!(!is_scannable(Path::new(directory)), "{directory}");
+    }
+    for directory in ["", "Users", "private/tmp"] {
+        assert!(!is_scannable(&Path::new("/System/Volumes/Data").join(directory)), "{directory}");
     }
     for directory in ["/tmp/scratch", "/private/tmp/scratch", "/usr/src/app", "/dev/shm/build"] {
         assert!(is_scannable(Path::new(directory)), "{directory}");

@@ -9,6 +9,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::contents::DRAFT;
 use super::{Store, create_private_directory};
+use crate::base::disk;
 use crate::base::error::Result;
 use crate::model::Stamp;
 
@@ -100,14 +101,14 @@ impl Store {
 
     /// Fails where the disk has no clones.
     pub fn hold_by_clone(&self, path: &Path, stamp: &Stamp) -> io::Result<()> {
-        self.hold_by(path, stamp, |draft| reflink_copy::reflink(path, draft))
+        self.hold_by(path, stamp, |draft| disk::clone(path, draft))
     }
 
     pub fn hold_by_copy(&self, path: &Path, stamp: &Stamp) -> io::Result<()> {
         self.hold_by(path, stamp, |draft| {
-            reflink_copy::reflink_or_copy(path, draft)?;
+            disk::clone_or_copy(path, draft)?;
             seal(draft)?;
-            fs::File::open(draft)?.sync_all()
+            disk::sync_fully(&fs::File::open(draft)?)
         })
     }
 

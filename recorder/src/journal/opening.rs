@@ -13,6 +13,7 @@ use rusqlite::{Connection, Row};
 use super::lock::{PATIENCE, STORE_LOCK};
 use super::network::{mark_as_own, with_remedy};
 use super::{Access, Lock, Store, check_place, create_private_directory, private_file};
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, Error, ErrorKind, Result};
 use crate::base::text::show_path;
 
@@ -89,6 +90,8 @@ impl Store {
         let inode = fs::metadata(&journal).at(&journal)?.ino();
         let db = Connection::open(&journal)?;
         db.busy_timeout(PATIENCE)?;
+        // Otherwise, on macOS, what SQLite syncs stays in the drive's cache.
+        db.execute_batch("PRAGMA fullfsync = ON")?;
         db.set_prepared_statement_cache_capacity(64);
         let (added, has_news) = (Cell::new(0), Cell::new(false));
         Ok(Self { directory, journal, inode, db, added, has_news, listener: None })
@@ -168,7 +171,7 @@ impl Store {
         self.all("PRAGMA journal_mode = WAL", [], |_| Ok(()))?;
         let (draft, journal) = (self.journal.clone(), self.directory.join(JOURNAL));
         drop(self);
-        File::open(&draft).and_then(|it| it.sync_all()).at(&draft)?;
+        File::open(&draft).and_then(|file| sync_fully(&file)).at(&draft)?;
         // SQLite would replay the log of the last journal into the new one.
         for leftover in ["db-wal", "db-shm"] {
             fs::remove_file(journal.with_extension(leftover)).ok();

@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 
 use super::contents::{Blob, DRAFT, Form, MAX_ROW_BYTES, copy, object_path};
 use super::{Store, create_private_directory};
+use crate::base::disk::{self, sync_fully};
 use crate::model::Hash;
 
 const LEVEL: i32 = 1;
@@ -117,12 +118,12 @@ impl<'p> Packer<'p> {
     /// Shares the file's blocks, where the file system can.
     fn clone_file(&self, path: &Path, hash: Hash, size: u64) -> Option<Packed> {
         create_private_directory(&self.objects).ok()?;
-        let clone = |draft: &Path| reflink_copy::reflink(path, draft);
+        let clone = |draft: &Path| disk::clone(path, draft);
         let draft = tempfile::Builder::new().prefix(DRAFT).make_in(&self.objects, clone).ok()?;
         fs::set_permissions(&draft, fs::Permissions::from_mode(0o600)).ok()?;
         let file = File::open(&draft).ok()?;
         // The file may have changed since it was hashed.
-        (copy(&file, io::sink(), &|| true).ok()?.0 == hash).then(|| file.sync_all().ok())??;
+        (copy(&file, io::sink(), &|| true).ok()?.0 == hash).then(|| sync_fully(&file).ok())??;
         draft.persist(object_path(&self.objects, &hash, false)).ok()?;
         self.finish(hash, size).ok()
     }
@@ -131,14 +132,14 @@ impl<'p> Packer<'p> {
         let draft = self.draft()?;
         let mut encoder = zstd::Encoder::new(draft.as_file(), LEVEL)?;
         let (hash, size) = copy(from, &mut encoder, goes_on)?;
-        encoder.finish()?.sync_all()?;
+        sync_fully(encoder.finish()?)?;
         draft.persist(object_path(&self.objects, &hash, true))?;
         self.finish(hash, size)
     }
 
     /// The file must be on the disk before a row says that it is.
     fn finish(&self, hash: Hash, size: u64) -> io::Result<Packed> {
-        File::open(&self.objects)?.sync_all()?;
+        sync_fully(&File::open(&self.objects)?)?;
         self.existing(hash, size).ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }

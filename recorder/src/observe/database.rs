@@ -110,6 +110,7 @@ pub(crate) fn connect(
 ) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(patience)?;
+    connection.execute_batch("PRAGMA fullfsync = ON")?;
     Ok(connection)
 }
 

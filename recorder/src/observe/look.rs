@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{FileType, Mode, OFlags};
+use rustix::io::Errno;
 
 use super::cloud;
 use crate::base::birth::Birth;
@@ -67,6 +68,7 @@ fn lstat(path: &Path) -> io::Result<Option<Stamp>> {
         Err(error) if error.kind() == InvalidFilename && path.as_os_str().len() < PATH_MAX => {
             Ok(None)
         }
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::ILSEQ) => Ok(None),
         Err(_) if path.file_name().is_some_and(|name| name.len() >= PATH_MAX) => Ok(None),
         Err(error) => Err(error),
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rustix::fs::{lgetxattr, lgetxattr_query, llistxattr, llistxattr_query, lstat};
+use rustix::io::Errno;
 
 use super::acl;
 use crate::model::{Details, Traits};
@@ -35,7 +36,12 @@ pub(crate) fn traits_at(path: &Path) -> Traits {
 fn attributes_at(path: &Path) -> Option<BTreeMap<Vec<u8>, Vec<u8>>> {
     let acl = acl::read(path).ok()?.map(|text| (acl::ATTRIBUTE.to_vec(), text));
     let mut attributes = BTreeMap::from_iter(acl);
-    let Ok(length @ 1..) = llistxattr_query(path) else { return Some(attributes) };
+    let length = match llistxattr_query(path) {
+        Ok(length @ 1..) => length,
+        // On macOS, even their names can be closed to us.
+        Err(Errno::ACCESS) => return None,
+        _ => return Some(attributes),
+    };
     let mut names = vec![0; length];
     let length = llistxattr(path, &mut names[..]).ok()?;
 

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use rustix::fs::FileType;
 
+use crate::base::disk;
 use crate::base::error::{ErrorKind, Result};
 use crate::journal::{Hold, Store};
 use crate::model::{Content, File, Hash, Stamp, State};
@@ -32,7 +33,7 @@ pub(super) fn copy_out(store: &Store, file: &File, to: &mut impl Write) -> Resul
 pub(super) fn make_draft(store: &Store, file: &File, draft: &Path, progress: Progress) -> Result {
     if let Some(original) = store.plain_file(file) {
         fs::remove_file(draft).ok();
-        if reflink_copy::reflink(original, draft).is_ok() {
+        if disk::clone(&original, draft).is_ok() {
             return Ok(());
         }
     }

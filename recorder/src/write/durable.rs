@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
+use crate::base::disk::{is_unsupported, sync_fully};
 use crate::model::Change;
 use crate::observe::open_regular;
 
@@ -33,13 +34,17 @@ pub(super) fn sync(changes: &[Change]) -> io::Result<()> {
     for file in files.flat_map(open_regular).map(|(file, _)| file).chain(opened()) {
         unless_unsupported(rustix::fs::fsync(&file).map_err(Into::into))?;
     }
-    // On macOS, only this reaches past the drive's own cache.
-    opened().next().map_or(Ok(()), |folder| unless_unsupported(folder.sync_all()))
+
+    // On macOS, only this reaches past a drive's own cache.
+    let mut disks = BTreeSet::new();
+    for folder in opened() {
+        if disks.insert(rustix::fs::fstat(&folder)?.st_dev) {
+            unless_unsupported(sync_fully(&folder))?;
+        }
+    }
+    Ok(())
 }
 
 fn unless_unsupported(outcome: io::Result<()>) -> io::Result<()> {
-    match outcome.as_ref().map_err(io::Error::kind) {
-        Err(io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
-        _ => outcome,
-    }
+    outcome.or_else(|error| if is_unsupported(&error) { Ok(()) } else { Err(error) })
 }

@@ -81,6 +81,11 @@ fn set_attribute(path: &Path, name: &[u8], value: Option<&[u8]>) -> io::Result<(
         return exacl::setfacl(&[path], &entries, exacl::AclOption::SYMLINK_ACL);
     }
 
+    // A resource fork is written like a file, so the end of a longer one could stay.
+    if name == b"com.apple.ResourceFork" && value.is_some() {
+        lremovexattr(path, name).ok();
+    }
+
     match value {
         Some(value) => Ok(lsetxattr(path, name, value, XattrFlags::empty())?),
         None => Ok(lremovexattr(path, name)?),

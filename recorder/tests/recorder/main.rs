@@ -23,6 +23,7 @@ mod memory;
 mod neovim;
 mod page_calls;
 mod past;
+#[cfg(target_os = "linux")]
 mod power;
 mod property;
 mod question;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, Result};
 use crate::journal::Store;
 use crate::journal::contents::{is_draft, is_object};
@@ -46,7 +47,7 @@ impl Store {
     pub(in crate::journal) fn reclaim(&self) -> Result<bool> {
         // The rows must be gone for good before their files go.
         let log = self.directory.join(LOG);
-        fs::File::open(&log).and_then(|file| file.sync_all()).at(&log)?;
+        fs::File::open(&log).and_then(|file| sync_fully(&file)).at(&log)?;
 
         let sql = "SELECT hash, compressed FROM contents WHERE data IS NULL";
         let objects = self.all(sql, [], |row| Ok(self.object_path(&row.get(0)?, row.get(1)?)))?;

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use crate::base::clock::now;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, Result};
 use crate::journal::copies::CopyId;
 use crate::journal::gc::files_in;
@@ -21,7 +22,7 @@ pub(super) fn put_aside(directory: &Path) -> Result<PathBuf> {
     for name in [JOURNAL, LOG].into_iter().filter(|name| directory.join(name).exists()) {
         let copy = folder.join(name);
         let copied = fs::copy(directory.join(name), &copy);
-        if let Err(error) = copied.and_then(|_| File::open(&copy)?.sync_all()) {
+        if let Err(error) = copied.and_then(|_| sync_fully(&File::open(&copy)?)) {
             fs::remove_dir_all(&folder).ok();
             return Err(error).at(&copy);
         }

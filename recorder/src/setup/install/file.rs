@@ -8,6 +8,7 @@ use std::path::Path;
 use rustix::fs::{Access, access};
 
 use super::json::fault_after;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::base::places::physical;
 use crate::base::text::show_path;
@@ -58,7 +59,7 @@ pub(super) fn write(path: &Path, text: &str) -> Result {
             fchown(draft.as_file(), Some(old.uid()), Some(old.gid())).ok();
             draft.as_file().set_permissions(old.permissions())?;
         }
-        draft.as_file().sync_all()?;
+        sync_fully(draft.as_file())?;
         draft.persist(&real)?;
         Ok(())
     };

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use super::file;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::base::places::{absolute_variable, home};
 
@@ -48,7 +49,7 @@ impl LastingCopy {
             let mut draft = tempfile::NamedTempFile::with_prefix_in(".takeback", folder)?;
             io::copy(&mut File::open(program)?, draft.as_file_mut())?;
             draft.as_file().set_permissions(Permissions::from_mode(0o755))?;
-            draft.as_file().sync_all()?;
+            sync_fully(draft.as_file())?;
             // Linux does not run a file that is open for writing.
             Ok(draft.into_temp_path().persist(&self.path)?)
         };

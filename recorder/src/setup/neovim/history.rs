@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::editor::Editor;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::journal::{Store, create_private_directory};
 use crate::model::{Hash, Stamp};
@@ -82,7 +83,7 @@ fn replace(undo_file: &Path, found: Option<Stamp>, result: &Path) -> Result {
     let mut draft =
         tempfile::NamedTempFile::with_prefix_in(".takeback", directory).at(directory)?;
     io::copy(&mut File::open(result).at(result)?, &mut draft).at(directory)?;
-    draft.as_file().sync_all().at(directory)?;
+    sync_fully(draft.as_file()).at(directory)?;
     // If the user has saved meanwhile, theirs is the newer history.
     if look(undo_file)? == found {
         draft.persist(undo_file).map_err(|it| it.error).at(undo_file)?;

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Restore;
 use super::refs::changed_meanwhile;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::git::trees::{IN_TABLES, files_at, names_of};
 use crate::model::{Bytes, Key, Piece, Tree, Value, bytes};
@@ -17,7 +18,7 @@ fn write_whole(path: &Path, content: &[u8], draft: &Path) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let mut file = File::create(draft)?;
     file.write_all(content)?;
-    file.sync_all()?;
+    sync_fully(&file)?;
     fs::rename(draft, path)
 }
 

@@ -11,6 +11,7 @@ use gix_index::write::{Extensions, Options};
 
 use super::Restore;
 use super::refs::changed_meanwhile;
+use crate::base::disk::sync_fully;
 use crate::base::error::{At, Result};
 use crate::git::index::{entries_at, failure, hash_kind, open};
 use crate::model::{Bytes, IndexEntry, Piece, Tree};
@@ -51,10 +52,10 @@ impl Restore<'_> {
 
         self.refresh(tree, &draft);
         File::open(&draft)
-            .and_then(|file| file.sync_all())
+            .and_then(|file| sync_fully(&file))
             .and_then(|()| fs::rename(&draft, &live))
             .at(&live)?;
-        File::open(&own).and_then(|folder| folder.sync_all()).ok();
+        File::open(&own).and_then(|folder| sync_fully(&folder)).ok();
         Ok(())
     }
 
