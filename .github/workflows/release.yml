@@ -39,9 +39,7 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-      - run: test "$GITHUB_REF_NAME" = "v$(cargo pkgid --package takeback | sed 's/.*[#@]//')"
-        env:
-          RUSTUP_TOOLCHAIN: stable
+      - run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-wasip1
       - run: scripts/npm library
       - uses: actions/upload-artifact@v4

@@ -12,13 +12,13 @@ use crate::timing::{median, peak_memory, race, time};
 use crate::{Bench, Result, commands};
 
 const ROUNDS: usize = 300;
-const READ: &str = "grep -rn parse src | head -20";
+pub const READ: &str = "grep -rn parse src | head -20";
 const EDIT: &str = "sed -i s/old/new/ notes.md";
 /// How far two times may differ and count as the same.
 const SAME: f64 = 1.15;
 const CALLS_PER_TURN: usize = 20;
 
-fn edit(hooks: &Hooks, round: usize) -> Result<Duration> {
+pub fn edit(hooks: &Hooks, round: usize) -> Result<Duration> {
     hooks.call(EDIT, || hooks.project.edit(round))
 }
 

@@ -2,6 +2,7 @@
 //! docs/speed.md has the method. No command of the file is ever run.
 
 mod analyzer;
+mod builds;
 mod calls;
 mod commands;
 mod data;
@@ -24,8 +25,10 @@ use report::Report;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const PARTS: [&str; 10] =
-    ["process", "calls", "scans", "watcher", "million", "mix", "growth", "data", "git", "past"];
+const PARTS: [&str; 11] = [
+    "process", "calls", "scans", "watcher", "million", "mix", "growth", "data", "git", "past",
+    "static",
+];
 
 /// What the parts share. A project is made when it is first needed.
 struct Bench {
@@ -74,6 +77,7 @@ fn run() -> Result<ExitCode> {
             "mix" => calls::mix(&bench)?,
             "data" => data::data(&bench)?,
             "past" => past::questions(&bench)?,
+            "static" => builds::static_binary(&bench)?,
             "git" => git::commits(&bench)?,
             _ => analyzer::growth(&bench).and_then(|()| calls::long_history(&bench))?,
         }

@@ -14,6 +14,7 @@ use crate::Result;
 use crate::project::Project;
 use crate::timing::time;
 
+#[derive(Clone)]
 pub struct Programs {
     pub bashpaths: PathBuf,
     pub takeback: PathBuf,
@@ -35,6 +36,10 @@ impl Programs {
         let path = env::var_os("PATH").unwrap_or_default();
         let doover = env::split_paths(&path).map(|it| it.join("doover")).find(|it| it.is_file());
         Ok(Self { bashpaths, takeback, empty, doover, scratch: scratch.to_owned() })
+    }
+
+    pub fn with_takeback(&self, takeback: PathBuf) -> Self {
+        Self { takeback, ..self.clone() }
     }
 
     /// With a scratch home, and no other environment.
