@@ -14,7 +14,8 @@ mod sample_tree;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hint::black_box;
-use std::process::ExitCode;
+use std::io::Write;
+use std::process::{Command, ExitCode, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
@@ -34,7 +35,7 @@ const MOST_OF_PARSE_ON_CORPUS: f64 = 2.0;
 /// For real commands, the 99th percentile may be this many times the median.
 const MOST_OF_MEDIAN: f64 = 20.0;
 
-/// The TypeScript library may take this many times as long as the Rust one.
+/// The TypeScript library may take this many times as long as the binary, which also turns JSON into JSON.
 const MOST_OF_NATIVE: f64 = 3.0;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -64,7 +65,7 @@ fn run() -> Result<ExitCode> {
     let context = Context::new(&project).with_env(&env);
     if let Some(peer) = Peer::start() {
         let request = json!({"cwd": project, "env": env, "rounds": ROUNDS});
-        return Ok(beside_typescript(peer, request, &commands, &context));
+        return beside_typescript(peer, request, &commands, &context);
     }
 
     let mut parser = tree_sitter::Parser::new();
@@ -107,33 +108,37 @@ fn beside_typescript(
     mut request: Value,
     commands: &[String],
     context: &Context,
-) -> ExitCode {
+) -> Result<ExitCode> {
     let (mut theirs, mut ours, mut differing) = (Vec::new(), Vec::new(), 0);
-    // In the first pass, the runtime optimizes the module.
-    for is_timed in [false, true] {
-        for command in commands {
-            request["command"] = json!(command);
-            let reply = peer.ask(&request);
-            if is_timed {
-                theirs.extend(reply["seconds"].as_f64().map(Duration::from_secs_f64));
-                ours.push(percentile(
-                    &[(); ROUNDS].map(|()| time(|| analyze(command, context))),
-                    50,
-                ));
-            } else {
-                let mut answer = json!(analyze(command, context));
-                answer["version"] = json!(1);
-                differing += usize::from(answer != reply["answer"]);
-            }
-        }
+    let mut requests = tempfile::NamedTempFile::new()?;
+    // In this pass, the runtime also optimizes the module.
+    for command in commands {
+        request["command"] = json!(command);
+        requests.write_all(format!("{request}\n").repeat(ROUNDS).as_bytes())?;
+        let mut answer = json!(analyze(command, context));
+        answer["version"] = json!(1);
+        differing += usize::from(answer != peer.ask(&request)["answer"]);
     }
-
+    for command in commands {
+        request["command"] = json!(command);
+        theirs.extend(peer.ask(&request)["seconds"].as_f64().map(Duration::from_secs_f64));
+        ours.push(percentile(&[(); ROUNDS].map(|()| time(|| analyze(command, context))), 50));
+    }
     println!("{} commands; the answers differ for {differing}\n", commands.len());
-    print_table(["TypeScript", "Rust"], &theirs, &ours);
-    let [theirs, ours] = [theirs, ours].map(|times| percentile(&times, 50));
-    ExitCode::from(u8::from(
-        !meets("\nthe median, against Rust's", theirs, ours, MOST_OF_NATIVE) || differing > 0,
-    ))
+    print_table(["TypeScript", "Rust library"], &theirs, &ours);
+
+    let mut binary = Command::new(env!("CARGO_BIN_EXE_bashpaths"));
+    let start = Instant::now();
+    if !binary.stdin(requests.reopen()?).stdout(Stdio::null()).status()?.success() {
+        return Err("the binary has refused a request".into());
+    }
+    let count = u32::try_from(commands.len())?;
+    let native = start.elapsed() / ROUNDS as u32 / count;
+    let mean = theirs.iter().sum::<Duration>() / count;
+
+    println!("\nthe mean is {mean:.1?}, and {native:.1?} for the binary, which is kept running");
+    let is_met = meets("the mean, against the binary's", mean, native, MOST_OF_NATIVE);
+    Ok(ExitCode::from(u8::from(!is_met || differing > 0)))
 }
 
 fn meets(what: &str, time: Duration, other: Duration, most: f64) -> bool {

@@ -44,7 +44,7 @@ function answer(text: string, isPatch: boolean, options: Options): Analysis {
   const start = fileSystem || cwd.startsWith("/") ? cwd : ownDirectory(cwd);
   const request = { text, isPatch, cwd: start, env, shell, userland, rules, isMachine: !fileSystem };
   const json = run(wellFormed(request), source);
-  if (json !== undefined) return { version: 1, ...JSON.parse(json) };
+  if (json !== undefined) return JSON.parse(`{"version":1,${json.slice(1)}`);
 
   const span: Span = [0, new TextEncoder().encode(text).length];
   const message = "the analysis ran out of stack or memory, or met a bug in bashpaths";

@@ -62,8 +62,7 @@ function open(): Source {
       }
     },
     modified: (path) => fs.statSync(native(path), { bigint: true }).mtimeNs,
-    isPlainDirectory: (path) =>
-      typeof path === "string" && fs.existsSync(`${path}/.`) && fs.realpathSync.native(path) === path,
+    isPlainDirectory: (path) => typeof path === "string" && fs.realpathSync.native(`${path}/.`) === path,
     variable(name) {
       const value = process.env[name];
       return typeof value === "string" && !value.includes(GARBLED) ? value : undefined;
