@@ -17,7 +17,8 @@ impl Peer {
         let mut command = Command::new(std::env::var_os("TYPESCRIPT_RUNTIME")?);
         command.arg(script).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn().expect("TYPESCRIPT_RUNTIME starts");
-        Some(Self { replies: BufReader::new(process.stdout.take()?), process })
+        let replies = BufReader::new(process.stdout.take().expect("its output is piped"));
+        Some(Self { process, replies })
     }
 
     /// `request` has the `command` and the library's options. Gives its `answer` and the `seconds` it took.
