@@ -28,19 +28,19 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 let compiled: WebAssembly.Module | undefined;
 let idle: Engine | undefined;
 
-/** Gives the answer's JSON, or nothing if the module stopped. */
-export function run(request: string, source: Source): string | undefined {
+/** Gives the answer's JSON, or why the module stopped. */
+export function run(request: string, source: Source): string | Error {
   // A caller's file system may itself ask for an analysis, which then gets another engine.
   const engine = idle ?? new Engine();
   idle = undefined;
   try {
     const answer = engine.run(request, source);
     if (engine.size <= MOST_KEPT_BYTES) idle = engine;
-    return answer;
+    return answer ?? new Error("it gave no answer");
   } catch (error) {
     // Each runtime has an error of its own for a trap or a full stack.
     if (error instanceof TypeError) throw error;
-    return undefined;
+    return error as Error;
   }
 }
 

@@ -35,21 +35,42 @@ export function split(command: string, [start, end]: Span): [before: string, wit
 }
 
 function answer(text: string, isPatch: boolean, options: Options): Analysis {
-  const { cwd = "", env, shell = "bash", rules, fileSystem } = options;
-  const { userland = globalThis.process?.platform === "linux" ? "gnu" : "any" } = options;
+  if (typeof options !== "object") throw new TypeError("the options must be an object, such as { cwd }");
+  const usual = globalThis.process?.platform === "linux" ? "gnu" : "any";
+  const { cwd = "", env, shell = "bash", userland = usual, rules, fileSystem, ...others } = options;
+  for (const name in others) throw new TypeError(`there is no option \`${name}\``);
   if (typeof text !== "string") throw new TypeError(`the ${isPatch ? "patch" : "command"} must be a string`);
   if (typeof cwd !== "string" || cwd.includes("\0")) throw new TypeError("`cwd` must be a string with no NUL in it");
 
   const source = fileSystem ? filesOnly(fileSystem) : thisMachine();
   const start = fileSystem || cwd.startsWith("/") ? cwd : ownDirectory(cwd);
-  const request = { text, isPatch, cwd: start, env, shell, userland, rules, isMachine: !fileSystem };
+  const request = {
+    text,
+    isPatch,
+    cwd: start,
+    env: env && variablesOf(env),
+    shell,
+    userland,
+    rules,
+    isMachine: !fileSystem,
+  };
   const json = run(wellFormed(request), source);
-  if (json !== undefined) return JSON.parse(`{"version":1,${json.slice(1)}`);
+  if (typeof json === "string") return JSON.parse(`{"version":1,${json.slice(1)}`);
 
   const span: Span = [0, new TextEncoder().encode(text).length];
-  const message = "the analysis ran out of stack or memory, or met a bug in bashpaths";
+  const message = `the analysis stopped: ${json.message}`;
   const unknown = [{ reason: "limit" as const, message, span, cwd: null }];
   return { version: 1, complete: false, files: [], dirs: [], effects: [], unknown };
+}
+
+/** Inherited ones count, as they do when Node starts a process. */
+function variablesOf(env: NonNullable<Options["env"]>): Options["env"] {
+  if (typeof env !== "object" || Symbol.iterator in env) throw new TypeError("`env` must be an object of strings");
+  if (Object.getPrototypeOf(env) === Object.prototype) return env;
+
+  const variables = Object.create(null);
+  for (const name in env) variables[name] = env[name];
+  return variables;
 }
 
 /** Half of a surrogate pair reaches a shell as U+FFFD. */

@@ -61,11 +61,17 @@ function open(): Source {
         fs.closeSync(file);
       }
     },
-    modified: (path) => fs.statSync(native(path), { bigint: true }).mtimeNs,
+    modified(path) {
+      // Bun gives 0 for all times before 1970.
+      const time = fs.statSync(native(path), { bigint: true }).mtimeNs;
+      return time > 0n ? time : undefined;
+    },
     isPlainDirectory: (path) => typeof path === "string" && fs.realpathSync.native(`${path}/.`) === path,
     variable(name) {
       const value = process.env[name];
-      return typeof value === "string" && !value.includes(GARBLED) ? value : undefined;
+      if (typeof value !== "string") return undefined;
+      if (value.includes(GARBLED)) throw new Error(`the variable ${name} is not UTF-8`);
+      return value;
     },
     variableNames: () => Object.keys(process.env),
   };

@@ -28,7 +28,8 @@ export function reply(source: Source, question: Question, subject: Name, limit: 
   try {
     return ask(source, question, subject, limit) ?? MISSING;
   } catch (error) {
-    if (error instanceof Misuse) throw error;
+    // The module would take a variable that it cannot read for one that is not set.
+    if (error instanceof Misuse || question === "variable" || question === "variableNames") throw error;
     return FAILURES.get((error as { code?: unknown } | undefined)?.code) ?? FAILED;
   }
 }

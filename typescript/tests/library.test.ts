@@ -32,6 +32,15 @@ test("it reads this machine's files, variables and rules", () => {
   assert.equal(analyze("touch x", { ...inMemory, cwd: undefined }).complete, false);
 });
 
+test("no variable is taken for unset by mistake", (t) => {
+  assert.deepEqual(analyze('touch "$OUT"x', { ...inMemory, env: Object.create({ OUT: "o" }) }).files, ["/p/ox"]);
+
+  t.after(() => delete process.env.CDPATH);
+  process.env.CDPATH = "/caf\ufffd";
+  const { complete, unknown } = analyze("cd src; touch a", { cwd: project("mkdir src") });
+  assert.deepEqual([complete, unknown[0]?.message], [false, "the analysis stopped: the variable CDPATH is not UTF-8"]);
+});
+
 test("it reads a tree in memory", () => {
   const analysis = analyze('for f in *.md $(cat link); do touch "out/$f"; done; echo >link; rm -r build', inMemory);
   assert.equal(analysis.complete, true);
@@ -86,6 +95,8 @@ test("bad arguments are named, and the next analysis works", () => {
   const cases: [unknown, object, RegExp][] = [
     [undefined, {}, /command must be a string/],
     ["ls", { cwd: 1 }, /`cwd`/],
+    ["ls", { cdw: "/p" }, /no option `cdw`/],
+    ["ls", { env: new Map() }, /`env` must be/],
     ["ls", { shell: "fish" }, /`shell` must be bash or user/],
     ["ls", { userland: "sun" }, /`userland`/],
     ["ls", { env: { A: 1 } }, /expected a string/],
@@ -97,6 +108,7 @@ test("bad arguments are named, and the next analysis works", () => {
   for (const [command, options, message] of cases) {
     assert.throws(() => analyze(command as string, { ...inMemory, ...options }), message);
   }
+  assert.throws(() => analyze("ls", "/p" as never), /options must be an object/);
   assert.throws(() => memoryFileSystem({ "/a": "", "/a/b": "" }), /two kinds/);
   assert.deepEqual(analyze("touch x", inMemory).files, ["/p/x"]);
 });

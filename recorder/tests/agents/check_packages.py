@@ -83,7 +83,9 @@ class Packages(test_agents.AgentTest):
 
         expected = f"{self.scratch.project}/tool.sh\n"
         self.assertEqual(self.scratch.run("node", "host.js"), expected)
-        command = ["node_modules/.bin/bashpaths", "--format=paths", "rm tool.sh"]
+        # The launcher has a variable of this name too.
+        self.scratch.env["name"] = "tool"
+        command = ["node_modules/.bin/bashpaths", "--format=paths", "rm $name.sh"]
         self.assertEqual(self.scratch.run(*command), expected)
 
         shutil.rmtree(self.scratch.project / "node_modules/bashpaths-linux-x64")

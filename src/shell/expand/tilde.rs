@@ -87,15 +87,7 @@ impl Shell<'_, '_> {
 
     fn directory_for(&mut self, prefix: &[u8]) -> Text {
         match prefix {
-            b"~" => {
-                let home = self.text("HOME").unwrap_or_else(Text::any);
-                match home.as_str() {
-                    Some(home) => {
-                        shellexpand::tilde_with_context("~", || Some(home)).as_ref().into()
-                    }
-                    None => home,
-                }
-            }
+            b"~" => self.text("HOME").unwrap_or_else(Text::any),
             b"~+" | b"~-" if self.takes(Difference::LacksDirectoryTildes) => prefix.into(),
             b"~+" if self.takes(Difference::OwnTildes) => self.logical_directory(),
             b"~+" => self.text("PWD").unwrap_or_else(Text::any),

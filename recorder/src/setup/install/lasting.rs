@@ -1,12 +1,14 @@
 //! The copy of this program that hooks run when it came in a package from npm or PyPI. Such a package
 //! goes when a cache is cleared, or with the version of Node or Python that it was installed for.
 
+use std::cmp::Ordering;
 use std::fs::{self, File, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use super::file;
+use super::programs::{is_executable, this_program};
 use crate::base::disk::sync_fully;
 use crate::base::error::{At, ErrorKind, Result};
 use crate::base::places::{absolute_variable, home};
@@ -35,10 +37,18 @@ impl LastingCopy {
         self.path.with_file_name("version")
     }
 
+    /// Its release against this one.
+    pub(super) fn compare_release(&self) -> Option<Ordering> {
+        let numbers = |version: &str| {
+            Vec::from_iter(version.trim().split('.').map(|it| it.parse::<u64>().ok()))
+        };
+        Some(numbers(&fs::read_to_string(self.label()).ok()?).cmp(&numbers(VERSION)))
+    }
+
     pub(super) fn is_of(&self, program: &Path) -> bool {
         let is_alike =
             fs::read(&self.path).is_ok_and(|copy| fs::read(program).is_ok_and(|it| it == copy));
-        is_alike && self.label().exists() && super::programs::is_executable(&self.path)
+        is_alike && self.label().exists() && is_executable(&self.path)
     }
 
     /// In one step, since a hook may start it at any moment.
@@ -60,6 +70,7 @@ impl LastingCopy {
     pub(super) fn remove(&self) -> Result {
         fs::remove_file(&self.path).at(&self.path)?;
         fs::remove_file(self.label()).ok();
+        self.path.parent().map(fs::remove_dir);
         Ok(())
     }
 }
@@ -67,17 +78,9 @@ impl LastingCopy {
 /// Gives the hooks this release if their copy is of an earlier one, which could not open the store
 /// once this one has migrated it. Says whether it did.
 pub(crate) fn upgrade_copy() -> Result<bool> {
-    let Some(program) = env::current_exe().ok().filter(|it| is_in_a_package(it)) else {
+    let copy = LastingCopy::of_user().ok();
+    let Some(older) = copy.filter(|copy| copy.compare_release() == Some(Ordering::Less)) else {
         return Ok(false);
     };
-    let Ok(copy) = LastingCopy::of_user() else { return Ok(false) };
-
-    let numbers =
-        |version: &str| Vec::from_iter(version.trim().split('.').map(|it| it.parse::<u64>().ok()));
-    let is_older =
-        fs::read_to_string(copy.label()).is_ok_and(|its| numbers(&its) < numbers(VERSION));
-    if is_older {
-        copy.make_of(&program)?;
-    }
-    Ok(is_older)
+    older.make_of(&this_program()?).map(|()| true)
 }

@@ -15,6 +15,7 @@ mod programs;
 mod receipt;
 mod survey;
 
+use std::cmp::Ordering;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -156,16 +157,19 @@ impl Setup {
         let is_named = !self.edits.is_empty() && copy.path == Path::new(&self.binary);
         if is_named && !copy.is_of(&programs::this_program()?) {
             file::check_writable(copy.path.parent().unwrap_or(&copy.path))?;
+            if copy.compare_release() == Some(Ordering::Greater) {
+                let warning =
+                    "The hooks go back to this release, which may not open a later one's store.";
+                self.warnings.push(warning.into());
+            }
             self.copying = Some(Copying::Make(copy));
         }
         Ok(())
     }
 
-    /// After the agents are planned. The copy stays while any file that `install` wrote may name it.
+    /// Only for when all of takeback goes: no one can tell which projects' settings still name it.
     pub fn plan_removing_copy(&mut self) {
-        let going = Vec::from_iter(self.changes().map(|edit| &*edit.path));
-        let is_last = !going.is_empty() && self.receipt.has_only(&going);
-        let copy = LastingCopy::of_user().ok().filter(|copy| is_last && copy.path.exists());
+        let copy = LastingCopy::of_user().ok().filter(|copy| copy.path.exists());
         self.copying = copy.map(Copying::Remove);
     }
 
@@ -269,7 +273,6 @@ impl Setup {
             edit.origin.iter().for_each(|origin| receipt.add(&edit.path, origin.clone()));
         }
         if let Some(Copying::Make(copy)) = &self.copying {
-            receipt.add_folders_of(&copy.path);
             copy.make_of(&programs::this_program()?)?;
         }
         receipt.save()?;
@@ -287,7 +290,6 @@ impl Setup {
         }
         if let Some(Copying::Remove(copy)) = &self.copying {
             copy.remove()?;
-            receipt.settle(&copy.path);
         }
         receipt.save()
     }

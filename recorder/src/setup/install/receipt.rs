@@ -64,21 +64,10 @@ impl Receipt {
 
     /// To be called before the file is written.
     pub fn add(&mut self, path: &Path, origin: Origin) {
-        self.add_folders_of(path);
-        self.files.insert(key(path), origin);
-    }
-
-    pub fn add_folders_of(&mut self, path: &Path) {
         let real = physical(path);
         let missing = real.ancestors().skip(1).take_while(|it| !it.exists());
         self.made_directories.extend(missing.map(key));
-    }
-
-    /// Whether it knows of files, and all that are still there are among these.
-    pub fn has_only(&self, paths: &[&Path]) -> bool {
-        let keys = BTreeSet::from_iter(paths.iter().map(|path| key(path)));
-        !self.files.is_empty()
-            && self.files.keys().all(|file| keys.contains(file) || !Path::new(file).exists())
+        self.files.insert(key(path), origin);
     }
 
     /// Forgets a file, and removes the directories that were made for it if they are empty.

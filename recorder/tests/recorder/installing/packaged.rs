@@ -64,6 +64,7 @@ fn any_command_of_a_later_release_upgrades_the_copy() {
     machine.put(COPY, "another release");
     machine.put(LABEL, "10.0.0\n");
     assert!(!machine.run("log").stderr.contains("hooks") && !is_current());
+    assert!(machine.ok("install claude --dry-run").contains("go back to this release"));
 
     machine.put(LABEL, "0.0.10\n");
     machine.ok("install claude --dry-run");
@@ -73,13 +74,15 @@ fn any_command_of_a_later_release_upgrades_the_copy() {
 }
 
 #[test]
-fn the_copy_goes_with_the_last_agent() {
+fn the_copy_stays_until_everything_is_purged() {
     let machine = machine_with(IN_NPXS_CACHE);
     machine.ok("install claude --yes");
-    machine.ok("install pi --project --yes");
 
-    machine.ok("uninstall --yes");
-    assert_eq!(reply(machine.sandbox.command(machine.path(COPY)).arg("--version"), b"").status, 0);
-    machine.ok("uninstall --project --yes");
-    assert!(!machine.path(".local").exists());
+    for words in ["--project --purge --yes", "gemini --purge --yes", "--yes"] {
+        machine.ok(&format!("uninstall {words}"));
+        let mut copy = machine.sandbox.command(machine.path(COPY));
+        assert_eq!(reply(copy.arg("--version"), b"").status, 0, "{words}");
+    }
+    machine.ok("uninstall --purge --yes");
+    assert!(!machine.path(COPY).parent().unwrap().exists());
 }
