@@ -177,17 +177,29 @@ impl<'t, W: World> Trail<'t, W> {
         since: ChangeId,
     ) -> Option<PathBuf> {
         path.ancestors().skip(1).find_map(|folder| {
-            let moved = self.follow(folder, identity.take(), since, &State::Absent)?;
+            let identity = identity.take();
+            let moved = match identity.filter(|_| self.is_traceless(folder, since)) {
+                Some(identity) => self.find_folder(identity, since),
+                None => self.follow(folder, identity, since, &State::Absent),
+            }?;
             Some(moved.join(path.strip_prefix(folder).ok()?))
         })
     }
 
     /// A folder that was renamed twice between two scans has left no trace under its middle name.
+    fn is_traceless(&self, folder: &Path, since: ChangeId) -> bool {
+        self.next_at(folder, since).is_none() && self.world.is_directory(folder).is_none()
+    }
+
+    /// Where the folder is now that was next seen with this identity.
+    fn find_folder(&mut self, identity: Identity, since: ChangeId) -> Option<PathBuf> {
+        let seen = *self.by_identity.get(&identity)?.iter().find(|change| change.id > since)?;
+        let onward = self.follow(&seen.path, Some(identity), seen.id, &State::Absent);
+        Some(onward.unwrap_or_else(|| seen.path.clone()))
+    }
+
     fn went_with_its_folder(&mut self, edit: &Edit, to: &Path) -> bool {
-        let is_traceless = |folder: &Path| {
-            self.world.is_directory(folder).is_none()
-                && self.next_at(folder, edit.last_change()).is_none()
-        };
+        let is_traceless = |folder: &Path| self.is_traceless(folder, edit.last_change());
         to.file_name() == edit.path.file_name() && edit.path.parent().is_some_and(is_traceless)
             || self
                 .follow_folder_of(&edit.path, None, edit.last_change())

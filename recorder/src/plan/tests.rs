@@ -239,7 +239,8 @@ fn renames_are_followed() {
             ("*f - b; f b -; g - b", "f stays"),
             ("*f a b 7; f b -, g - b 7; f - b 8", "f a"),
             ("*f a b 7; f b -, g - b 7; f - z 8", "g a"),
-            // Folders.
+            // Folders. The first has a name that no scan has seen.
+            ("*m/f a - 7; d / -, e - / 7; e / -, g - / 7", "g/f a"),
             ("*d/f a -; d / -, d/g b -, e - /, e/g - b", "e/f a"),
             ("*d - / 7, d/f - a; d / -, d/f a -, e - / 7, e/f - a", "e -, e/f -"),
             // The move itself is taken back.
