@@ -18,6 +18,6 @@ pub(crate) use logs::{is_named_as_a_log, looks_like_a_log};
 pub(crate) use question::{
     Child, Danger, Excuses, Harm, Surroundings, Threat, Threats, Unkept, Vital, danger, loss,
 };
-pub(crate) use rebuildable::{
-    bears_on_rebuildable, is_marked_as_rebuildable, is_named_as_rebuildable,
-};
+#[cfg(target_os = "linux")]
+pub(crate) use rebuildable::bears_on_rebuildable;
+pub(crate) use rebuildable::{is_marked_as_rebuildable, is_named_as_rebuildable};

@@ -53,6 +53,7 @@ pub(crate) fn is_marked_as_rebuildable(
 }
 
 /// Whether an entry of this name may decide that for its folder, or for those beside it.
+#[cfg(target_os = "linux")]
 pub(crate) fn bears_on_rebuildable(name: &str) -> bool {
     is_among(name, "CACHEDIR.TAG conda-meta CMakeCache.txt pyvenv.cfg")
         || OUTPUTS.iter().any(|(manifests, _)| is_among(name, manifests))

@@ -21,6 +21,7 @@ pub(crate) use system::{UNAVAILABLE, check, serve};
 
 /// What the watcher has done beside its loop. Most run on threads of their own.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "there is no watcher"))]
 pub(crate) struct Chores {
     /// Takes the first copies of a workspace.
     pub prepare: fn(&Path),
