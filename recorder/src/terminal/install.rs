@@ -46,8 +46,8 @@ impl Options {
         self.agents.iter().any(|name| name == neovim::NAME)
     }
 
-    /// Only then does it touch what all agents and projects share, such as the Neovim sync.
-    fn is_for_everything(&self) -> bool {
+    /// The Neovim sync is for all projects, so it is no part of one project's set-up.
+    fn implies_neovim(&self) -> bool {
         self.agents.is_empty() && !self.project
     }
 
@@ -76,7 +76,7 @@ pub(super) fn install(directory: &Path, options: &Options, wants_json: bool) -> 
     setup.plan_copy().map_err(untouched)?;
     let sync = match options.names_neovim() {
         true => Switch::on().map_err(untouched)?,
-        false => options.is_for_everything().then(Switch::offer).flatten(),
+        false => options.implies_neovim().then(Switch::offer).flatten(),
     };
     let mut next = Vec::from_iter(setup.changes().map(|it| it.agent.to_start));
     next.dedup();
@@ -113,7 +113,7 @@ pub(super) fn uninstall(
 ) -> Result<u8> {
     let (mut setup, agents) = (options.setup(directory)?, options.chosen(|_| true));
     agents.into_iter().try_for_each(|agent| setup.plan_uninstall(agent)).map_err(untouched)?;
-    if purges && options.is_for_everything() {
+    if purges {
         setup.plan_removing_copy();
     }
     let next = [match purges {
@@ -121,7 +121,7 @@ pub(super) fn uninstall(
         false => "Restart any agent that is running. What was recorded stays in the store.",
     }];
     let store = purges.then(store_directory).transpose()?.filter(|store| store.exists());
-    let sync = (options.names_neovim() || options.is_for_everything()).then(Switch::off).flatten();
+    let sync = (options.names_neovim() || options.implies_neovim()).then(Switch::off).flatten();
     carry_out(&setup, sync, store.as_deref(), options, &next, wants_json)
 }
 

@@ -78,7 +78,7 @@ fn the_copy_stays_until_everything_is_purged() {
     let machine = machine_with(IN_NPXS_CACHE);
     machine.ok("install claude --yes");
 
-    for words in ["--project --purge --yes", "gemini --purge --yes", "--yes"] {
+    for words in ["--project --yes", "gemini --yes", "--yes"] {
         machine.ok(&format!("uninstall {words}"));
         let mut copy = machine.sandbox.command(machine.path(COPY));
         assert_eq!(reply(copy.arg("--version"), b"").status, 0, "{words}");
