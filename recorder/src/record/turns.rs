@@ -303,7 +303,7 @@ impl Recorder {
         for id in self.store.take_notes(session.id)? {
             is_only_redone &=
                 self.store.step(id)?.is_some_and(|step| step.kind() == StepKind::Redo);
-            changes.append(&mut self.store.changes(id)?);
+            changes.push(self.store.changes(id)?);
             pieces.append(&mut self.store.pieces(id)?);
         }
         let root = &session.workspace.root;

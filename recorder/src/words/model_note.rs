@@ -4,26 +4,29 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::base::text::{show_relative, some_of};
-use crate::model::Change;
+use crate::model::{Change, pop_and_shrink};
 
 /// Hosts cut a note at about 10,000 characters.
 const MAX_NOTE_BYTES: usize = 8000;
 const MOST_GIT_SENTENCES: usize = 8;
 
-/// `changes` are those of the restores that the model has not heard of, oldest first, and `in_git`
+/// `restores` has the changes of each restore that the model has not heard of, oldest first, and `in_git`
 /// says what they did to repositories.
 pub(crate) fn note_for_model(
-    changes: Vec<Change>,
+    restores: Vec<Vec<Change>>,
     in_git: &[String],
     is_only_redone: bool,
     root: &Path,
 ) -> Option<String> {
     // What was undone and then redone is as the model remembers it.
     let mut remembered = BTreeMap::new();
-    for change in changes {
-        let first = remembered.remove(&change.path).map_or(change.before, |(first, _)| first);
-        if first != change.after {
-            remembered.insert(change.path, (first, change.after.exists()));
+    for mut changes in restores {
+        changes.reverse();
+        while let Some(change) = pop_and_shrink(&mut changes) {
+            let first = remembered.remove(&change.path).map_or(change.before, |(first, _)| first);
+            if first != change.after {
+                remembered.insert(change.path, (first, change.after.exists()));
+            }
         }
     }
     let git = some_of(in_git.iter().map(|it| without_tags(it)), MOST_GIT_SENTENCES);
