@@ -110,8 +110,8 @@ fn a_file_that_leaves_no_room_for_a_draft_beside_it_is_said_to_stay_away() {
     let deep = deep_directory(&sandbox, PATH_MAX - "/f\0".len());
     sandbox.by_hand(&format!("echo 1 > {deep}/f"));
     let turn = Turn::of(sandbox, Way::Named, "rm -r deep");
-    // musl spells it "Filename".
-    turn.goes_back_in_part("/f was not taken back: File");
+    let name = if cfg!(target_env = "musl") { "Filename" } else { "File name" };
+    turn.goes_back_in_part(&format!("/f was not taken back: {name} too long"));
 }
 
 #[test]
