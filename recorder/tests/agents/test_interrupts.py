@@ -71,6 +71,8 @@ class Interrupts(TerminalTest):
         codex = self.installed(Codex)
         self.model.script.append(codex.shell(f"{WORK}rm latin1.txt"))
         self.begin(codex)
+        # Until Codex has taken the command into this list, Esc ends it.
+        self.wait_for("background terminal running")
         self.press("Escape")
         self.wait_for("interrupted")
         self.signal("go").touch()
