@@ -59,6 +59,7 @@ pub(super) enum Command {
     /// List every workspace, with its conversations and its share of the store
     Projects,
     /// Keep or revert what has not been reviewed yet, by file, step or hunk
+    #[command(mut_arg("paths", |paths| paths.hide(true)))]
     Review(super::review::Options),
     /// Serve a page that shows the history as it grows, and takes any of it back
     Web(super::web::Options),
@@ -74,6 +75,7 @@ pub(super) enum Command {
         options: Restoring,
     },
     /// Take back the last undo or rewind
+    #[command(mut_arg("paths", |paths| paths.hide(true)))]
     Redo {
         /// Only what is at or below these
         #[arg(value_name = "PATH")]

@@ -87,12 +87,12 @@ fn answer_in_text(apply: Apply, plan: Plan, consent: &Consent) -> Result<u8> {
             ErrorKind::System.error(format!("cannot show the plan, so nothing was done: {error}"))
         );
     }
-    let (extent, is_partial) = (plan.extent(), !plan.is_exact());
+    let (extent, half_done, is_partial) = (plan.extent(), plan.half_done(), !plan.is_exact());
     let Some(outcome) = carry_out(apply, plan, consent)? else {
         return Ok(if is_partial { PARTLY } else { 0 });
     };
     for (path, why) in &outcome.left {
-        let not = if path.join("HEAD").is_file() { "not all" } else { "not" };
+        let not = if half_done.contains(path) { "not all" } else { "not" };
         complain(format!("{} was {not} taken back: {why}", show_path(path)));
     }
     match outcome.step {

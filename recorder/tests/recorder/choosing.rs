@@ -112,6 +112,20 @@ fn rewind_reaches_recorded_files_that_no_scan_sees() {
 }
 
 #[test]
+fn a_rewind_names_the_users_edits_that_it_takes_back() {
+    let sandbox = Sandbox::new("echo 1 > as-before");
+    let agent = sandbox.agent("one");
+    agent.turn(&["echo 1 > both"]);
+    sandbox.by_hand("echo 2 > as-before; echo 2 > both; touch mine");
+    agent.turn(&["echo 1 > as-before; echo 3 > both; touch agents"]);
+
+    let said = sandbox.writes_nothing(&["rewind", "t1", "--dry-run"], 0).stdout;
+    assert_says(&said, "Note: This also takes back your own edits to both, mine.");
+    let said = sandbox.writes_nothing(&["rewind", "--before", "t2", "--dry-run"], 0).stdout;
+    assert!(!said.contains("your own"), "{said}");
+}
+
+#[test]
 fn without_a_terminal_or_yes_it_shows_the_plan_and_refuses() {
     let sandbox = two_turns();
     sandbox.ok(&["undo", "s1", "--yes"]);

@@ -53,6 +53,11 @@ impl Recorder {
         for path in &selection.unmatched {
             notices.push(format!("This takes nothing back at {}.", show_relative(path, root)));
         }
+        let users = plan.paths().filter(|path| selection.users_paths.contains(*path));
+        let users = some_of(users.map(|path| show_relative(path, root)), MOST_NAMES);
+        if !users.is_empty() {
+            notices.push(format!("This also takes back your own edits to {users}."));
+        }
         notices.append(&mut self.passed_over_notices(selection)?);
         for open in &selection.running {
             let is_ended = plan.interrupted.contains(&open.call.id);

@@ -1,7 +1,8 @@
 //! A plan as text and as JSON.
 
+use std::collections::HashSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -117,6 +118,13 @@ impl Plan {
         }
     }
 
+    /// The files that get conflict markers, and the repositories in which something stays.
+    pub(crate) fn half_done(&self) -> HashSet<PathBuf> {
+        let marked = self.items.iter().filter(|item| item.verdict == Verdict::Marked);
+        let held = self.pieces.iter().filter(|piece| piece.reason.is_some());
+        marked.map(|item| &item.path).chain(held.map(|piece| &piece.repository)).cloned().collect()
+    }
+
     /// A rewind goes to its target, and the others take theirs back.
     fn heading(&self) -> String {
         let to = if self.verb == Verb::Rewind { "to " } else { "" };
@@ -205,7 +213,9 @@ impl fmt::Display for Plan {
         let observed =
             "Observed, so these could be your own edits (--named-only leaves them out of an undo):";
         self.section(f, observed, |item| is_done(item) && !is_meant(item))?;
-        self.section(f, "Not taken back:", |item| !is_done(item) && !item.is_conflict())?;
+        self.section(f, "Taken back in part:", |item| item.verdict == Verdict::Marked)?;
+        let stays = |item: &Item| !is_done(item) && item.verdict != Verdict::Marked;
+        self.section(f, "Not taken back:", |item| stays(item) && !item.is_conflict())?;
         self.section(f, "In the way:", Item::is_conflict)?;
         self.git_section(f)?;
         self.notices.iter().try_for_each(|notice| writeln!(f, "Note: {notice}"))

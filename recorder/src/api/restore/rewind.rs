@@ -46,6 +46,8 @@ impl Recorder {
             !users.contains(&change.step) || repository_holding(&change.path).is_none()
         });
         keep_paths(&mut changes, &selection.paths);
+        let by_user = changes.iter().filter(|it| users.contains(&it.step) && it.is_work());
+        selection.users_paths = by_user.map(|change| change.path.clone()).collect();
 
         // The user's commits, branches and stashes stay, and so does what is done in other work trees.
         let mut pieces = store.pieces_of(&steps)?;

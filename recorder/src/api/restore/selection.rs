@@ -26,6 +26,8 @@ pub(crate) struct Selection {
     /// For a rewind: the last change that stays, and the repositories in which the user has been at work since.
     pub since: Option<ChangeId>,
     pub users_repositories: BTreeSet<PathBuf>,
+    /// For a rewind: where the user's own work is among the changes.
+    pub users_paths: HashSet<PathBuf>,
     pub is_files_only: bool,
     /// All of the target's, oldest first.
     pub steps: Vec<Step>,
@@ -54,6 +56,7 @@ impl Selection {
             partial: HashSet::new(),
             since: None,
             users_repositories: BTreeSet::new(),
+            users_paths: HashSet::new(),
             is_files_only: false,
             steps: Vec::new(),
             passed_over: Vec::new(),

@@ -116,7 +116,10 @@ fn merge_writes_markers_and_is_not_exact() {
     sandbox.agent("one").turn(&["sed -i 's/2/agent/' f"]);
     sandbox.by_hand("sed -i 's/agent/mine/' f");
 
-    assert_eq!(sandbox.takeback(&["undo", "--yes", "--merge"]).status, 3);
+    let reply = sandbox.takeback(&["undo", "--yes", "--merge"]);
+    assert_eq!(reply.status, 3);
+    assert_says(&reply.stdout, "Taken back in part:\n  mark      f");
+    assert_says(&reply.stderr, "/f was not all taken back");
     let marked = "1\n<<<<<<< now\nmine\n=======\n2\n>>>>>>> before the agent's change\n3\n";
     assert_eq!(sandbox.read("f"), marked);
     sandbox.ok(&["redo", "--yes"]);
