@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::Recorder;
+use crate::base::clock::now;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::places::{is_scannable, physical, physical_entry, project_of};
 use crate::base::text::{show, show_path};
@@ -229,6 +230,25 @@ impl Recorder {
             "an agent takes back only its own conversation, and none here is clearly this one's; \
              name it with --session, or give a turn's id",
         ))
+    }
+
+    /// The conversation that is running takeback at `directory` just now, if there is only one.
+    pub(crate) fn calling_conversation(&self, directory: &Path) -> Result<Option<Id>> {
+        const RECENT_SECONDS: i64 = 10 * 60;
+        let mut calls = self.store.open_calls()?;
+        calls.retain(|open| {
+            open.life.is_at_work()
+                && runs_takeback(&open.call)
+                && now() - open.time < RECENT_SECONDS
+        });
+        if calls.is_empty() {
+            return Ok(None);
+        }
+
+        let workspace = self.workspace_around(directory)?.map(|workspace| workspace.id);
+        calls.retain(|open| Some(open.workspace) == workspace);
+        calls.dedup_by_key(|open| open.session);
+        Ok(if let [only] = &calls[..] { Some(Id::session(only.session)) } else { None })
     }
 
     /// The workspace of a step, a turn or a conversation.

@@ -12,6 +12,8 @@ pub(crate) struct Sighting<'s> {
     pub path: &'s Path,
     /// Something was known to be there.
     pub was_known: bool,
+    /// Something is there now.
+    pub is_there: bool,
     pub is_ignored: bool,
     /// When it changed, or else when that was seen.
     pub time: i64,
@@ -118,6 +120,16 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
         }
         None => named_reach(&open.watches, sighting.path, sighting.was_known),
     };
+    let is_overdue = sighting.time - open.time > OVERDUE_SECONDS;
+    let is_unlikely = named.is_some_and(|reach| {
+        let mut places = open.unlikely.iter().map(|place| &place.0);
+        places
+            .any(|it| sighting.path == it || reach != Reach::Entry && sighting.path.starts_with(it))
+    });
+    if is_unlikely && is_overdue {
+        return None;
+    }
+
     let scans = sighting.scanned_from.iter().flat_map(|root| watches_at(&open.watches, root));
     let scan = scans.map(|watch| watch.reach).filter(|reach| reach.is_scan()).max();
     let strength = match (named, open.life.is_job()) {
@@ -131,9 +143,9 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
 
     let is_own_conversation = moment.session == Some(open.session);
     let is_vouched_for = is_returning || is_own_conversation && !moment.is_after_silence;
-    let is_overdue = sighting.time - open.time > OVERDUE_SECONDS;
     let is_doubtful = match named {
         _ if moment.lacks_a_hook && is_own_conversation && open.life == Life::Foreground => true,
+        _ if is_unlikely || open.only_removes && sighting.is_there && !is_returning => true,
         // The user is at work again, so only its own return speaks for it.
         None if open.life == Life::Subagent && open.is_late => !is_returning,
         _ if is_vouched_for => false,
@@ -186,15 +198,15 @@ fn named_reach(watches: &[Watch], path: &Path, was_known: bool) -> Option<Reach>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Call, StepId};
+    use crate::model::{Call, Place, StepId};
 
     /// As in "a job entry": the conversation, the life, and how it watches /p/src/f.
     fn open_call(text: &str, number: i64) -> OpenCall {
         let words: Vec<&str> = text.split(' ').collect();
         let life = match words[1] {
-            "call" => Life::Foreground,
+            "call" | "rm" => Life::Foreground,
             "subagent" | "late-subagent" => Life::Subagent,
-            "job" => Life::Background,
+            "job" | "server" => Life::Background,
             _ => Life::Abandoned(StepId(0)),
         };
         let watch = |word: &&str| match *word {
@@ -217,6 +229,8 @@ mod tests {
             life,
             watches,
             is_late: words[1] == "late-subagent",
+            only_removes: words[1] == "rm",
+            unlikely: Vec::from_iter((words[1] == "server").then(|| Place("/p/src".into()))),
             ..OpenCall::default()
         }
     }
@@ -226,7 +240,7 @@ mod tests {
     }
 
     /// `event` is a conversation or "person", then any of a returning call's number, "silence",
-    /// "denied", "git", "overdue", "ignored" and "unscanned".
+    /// "denied", "git", "overdue", "ignored", "gone" and "unscanned".
     fn verdict(calls: &str, event: &str) -> String {
         let calls = calls.split_terminator(", ").zip(1..);
         let calls: Vec<OpenCall> = calls.map(|(text, number)| open_call(text, number)).collect();
@@ -242,6 +256,7 @@ mod tests {
         let sighting = Sighting {
             path: Path::new("/p/src/f"),
             was_known: is_scanned,
+            is_there: !words.contains(&"gone"),
             is_ignored: words.contains(&"ignored"),
             time: if words.contains(&"overdue") { 3600 } else { 5 },
             scanned_from: &[Path::new("/p")][..usize::from(is_scanned)],
@@ -295,6 +310,9 @@ mod tests {
             ("a late-subagent entry", "a", "observed 1"),
             ("a call entry", "a denied", "you or 1"),
             ("a call entry", "a denied unscanned", "no change"),
+            ("a rm tree", "a gone", "observed 1"),
+            ("a rm tree", "a", "you or 1"),
+            ("a rm tree", "a 1", "named 1"),
             ("a abandoned entry", "a", "you"),
             ("a abandoned scan", "a 1", "observed 1"),
             // Jobs.
@@ -305,6 +323,11 @@ mod tests {
             ("a job tree, b call scan", "b 2", "observed 2"),
             ("a job entry, b call scan", "b 2", "observed 1"),
             ("a job entry, a call entry", "a 2", "named 2"),
+            // A job that was to format /p/src on its way to a server.
+            ("a server tree", "a", "you or 1"),
+            ("a server tree", "a overdue", "you"),
+            ("a server tree, a call scan", "a 2", "observed 2"),
+            ("a server tree entry", "a overdue", "observed 1"),
             // Calls that overlap.
             ("a call entry, b call scan", "b 2", "observed 1"),
             ("a call entry, a call entry", "a 1", "named 1"),

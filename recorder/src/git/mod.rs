@@ -1,6 +1,7 @@
 //! Reads a repository's state, through git itself and gitoxide. Nothing here writes in a repository.
 
 mod command;
+mod commits;
 mod dropped;
 pub(crate) mod index;
 mod mirror;

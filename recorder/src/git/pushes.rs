@@ -26,7 +26,7 @@ impl Repository {
     pub(super) fn note_unpushed(
         &self,
         pieces: &mut [Piece],
-        mut public: Vec<ObjectId>,
+        mut public: Vec<(Key, ObjectId)>,
         remotes: &[Piece],
     ) {
         let is_set = |piece: &Piece| piece.key.branch().is_some() && piece.after.object().is_some();
@@ -41,11 +41,14 @@ impl Repository {
             let found = (number < MOST_BRANCHES).then(|| self.unpushed(piece, &branches, &public));
             let tip = || piece.after.object().map(Into::into).into_iter().collect();
             piece.note.unpushed = found.and_then(Result::ok).unwrap_or_else(tip);
+
+            let namesakes = public.iter().filter(|(key, _)| key.is_namesake_of(&piece.key));
+            piece.note.namesakes = Some(namesakes.cloned().collect());
         }
     }
 
     /// What these remotes' branches have been fetched up to, short of any push.
-    fn fetched_tips(&self, moved: &[Piece]) -> Result<Vec<ObjectId>> {
+    fn fetched_tips(&self, moved: &[Piece]) -> Result<Vec<(Key, ObjectId)>> {
         let mut tips = Vec::new();
         let living: Vec<&Piece> =
             moved.iter().filter(|piece| piece.after.object().is_some()).collect();
@@ -69,7 +72,7 @@ impl Repository {
             let since = newest_first[..count].iter().rev();
             let fetched =
                 since.take_while(|(_, why)| FETCHES.iter().any(|verb| why.starts_with(verb)));
-            tips.extend(fetched.last().map(|(id, _)| (*id).into()));
+            tips.extend(fetched.last().map(|(id, _)| (piece.key.clone(), (*id).into())));
         }
         Ok(tips)
     }
@@ -78,9 +81,9 @@ impl Repository {
         &self,
         piece: &Piece,
         moved: &[Piece],
-        public: &[ObjectId],
+        public: &[(Key, ObjectId)],
     ) -> Result<Vec<ObjectId>> {
-        let mut others: Vec<&str> = public.iter().map(String::as_str).collect();
+        let mut others: Vec<&str> = public.iter().map(|(_, id)| id.as_str()).collect();
         let mut options = Vec::new();
         if piece.before == Value::Absent {
             // A new branch has gained only what no other had.
@@ -105,6 +108,32 @@ impl Repository {
             let lines = listing.args([commit, "refs/remotes"]).lines().ok()?;
             lines.iter().find_map(|line| line.strip_suffix(' ')).map(Into::into)
         })
+    }
+
+    /// Those of the `commits` that a branch loses in going from `now` to `want`.
+    pub fn lost_among<'c>(&self, mut commits: Vec<&'c str>, now: &str, want: &str) -> Vec<&'c str> {
+        if !commits.is_empty()
+            && let Ok((lost, _)) = self.commits(now, &[want], &[])
+        {
+            commits.retain(|commit| lost.contains(*commit));
+        }
+        commits
+    }
+
+    /// Whether the remote's branch `namesake`, now at `tip`, has since got a commit that this change
+    /// gave the branch. Another remote branch may have had it before, as when a topic is merged.
+    pub fn has_passed_on(&self, piece: &Piece, namesake: &Key, tip: &str) -> bool {
+        let (Some(before), Some(after), Some(known)) =
+            (piece.before.object(), piece.after.object(), &piece.note.namesakes)
+        else {
+            return false;
+        };
+        let known = known.iter().filter(|(key, _)| key == namesake).map(|(_, id)| id.as_str());
+        let old: Vec<&str> = known.chain([before]).collect();
+
+        let count =
+            |others: &[&str]| self.commits(after, others, &[]).map(|(all, _)| all.len()).ok();
+        !old.contains(&tip) && count(&old) != count(&[&old[..], &[tip]].concat())
     }
 
     /// The branch that `branch` was pushed to with `-u`, in a clone that does not track it.

@@ -154,10 +154,12 @@ impl Reading {
     }
 
     /// Gives the tips that the remotes' branches had before.
-    fn read_refs(&mut self, store: &Store) -> Result<Vec<ObjectId>> {
+    fn read_refs(&mut self, store: &Store) -> Result<Vec<(Key, ObjectId)>> {
         let mut old = store.known_pieces(&self.known, true)?;
         let remotes = old.iter().filter(|(key, _)| key.is_remote());
-        let public = remotes.filter_map(|(_, seen)| seen.value.object()).map(Into::into).collect();
+        let public = remotes
+            .filter_map(|(key, seen)| Some((key.clone(), seen.value.object()?.into())))
+            .collect();
         let (new, folders) = self.repository.read_refs(&old, &self.old_value(&Key::RefFolders))?;
 
         for (key, seen) in new {

@@ -73,6 +73,12 @@ pub(crate) struct OpenCall {
     pub processes: Processes,
     /// What it changes once, on its way to a program that may run for long.
     pub opening: Vec<Place>,
+    /// What it had not yet changed of that when its turn ended. Most likely it never will.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unlikely: Vec<Place>,
+    /// It can neither make nor edit a file.
+    #[serde(default)]
+    pub only_removes: bool,
     /// The store has second links to files that it removes.
     pub has_links: bool,
     /// The user is being asked whether it may run.

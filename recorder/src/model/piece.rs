@@ -101,6 +101,8 @@ pub(crate) struct Note {
     pub settings: Vec<Setting>,
     /// The first of the commits that it gained and that no remote had. One that has them later got them from here.
     pub unpushed: Vec<ObjectId>,
+    /// What the remotes' branches of its name had before, or were fetched up to. A restore notes none.
+    pub namesakes: Option<Vec<(Key, ObjectId)>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -141,6 +143,14 @@ impl Key {
     /// Without `refs/heads/`.
     pub fn branch(&self) -> Option<&[u8]> {
         if let Self::Ref(name) = self { name.0.strip_prefix(b"refs/heads/") } else { None }
+    }
+
+    /// Whether it is a remote's branch with the name of `branch`.
+    pub fn is_namesake_of(&self, branch: &Self) -> bool {
+        let Self::Ref(name) = self else { return false };
+        let below = name.0.strip_prefix(b"refs/remotes/");
+        let own = below.and_then(|below| below.splitn(2, |&byte| byte == b'/').nth(1));
+        own.is_some() && own == branch.branch()
     }
 
     pub fn is_remote(&self) -> bool {

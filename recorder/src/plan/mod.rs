@@ -15,10 +15,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 pub(crate) use moves::{Followed, Move, carry_later_edits, follow_moves};
+pub(crate) use repository::spare_work_tree;
 pub(crate) use spelling::follow_spellings;
 
 use crate::base::error::Result;
-use crate::model::{Change, ChangeId, Edit, Hash, State, Why, bytes};
+use crate::model::{Change, ChangeId, Edit, Hash, Key, State, Why, bytes};
 
 /// What a plan has to know of the present.
 pub(crate) trait World {
@@ -90,6 +91,8 @@ pub(crate) enum Verdict {
     Kept,
     /// A log or a cache stays, since it has been written again.
     Spared,
+    /// It stays with a directory above it, whose verdict says why.
+    WithItsFolder,
     /// It cannot be taken back, and the rest can.
     Left(Obstacle),
     /// Nothing at all is written.
@@ -103,6 +106,10 @@ pub(crate) enum Obstacle {
     /// This change is another conversation's too.
     Contested(ChangeId),
     RenamedAgain,
+    /// The steps made the file, and it has been moved over another.
+    Replacing,
+    /// The change is no longer in the file, but in this stash or branch.
+    SetAside(Box<Key>),
     NoCopyFromBefore(Why),
     NoCopyOfNow(Why),
     CopyMissing,
@@ -122,6 +129,7 @@ pub(crate) enum Obstacle {
     Remote,
     RepositoryUsed,
     RepositoryReplaced,
+    WorkTreeUsed,
 }
 
 impl Item {
@@ -167,6 +175,6 @@ pub(crate) fn items(mut edits: Vec<Edit>, world: &impl World, rules: &Rules) -> 
     Ok(Items { items, spared_repositories })
 }
 
-fn find<'i>(items: &'i [Item], path: &Path) -> Option<&'i Item> {
+pub(crate) fn find<'i>(items: &'i [Item], path: &Path) -> Option<&'i Item> {
     items.get(items.binary_search_by(|item| bytes(&item.path).cmp(bytes(path))).ok()?)
 }

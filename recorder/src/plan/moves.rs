@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::World;
 use super::revert::{Reverted, revert};
+use super::{Obstacle, World};
 use crate::base::error::Result;
 use crate::model::{Change, ChangeId, Edit, Identity, State, StepId, bytes};
 
@@ -21,8 +21,15 @@ pub(crate) struct Move {
 #[derive(Default)]
 pub(crate) struct Followed {
     pub moves: Vec<Move>,
-    /// Changes that gave a file a name, which has been replaced since. Both names cannot be honoured.
-    pub renamed_again: Vec<ChangeId>,
+    /// The changes that cannot simply go back at their file's new place.
+    pub obstacles: Vec<(ChangeId, Obstacle)>,
+}
+
+/// Where an entry went.
+struct Journey<'t> {
+    to: PathBuf,
+    /// Its arrival in the place of another file, if there was one on the way.
+    replacement: Option<&'t Change>,
 }
 
 /// Has each edit be about the place where its file is now.
@@ -31,10 +38,19 @@ pub(crate) struct Followed {
 /// one move if their contents say so. Otherwise only their identity does.
 pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl World) -> Followed {
     let mut trail = Trail::new(later, world);
-    let mut destinations = BTreeMap::new();
+    let (mut destinations, mut replacing) = (BTreeMap::new(), HashSet::new());
     for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.is_log) {
         let to = if edit.after.exists() {
-            trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before)
+            match trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before) {
+                Some(Journey { to, replacement: Some(change) }) => {
+                    if !edit.before.exists() && trail.puts_back(change, edits) {
+                        continue;
+                    }
+                    replacing.insert(to.clone());
+                    Some(to)
+                }
+                journey => journey.map(|journey| journey.to),
+            }
         } else {
             trail.follow_folder_of(&edit.path, edit.identity, edit.last_change())
         };
@@ -43,12 +59,20 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
 
     follow_own_edits(edits, &mut destinations);
 
-    let mut renamed_again = Vec::new();
+    // To remove such a file would leave neither it nor the one that it replaced.
+    let mut obstacles = Vec::new();
+    for (&index, to) in &destinations {
+        if !edits[index].before.exists() && replacing.contains(to) {
+            obstacles.push((edits[index].last_change(), Obstacle::Replacing));
+        }
+    }
+
+    // The name that the edits gave a file and its present one cannot both be honoured.
     let may_be_renamed_again = destinations.keys().any(|&index| !edits[index].before.exists());
     for (_, target) in if may_be_renamed_again { own_moves(edits, world) } else { Vec::new() } {
         let Some(to) = destinations.get(&target) else { continue };
         if !trail.went_with_its_folder(&edits[target], to) {
-            renamed_again.push(edits[target].last_change());
+            obstacles.push((edits[target].last_change(), Obstacle::RenamedAgain));
         }
     }
 
@@ -66,7 +90,7 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     };
     edits.sort_by(|a, b| (bytes(&a.path), time(a)).cmp(&(bytes(&b.path), time(b))));
     moves.dedup();
-    Followed { moves, renamed_again }
+    Followed { moves, obstacles }
 }
 
 /// The trail lacks the edits themselves, so it may end at one. The file goes on where that one does.
@@ -89,7 +113,7 @@ fn follow_own_edits(edits: &[Edit], destinations: &mut BTreeMap<usize, PathBuf>)
 
 struct Trail<'t, W> {
     world: &'t W,
-    by_path: HashMap<&'t Path, Vec<&'t Change>>,
+    by_path: BTreeMap<&'t Path, Vec<&'t Change>>,
     by_identity: HashMap<Identity, Vec<&'t Change>>,
     by_step: HashMap<StepId, Vec<&'t Change>>,
     renames: HashMap<StepId, BTreeMap<PathBuf, PathBuf>>,
@@ -122,9 +146,9 @@ impl<'t, W: World> Trail<'t, W> {
         mut identity: Option<Identity>,
         mut since: ChangeId,
         original: &State,
-    ) -> Option<PathBuf> {
+    ) -> Option<Journey<'t>> {
         let (mut moved_to, mut arrived): (Option<&Path>, _) = (None, since);
-        let mut former = vec![path];
+        let (mut former, mut replacement) = (vec![path], None);
         while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
             if !change.before.exists() {
                 // Two conversations may share its arrival, and a folder may be seen after its files.
@@ -152,6 +176,7 @@ impl<'t, W: World> Trail<'t, W> {
 
             if let Some(next) = arrival.flatten().filter(|_| !comes_back) {
                 (change, arrived, moved_to) = (next, next.id, Some(&*next.path));
+                replacement = replacement.or(Some(next).filter(|it| it.before.file().is_some()));
             } else if !change.after.exists() {
                 // It may be put back under any name that it has had.
                 let names = std::iter::once(&*change.path).chain(former.iter().rev().copied());
@@ -165,7 +190,18 @@ impl<'t, W: World> Trail<'t, W> {
             }
             (identity, since) = (change.identity, change.id);
         }
-        moved_to.map(Path::to_owned)
+        moved_to.map(|to| Journey { to: to.into(), replacement })
+    }
+
+    /// Whether it gives a file the content that this had before, as a backup does that is moved home.
+    fn puts_back(&self, replacement: &Change, edits: &[Edit]) -> bool {
+        let Change { path, after, .. } = replacement;
+        let start = edits.partition_point(|edit| bytes(&edit.path) < bytes(path));
+        let own = edits[start..].iter().take_while(|edit| edit.path == *path);
+        let later =
+            self.by_path.get(&**path).into_iter().flatten().filter(|it| it.id < replacement.id);
+        let mut earlier = own.map(|edit| &edit.before).chain(later.map(|change| &change.before));
+        earlier.any(|state| state.has_content_of(after))
     }
 
     /// For a path at which there is nothing: where it would be, had it gone along with its folder.
@@ -180,7 +216,7 @@ impl<'t, W: World> Trail<'t, W> {
             let identity = identity.take();
             let moved = match identity.filter(|_| self.is_traceless(folder, since)) {
                 Some(identity) => self.find_folder(identity, since),
-                None => self.follow(folder, identity, since, &State::Absent),
+                None => self.follow(folder, identity, since, &State::Absent).map(|it| it.to),
             }?;
             Some(moved.join(path.strip_prefix(folder).ok()?))
         })
@@ -195,7 +231,7 @@ impl<'t, W: World> Trail<'t, W> {
     fn find_folder(&mut self, identity: Identity, since: ChangeId) -> Option<PathBuf> {
         let seen = *self.by_identity.get(&identity)?.iter().find(|change| change.id > since)?;
         let onward = self.follow(&seen.path, Some(identity), seen.id, &State::Absent);
-        Some(onward.unwrap_or_else(|| seen.path.clone()))
+        Some(onward.map_or_else(|| seen.path.clone(), |journey| journey.to))
     }
 
     fn went_with_its_folder(&mut self, edit: &Edit, to: &Path) -> bool {
@@ -251,26 +287,50 @@ impl<'t, W: World> Trail<'t, W> {
             direct.into_iter().chain(onward).map(|Move { from, to }| (from, to)).collect()
         });
 
-        if !removal.before.is_dir() {
-            // Files that say next to nothing are alike by chance.
-            let least = if is_wary { TELLING_BYTES } else { 1 };
-            let is_common = removal.before.file().is_some_and(|file| file.size < least);
-            let Some(to) = renames.get(&removal.path) else {
-                return self.renamed_by_lines(removal).filter(|_| !is_common);
-            };
-            return (!is_common || to.file_name() == removal.path.file_name()).then(|| to.clone());
+        if removal.before.is_dir() {
+            return self.renamed_folder(removal);
         }
 
-        let mut votes: BTreeMap<&Path, usize> = BTreeMap::new();
-        for (from, to) in renames.range(removal.path.clone()..).take(WITNESSES) {
-            let Ok(inner) = from.strip_prefix(&removal.path) else { break };
-            if let Some(folder) = to.ancestors().nth(inner.iter().count())
-                && to.ends_with(inner)
-            {
-                *votes.entry(folder).or_default() += 1;
+        // Files that say next to nothing are alike by chance.
+        let least = if is_wary { TELLING_BYTES } else { 1 };
+        let is_common = removal.before.file().is_some_and(|file| file.size < least);
+        let Some(to) = renames.get(&removal.path).cloned() else {
+            return self.renamed_by_lines(removal).filter(|_| !is_common);
+        };
+        (!is_common || self.fits_by_name(removal, &to)).then_some(to)
+    }
+
+    /// For a file whose content says little. If its folder went too, it must have gone the same way.
+    fn fits_by_name(&self, removal: &Change, to: &Path) -> bool {
+        let folders = removal.path.parent().and_then(|folder| self.by_path.get(folder));
+        let gone =
+            folders.into_iter().flatten().find(|it| it.step == removal.step && !it.after.exists());
+        to.file_name() == removal.path.file_name()
+            && gone.is_none_or(|folder| self.renamed_folder(folder).as_deref() == to.parent())
+    }
+
+    /// Where at least half of what it held went, so that one `__init__.py` does not decide.
+    fn renamed_folder(&self, removal: &Change) -> Option<PathBuf> {
+        let renames = self.renames.get(&removal.step)?;
+        let below = self.by_path.range::<&Path, _>(&*removal.path..).skip(1);
+        let inside = below.take_while(|(path, _)| path.starts_with(&removal.path));
+        let changes = inside.flat_map(|(_, changes)| changes);
+        let removed = changes.filter(|it| it.step == removal.step && !it.after.exists());
+
+        let (mut votes, mut all): (BTreeMap<&Path, u64>, u64) = Default::default();
+        for (from, file) in
+            removed.filter_map(|it| Some((&it.path, it.before.file()?))).take(WITNESSES)
+        {
+            let weight = file.size.clamp(1, TELLING_BYTES);
+            all += weight;
+            let inner = from.strip_prefix(&removal.path).ok()?;
+            let to = renames.get(from).filter(|to| to.ends_with(inner));
+            if let Some(folder) = to.and_then(|to| to.ancestors().nth(inner.iter().count())) {
+                *votes.entry(folder).or_default() += weight;
             }
         }
-        votes.into_iter().max_by_key(|(_, count)| *count).map(|(folder, _)| folder.to_owned())
+        let (folder, weight) = votes.into_iter().max_by_key(|(_, weight)| *weight)?;
+        (weight * 2 >= all).then(|| folder.to_owned())
     }
 
     /// git counts bytes, by which a few long lines make a short file another.

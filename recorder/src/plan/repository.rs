@@ -86,6 +86,25 @@ pub(super) fn spare_remotes(items: &mut [Item], world: &impl World) {
     }
 }
 
+/// A linked work tree that stays in the repository needs its `.git`, and the files that were checked out.
+pub(crate) fn spare_work_tree(items: &mut [Item], top: &Path) {
+    let pointer = top.join(".git");
+    if find(items, &pointer).is_none_or(|item| !item.is_written() || item.want.exists()) {
+        return;
+    }
+
+    let line = if find(items, top).is_some() { top } else { &pointer };
+    for item in items {
+        if item.path == line {
+            item.verdict = Verdict::Left(Obstacle::WorkTreeUsed);
+        } else if item.path.starts_with(top) {
+            item.verdict = Verdict::WithItsFolder;
+        } else if top.starts_with(&item.path) && item.is_written() && !item.want.is_dir() {
+            item.verdict = Verdict::Kept;
+        }
+    }
+}
+
 /// A `.git` comes back or goes only as a whole, and only if git has not used it since. Says whether
 /// one stays that was to go.
 pub(super) fn spare_used(items: &mut [Item], world: &impl World) -> bool {

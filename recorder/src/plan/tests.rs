@@ -132,8 +132,7 @@ fn planned(history: &str, mut rules: Rules) -> String {
     }
 
     let mut edits = edits(selected);
-    let renamed_again = follow_moves(&mut edits, &later, &table).renamed_again;
-    rules.blocked.extend(renamed_again.into_iter().map(|change| (change, Obstacle::RenamedAgain)));
+    rules.blocked.extend(follow_moves(&mut edits, &later, &table).obstacles);
     carry_later_edits(&mut edits, &table).unwrap();
     let line = |item: &Item| {
         let verdict = format!("{:?}", item.verdict);
@@ -231,6 +230,11 @@ fn renames_are_followed() {
             ("*f abc aXc 7; f aXc z 8, g z aXc 7", "g abc"),
             ("*f abcd aXcd 7; f aXcd abcd 8, g - aXcd 7", "g abcd"),
             ("*f abcde aXcde 7; f aXcde aXcdY 8, g - aXcde 7", "f abcdY Merged"),
+            // A new file that has replaced another, unless it is that one's backup.
+            ("*f - a 7; f a -, g z a 7", "g stays Conflict Replacing"),
+            ("*f - a 7; f a -, g z a 7; g a -, h - a 7", "h stays Conflict Replacing"),
+            ("*f - a 7; g a z; f a -, g z a 7", "f stays"),
+            ("*f - a 7, g a b; f a -, g b a 7", "f stays, g stays"),
             // Another file with as little in it.
             ("*f - a 7; f a -, g - a 8", "f stays"),
             ("*f a -, undone - a; undone a -", "f stays, undone stays"),

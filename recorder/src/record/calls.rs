@@ -87,6 +87,7 @@ impl Recorder {
                 watches: watches.clone(),
                 job,
                 opening,
+                only_removes: new.scope.only_removes(),
                 has_links: findings.has_held,
                 is_in_question: new.is_in_question || reply.asking == Asking::ThenRun,
                 given_up: new.scope.given_up(),
@@ -184,18 +185,20 @@ impl Recorder {
 
     /// For a job whose turn has ended. From now on, only what it named and has not done yet is its work.
     pub(super) fn keep_lasting_watches(&self, open: &mut OpenCall, root: &Path) -> Result {
-        let mut done: Vec<PathBuf> = open.opening.iter().map(|place| root.join(&place.0)).collect();
-        if !done.is_empty() {
-            let mut changed = Vec::new();
+        let mut changed = Vec::new();
+        if !open.opening.is_empty() {
             for step in self.store.steps(open.workspace, Some(open.turn))? {
                 if step.call().is_some_and(|call| call.id == open.call.id) {
                     changed.append(&mut self.store.changes(step.id)?);
                 }
             }
-            done.retain(|path| changed.iter().any(|change| change.path.starts_with(path)));
         }
 
+        let (done, undone): (Vec<PathBuf>, Vec<PathBuf>) = (open.opening.drain(..))
+            .map(|place| root.join(&place.0))
+            .partition(|path| changed.iter().any(|change| change.path.starts_with(path)));
         open.watches.retain(|watch| !watch.reach.is_broad() && !done.contains(&watch.path));
+        open.unlikely.extend(undone.into_iter().map(Place));
         Ok(())
     }
 

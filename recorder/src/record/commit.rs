@@ -167,6 +167,7 @@ impl Commit<'_> {
         let sighting = Sighting {
             path: &candidate.path,
             was_known: candidate.old.is_some(),
+            is_there: candidate.new.is_some(),
             is_ignored: candidate.worth != Worth::Source,
             time: file.map_or(self.time, |new| new.stamp.ctime / 1_000_000_000),
             scanned_from: &scanned_from,

@@ -169,6 +169,7 @@ fn author_of(sites: &[&Site], calls: &[OpenCall], moment: Moment) -> Author {
     let sighting = Sighting {
         path: Path::new(""),
         was_known: true,
+        is_there: true,
         is_ignored: false,
         time: now(),
         scanned_from: &Vec::from_iter(roots),

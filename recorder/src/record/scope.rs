@@ -22,6 +22,7 @@ pub(crate) struct Scope {
     unlinked: Vec<Watch>,
     /// What it changes once, on its way to a program that may run for long.
     opening: Vec<PathBuf>,
+    only_removes: bool,
     /// Repositories that git may make.
     made_by_git: Vec<PathBuf>,
     /// For each part that was not understood, where it runs.
@@ -89,6 +90,8 @@ impl Scope {
             job: job.map(Iterator::collect),
             unlinked: unlinked.map(|(effect, _)| watch_for(effect)).collect(),
             opening: opening_paths(analysis),
+            only_removes: analysis.repositories().is_empty()
+                && analysis.effects().iter().all(|effect| effect.op == Op::Delete),
             made_by_git: repositories.map(|effect| effect.path.clone()).collect(),
             unknown: analysis
                 .unknown()
@@ -106,6 +109,10 @@ impl Scope {
 
     pub fn opening(&self, workspace: &Path) -> Vec<Place> {
         self.opening.iter().map(|path| Place::new(path, workspace)).collect()
+    }
+
+    pub fn only_removes(&self) -> bool {
+        self.only_removes && self.is_complete()
     }
 
     /// The `.git` of each repository that git may make or work on.

@@ -26,6 +26,7 @@ mod upkeep;
 mod web;
 
 use std::ffi::OsString;
+use std::io::{IsTerminal, stdin};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -203,6 +204,11 @@ fn rewind(ids: &[Id], words: &[OsString], is_before: bool) -> Result<Request> {
 
 /// If an agent has started this command, the id of its conversation.
 fn agents_own(recorder: &Recorder, directory: &Path) -> Result<Option<String>> {
-    let Some(caller) = Caller::of_this_process() else { return Ok(None) };
-    Ok(recorder.conversation_of(&caller, directory)?.map(|id| id.to_string()))
+    let own = match Caller::of_this_process() {
+        Some(caller) => recorder.conversation_of(&caller, directory)?,
+        // Some hosts set no variable. A person has a terminal.
+        None if stdin().is_terminal() => None,
+        None => recorder.calling_conversation(directory)?,
+    };
+    Ok(own.map(|id| id.to_string()))
 }

@@ -149,10 +149,9 @@ impl Recorder {
             }
             store.set_status(change, status)
         };
-        let staying = plan
-            .items
-            .iter()
-            .filter(|item| matches!(item.verdict, Verdict::Left(_) | Verdict::Kept));
+        let staying = plan.items.iter().filter(|item| {
+            matches!(item.verdict, Verdict::Left(_) | Verdict::Kept | Verdict::WithItsFolder)
+        });
         let held = plan
             .pieces
             .iter()

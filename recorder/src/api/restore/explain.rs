@@ -12,7 +12,7 @@ use crate::base::text::{count, headline, show_path, show_relative, some_of};
 use crate::model::{Call, Change, ChangeId, Gap, Id, Key, Of, Status, StepId, Target, Turn};
 use crate::observe::{database, git, processes};
 use crate::plan::{Item, Move, Obstacle, Verdict};
-use crate::words::{gap_sentence, install_notices, repository_sentences};
+use crate::words::{gap_sentence, install_notices, piece_name, repository_sentences};
 
 const MOST_NAMES: usize = 3;
 const MOST_COMMANDS: usize = 5;
@@ -23,6 +23,8 @@ pub(super) struct Remarks {
     pub followed: Vec<Move>,
     pub carried: Vec<Move>,
     pub spared_repositories: Vec<PathBuf>,
+    /// Files that go back, and of which something has been staged or committed since.
+    pub staged: Vec<PathBuf>,
     pub rivals: HashMap<ChangeId, Vec<Change>>,
 }
 
@@ -84,6 +86,11 @@ impl Recorder {
         {
             notices.extend(self.head_notice(selection)?);
         }
+        let staged = some_of(remarks.staged.iter().map(|it| show_relative(it, root)), MOST_NAMES);
+        if !staged.is_empty() && plan.pieces.iter().all(|piece| piece.reason.is_none()) {
+            notices
+                .push(format!("git keeps what has been staged or committed since for {staged}."));
+        }
         for repository in remarks.spared_repositories.iter().filter(|_| plan.pieces.is_empty()) {
             let place = show_relative(repository, root);
             notices.push(format!("git's own files in {place} stay as they are."));
@@ -110,6 +117,13 @@ impl Recorder {
             Obstacle::RenamedAgain => {
                 format!("it has been renamed again{}", self.since(&item.path)?)
             }
+            Obstacle::Replacing => {
+                format!("it has taken another file's place{}", self.since(&item.path)?)
+            }
+            Obstacle::SetAside(key) => {
+                format!("the change is no longer in this file, but in {}", piece_name(key))
+            }
+            Obstacle::WorkTreeUsed => "it belongs to a work tree that stays".into(),
             Obstacle::NoCopyFromBefore(why) => {
                 format!("there is no copy from before: {}", why.text())
             }

@@ -5,6 +5,8 @@ mod apply;
 mod by_host;
 mod explain;
 mod hunk;
+mod later_git;
+mod live;
 mod pieces;
 mod plan;
 mod present;

@@ -1,20 +1,21 @@
 //! The part of a plan that is about repositories.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Selection;
+use super::live::{Live, folder_of, values_now, will_exist};
 use super::{Plan, Request};
 use crate::Recorder;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::text::{show, some_of};
-use crate::git::{Repository, index, submodules_in};
+use crate::git::Repository;
 use crate::model::{
-    Bytes, ChangeId, Gap, Key, Piece, PieceChange, Reach, Rival, Status, StepId, Tree, Value, Verb,
-    Watch, is_under, net_pieces,
+    ChangeId, Gap, Key, Piece, PieceChange, Reach, Status, StepId, Value, Verb, Watch, is_under,
+    net_pieces,
 };
 use crate::plan::Item;
-use crate::plan::pieces::{self, Hindrance, PieceItem, PieceRules, piece_items};
+use crate::plan::pieces::{Hindrance, PieceItem, PieceRules, piece_items};
 use crate::words::{piece_name, piece_sentence, whereabouts};
 use crate::write::repository::check_unlocked;
 
@@ -31,77 +32,6 @@ pub(super) struct PlannedPiece {
     pub deed: Option<String>,
     /// Why it does not simply go back.
     pub reason: Option<String>,
-}
-
-struct Live<'l> {
-    repository: Repository,
-    now: BTreeMap<Key, Value>,
-    files: &'l [Item],
-}
-
-impl pieces::Repository for Live<'_> {
-    fn now(&self) -> &BTreeMap<Key, Value> {
-        &self.now
-    }
-
-    fn pushed_to(&self, item: &PieceItem, commits: &[&str]) -> Option<String> {
-        let is_new_work = item.want == Value::Absent && !commits.is_empty();
-        let branch = item.key.branch().filter(|_| is_new_work);
-        let remote = self.repository.remote_with(commits);
-        remote.or_else(|| self.repository.untracked_upstream(branch?)).map(show)
-    }
-
-    fn built_on(&self, now: &str, older: &[&str], rivals: &[Rival]) -> Result<Option<Key>> {
-        if self.repository.exists() {
-            self.repository.built_on(now, older, rivals)
-        } else {
-            Ok(None)
-        }
-    }
-
-    fn will_have_folder(&self, tree: &Tree, registration: &Value) -> bool {
-        let pointer = registration
-            .file("gitdir")
-            .map(|pointer| self.repository.linked_top(tree, pointer).join(".git"));
-        pointer.is_some_and(|pointer| will_exist(self.files, &pointer))
-    }
-}
-
-fn will_exist(files: &[Item], path: &Path) -> bool {
-    let written = files.iter().find(|item| item.path == path && item.is_written());
-    written.map_or_else(|| path.exists(), |item| item.want.exists())
-}
-
-/// The values of these pieces, of all refs, and of each work tree's `HEAD` and work in progress.
-fn values_now<'p>(
-    repository: &Repository,
-    pieces: impl Iterator<Item = (&'p Key, &'p Value)>,
-) -> Result<BTreeMap<Key, Value>> {
-    let own = repository
-        .trees()
-        .into_iter()
-        .flat_map(|tree| [Key::Head(tree.clone()), Key::Operation(tree)]);
-    let mut wanted: BTreeMap<Key, BTreeSet<&Bytes>> =
-        own.map(|key| (key, BTreeSet::new())).collect();
-    for (key, value) in pieces.filter(|(key, _)| !matches!(key, Key::Ref(_))) {
-        wanted.entry(key.clone()).or_default().extend(value.entries().iter().map(|(path, _)| path));
-    }
-
-    let mut now: BTreeMap<Key, Value> =
-        repository.refs()?.into_iter().map(|(key, seen)| (key, seen.value)).collect();
-    for (key, paths) in wanted {
-        let value = match (&key, key.tree()) {
-            (Key::Index(tree), _) => {
-                let kind = index::hash_kind(&repository.known_settings()?);
-                index::entries_at(&index::open(&repository.own(tree).join("index"), kind)?, paths)
-            }
-            (_, Some(tree)) => repository.tree_value(&key, tree)?,
-            (Key::Submodules, _) => submodules_in(&repository.known_settings()?),
-            _ => repository.stashes()?,
-        };
-        now.insert(key, value);
-    }
-    Ok(now)
 }
 
 /// Keeps only what is staged at or below `paths`. Gives the changes that lose some of their paths.
@@ -223,6 +153,14 @@ impl Recorder {
 }
 
 impl PlannedPiece {
+    /// If it is a work tree that cannot go: its folder.
+    pub fn staying_folder(&self) -> Option<PathBuf> {
+        let (Key::Registration(tree), Some(_)) = (&self.item.key, &self.item.hindrance) else {
+            return None;
+        };
+        folder_of(&Repository { common: self.repository.clone() }, tree, &self.item.now)
+    }
+
     /// What its changes become.
     pub fn status(&self) -> Status {
         if self.item.hindrance.is_some() { Status::Skipped } else { Status::Undone }
@@ -274,7 +212,7 @@ fn reason(hindrance: &Hindrance) -> String {
     match hindrance {
         Hindrance::Changed => "it has changed since, and what was built on it stays".into(),
         Hindrance::StagedSince(paths) => {
-            format!("what has been staged since for {} stays", some_of(paths.iter().map(|path| show(&path.0)), 3))
+            format!("what has been staged or committed since for {} stays", some_of(paths.iter().map(|path| show(&path.0)), 3))
         }
         Hindrance::Pushed(remote) => format!("its commits have been pushed, to {remote}"),
         Hindrance::BuiltOn(key) => format!("{} has been built on its commits", piece_name(key)),
@@ -283,6 +221,7 @@ fn reason(hindrance: &Hindrance) -> String {
         Hindrance::CheckedOut => "it is checked out".into(),
         Hindrance::TiedTo(key) => format!("it goes with {}, which has changed since or stays", piece_name(key)),
         Hindrance::Folder => "its folder does not come or go with it".into(),
+        Hindrance::InUse => "it has been worked in since".into(),
         Hindrance::Contested => "another conversation may have changed it at the same time".into(),
         Hindrance::OtherBranch => {
             "it or its branches have moved since, so one branch's files would be written into another".into()

@@ -20,7 +20,7 @@ use crate::model::{
 use crate::observe::identity_at;
 use crate::plan::{
     self, Followed, Item, Items, Obstacle, Rules, World, carry_later_edits, follow_moves,
-    follow_spellings,
+    follow_spellings, spare_work_tree,
 };
 
 /// What a restore would do. Nothing is written until it is given to [`Recorder::apply`].
@@ -145,7 +145,7 @@ impl Recorder {
     ) -> Result<Plan> {
         let workspace = &selection.workspace;
         let is_rewind = selection.verb == Verb::Rewind;
-        let Followed { moves: followed, renamed_again } =
+        let Followed { moves: followed, obstacles } =
             if is_rewind { Followed::default() } else { self.follow(workspace, &mut edits)? };
         follow_spellings(&mut edits, &Present::new(&self.store));
 
@@ -159,20 +159,28 @@ impl Recorder {
 
         let rivals = self.rivals(&edits)?;
         let contested = rivals.keys().map(|&change| (change, Obstacle::Contested(change)));
-        let renamed_again =
-            renamed_again.into_iter().map(|change| (change, Obstacle::RenamedAgain));
         let rules = Rules {
             is_rewind,
             force: request.force,
             writes_markers: request.writes_markers,
             partial: selection.partial.clone(),
-            blocked: contested.chain(renamed_again).collect(),
+            blocked: contested.chain(obstacles).collect(),
         };
+        let later_git = self.later_git(selection, &edits)?;
         let Items { mut items, spared_repositories } = plan::items(edits, &present, &rules)?;
+        if let Some(git) = later_git.as_ref().filter(|_| !request.force) {
+            git.mark_set_aside(&mut items);
+        }
+
         // What goes back for one conversation has gone back for the other.
         for item in items.iter_mut().filter(|item| !rivals.is_empty() && !item.is_conflict()) {
             let twins = item.changes.iter().filter_map(|change| rivals.get(change)).flatten();
             item.changes.extend(Vec::from_iter(twins.map(|twin| twin.id)));
+        }
+
+        let pieces = self.plan_pieces(selection, &items, request)?;
+        for top in pieces.iter().filter_map(PlannedPiece::staying_folder) {
+            spare_work_tree(&mut items, &top);
         }
 
         let is_interrupted =
@@ -185,7 +193,7 @@ impl Recorder {
             session: selection.session,
             verb: selection.verb,
             target: selection.target.clone(),
-            pieces: self.plan_pieces(selection, &items, request)?,
+            pieces,
             spared_repositories: selection
                 .spared_pieces
                 .iter()
@@ -210,7 +218,8 @@ impl Recorder {
             ..Plan::default()
         };
 
-        let remarks = Remarks { followed, carried, spared_repositories, rivals };
+        let staged = later_git.map(|git| git.staged(&plan.items)).unwrap_or_default();
+        let remarks = Remarks { followed, carried, spared_repositories, staged, rivals };
         self.explain(&mut plan, selection, &remarks)?;
         Ok(plan)
     }

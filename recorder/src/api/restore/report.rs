@@ -26,6 +26,7 @@ fn action(item: &Item) -> Option<&'static str> {
         Verdict::Merged => "merge",
         Verdict::Marked => "mark",
         Verdict::Forced => "overwrite",
+        Verdict::WithItsFolder => return None,
         Verdict::Fine if !item.want.exists() => "remove",
         Verdict::Fine if !item.now.exists() => "restore",
         Verdict::Fine => "revert",
@@ -63,7 +64,7 @@ impl Plan {
             }
             Verdict::Spared => Some("a log or a cache"),
             Verdict::Marked => Some("conflict markers in it are left to resolve"),
-            Verdict::Fine | Verdict::Merged | Verdict::Forced => None,
+            Verdict::Fine | Verdict::Merged | Verdict::Forced | Verdict::WithItsFolder => None,
         }
     }
 
@@ -84,6 +85,9 @@ impl Plan {
             (show_relative(&first.path, self.root()), self.reason(first).unwrap_or_default());
         let advice = match first.verdict {
             Verdict::Conflict(Obstacle::Respelled(_)) => "move it away, or undo all of its rename",
+            Verdict::Conflict(Obstacle::Replacing) => {
+                "undo the move first, or remove the file with --force"
+            }
             _ if self.is_forced || repository_holding(&first.path).is_some() => {
                 "even --force never overwrites a repository in use"
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::error::Result;
-use crate::model::{Key, Rival, Value};
+use crate::model::{Key, PieceChange, Rival, Value};
 
 use super::ties::Planner;
 use super::{Hindrance, PieceRules, Repository};
@@ -77,14 +77,14 @@ impl Planner<'_> {
         Ok(())
     }
 
-    pub fn hold_pushed_branches(&mut self, repository: &impl Repository) {
+    pub fn hold_pushed_branches(
+        &mut self,
+        selected: &[&PieceChange],
+        repository: &impl Repository,
+    ) {
         for (item, _) in self.written(is_branch) {
-            let run = self.runs.get(&item.key).into_iter().flatten();
-            let commits: Vec<&str> =
-                run.flat_map(|change| &change.piece.note.unpushed).map(String::as_str).collect();
-
             if item.now != Value::Absent
-                && let Some(remote) = repository.pushed_to(&item, &commits)
+                && let Some(remote) = repository.pushed_to(&item, selected)
             {
                 self.hold(&item.key, Hindrance::Pushed(remote));
             }

@@ -2,11 +2,13 @@
 
 mod branches;
 mod revert;
+mod staged;
 #[cfg(test)]
 mod tests;
 mod ties;
+mod work_trees;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use ties::Planner;
 
 use crate::base::error::Result;
@@ -16,12 +18,16 @@ use crate::model::{Bytes, ChangeId, Key, PieceChange, Rival, Setting, Tree, Valu
 pub(crate) trait Repository {
     /// Of every ref and every `HEAD`, and of the other pieces that the changes are about.
     fn now(&self) -> &BTreeMap<Key, Value>;
-    /// The remote's branch that the item's branch was pushed to, with one of these commits.
-    fn pushed_to(&self, item: &PieceItem, commits: &[&str]) -> Option<String>;
+    /// The remote's branch that has got a commit which the item's branch would lose.
+    fn pushed_to(&self, item: &PieceItem, selected: &[&PieceChange]) -> Option<String>;
+    /// Those that differ between two commits. `None` if git cannot tell.
+    fn paths_between(&self, from: Option<&str>, to: &str) -> Option<BTreeSet<Bytes>>;
     /// The first of the `rivals` that relies on a commit which `now` has, and none of the `older` tips.
     fn built_on(&self, now: &str, older: &[&str], rivals: &[Rival]) -> Result<Option<Key>>;
     /// Whether the folder that this registers will be a work tree after the restore.
     fn will_have_folder(&self, tree: &Tree, registration: &Value) -> bool;
+    /// Whether that folder holds files which stay, and which git does not ignore.
+    fn has_new_files(&self, tree: &Tree, registration: &Value) -> bool;
 }
 
 /// What becomes of one piece.
@@ -52,6 +58,8 @@ pub(crate) enum Hindrance {
     TiedTo(Key),
     /// The work tree's folder does not come or go with it.
     Folder,
+    /// Someone else has been at work in the work tree.
+    InUse,
     /// Another conversation may have changed it. Nothing at all is written.
     Contested,
     /// One branch's files would be written into another. Nothing at all is written.
@@ -109,7 +117,7 @@ pub(crate) fn piece_items(
     if !rules.is_redo {
         planner.hold_branches_built_on(repository)?;
     }
-    planner.hold_pushed_branches(repository);
+    planner.hold_pushed_branches(selected, repository);
     planner.hold_indexes_of_other_branches(rules);
     planner.hold_heads(rules);
     planner.hold_work_trees(repository);
@@ -120,6 +128,8 @@ pub(crate) fn piece_items(
     }
     if rules.is_rewind {
         planner.add_users_branches();
+    } else {
+        planner.hold_committed_paths(repository);
     }
     Ok(planner
         .items

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{PieceItem, PieceRules, Repository, piece_items};
 use crate::base::error::Result;
@@ -6,7 +6,7 @@ use crate::model::{
     Bytes, ChangeId, IndexEntry, Key, Piece, PieceChange, Rival, Stash, Status, StepId, Tree, Value,
 };
 
-/// A commit called "pushed" has been.
+/// A commit called "pushed" has been, and one called "staged" holds what was.
 struct Table(BTreeMap<Key, Value>);
 
 impl Repository for Table {
@@ -14,8 +14,16 @@ impl Repository for Table {
         &self.0
     }
 
-    fn pushed_to(&self, item: &PieceItem, _: &[&str]) -> Option<String> {
+    fn pushed_to(&self, item: &PieceItem, _: &[&PieceChange]) -> Option<String> {
         (item.now.object() == Some("pushed")).then(String::new)
+    }
+
+    fn paths_between(&self, _: Option<&str>, to: &str) -> Option<BTreeSet<Bytes>> {
+        Some(BTreeSet::from_iter((to == "staged").then(|| "f".into())))
+    }
+
+    fn has_new_files(&self, _: &Tree, _: &Value) -> bool {
+        false
     }
 
     fn built_on(&self, now: &str, _: &[&str], rivals: &[Rival]) -> Result<Option<Key>> {
@@ -90,7 +98,18 @@ fn each_piece_goes_back_or_is_held() {
         ("*main 0 1, main 1 0", "", ""),
         ("*main 0 pushed, *index a b", "index a", "Pushed"),
         ("*index a b, index b c", "", "StagedSince"),
+        ("*index a b, main 0 1", "index a", ""),
+        ("*index a b, main 0 staged", "", "StagedSince"),
+        ("*index a b, main 0 staged, *main staged 2", "main staged", "StagedSince"),
+        // There and back, and then the user goes there.
+        ("*main 0 1, *main 1 0, main 0 1", "", ""),
+        ("*index a b, *index b a, index a b", "", ""),
+        ("*new - 1, *new 1 -, new - 1", "", ""),
+        ("*HEAD main topic, *HEAD topic main, HEAD main topic", "", ""),
+        ("*new - 1, *HEAD main new, *HEAD new main, HEAD main new", "", "CheckedOut"),
+        ("*HEAD main topic, *HEAD topic far, HEAD far topic", "", "OtherBranch"),
         // Switching.
+        ("*new - 0, *HEAD main new, *HEAD new topic, topic t u", "new -", "OtherBranch"),
         ("*HEAD main topic", "HEAD main", ""),
         ("*HEAD main topic, topic t u", "", "OtherBranch"),
         ("*HEAD main topic, main 0 1", "", "OtherBranch"),

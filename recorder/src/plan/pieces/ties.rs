@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{ChangeId, Key, PieceChange, Status, Tree, Value};
+use crate::model::{ChangeId, Key, PieceChange, Status, Value};
 
-use super::revert::revert;
-use super::{Hindrance, PieceItem, PieceRules, Repository};
+use super::revert::{comes_to_nothing, revert};
+use super::{Hindrance, PieceItem, PieceRules};
 
 pub(super) struct Planner<'p> {
     pub items: BTreeMap<Key, PieceItem>,
+    /// Of the pieces that the selected changes have left different.
     pub runs: BTreeMap<&'p Key, Vec<&'p PieceChange>>,
     pub others: &'p [PieceChange],
     pub now: &'p BTreeMap<Key, Value>,
@@ -43,6 +44,7 @@ impl<'p> Planner<'p> {
             }
             planner.items.insert((*key).clone(), item);
         }
+        planner.runs.retain(|_, run| !comes_to_nothing(run));
         planner
     }
 
@@ -55,6 +57,14 @@ impl<'p> Planner<'p> {
     pub fn value_at(&self, key: &Key, moment: ChangeId) -> &'p Value {
         let next = self.others.iter().find(|other| other.id > moment && other.piece.key == *key);
         next.map_or(self.value_now(key), |other| &other.piece.before)
+    }
+
+    /// Before the selected changes, and before what others did after the change `moment`.
+    pub fn value_at_start(&self, key: &Key, moment: ChangeId) -> &'p Value {
+        let own = self.runs.get(key).and_then(|run| run.first().copied());
+        let other = self.others.iter().find(|other| other.id > moment && other.piece.key == *key);
+        let first = own.into_iter().chain(other).min_by_key(|change| change.id);
+        first.map_or(self.value_now(key), |change| &change.piece.before)
     }
 
     pub fn value_at_end(&self, key: &Key) -> &Value {
@@ -138,71 +148,19 @@ impl<'p> Planner<'p> {
             };
 
             // A branch that the steps made began with the same files.
-            let made = |change: &&PieceChange| change.piece.before == Value::Absent;
-            let target = first.piece.after.target();
-            let is_new = target
-                .and_then(|branch| self.runs.get(&branch)?.first().copied())
-                .is_some_and(|change| made(&change));
+            let is_new = |branch: Key| {
+                let made = self.runs.get(&branch).and_then(|run| run.first());
+                made.is_some_and(|change| change.piece.before == Value::Absent)
+            };
+            let has_same_files = self.runs[&key].iter().map(|it| &it.piece.after).all(|visited| {
+                *visited == first.piece.before || visited.target().is_some_and(is_new)
+            });
             match hindrance {
-                Some(_) if !is_new && !rules.force => self.hold(&key, Hindrance::OtherBranch),
+                Some(_) if !has_same_files && !rules.force => {
+                    self.hold(&key, Hindrance::OtherBranch)
+                }
                 Some(hindrance) => self.hold(&key, hindrance),
                 None => {}
-            }
-        }
-    }
-
-    /// A work tree comes and goes as a whole, and with its folder.
-    pub fn hold_work_trees(&mut self, repository: &impl Repository) {
-        for (item, moment) in self.written(|key| matches!(key, Key::Registration(_))) {
-            let Some(tree) = item.key.tree() else { continue };
-            let head = Key::Head(tree.clone());
-            let own: Vec<Key> =
-                self.items.keys().filter(|key| key.tree() == Some(tree)).cloned().collect();
-            let branch = self.value_now(&head).target().filter(|branch| {
-                self.has_changed_since(branch, moment)
-                    || self
-                        .items
-                        .get(branch)
-                        .is_some_and(|own| own.hindrance == Some(Hindrance::Changed))
-            });
-            let is_taken = self.heads().iter().any(|other| {
-                *other != head && self.value_at_end(other) == self.value_at_end(&head)
-            });
-
-            let hindrance = match (&item.now, &item.want) {
-                (now, Value::Absent) if repository.will_have_folder(tree, now) => Hindrance::Folder,
-                (_, Value::Absent)
-                    if let Some(key) =
-                        own.iter().find(|key| self.is_held(key)).cloned().or(branch) =>
-                {
-                    Hindrance::TiedTo(key)
-                }
-                (_, Value::Absent) => continue,
-                (_, want) if !repository.will_have_folder(tree, want) => Hindrance::Folder,
-                (Value::Absent, _)
-                    if is_taken && let Some(branch) = self.value_at_end(&head).target() =>
-                {
-                    Hindrance::TiedTo(branch)
-                }
-                _ => continue,
-            };
-            if [&item.now, &item.want].contains(&&Value::Absent) {
-                own.iter().for_each(|key| self.hold(key, Hindrance::TiedTo(item.key.clone())));
-            }
-            self.items.insert(
-                item.key.clone(),
-                PieceItem { want: item.now.clone(), hindrance: Some(hindrance), ..item },
-            );
-        }
-
-        // What is left of one that has gone since has no place.
-        let is_gone = |tree: &Tree| {
-            !tree.0.is_empty() && *self.value_at_end(&Key::Head(tree.clone())) == Value::Absent
-        };
-        for (item, _) in self.written(|key| key.tree().is_some_and(is_gone)) {
-            let registration = Key::Registration(item.key.tree().cloned().unwrap_or_default());
-            if !self.items.get(&registration).is_some_and(PieceItem::is_written) {
-                self.hold(&item.key, Hindrance::TiedTo(registration));
             }
         }
     }

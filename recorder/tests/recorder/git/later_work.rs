@@ -272,3 +272,97 @@ fn a_rewind_never_leaves_head_on_a_branch_that_is_gone() {
 
     assert_says(&sandbox.writes_nothing(&["rewind", "t1", "--yes"], 1).stderr, "--files-only");
 }
+
+#[test]
+fn the_users_later_commands_are_not_taken_for_the_agents() {
+    for (calls, later) in [
+        (&["git switch -q topic", "git switch -q main"][..], "git switch -q topic"),
+        (&["git switch -qc new", COMMIT, "git switch -q main"], "git switch -q new"),
+        (&["git tag v1", "git tag -d v1"], "git tag v1"),
+        (&["git add -A", "git reset -q"], "git add mine"),
+        (&["git add mine"], "git commit -qm mine"),
+        (&["git add mine"], "git switch -qc other; git commit -qm mine"),
+        (&["git worktree add -q ../tree -b new"], "cd ../tree; touch n"),
+        (&["git worktree add -q ../tree -b new"], "cd ../tree; git rm -q --cached a"),
+        (&["git worktree add -q ../trees/a"], "cd ../trees/a; echo n >> a; git commit -qam n"),
+    ] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand("echo mine > mine");
+        sandbox.agent("one").turn(&[calls, &["touch agents"]].concat());
+        sandbox.by_hand(&format!("({later}); mv agents ../agents"));
+        let expected = sandbox.state();
+        sandbox.by_hand("mv ../agents agents");
+
+        let said = sandbox.takeback(&["undo", "--yes"]).stdout;
+        assert_eq!(sandbox.state(), expected, "{calls:?}; {later}\n{said}");
+    }
+}
+
+#[test]
+fn a_work_tree_goes_once_it_is_no_longer_in_use() {
+    let Some(sandbox) = Sandbox::with_repository("") else { return };
+    let before = sandbox.state();
+    sandbox.agent("one").turn(&["git worktree add -q ../tree -b new"]);
+    sandbox.by_hand("touch ../tree/mine");
+    assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 3).stdout, "worked in since");
+
+    sandbox.by_hand("rm ../tree/mine; mkdir ../tree/__pycache__");
+    sandbox.ok(&["undo", "t1", "--yes"]);
+    assert_eq!(sandbox.state(), before);
+    assert_eq!(sandbox.by_hand("ls -A ../tree"), "__pycache__\n");
+}
+
+#[test]
+fn a_change_that_lives_on_in_git_is_said() {
+    let edit = "echo 0 >> d/b";
+    let on_a_branch = "git switch -qc new; echo 0 >> d/b; git commit -qam agent";
+    for (command, later, status, words) in [
+        (edit, "git stash -q", 3, "but in the stashes"),
+        ("touch c", "git stash -qu", 3, "but in the stashes"),
+        (edit, "git commit -qam mine; git switch -q topic", 3, "but in branch main"),
+        (edit, "git add -A", 0, "staged or committed since for d/b"),
+        (edit, "git checkout -q d/b; echo 0 >> a; git stash -q", 0, "nothing to write"),
+        (on_a_branch, "git switch -q main; git merge -q new; git branch -qd new", 3, "committed"),
+    ] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.agent("one").turn(&[command]);
+        sandbox.by_hand(later);
+
+        let undone = sandbox.takeback(&["undo", "--yes"]);
+        assert_says(&undone.stdout, words);
+        assert_eq!(undone.status, status, "{later}");
+    }
+}
+
+#[test]
+fn a_commit_counts_as_pushed_by_whichever_way_it_reached_the_remotes_branch() {
+    let merge_there = "git update-ref refs/heads/main new";
+    for calls in [
+        &["git merge -q -X ours --no-edit topic", "git push -q origin main"][..],
+        &["git merge -q ahead", "git push -q origin main"],
+        &[
+            "git switch -qc new",
+            COMMIT,
+            "git push -q origin new",
+            "",
+            "git switch -q main; git pull -q origin main",
+        ],
+    ] {
+        let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand("git branch ahead $(git commit-tree -p main -m ahead main^{tree})");
+        sandbox.by_hand(REMOTE);
+        let agent = sandbox.agent("one");
+        agent.prompt("ship it");
+        for call in calls {
+            match *call {
+                "" => drop(sandbox.by_hand(&format!("cd ../origin; {merge_there}"))),
+                command => drop(agent.bash(command)),
+            }
+        }
+        agent.stop();
+
+        let undone = sandbox.takeback(&["undo", "--yes"]);
+        assert_says(&undone.stdout, "branch main  (its commits have been pushed");
+        assert_eq!(undone.status, 3);
+    }
+}

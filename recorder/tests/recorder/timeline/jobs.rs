@@ -142,6 +142,20 @@ fn what_a_job_did_on_its_way_is_the_users_to_edit() {
 }
 
 #[test]
+fn what_a_job_had_no_need_to_do_on_its_way_is_the_users_too() {
+    let sandbox = Sandbox::new("echo KEY= | tee example > .env");
+    let agent = sandbox.agent("one");
+    agent.prompt("serve");
+    agent.bash("touch f");
+    start_in_background(&agent, "cp example .env && mystery-tool serve");
+    stop_while_busy(&agent);
+    sandbox.by_hand("echo KEY=mine > .env");
+
+    assert_eq!(sandbox.takeback(&["undo", "--yes"]).status, 3);
+    assert_eq!(sandbox.by_hand("ls; cat .env"), "example\nKEY=mine\n");
+}
+
+#[test]
 fn starting_a_server_with_a_log_is_no_work() {
     let sandbox = Sandbox::new("");
     let agent = sandbox.agent("one");

@@ -33,16 +33,42 @@ fn an_agent_takes_back_its_own_conversation_or_none() {
 
 #[test]
 fn an_agent_without_an_id_is_known_by_its_call() {
-    let sandbox = Sandbox::new("");
-    let (one, two) = (sandbox.agent("one"), sandbox.agent("two"));
-    one.turn(&["touch a"]);
-    two.turn(&["touch b"]);
-    one.prompt("undo that");
-    begin(&one, "takeback undo --yes");
+    for variable in ["CLAUDECODE", "UNKNOWN_HOST"] {
+        let sandbox = Sandbox::new("");
+        let (one, two) = (sandbox.agent("one"), sandbox.agent("two"));
+        one.turn(&["touch a"]);
+        two.turn(&["touch b"]);
+        one.prompt("undo that");
+        begin(&one, "takeback undo --yes");
 
-    let said = as_agent(&sandbox, ("CLAUDECODE", "1"), &["undo", "--yes"]).stdout;
-    assert!(!said.contains("Note"), "{said}");
-    assert_eq!(sandbox.by_hand("ls"), "b\n");
+        let said = as_agent(&sandbox, (variable, "1"), &["undo", "--yes"]).stdout;
+        assert!(!said.contains("Note"), "{said}");
+        assert_eq!(sandbox.by_hand("ls"), "b\n");
+    }
+}
+
+#[test]
+fn an_empty_file_does_not_make_another_folder_the_same() {
+    let sandbox = Sandbox::new("mkdir old; touch old/__init__.py; seq 30 > old/a; seq 40 > old/b");
+    sandbox.agent("one").turn(&["rm old/a; mkdir auth; touch auth/__init__.py; seq 50 > auth/m"]);
+    sandbox
+        .by_hand("rm -r old auth; mkdir billing shop; touch billing/__init__.py shop/__init__.py");
+
+    assert_eq!(sandbox.planned(&["undo"]), "restore old, restore old/a");
+}
+
+#[test]
+fn a_denied_removal_does_not_take_the_users_edits() {
+    let sandbox = Sandbox::new("mkdir src; echo 1 > src/f");
+    let agent = sandbox.agent("one");
+    agent.prompt("tidy");
+    begin(&agent, "rm -rf src");
+    agent.bash("touch g");
+    sandbox.by_hand("echo mine | tee src/f > src/new");
+    agent.stop();
+
+    sandbox.takeback(&["undo", "--yes"]);
+    assert_eq!(sandbox.by_hand("ls; cat src/f src/new"), "src\nmine\nmine\n");
 }
 
 #[test]
