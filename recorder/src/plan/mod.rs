@@ -10,6 +10,7 @@ mod spelling;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod trail;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};

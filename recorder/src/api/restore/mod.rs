@@ -4,6 +4,7 @@
 mod apply;
 mod by_host;
 mod explain;
+mod follow;
 mod hunk;
 mod later_git;
 mod live;

@@ -1,6 +1,5 @@
 //! Gathers what planning needs to know, and holds its result.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -11,16 +10,14 @@ use super::pieces::PlannedPiece;
 use super::present::Present;
 use crate::Recorder;
 use crate::base::error::Result;
-use crate::base::places::{is_scannable, project_of};
 use crate::journal::state_as_bytes;
 use crate::model::{
     CallId, Change, ChangeId, Content, Edit, File, Hash, Life, Reach, SessionId, State, Status,
     StepId, Target, Verb, Watch, Workspace, bytes, edits,
 };
-use crate::observe::identity_at;
 use crate::plan::{
-    self, Followed, Item, Items, Obstacle, Rules, World, carry_later_edits, follow_moves,
-    follow_spellings, spare_work_tree,
+    self, Followed, Item, Items, Obstacle, Rules, carry_later_edits, follow_spellings,
+    spare_work_tree,
 };
 
 /// What a restore would do. Nothing is written until it is given to [`Recorder::apply`].
@@ -238,65 +235,6 @@ impl Recorder {
             }
         }
         Ok(revived)
-    }
-
-    /// Has the edits follow later renames. The rest of the history is read only if one may have moved.
-    fn follow(&self, workspace: &Workspace, edits: &mut [Edit]) -> Result<Followed> {
-        let present = Present::new(&self.store);
-        let removed: HashSet<&Path> =
-            edits.iter().filter(|edit| edit.before.is_dir()).map(|edit| &*edit.path).collect();
-        let has_lost_its_folder = |edit: &Edit| {
-            let folder = edit.path.ancestors().skip(1).find(|above| !removed.contains(above));
-            folder.is_some_and(|folder| present.is_directory(folder).is_none())
-        };
-        let may_have_moved = |edit: &Edit| match edit.identity {
-            _ if edit.is_log => false,
-            _ if !edit.after.exists() => has_lost_its_folder(edit),
-            Some(identity) => identity_at(&edit.path) != Some(identity),
-            None => present.is_directory(&edit.path).is_none(),
-        };
-        let suspects = edits.iter().filter(|edit| may_have_moved(edit));
-        let Some(since) = suspects.clone().map(Edit::last_change).min() else {
-            return Ok(Followed::default());
-        };
-
-        // The user may have moved it since the last hook, and both ends have to be seen together.
-        let outside = suspects.filter(|edit| !edit.path.starts_with(&workspace.root));
-        let folders: HashSet<&Path> = outside.filter_map(|edit| edit.path.parent()).collect();
-        let others = folders
-            .into_iter()
-            .map(project_of)
-            .filter(|top| top.join(".git").exists() && is_scannable(top));
-        let scans = others.map(|top| Watch::new(top, Reach::Scan)).chain(workspace.scan());
-        self.copy_current(workspace, scans)?;
-
-        let selected: HashSet<ChangeId> =
-            edits.iter().flat_map(|edit| &edit.changes).copied().collect();
-        let mut later = self.store.changes_since(workspace, since)?;
-        later.retain(|change| !selected.contains(&change.id));
-        later.dedup_by(|next, last| next.is_twin_of(last));
-        self.join_steps(workspace, &mut later)?;
-        Ok(follow_moves(edits, &later, &present))
-    }
-
-    /// An agent may copy a file in one call and remove the original in the next. One end of the
-    /// user's rename may be seen by a call that names it, and the other only when a turn begins.
-    fn join_steps(&self, workspace: &Workspace, changes: &mut [Change]) -> Result {
-        let starts = self.store.turn_starts(workspace.id)?;
-        let (mut joined, mut firsts) = (HashMap::new(), HashMap::new());
-        for change in changes {
-            change.step = match joined.entry(change.step) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
-                    let step = self.store.step(change.step)?.filter(|step| !step.is_restore());
-                    let stretch = starts.partition_point(|&start| start < change.id);
-                    let group = step.map(|step| step.turn.ok_or(stretch));
-                    let first = group.map(|group| *firsts.entry(group).or_insert(change.step));
-                    *new.insert(first.unwrap_or(change.step))
-                }
-            };
-        }
-        Ok(())
     }
 
     /// For each change that other conversations share, their twins that stay.

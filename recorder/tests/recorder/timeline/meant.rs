@@ -58,6 +58,16 @@ fn an_empty_file_does_not_make_another_folder_the_same() {
 }
 
 #[test]
+fn a_folder_outside_is_followed_to_its_new_name() {
+    let sandbox = Sandbox::new("mkdir ../lib; echo 1 | tee ../lib/edited > ../lib/removed");
+    sandbox.agent("one").turn(&["cd ../lib; echo 2 > edited; rm removed; touch new"]);
+    sandbox.by_hand("mv ../lib ../renamed; ln -s renamed ../link");
+
+    sandbox.ok(&["undo", "--yes"]);
+    assert_eq!(sandbox.by_hand("cd ../renamed; ls; cat *"), "edited\nremoved\n1\n1\n");
+}
+
+#[test]
 fn a_denied_removal_does_not_take_the_users_edits() {
     let sandbox = Sandbox::new("mkdir src; echo 1 > src/f");
     let agent = sandbox.agent("one");
