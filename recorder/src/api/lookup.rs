@@ -13,6 +13,9 @@ use crate::model::{Call, Id, Of, OpenCall, Session, Step, Verb, Workspace};
 use crate::observe::git;
 use crate::record::{RUN_HOST, WorkspaceLock};
 
+const WHOSE_IS_UNCLEAR: &str = "an agent takes back only its own conversation, and none here is clearly \
+    this one's; name it with --session, or give a turn's id";
+
 /// What a person may mean by these paths: a symlink itself, what it leads to, or what was there
 /// before a symlink took a directory's place. Each in all its spellings.
 pub(crate) fn meant_paths(
@@ -226,20 +229,25 @@ impl Recorder {
                 _ => break,
             }
         }
-        Err(ErrorKind::Refused.error(
-            "an agent takes back only its own conversation, and none here is clearly this one's; \
-             name it with --session, or give a turn's id",
-        ))
+        Err(ErrorKind::Refused.error(WHOSE_IS_UNCLEAR))
     }
 
-    /// The conversation that is running takeback at `directory` just now, if there is only one.
-    pub(crate) fn calling_conversation(&self, directory: &Path) -> Result<Option<Id>> {
+    /// The conversation that is running takeback with these `arguments` at `directory` just now.
+    pub(crate) fn calling_conversation(
+        &self,
+        arguments: &[String],
+        directory: &Path,
+    ) -> Result<Option<Id>> {
         const RECENT_SECONDS: i64 = 10 * 60;
+        let is_this_command = |call: &Call| {
+            let text = call.command().unwrap_or_default();
+            runs_takeback(call) && arguments.iter().all(|word| text.contains(word))
+        };
         let mut calls = self.store.open_calls()?;
         calls.retain(|open| {
             open.life.is_at_work()
-                && runs_takeback(&open.call)
                 && now() - open.time < RECENT_SECONDS
+                && is_this_command(&open.call)
         });
         if calls.is_empty() {
             return Ok(None);
@@ -248,7 +256,11 @@ impl Recorder {
         let workspace = self.workspace_around(directory)?.map(|workspace| workspace.id);
         calls.retain(|open| Some(open.workspace) == workspace);
         calls.dedup_by_key(|open| open.session);
-        Ok(if let [only] = &calls[..] { Some(Id::session(only.session)) } else { None })
+        match &calls[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(Id::session(only.session))),
+            _ => Err(ErrorKind::Refused.error(WHOSE_IS_UNCLEAR)),
+        }
     }
 
     /// The workspace of a step, a turn or a conversation.

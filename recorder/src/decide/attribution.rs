@@ -75,7 +75,8 @@ struct Standing<'s> {
     is_named: bool,
     /// It is not known to have been running.
     is_doubtful: bool,
-    is_overdue: bool,
+    /// It gets a twin of the change if another conversation wins it.
+    contests: bool,
 }
 
 /// `calls` are all that are open, oldest first.
@@ -94,12 +95,11 @@ pub(crate) fn author(sighting: &Sighting, calls: &[OpenCall], moment: Moment) ->
         return if is_news { Author::User { suspects } } else { Author::FirstSight };
     };
 
-    // Within a conversation the best call will do, since an undo of the turn takes them all. One
-    // that has long been silent contests nothing, or a dead agent would block all others.
+    // Within a conversation the best call will do, since an undo of the turn takes them all.
     let needed = best.strength.min(Strength::JobNamedEntry);
     let (mut sessions, mut claims) = (Vec::new(), Vec::new());
-    for Standing { open, strength, is_named, is_doubtful, is_overdue } in ranked {
-        if strength >= needed && !(is_doubtful && is_overdue) && !sessions.contains(&open.session) {
+    for Standing { open, strength, is_named, contests, .. } in ranked {
+        if strength >= needed && contests && !sessions.contains(&open.session) {
             sessions.push(open.session);
             claims.push(Claim { call: open.call.id, is_named });
         }
@@ -130,6 +130,8 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
         return None;
     }
 
+    let is_unlikely = is_unlikely || open.only_removes && sighting.is_there && !is_returning;
+
     let scans = sighting.scanned_from.iter().flat_map(|root| watches_at(&open.watches, root));
     let scan = scans.map(|watch| watch.reach).filter(|reach| reach.is_scan()).max();
     let strength = match (named, open.life.is_job()) {
@@ -145,7 +147,7 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
     let is_vouched_for = is_returning || is_own_conversation && !moment.is_after_silence;
     let is_doubtful = match named {
         _ if moment.lacks_a_hook && is_own_conversation && open.life == Life::Foreground => true,
-        _ if is_unlikely || open.only_removes && sighting.is_there && !is_returning => true,
+        _ if is_unlikely => true,
         // The user is at work again, so only its own return speaks for it.
         None if open.life == Life::Subagent && open.is_late => !is_returning,
         _ if is_vouched_for => false,
@@ -158,7 +160,9 @@ fn standing<'s>(open: &'s OpenCall, sighting: &Sighting, moment: Moment) -> Opti
     // Only its return shows that the call ran at all.
     let has_said_so = named.is_some() || scan == Some(Reach::Worktree) && !sighting.is_ignored;
     let is_named = has_said_so && is_returning && open.life.is_at_work();
-    Some(Standing { open, strength, is_named, is_doubtful, is_overdue })
+    // Otherwise a dead agent would block all others.
+    let contests = !(is_doubtful && is_overdue || is_unlikely);
+    Some(Standing { open, strength, is_named, is_doubtful, contests })
 }
 
 fn watches_at<'w>(watches: &'w [Watch], path: &'w Path) -> impl Iterator<Item = &'w Watch> {
@@ -313,6 +317,7 @@ mod tests {
             ("a rm tree", "a gone", "observed 1"),
             ("a rm tree", "a", "you or 1"),
             ("a rm tree", "a 1", "named 1"),
+            ("a rm tree, b call scan", "b 2", "observed 2"),
             ("a abandoned entry", "a", "you"),
             ("a abandoned scan", "a 1", "observed 1"),
             // Jobs.
@@ -327,6 +332,7 @@ mod tests {
             ("a server tree", "a", "you or 1"),
             ("a server tree", "a overdue", "you"),
             ("a server tree, a call scan", "a 2", "observed 2"),
+            ("a server tree, b call scan", "b 2", "observed 2"),
             ("a server tree entry", "a overdue", "observed 1"),
             // Calls that overlap.
             ("a call entry, b call scan", "b 2", "observed 1"),

@@ -109,7 +109,9 @@ pub(crate) enum Obstacle {
     RenamedAgain,
     /// The steps made the file, and it has been moved over another.
     Replacing,
-    /// The change is no longer in the file, but in this stash or branch.
+    /// The steps made it, and it has been moved here, where no scan looks.
+    MovedAway(Box<Path>),
+    /// The change is no longer in the file, and may be in this stash or branch.
     SetAside(Box<Key>),
     NoCopyFromBefore(Why),
     NoCopyOfNow(Why),

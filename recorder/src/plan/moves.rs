@@ -31,16 +31,15 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     let (mut destinations, mut replacing) = (BTreeMap::new(), HashSet::new());
     for (index, edit) in edits.iter().enumerate().filter(|(_, edit)| !edit.is_log) {
         let to = if edit.after.exists() {
-            match trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before) {
-                Some(Journey { to, replacement: Some(change) }) => {
-                    if !edit.before.exists() && trail.puts_back(change, edits) {
-                        continue;
-                    }
-                    replacing.insert(to.clone());
-                    Some(to)
-                }
-                journey => journey.map(|journey| journey.to),
+            let journey = trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before);
+            let Some(Journey { to, stops }) = journey else { continue };
+            let landings = || stops.iter().map(|stop| landing(edit, stop, edits, &trail));
+            if !edit.before.exists() && landings().any(|it| it == Landing::Home) {
+                continue;
+            } else if landings().any(|it| it == Landing::Taken) {
+                replacing.insert(to.clone());
             }
+            Some(to)
         } else {
             trail.follow_folder_of(&edit.path, edit.identity, edit.last_change())
         };
@@ -81,6 +80,31 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
     edits.sort_by(|a, b| (bytes(&a.path), time(a)).cmp(&(bytes(&b.path), time(b))));
     moves.dedup();
     Followed { moves, obstacles }
+}
+
+/// What a new name meant to a file that was given it.
+#[derive(PartialEq)]
+enum Landing {
+    Free,
+    /// It had this content before, so the file is a backup that was put back.
+    Home,
+    /// It was another file's.
+    Taken,
+}
+
+fn landing(edit: &Edit, stop: &Change, edits: &[Edit], trail: &Trail<impl World>) -> Landing {
+    let start = edits.partition_point(|other| bytes(&other.path) < bytes(&stop.path));
+    let own = edits.get(start).filter(|other| other.path == stop.path);
+    let then = trail.state_after(&stop.path, edit.last_change());
+    let Some(original) = own.map(|own| &own.before).or(then) else { return Landing::Free };
+
+    if original.has_content_of(&edit.after) || original.is_dir() && edit.after.is_dir() {
+        Landing::Home
+    } else if own.is_none() && (original.exists() || stop.before.exists()) && !edit.after.is_dir() {
+        Landing::Taken
+    } else {
+        Landing::Free
+    }
 }
 
 /// The trail lacks the edits themselves, so it may end at one. The file goes on where that one does.

@@ -233,6 +233,10 @@ fn renames_are_followed() {
             // A new file that has replaced another, unless it is that one's backup.
             ("*f - a 7; f a -, g z a 7", "g stays Conflict Replacing"),
             ("*f - a 7; f a -, g z a 7; g a -, h - a 7", "h stays Conflict Replacing"),
+            ("*f - a 7; g z -; f a -, g - a 7", "g stays Conflict Replacing"),
+            ("*f - a 7; g a -; f a -, g - a 7", "f stays"),
+            ("*f - a 7, g - z; f a -, g z a 7", "g -"),
+            ("*f a -, g - a 7; g a -, f - a 7", "f stays, g stays"),
             ("*f - a 7; g a z; f a -, g z a 7", "f stays"),
             ("*f - a 7, g a b; f a -, g b a 7", "f stays, g stays"),
             // Another file with as little in it.

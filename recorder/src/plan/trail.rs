@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Move, World};
-use crate::model::{Change, ChangeId, Edit, Identity, State, StepId, bytes};
+use crate::model::{Change, ChangeId, Edit, Identity, State, StepId};
 
 /// So many of a folder's files are asked where it went.
 const WITNESSES: usize = 64;
@@ -13,8 +13,8 @@ const TELLING_BYTES: u64 = 32;
 /// Where an entry went.
 pub(super) struct Journey<'t> {
     pub to: PathBuf,
-    /// Its arrival in the place of another file, if there was one on the way.
-    pub replacement: Option<&'t Change>,
+    /// Its first arrival under each new name.
+    pub stops: Vec<&'t Change>,
 }
 
 pub(super) struct Trail<'t, W> {
@@ -54,7 +54,7 @@ impl<'t, W: World> Trail<'t, W> {
         original: &State,
     ) -> Option<Journey<'t>> {
         let (mut moved_to, mut arrived): (Option<&Path>, _) = (None, since);
-        let (mut former, mut replacement) = (vec![path], None);
+        let (mut former, mut stops) = (vec![path], Vec::new());
         while let Some(mut change) = self.next_at(moved_to.unwrap_or(path), since) {
             if !change.before.exists() {
                 // Two conversations may share its arrival, and a folder may be seen after its files.
@@ -78,11 +78,12 @@ impl<'t, W: World> Trail<'t, W> {
             let comes_back = successor.filter(|_| has_left).filter(is_comeback).is_some();
             let arrival =
                 has_left.then(|| self.arrival(change, identity, arrived, !original.exists()));
+            let is_new_name = arrival.flatten().is_some_and(|next| !former.contains(&&*next.path));
             former.extend(arrival.flatten().map(|next| &*next.path));
 
             if let Some(next) = arrival.flatten().filter(|_| !comes_back) {
                 (change, arrived, moved_to) = (next, next.id, Some(&*next.path));
-                replacement = replacement.or(Some(next).filter(|it| it.before.file().is_some()));
+                stops.extend(is_new_name.then_some(next));
             } else if !change.after.exists() {
                 // It may be put back under any name that it has had.
                 let names = std::iter::once(&*change.path).chain(former.iter().rev().copied());
@@ -96,18 +97,12 @@ impl<'t, W: World> Trail<'t, W> {
             }
             (identity, since) = (change.identity, change.id);
         }
-        moved_to.map(|to| Journey { to: to.into(), replacement })
+        moved_to.map(|to| Journey { to: to.into(), stops })
     }
 
-    /// Whether it gives a file the content that this had before, as a backup does that is moved home.
-    pub fn puts_back(&self, replacement: &Change, edits: &[Edit]) -> bool {
-        let Change { path, after, .. } = replacement;
-        let start = edits.partition_point(|edit| bytes(&edit.path) < bytes(path));
-        let own = edits[start..].iter().take_while(|edit| edit.path == *path);
-        let later =
-            self.by_path.get(&**path).into_iter().flatten().filter(|it| it.id < replacement.id);
-        let mut earlier = own.map(|edit| &edit.before).chain(later.map(|change| &change.before));
-        earlier.any(|state| state.has_content_of(after))
+    /// What was at `path` just after the change `since`, if that has changed later.
+    pub fn state_after(&self, path: &Path, since: ChangeId) -> Option<&'t State> {
+        self.next_at(path, since).map(|change| &change.before)
     }
 
     /// For a path at which there is nothing: where it would be, had it gone along with its folder.
@@ -206,13 +201,16 @@ impl<'t, W: World> Trail<'t, W> {
         (!is_common || self.fits_by_name(removal, &to)).then_some(to)
     }
 
-    /// For a file whose content says little. If its folder went too, it must have gone the same way.
+    /// For a file whose content says little. If it is empty and its folder went too, both must have gone the same way.
     fn fits_by_name(&self, removal: &Change, to: &Path) -> bool {
         let folders = removal.path.parent().and_then(|folder| self.by_path.get(folder));
         let gone =
             folders.into_iter().flatten().find(|it| it.step == removal.step && !it.after.exists());
+        let is_empty = removal.before.file().is_some_and(|file| file.size == 0);
         to.file_name() == removal.path.file_name()
-            && gone.is_none_or(|folder| self.renamed_folder(folder).as_deref() == to.parent())
+            && gone
+                .filter(|_| is_empty)
+                .is_none_or(|folder| self.renamed_folder(folder).as_deref() == to.parent())
     }
 
     /// Where at least half of what it held went, so that one `__init__.py` does not decide.

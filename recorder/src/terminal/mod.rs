@@ -208,7 +208,10 @@ fn agents_own(recorder: &Recorder, directory: &Path) -> Result<Option<String>> {
         Some(caller) => recorder.conversation_of(&caller, directory)?,
         // Some hosts set no variable. A person has a terminal.
         None if stdin().is_terminal() => None,
-        None => recorder.calling_conversation(directory)?,
+        None => {
+            let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into());
+            recorder.calling_conversation(&Vec::from_iter(arguments), directory)?
+        }
     };
     Ok(own.map(|id| id.to_string()))
 }

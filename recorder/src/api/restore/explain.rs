@@ -76,6 +76,11 @@ impl Recorder {
             &remarks.carried,
             root,
         ));
+        notices.extend(moves_notice(
+            "These were moved, and come back only if you name their old paths too",
+            &selection.cut_moves,
+            root,
+        ));
         let spared = some_of(repository_sentences(&selection.spared_pieces, root), MOST_COMMANDS);
         if !spared.is_empty() {
             notices.push(format!("In git, this stays as it is: {spared}."));
@@ -87,7 +92,7 @@ impl Recorder {
             notices.extend(self.head_notice(selection)?);
         }
         let staged = some_of(remarks.staged.iter().map(|it| show_relative(it, root)), MOST_NAMES);
-        if !staged.is_empty() && plan.pieces.iter().all(|piece| piece.reason.is_none()) {
+        if !staged.is_empty() {
             notices
                 .push(format!("git keeps what has been staged or committed since for {staged}."));
         }
@@ -121,7 +126,10 @@ impl Recorder {
                 format!("it has taken another file's place{}", self.since(&item.path)?)
             }
             Obstacle::SetAside(key) => {
-                format!("the change is no longer in this file, but in {}", piece_name(key))
+                format!("the change is no longer in this file, and may be in {}", piece_name(key))
+            }
+            Obstacle::MovedAway(path) => {
+                format!("it is now in {}, where no scan looks", show_relative(path, root))
             }
             Obstacle::WorkTreeUsed => "it belongs to a work tree that stays".into(),
             Obstacle::NoCopyFromBefore(why) => {

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use super::present::Present;
 use crate::Recorder;
 use crate::base::error::Result;
-use crate::base::places::{is_scannable, project_of};
-use crate::model::{Change, ChangeId, Edit, Reach, Watch, Workspace, bytes};
+use crate::base::places::{is_scannable, physical, project_of};
+use crate::model::{Change, ChangeId, Edit, Reach, Watch, Workspace};
 use crate::observe::identity_at;
-use crate::plan::{Followed, Move, World, follow_moves};
+use crate::plan::{Followed, Item, Move, Obstacle, Verdict, World, follow_moves};
 
 impl Recorder {
     /// Has the edits follow later renames. The rest of the history is read only if one may have moved.
@@ -26,8 +26,9 @@ impl Recorder {
         let may_have_moved = |edit: &Edit| match edit.identity {
             _ if edit.is_log => false,
             _ if !edit.after.exists() => has_lost_its_folder(edit),
+            _ if present.is_directory(&edit.path).is_none() => true,
             Some(identity) => identity_at(&edit.path) != Some(identity),
-            None => present.is_directory(&edit.path).is_none(),
+            None => false,
         };
         let suspects = edits.iter().filter(|edit| may_have_moved(edit));
         let Some(since) = suspects.clone().map(Edit::last_change).min() else {
@@ -50,9 +51,7 @@ impl Recorder {
         later.retain(|change| !selected.contains(&change.id));
         later.dedup_by(|next, last| next.is_twin_of(last));
         self.join_steps(workspace, &mut later)?;
-        let mut followed = follow_moves(edits, &later, &present);
-        followed.moves.extend(follow_unscanned_folders(edits, &workspace.root));
-        Ok(followed)
+        Ok(follow_moves(edits, &later, &present))
     }
 
     /// An agent may copy a file in one call and remove the original in the next. One end of the
@@ -76,47 +75,53 @@ impl Recorder {
     }
 }
 
-/// No scan sees the rename of a folder outside the workspace, so one that is gone is sought among its siblings.
-fn follow_unscanned_folders(edits: &mut [Edit], root: &Path) -> Vec<Move> {
+/// What the edits made, and has been moved where no scan looks: each gone entry, with its new place.
+/// That may have replaced something, so it is not followed.
+pub(super) fn moved_out_of_sight(edits: &[Edit], root: &Path, world: &impl World) -> Vec<Move> {
     const MOST_SEARCHES: usize = 64;
-    let is_outside = |edit: &Edit| !edit.path.starts_with(root) && !edit.is_log;
-    let gone_folder = |edit: &Edit| {
-        let folders = edit.path.ancestors().skip(usize::from(!edit.after.is_dir()));
-        folders.take_while(|folder| folder.symlink_metadata().is_err()).last().map(Path::to_owned)
-    };
+    let (mut moves, mut searched) = (Vec::new(), HashSet::new());
+    for edit in edits.iter().filter(|it| !it.before.exists() && it.after.exists() && !it.is_log) {
+        let Some(identity) = edit.identity else { continue };
+        let missing = edit.path.ancestors().take_while(|it| world.is_directory(it).is_none());
+        let Some(gone) = missing.last() else { continue };
 
-    let mut renamed: HashMap<PathBuf, PathBuf> = HashMap::new();
-    let witnesses = edits.iter().filter(|edit| is_outside(edit) && edit.after.exists());
-    for (edit, gone) in witnesses.filter_map(|it| Some((it, gone_folder(it)?))).take(MOST_SEARCHES)
-    {
-        if let Entry::Vacant(slot) = renamed.entry(gone)
-            && let Some(sibling) = sibling_holding(edit, slot.key())
+        if identity_at(&edit.path) == Some(identity) {
+            // A symlink has taken the place of a folder above it.
+            moves.push(Move { from: edit.path.clone(), to: physical(&edit.path) });
+        } else if !gone.starts_with(root) && searched.len() < MOST_SEARCHES && searched.insert(gone)
         {
-            slot.insert(sibling);
+            moves.extend(sibling_holding(edit, gone).map(|to| Move { from: gone.into(), to }));
         }
-    }
-
-    let mut moves = Vec::new();
-    for edit in edits.iter_mut() {
-        let new_place = |(old, new): (&PathBuf, &PathBuf)| {
-            Some(PathBuf::from_iter(new.iter().chain(edit.path.strip_prefix(old).ok()?)))
-        };
-        if let Some(to) = renamed.iter().find_map(new_place) {
-            moves.push(Move { from: std::mem::replace(&mut edit.path, to.clone()), to });
-        }
-    }
-    if !moves.is_empty() {
-        edits.sort_by(|a, b| bytes(&a.path).cmp(bytes(&b.path)));
     }
     moves
 }
 
-/// The folder beside `gone` that has the edit's very file, in the same place.
+/// The entry beside `gone` that is the edit's very file, or has it in the same place.
 fn sibling_holding(edit: &Edit, gone: &Path) -> Option<PathBuf> {
-    let (identity, inner) = (edit.identity?, edit.path.strip_prefix(gone).ok()?);
+    let inner = edit.path.strip_prefix(gone).ok()?;
+    let holds_it = |sibling: &PathBuf| {
+        identity_at(&PathBuf::from_iter(sibling.iter().chain(inner))) == edit.identity
+    };
     let entries = fs::read_dir(gone.parent()?).ok()?.flatten();
-    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    folders
-        .map(|entry| entry.path())
-        .find(|folder| identity_at(&folder.join(inner)) == Some(identity))
+    let real = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+    real.map(|entry| entry.path()).find(holds_it)
+}
+
+/// Says of each that it stays, although nothing is left at its old place.
+pub(super) fn mark_moved(items: &mut [Item], moves: Vec<Move>) {
+    let mut places: HashMap<PathBuf, Option<PathBuf>> =
+        moves.into_iter().map(|Move { from, to }| (from, Some(to))).collect();
+    if places.is_empty() {
+        return;
+    }
+
+    let is_gone = |item: &&mut Item| item.verdict == Verdict::Fine && !item.want.exists();
+    for item in items.iter_mut().filter(is_gone) {
+        let from = item.path.ancestors().find(|above| places.contains_key(*above));
+        if let Some(to) = from.and_then(|from| places.get_mut(from)) {
+            // One line for each says it all.
+            let obstacle = to.take().map(|to| Obstacle::MovedAway(to.into()));
+            item.verdict = obstacle.map_or(Verdict::WithItsFolder, Verdict::Left);
+        }
+    }
 }

@@ -1,18 +1,17 @@
 //! Where git has taken the files' changes since, out of an undo's reach.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Selection;
+use super::{Plan, Selection};
 use crate::Recorder;
 use crate::base::error::Result;
+use crate::base::places::project_of;
 use crate::git::Repository;
-use crate::model::{
-    Bytes, ChangeId, Edit, Key, Piece, Reach, Tree, Verb, Watch, bytes, net_pieces,
-};
+use crate::model::{Bytes, ChangeId, Edit, Key, Piece, Reach, Tree, Watch, bytes, net_pieces};
 use crate::plan::{Item, Obstacle, Verdict};
 
-/// What has become of the workspace's repository since the edits.
+/// What has become of a work tree's repository since the edits.
 pub(super) struct LaterGit {
     repository: Repository,
     tree: Tree,
@@ -23,31 +22,49 @@ pub(super) struct LaterGit {
 }
 
 impl Recorder {
-    /// `None` if there is nothing to tell.
-    pub(super) fn later_git(
+    /// For each work tree that holds some of the edits, and whose repository has changed since.
+    pub(super) fn later_git(&self, selection: &Selection, edits: &[Edit]) -> Result<Vec<LaterGit>> {
+        let Some(first) = edits.iter().map(Edit::last_change).min() else { return Ok(Vec::new()) };
+        let root = &selection.workspace.root;
+        let own = Repository::at(root).map(|(repository, _)| repository);
+        let folders: HashSet<&Path> = edits.iter().filter_map(|edit| edit.path.parent()).collect();
+
+        let mut all = Vec::new();
+        for top in BTreeSet::from_iter(folders.into_iter().map(project_of)) {
+            // To read one that is not the workspace's would begin to record it.
+            let is_recorded =
+                |(it, _): &(Repository, Tree)| top.starts_with(root) || own.as_ref() == Some(it);
+            let Some((repository, tree)) = Repository::at(&top).filter(is_recorded) else {
+                continue;
+            };
+            self.copy_current(&selection.workspace, [Watch::new(&top, Reach::Repository)])?;
+
+            let pieces = self.net_since(selection, &repository, first)?;
+            if !pieces.is_empty() {
+                let edits = edits.iter().filter(|it| it.before != it.after).map(Edit::last_change);
+                all.push(LaterGit { repository, tree, top, pieces, edits: edits.collect() });
+            }
+        }
+        Ok(all)
+    }
+
+    /// What others than the selected steps have done after the change `first`.
+    fn net_since(
         &self,
         selection: &Selection,
-        edits: &[Edit],
-    ) -> Result<Option<LaterGit>> {
-        let root = &selection.workspace.root;
-        let first =
-            edits.iter().map(Edit::last_change).min().filter(|_| selection.verb == Verb::Undo);
-        let Some((first, (repository, tree))) = first.zip(Repository::at(root)) else {
-            return Ok(None);
-        };
-        self.copy_current(&selection.workspace, [Watch::new(root, Reach::Repository)])?;
-
+        repository: &Repository,
+        first: ChangeId,
+    ) -> Result<Vec<Piece>> {
         let mut later = self.store.later_pieces(&repository.common, first)?;
         later.retain(|it| selection.steps.binary_search_by_key(&it.step, |step| step.id).is_err());
-        let Some(mut pieces) = net_pieces(&later).into_values().next() else { return Ok(None) };
+        let mut pieces = net_pieces(&later).into_values().next().unwrap_or_default();
+
         // A spare name for the steps' own commit is a backup, and meant to outlast the undo.
         pieces.retain(|piece| {
             piece.key.branch().is_none()
                 || selection.pieces.iter().all(|own| own.piece.after != piece.after)
         });
-
-        let edits = edits.iter().filter(|edit| edit.before != edit.after).map(Edit::last_change);
-        Ok(Some(LaterGit { repository, tree, top: root.clone(), pieces, edits: edits.collect() }))
+        Ok(pieces)
     }
 }
 
@@ -104,12 +121,23 @@ impl LaterGit {
     }
 
     /// The files that go back while the index keeps what was staged of them since.
-    pub fn staged(&self, items: &[Item]) -> Vec<PathBuf> {
-        let Some(index) = self.piece(&Key::Index(self.tree.clone())) else { return Vec::new() };
-        let changed: BTreeSet<&Bytes> =
+    pub fn staged(&self, plan: &Plan) -> Vec<PathBuf> {
+        let key = Key::Index(self.tree.clone());
+        let Some(index) = self.piece(&key) else { return Vec::new() };
+        let mut changed: BTreeSet<&Bytes> =
             index.after.entries().iter().map(|(path, _)| path).collect();
+
+        // The plan's own line tells of those that the steps staged.
+        let planned = plan
+            .pieces
+            .iter()
+            .filter(|it| it.repository == self.repository.common && it.item.key == key);
+        for (path, _) in planned.flat_map(|piece| piece.item.now.entries()) {
+            changed.remove(path);
+        }
+
         let is_changed = |item: &&Item| self.name_of(item).is_some_and(|it| changed.contains(&it));
-        let written = items.iter().filter(|item| item.is_written());
+        let written = plan.items.iter().filter(|item| item.is_written());
         written.filter(is_changed).map(|item| item.path.clone()).collect()
     }
 }

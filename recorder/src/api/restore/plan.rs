@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Request;
 use super::Selection;
 use super::explain::Remarks;
+use super::follow::{mark_moved, moved_out_of_sight};
 use super::pieces::PlannedPiece;
 use super::present::Present;
 use crate::Recorder;
@@ -163,11 +164,16 @@ impl Recorder {
             partial: selection.partial.clone(),
             blocked: contested.chain(obstacles).collect(),
         };
-        let later_git = self.later_git(selection, &edits)?;
+        let (later_git, moved_away) = match selection.verb {
+            Verb::Undo => (
+                self.later_git(selection, &edits)?,
+                moved_out_of_sight(&edits, &workspace.root, &present),
+            ),
+            Verb::Redo | Verb::Rewind => Default::default(),
+        };
         let Items { mut items, spared_repositories } = plan::items(edits, &present, &rules)?;
-        if let Some(git) = later_git.as_ref().filter(|_| !request.force) {
-            git.mark_set_aside(&mut items);
-        }
+        mark_moved(&mut items, moved_away);
+        later_git.iter().for_each(|git| git.mark_set_aside(&mut items));
 
         // What goes back for one conversation has gone back for the other.
         for item in items.iter_mut().filter(|item| !rivals.is_empty() && !item.is_conflict()) {
@@ -215,7 +221,7 @@ impl Recorder {
             ..Plan::default()
         };
 
-        let staged = later_git.map(|git| git.staged(&plan.items)).unwrap_or_default();
+        let staged = later_git.iter().flat_map(|git| git.staged(&plan)).collect();
         let remarks = Remarks { followed, carried, spared_repositories, staged, rivals };
         self.explain(&mut plan, selection, &remarks)?;
         Ok(plan)

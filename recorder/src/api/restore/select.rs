@@ -18,7 +18,7 @@ use crate::model::{
 };
 use crate::observe::identity_at;
 
-use super::selection::{Selection, keep_paths};
+use super::selection::{Selection, keep_paths, moves_into};
 
 impl Recorder {
     /// `None` if nothing has been recorded here.
@@ -179,6 +179,7 @@ impl Recorder {
                 && (change.identity.is_none() || !own_output.contains(&change.identity))
         });
         changes.sort_unstable_by_key(|change| change.id);
+        selection.cut_moves = moves_into(&changes, &selection.paths);
         keep_paths(&mut changes, &selection.paths);
 
         (selection.target, selection.steps, selection.changes) =

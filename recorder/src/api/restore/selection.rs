@@ -1,6 +1,6 @@
 //! The recorded changes that a restore is about.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::keep_staged;
@@ -8,6 +8,7 @@ use crate::model::{
     Change, ChangeId, Gap, OpenCall, PieceChange, SessionId, Step, Target, Turn, Verb, Workspace,
     comes_to_nothing, is_under, net_pieces,
 };
+use crate::plan::Move;
 use crate::record::WorkspaceLock;
 
 pub(crate) struct Selection {
@@ -38,6 +39,8 @@ pub(crate) struct Selection {
     pub paths: Vec<PathBuf>,
     /// The paths that were asked for, and at which nothing is selected.
     pub unmatched: Vec<PathBuf>,
+    /// The moves of which those paths cover only the arrival.
+    pub cut_moves: Vec<Move>,
     /// It is not the workspace that the person is in.
     pub is_elsewhere: bool,
     pub(super) _lock: WorkspaceLock,
@@ -63,6 +66,7 @@ impl Selection {
             running: Vec::new(),
             paths: Vec::new(),
             unmatched: Vec::new(),
+            cut_moves: Vec::new(),
             is_elsewhere: false,
             _lock: lock,
         }
@@ -123,6 +127,20 @@ impl Selection {
         }
         self.spared_pieces.retain(|change| self.pieces.iter().all(|own| own.id != change.id));
     }
+}
+
+/// The files that these changes moved unchanged to `paths` from elsewhere.
+pub(super) fn moves_into(changes: &[Change], paths: &[PathBuf]) -> Vec<Move> {
+    let removed = changes.iter().filter(|it| !it.after.exists() && !is_under(&it.path, paths));
+    let sources: HashMap<_, _> =
+        removed.filter_map(|it| Some((it.before.hash()?, &it.path))).collect();
+
+    let arrival = |Change { path, before, after, .. }: &Change| {
+        let from =
+            sources.get(&after.hash()?).filter(|_| !before.exists() && is_under(path, paths))?;
+        Some(Move { from: from.into(), to: path.clone() })
+    };
+    changes.iter().filter_map(arrival).collect()
 }
 
 /// Keeps the changes at or below `paths`, and the removal of the directories that those were in.

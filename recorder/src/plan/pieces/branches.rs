@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::base::error::Result;
-use crate::model::{Key, PieceChange, Rival, Value};
+use crate::model::{Key, PieceChange, Rival, Value, net_pieces};
 
 use super::ties::Planner;
 use super::{Hindrance, PieceRules, Repository};
@@ -103,6 +103,28 @@ impl Planner<'_> {
 
             if is_left_behind && self.has_changed_since(&head, moment) {
                 self.hold(&item.key, Hindrance::OtherBranch);
+            }
+        }
+    }
+
+    /// If others moved a branch between the steps' switch to it and away, the two switches do not
+    /// cancel. To take both back would write the others' commits into the branch before.
+    pub fn refuse_visits_to_moved_branches(&mut self, selected: &[&PieceChange]) {
+        for head in self.heads() {
+            let switches = Vec::from_iter(selected.iter().filter(|it| it.piece.key == head));
+            let Some(home) = switches.first().map(|first| &first.piece.before) else { continue };
+            let has_moved = |(there, away): (&&&PieceChange, &&&PieceChange)| {
+                let branch = there.piece.after.target().filter(|_| there.piece.after != *home);
+                let meanwhile = self.others.iter().filter(|it| there.id < it.id && it.id < away.id);
+                !net_pieces(meanwhile.filter(|it| Some(&it.piece.key) == branch.as_ref()))
+                    .is_empty()
+            };
+
+            if *home != Value::Absent
+                && switches.iter().zip(&switches[1..]).any(has_moved)
+                && let Some(item) = self.items.get_mut(&head)
+            {
+                item.hold(Hindrance::OtherBranch);
             }
         }
     }

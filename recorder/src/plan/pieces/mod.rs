@@ -120,6 +120,9 @@ pub(crate) fn piece_items(
     planner.hold_pushed_branches(selected, repository);
     planner.hold_indexes_of_other_branches(rules);
     planner.hold_heads(rules);
+    if !rules.is_rewind && !rules.force {
+        planner.refuse_visits_to_moved_branches(selected);
+    }
     planner.hold_work_trees(repository);
     planner.hold_checked_out_branches();
     planner.hold_operations();

@@ -108,6 +108,8 @@ fn each_piece_goes_back_or_is_held() {
         ("*HEAD main topic, *HEAD topic main, HEAD main topic", "", ""),
         ("*new - 1, *HEAD main new, *HEAD new main, HEAD main new", "", "CheckedOut"),
         ("*HEAD main topic, *HEAD topic far, HEAD far topic", "", "OtherBranch"),
+        ("*HEAD main topic, topic t u, *HEAD topic main", "", "OtherBranch"),
+        ("*HEAD main topic, topic t u, topic u t, *HEAD topic main", "", ""),
         // Switching.
         ("*new - 0, *HEAD main new, *HEAD new topic, topic t u", "new -", "OtherBranch"),
         ("*HEAD main topic", "HEAD main", ""),

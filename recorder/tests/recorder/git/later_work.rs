@@ -116,7 +116,7 @@ fn each_ref_goes_back_only_if_nothing_relies_on_it() {
             "echo 0 >> a; git add a",
             "sed -i.0 5d a; rm a.0; git add a",
             3,
-            "staged since for a",
+            "staged or committed since for a",
             "*main two topic topic\nMM a",
         ),
         // Commits that were only fetched, or that another branch had, may go.
@@ -317,14 +317,17 @@ fn a_change_that_lives_on_in_git_is_said() {
     let edit = "echo 0 >> d/b";
     let on_a_branch = "git switch -qc new; echo 0 >> d/b; git commit -qam agent";
     for (command, later, status, words) in [
-        (edit, "git stash -q", 3, "but in the stashes"),
-        ("touch c", "git stash -qu", 3, "but in the stashes"),
-        (edit, "git commit -qam mine; git switch -q topic", 3, "but in branch main"),
+        (edit, "git stash -q", 3, "may be in the stashes"),
+        ("touch c", "git stash -qu", 3, "may be in the stashes"),
+        (edit, "git commit -qam mine; git switch -q topic", 3, "may be in branch main"),
+        ("echo 0 >> ../tree/a", "git -C ../tree stash -q", 3, "may be in the stashes"),
+        ("git mv a z", "git stash -q", 3, "may be in the stashes"),
         (edit, "git add -A", 0, "staged or committed since for d/b"),
         (edit, "git checkout -q d/b; echo 0 >> a; git stash -q", 0, "nothing to write"),
         (on_a_branch, "git switch -q main; git merge -q new; git branch -qd new", 3, "committed"),
     ] {
         let Some(sandbox) = Sandbox::with_repository("") else { return };
+        sandbox.by_hand("git worktree add -q ../tree");
         sandbox.agent("one").turn(&[command]);
         sandbox.by_hand(later);
 

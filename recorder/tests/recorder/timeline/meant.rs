@@ -58,13 +58,50 @@ fn an_empty_file_does_not_make_another_folder_the_same() {
 }
 
 #[test]
-fn a_folder_outside_is_followed_to_its_new_name() {
-    let sandbox = Sandbox::new("mkdir ../lib; echo 1 | tee ../lib/edited > ../lib/removed");
-    sandbox.agent("one").turn(&["cd ../lib; echo 2 > edited; rm removed; touch new"]);
-    sandbox.by_hand("mv ../lib ../renamed; ln -s renamed ../link");
+fn what_was_moved_out_of_sight_stays_and_is_said() {
+    for (command, later, place) in [
+        ("touch ../lib/new", "mv ../lib ../renamed", "renamed"),
+        ("touch ../lib/new", "mv ../lib/new ../lib/old", "lib/old"),
+        ("cp -r ../lib ../backup", "rm -r ../lib; mv ../backup ../lib", "lib"),
+        ("touch src/new", "mv src ../lib/src; ln -s ../lib/src src", "lib/src/new"),
+    ] {
+        let sandbox = Sandbox::new("mkdir src ../lib; echo 1 > ../lib/old");
+        sandbox.agent("one").turn(&[command]);
+        sandbox.by_hand(later);
 
-    sandbox.ok(&["undo", "--yes"]);
-    assert_eq!(sandbox.by_hand("cd ../renamed; ls; cat *"), "edited\nremoved\n1\n1\n");
+        let said = sandbox.writes_nothing(&["undo", "--yes"], 3).stdout;
+        assert_says(&said, &format!("/{place}, where no scan looks"));
+    }
+}
+
+#[test]
+fn a_folder_is_followed_past_a_link_in_its_place() {
+    let sandbox = Sandbox::new("mkdir d");
+    sandbox.agent("one").turn(&["touch d/new"]);
+    sandbox.by_hand("mv d e; ln -s e d");
+
+    assert_eq!(sandbox.planned(&["undo"]), "remove e/new");
+}
+
+#[test]
+fn an_undo_of_one_end_of_a_move_names_the_other() {
+    let sandbox = Sandbox::new("seq 9 > old");
+    sandbox.agent("one").turn(&["mv old new"]);
+
+    assert_says(&sandbox.ok(&["undo", "-n", "new"]), "name their old paths too: old → new");
+    assert!(!sandbox.ok(&["undo", "-n", "old", "new"]).contains("Note"));
+}
+
+#[test]
+fn a_script_is_not_taken_for_an_agent_that_runs_another_command() {
+    let sandbox = Sandbox::new("");
+    let (one, two) = (sandbox.agent("one"), sandbox.agent("two"));
+    one.turn(&["touch a"]);
+    two.turn(&["touch b"]);
+    one.prompt("test");
+    begin(&one, "mystery-tool takeback");
+
+    assert_eq!(sandbox.planned(&["undo"]), "remove b");
 }
 
 #[test]
