@@ -43,7 +43,7 @@ impl Repository {
             piece.note.unpushed = found.and_then(Result::ok).unwrap_or_else(tip);
 
             let namesakes = public.iter().filter(|(key, _)| key.is_namesake_of(&piece.key));
-            piece.note.namesakes = Some(namesakes.cloned().collect());
+            piece.note.namesakes = Some(namesakes.map(|(_, id)| id.clone()).collect());
         }
     }
 
@@ -120,16 +120,15 @@ impl Repository {
         commits
     }
 
-    /// Whether the remote's branch `namesake`, now at `tip`, has since got a commit that this change
-    /// gave the branch. Another remote branch may have had it before, as when a topic is merged.
-    pub fn has_passed_on(&self, piece: &Piece, namesake: &Key, tip: &str) -> bool {
+    /// Whether a remote's branch of the same name, now at `tip`, has since got a commit that this change
+    /// gave the branch. One of another name may have had it before, as when a topic is merged.
+    pub fn has_passed_on(&self, piece: &Piece, tip: &str) -> bool {
         let (Some(before), Some(after), Some(known)) =
             (piece.before.object(), piece.after.object(), &piece.note.namesakes)
         else {
             return false;
         };
-        let known = known.iter().filter(|(key, _)| key == namesake).map(|(_, id)| id.as_str());
-        let old: Vec<&str> = known.chain([before]).collect();
+        let old: Vec<&str> = known.iter().map(String::as_str).chain([before]).collect();
 
         let count =
             |others: &[&str]| self.commits(after, others, &[]).map(|(all, _)| all.len()).ok();

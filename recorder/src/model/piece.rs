@@ -102,7 +102,7 @@ pub(crate) struct Note {
     /// The first of the commits that it gained and that no remote had. One that has them later got them from here.
     pub unpushed: Vec<ObjectId>,
     /// What the remotes' branches of its name had before, or were fetched up to. A restore notes none.
-    pub namesakes: Option<Vec<(Key, ObjectId)>>,
+    pub namesakes: Option<Vec<ObjectId>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -33,7 +33,7 @@ pub(crate) fn follow_moves(edits: &mut [Edit], later: &[Change], world: &impl Wo
         let to = if edit.after.exists() {
             let journey = trail.follow(&edit.path, edit.identity, edit.last_change(), &edit.before);
             let Some(Journey { to, stops }) = journey else { continue };
-            let landings = || stops.iter().map(|stop| landing(edit, stop, edits, &trail));
+            let landings = || stops.iter().map(|stop| landing(edit, stop, &to, edits, &trail));
             if !edit.before.exists() && landings().any(|it| it == Landing::Home) {
                 continue;
             } else if landings().any(|it| it == Landing::Taken) {
@@ -92,15 +92,32 @@ enum Landing {
     Taken,
 }
 
-fn landing(edit: &Edit, stop: &Change, edits: &[Edit], trail: &Trail<impl World>) -> Landing {
+/// `end` is where the file is now.
+fn landing(
+    edit: &Edit,
+    stop: &Change,
+    end: &Path,
+    edits: &[Edit],
+    trail: &Trail<impl World>,
+) -> Landing {
     let start = edits.partition_point(|other| bytes(&other.path) < bytes(&stop.path));
     let own = edits.get(start).filter(|other| other.path == stop.path);
     let then = trail.state_after(&stop.path, edit.last_change());
     let Some(original) = own.map(|own| &own.before).or(then) else { return Landing::Free };
 
-    if original.has_content_of(&edit.after) || original.is_dir() && edit.after.is_dir() {
+    // Where the edits themselves moved it away, that has to go back with whatever came of it.
+    let has_gone_on = own.is_some_and(|own| !own.after.exists()) && stop.path != end;
+    let is_something =
+        |state: &State| state.exists() && state.file().is_none_or(|file| file.size > 0);
+
+    if has_gone_on {
+        Landing::Free
+    } else if original.has_content_of(&edit.after) || original.is_dir() && edit.after.is_dir() {
         Landing::Home
-    } else if own.is_none() && (original.exists() || stop.before.exists()) && !edit.after.is_dir() {
+    } else if own.is_none()
+        && !edit.after.is_dir()
+        && [original, &stop.before].into_iter().any(is_something)
+    {
         Landing::Taken
     } else {
         Landing::Free

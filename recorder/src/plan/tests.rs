@@ -237,6 +237,10 @@ fn renames_are_followed() {
             ("*f - a 7; g a -; f a -, g - a 7", "f stays"),
             ("*f - a 7, g - z; f a -, g z a 7", "g -"),
             ("*f a -, g - a 7; g a -, f - a 7", "f stays, g stays"),
+            (
+                "*f a -, g - a 7; g a -, f - a 7; f a -, h - a 7",
+                "f a, h stays Conflict RenamedAgain",
+            ),
             ("*f - a 7; g a z; f a -, g z a 7", "f stays"),
             ("*f - a 7, g a b; f a -, g b a 7", "f stays, g stays"),
             // Another file with as little in it.

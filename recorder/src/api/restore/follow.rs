@@ -90,7 +90,13 @@ pub(super) fn moved_out_of_sight(edits: &[Edit], root: &Path, world: &impl World
             moves.push(Move { from: edit.path.clone(), to: physical(&edit.path) });
         } else if !gone.starts_with(root) && searched.len() < MOST_SEARCHES && searched.insert(gone)
         {
-            moves.extend(sibling_holding(edit, gone).map(|to| Move { from: gone.into(), to }));
+            // One that the edits took away is merely back.
+            let is_news = |to: &PathBuf| edits.iter().all(|it| it.path != *to || it.after.exists());
+            moves.extend(
+                sibling_holding(edit, gone)
+                    .filter(is_news)
+                    .map(|to| Move { from: gone.into(), to }),
+            );
         }
     }
     moves

@@ -1,6 +1,6 @@
 //! Where git has taken the files' changes since, out of an undo's reach.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Plan, Selection};
@@ -115,9 +115,10 @@ impl LaterGit {
             .pieces
             .iter()
             .filter(|piece| piece.key.branch().is_some() && Some(&piece.key) != current.as_ref());
-        let changed =
-            |piece: &Piece| self.repository.paths_apart(&self.tree, piece.after.object()?).ok();
-        others.filter_map(|piece| Some((piece.key.clone(), changed(piece)?))).collect()
+        let tips: BTreeMap<&str, &Key> =
+            others.filter_map(|it| Some((it.after.object()?, &it.key))).collect();
+        let changed = |tip| self.repository.paths_apart(&self.tree, tip).ok();
+        tips.into_iter().filter_map(|(tip, key)| Some((key.clone(), changed(tip)?))).collect()
     }
 
     /// The files that go back while the index keeps what was staged of them since.

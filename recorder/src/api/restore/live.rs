@@ -25,7 +25,7 @@ impl Live<'_> {
         self.now.iter().find_map(|(key, value)| {
             let (Key::Ref(name), Some(tip)) = (key, value.object()) else { return None };
             let has_got = |piece: &&Piece| {
-                key.is_namesake_of(&piece.key) && self.repository.has_passed_on(piece, key, tip)
+                key.is_namesake_of(&piece.key) && self.repository.has_passed_on(piece, tip)
             };
             name.0.strip_prefix(b"refs/remotes/").filter(|_| own.iter().any(has_got)).map(show)
         })
@@ -80,6 +80,7 @@ impl pieces::Repository for Live<'_> {
                 find(self.files, &path).is_none()
                     && !path.strip_prefix(&top).is_ok_and(looks_like_a_log)
                     && !rules.has(&path, path.is_dir())
+                    && fs::read_dir(&path).map_or(true, |mut entries| entries.next().is_some())
             })
         };
         let kept = self.files.iter().filter(|item| item.verdict == Verdict::Kept);

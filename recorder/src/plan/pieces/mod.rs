@@ -123,7 +123,7 @@ pub(crate) fn piece_items(
     if !rules.is_rewind && !rules.force {
         planner.refuse_visits_to_moved_branches(selected);
     }
-    planner.hold_work_trees(repository);
+    planner.hold_work_trees(repository, rules);
     planner.hold_checked_out_branches();
     planner.hold_operations();
     if rules.leaves_files {

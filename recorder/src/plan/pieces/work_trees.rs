@@ -3,7 +3,7 @@
 use crate::model::{ChangeId, Key, PieceChange, Tree, Value, net_pieces};
 
 use super::ties::Planner;
-use super::{Hindrance, PieceItem, Repository};
+use super::{Hindrance, PieceItem, PieceRules, Repository};
 
 impl Planner<'_> {
     /// Whether others have staged, switched or begun something in it since.
@@ -13,7 +13,7 @@ impl Planner<'_> {
     }
 
     /// A work tree comes and goes as a whole, and with its folder.
-    pub fn hold_work_trees(&mut self, repository: &impl Repository) {
+    pub fn hold_work_trees(&mut self, repository: &impl Repository, rules: PieceRules) {
         for (item, moment) in self.written(|key| matches!(key, Key::Registration(_))) {
             let Some(tree) = item.key.tree() else { continue };
             let head = Key::Head(tree.clone());
@@ -39,7 +39,9 @@ impl Planner<'_> {
                     Hindrance::TiedTo(key)
                 }
                 (now, Value::Absent)
-                    if self.has_been_used(tree, moment) || repository.has_new_files(tree, now) =>
+                    if !rules.force
+                        && (self.has_been_used(tree, moment)
+                            || repository.has_new_files(tree, now)) =>
                 {
                     Hindrance::InUse
                 }

@@ -128,6 +128,13 @@ fn each_ref_goes_back_only_if_nothing_relies_on_it() {
             "*main two topic topic\n",
         ),
         (
+            "git -C ../origin branch -f main $(git -C ../origin commit-tree -p main -m theirs main^{tree}); git pull -q origin main",
+            "git remote add upstream ../origin; git fetch -q upstream",
+            0,
+            "",
+            "*main two topic topic\n",
+        ),
+        (
             "git reset -q --hard topic",
             "git push -q origin topic:elsewhere",
             0,
@@ -306,10 +313,12 @@ fn a_work_tree_goes_once_it_is_no_longer_in_use() {
     sandbox.by_hand("touch ../tree/mine");
     assert_says(&sandbox.writes_nothing(&["undo", "--yes"], 3).stdout, "worked in since");
 
-    sandbox.by_hand("rm ../tree/mine; mkdir ../tree/__pycache__");
+    sandbox.ok(&["undo", "t1", "--force", "--dry-run"]);
+
+    sandbox.by_hand("cd ../tree; rm mine; mkdir __pycache__ empty; touch __pycache__/a.pyc");
     sandbox.ok(&["undo", "t1", "--yes"]);
     assert_eq!(sandbox.state(), before);
-    assert_eq!(sandbox.by_hand("ls -A ../tree"), "__pycache__\n");
+    assert_eq!(sandbox.by_hand("ls -A ../tree"), "__pycache__\nempty\n");
 }
 
 #[test]
