@@ -101,7 +101,8 @@ fn landing(
     trail: &Trail<impl World>,
 ) -> Landing {
     let start = edits.partition_point(|other| bytes(&other.path) < bytes(&stop.path));
-    let own = edits.get(start).filter(|other| other.path == stop.path);
+    let is_earlier = |other: &&Edit| other.changes.first().is_some_and(|first| *first < stop.id);
+    let own = edits.get(start).filter(|other| other.path == stop.path).filter(is_earlier);
     let then = trail.state_after(&stop.path, edit.last_change());
     let Some(original) = own.map(|own| &own.before).or(then) else { return Landing::Free };
 
