@@ -14,7 +14,8 @@ pub const HISTORY: &str = "git config --global maintenance.auto false; git confi
     git switch -qc topic; echo t > t; sed -i.0 2s/.*/topic/ a; rm a.0; git add .; git commit -qm topic
     git switch -q main; sed -i.0 2s/.*/main/ a; rm a.0; git commit -qam two";
 
-/// All that git shows of each work tree, and the files in it.
+/// All that git shows of each work tree, and the files in it. git itself leaves the same conflicts in a
+/// sparse index or an expanded one, and words that differently, so those lines are left out.
 const STATE: &str = r#"
     git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git config --get-regexp '^branch|^submodule' | sort
     git worktree list --porcelain | tee "$TAKEBACK_HOME.trees"
@@ -22,7 +23,7 @@ const STATE: &str = r#"
         cd "$top" 2>/dev/null || exit 0
         git rev-parse -q --verify HEAD; git ls-files -sv; git --no-optional-locks status | grep -v -e '^HEAD detached' -e '^Not currently'
         find . -name .git -prune -o -type f -print | sort | xargs cksum
-    ) done 2>&1; true"#;
+    ) done 2>&1 | sed -e '/: unmerged (/d' -e 's/sparse checkout with .*/sparse checkout./'"#;
 
 impl Sandbox {
     /// `None` if there is no git, or it is too old for these options of `git init`.
