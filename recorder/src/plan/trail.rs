@@ -136,11 +136,13 @@ impl<'t, W: World> Trail<'t, W> {
     }
 
     pub fn went_with_its_folder(&mut self, edit: &Edit, to: &Path) -> bool {
-        let is_traceless = |folder: &Path| self.is_traceless(folder, edit.last_change());
-        to.file_name() == edit.path.file_name() && edit.path.parent().is_some_and(is_traceless)
-            || self
-                .follow_folder_of(&edit.path, None, edit.last_change())
-                .is_some_and(|it| it == to)
+        let (Some(folder), since) = (edit.path.parent(), edit.last_change()) else { return false };
+        // A folder may be seen after its files.
+        let sighting = self.next_at(folder, since).filter(|change| !change.before.exists());
+        let identity = sighting.and_then(|change| change.identity);
+
+        to.file_name() == edit.path.file_name() && self.is_traceless(folder, since)
+            || self.follow_folder_of(&edit.path, identity, since).is_some_and(|it| it == to)
     }
 
     /// As what is put back after a backup, or by an undone rename.

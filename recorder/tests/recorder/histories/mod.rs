@@ -12,13 +12,13 @@ use day::{Day, Score};
 
 use crate::property::setting;
 
-/// Each once led to a wrong undo.
+/// Each once led to a wrong undo, or to a needless conflict.
 #[test]
 fn hard_days_do() {
     for seed in [
         1896, 2758, 3396, 4169, 5716, 9310, 11318, 19777, 20716, 21937, 30467, 45002, 111597,
         203585, 205472, 208213, 208482, 209369, 220225, 222362, 329195, 330372, 339522, 406113,
-        580465, 582426, 588688,
+        756728, 580465, 582426, 588688,
     ] {
         Day::new(seed).live(&mut Score::default());
     }
